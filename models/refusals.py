@@ -1,0 +1,78 @@
+"""Every way in which the cabinet says no. Clients branch on `code`, so it never changes."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+
+class Refusal(Exception):
+    """A request that was understood and declined, and that changed nothing.
+
+    `details` has one line for each fault where several things are wrong.
+    """
+
+    code: ClassVar[str]
+    status: ClassVar[int] = 422
+
+    def __init__(self, message: str, details: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.details = list(details)
+
+    @property
+    def extensions(self) -> dict[str, object]:
+        """What a GraphQL error or an HTTP answer carries beside the message."""
+        details = {"details": self.details} if self.details else {}
+        return {"code": self.code, "status": self.status, **details}
+
+
+class Unauthenticated(Refusal):
+    code = "UNAUTHENTICATED"
+    status = 401
+
+
+class Forbidden(Refusal):
+    code = "FORBIDDEN"
+    status = 403
+
+
+class NotFound(Refusal):
+    code = "NOT_FOUND"
+    status = 404
+
+
+class Conflict(Refusal):
+    code = "CONFLICT"
+    status = 409
+
+
+class TooLarge(Refusal):
+    code = "TOO_LARGE"
+    status = 413
+
+
+class InvalidInput(Refusal):
+    code = "INVALID_INPUT"
+
+
+class ReviewIncomplete(Refusal):
+    code = "REVIEW_INCOMPLETE"
+
+
+class NotReviewable(Refusal):
+    code = "NOT_REVIEWABLE"
+
+
+class CaseUnknown(Refusal):
+    code = "CASE_UNKNOWN"
+
+
+class NeverPublishable(Refusal):
+    code = "NEVER_PUBLISHABLE"
+
+
+class ReviewRequired(Refusal):
+    code = "REVIEW_REQUIRED"
+
+
+class ArtifactsMissing(Refusal):
+    code = "ARTIFACTS_MISSING"

@@ -1,0 +1,88 @@
+"""What a reviewer is asked to judge, and what they answer."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from models.vocabulary import Outcome, Rating
+
+
+@dataclass(frozen=True)
+class Domain:
+    id: str
+    name: str
+    description: str | None = None
+
+
+@dataclass(frozen=True)
+class Point:
+    """One thing that takes a verdict: a whole item, or one of its sub-items.
+
+    `id` is the verdict id. A point that an erratum took out of the score is still judged.
+    """
+
+    id: str
+    title: str
+    weight: Fraction
+    text: str | None = None
+    proof: str | None = None
+    scored: bool = True
+
+
+@dataclass(frozen=True)
+class ReviewItem:
+    """A checklist item, or under `format = 2` a category."""
+
+    id: str
+    title: str
+    points: tuple[Point, ...]
+    text: str | None = None
+    domain: str | None = None
+    proof: str | None = None
+    sequences: tuple[str, ...] = ()
+    frames: tuple[int, ...] = ()
+
+    @property
+    def weight(self) -> Fraction:
+        return sum((point.weight for point in self.points), Fraction())
+
+    @property
+    def verdict_ids(self) -> list[str]:
+        return [point.id for point in self.points]
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """A variant's effective domains and checklist."""
+
+    domains: tuple[Domain, ...]
+    checklist: tuple[ReviewItem, ...]
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for item in self.checklist for point in item.points]
+
+    @property
+    def total_weight(self) -> Fraction:
+        return sum((point.weight for point in self.points if point.scored), Fraction())
+
+
+@dataclass(frozen=True)
+class DomainRating:
+    domain: str
+    rating: Rating
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    outcome: Outcome
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """All that a reviewer writes."""
+
+    writeup: str
+    ratings: tuple[DomainRating, ...]
+    verdicts: tuple[Verdict, ...]

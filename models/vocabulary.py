@@ -1,0 +1,85 @@
+"""The closed sets of words that records, reviews, tables and the schema share."""
+
+from enum import StrEnum, auto
+
+
+class RunState(StrEnum):
+    COMPLETED = auto()
+    CATASTROPHIC = auto()
+    TIMED_OUT = auto()
+    HARNESS_ERROR = auto()
+    HUNG = auto()
+    INFRASTRUCTURE = auto()
+    UNRECOGNIZED = auto()
+
+
+class CaseType(StrEnum):
+    """A manifest's `type`."""
+
+    END_TO_END = "end-to-end"
+    FULL_STACK = "full-stack"
+    ASSET_GENERATION = "asset-generation"
+    ADVERSARIAL = "adversarial"
+    PERFORMANCE = "performance"
+
+
+class Rating(StrEnum):
+    """The five tiers, best first."""
+
+    FLAWLESS = auto()
+    GREAT = auto()
+    PASSABLE = auto()
+    SCUFFED = auto()
+    BROKEN = auto()
+
+
+class Outcome(StrEnum):
+    PASS = auto()
+    FAIL = auto()
+
+
+class Role(StrEnum):
+    DRIVER = auto()
+    REVIEWER = auto()
+    OPERATOR = auto()
+
+
+class TokenKind(StrEnum):
+    BEARER = auto()
+    SESSION = auto()
+    SIGN_IN_LINK = auto()
+
+
+class ReviewStanding(StrEnum):
+    COUNTED = auto()
+    RETRACTED = auto()
+    EXCLUDED = auto()
+
+
+class ErrandKind(StrEnum):
+    """What an operator can ask the workers to do with a run."""
+
+    PUBLISH = auto()
+    PREVIEW = auto()
+    WITHDRAW = auto()
+
+
+class PublicationStatus(StrEnum):
+    QUEUED = auto()
+    RUNNING = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
+
+
+class RunOrder(StrEnum):
+    NEWEST = auto()
+    BEST_SCORE = auto()
+    LOWEST_COST = auto()
+
+
+class BoardMeasure(StrEnum):
+    """What a leaderboard ranks by."""
+
+    SCORE = auto()
+    TIER = auto()
+    FUEL = auto()
