@@ -1,0 +1,188 @@
+"""One version folder of the catalog, read into a `CaseSpec`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from models.formats.manifest_values import check_slug, title_of
+from models.formats.manifests import ErrataFile, ErratumTable, Manifest, SheetTable, VariantTable
+from models.formats.rubrics import Layer, build_rubric, check_distinct, placed, resolve
+from models.formats.toml_files import Place, read_text, read_toml
+from models.formats.wording import quoted, suggestion
+from models.rules.cases import (
+    BuildCommands,
+    Canvas,
+    CaseProfile,
+    CaseSpec,
+    DrawingTool,
+    Erratum,
+    Proof,
+    SheetSequence,
+    VariantSpec,
+)
+from models.rules.checklists import Rubric
+from models.vocabulary import CaseType
+
+MANIFEST = "test-case.toml"
+ERRATA = "errata.toml"
+
+
+@dataclass(frozen=True)
+class _Folder:
+    """A version's directory, and its path from the checkout for messages."""
+
+    path: Path
+    name: str
+
+    def inside(self, relative: str, named_at: Place) -> Path:
+        target = Path(os.path.realpath(self.path / relative))
+        if not target.is_relative_to(os.path.realpath(self.path)):
+            raise named_at.fault(f"{quoted(relative)} links to outside the version's folder")
+        return target
+
+    def own_file(self, relative: str) -> tuple[Path, str]:
+        name = f"{self.name}/{relative}"
+        return self.inside(relative, Place(name, "")), name
+
+    def find_text(self, relative: str | None, named_at: Place) -> str | None:
+        if relative is None or not (path := self.inside(relative, named_at)).exists():
+            return None
+        return read_text(path, f"{self.name}/{relative}")
+
+
+def read_version(checkout: Path, relative: str) -> CaseSpec:
+    """Read the version in the folder `relative`. Raises InvalidInput with a one-line message."""
+    folder = _Folder(checkout / relative, relative)
+    manifest, place = read_toml(*folder.own_file(MANIFEST), Manifest)
+    tables = _variant_tables(folder, manifest, place)
+    variants = tuple(_variant(folder, manifest, place, table, at) for table, at in tables)
+    return CaseSpec(
+        slug=manifest.slug or _folder_slug(folder, place),
+        version=folder.path.name,
+        folder=relative,
+        test_type=manifest.type,
+        profile=_profile(folder, manifest, place, _errata(folder, variants)),
+        variants=variants,
+        build=manifest.build and BuildCommands(manifest.build.install, manifest.build.build),
+        tool=_tool(manifest),
+    )
+
+
+def _folder_slug(folder: _Folder, place: Place) -> str:
+    try:
+        return check_slug(folder.path.parent.name)
+    except ValueError as error:
+        raise (place / "slug").fault(f"is missing, and the folder's name {error}") from None
+
+
+def _variant_tables(
+    folder: _Folder, manifest: Manifest, place: Place
+) -> list[tuple[VariantTable, Place]]:
+    tables = []
+    for relative, at in placed(manifest.variants, place / "variants"):
+        path = folder.inside(relative, at)
+        if not path.exists():
+            near = [file.relative_to(folder.path).as_posix() for file in _toml_files(folder)]
+            raise at.fault(f"{quoted(relative)} does not exist; {suggestion(relative, near)}")
+        tables.append(read_toml(path, f"{folder.name}/{relative}", VariantTable))
+    tables += placed(manifest.variant, place / "variant")
+    if not tables:
+        raise (place / "variants").fault("is missing; list a variant file above the first table")
+    check_distinct((table.slug, at / "slug") for table, at in tables)
+    return tables
+
+
+def _toml_files(folder: _Folder) -> list[Path]:
+    return sorted(folder.path.glob("*/*.toml"))
+
+
+def _variant(
+    folder: _Folder, manifest: Manifest, place: Place, table: VariantTable, at: Place
+) -> VariantSpec:
+    if table.reference_implementation:
+        folder.inside(table.reference_implementation, at / "reference_implementation")
+    layers: tuple[Layer, Layer] = ((manifest, place), (table, at))
+    proofs = [pair for layer, spot in layers for pair in placed(layer.proof, spot / "proof")]
+    check_distinct((proof.id, spot / "id") for proof, spot in proofs)
+    return VariantSpec(
+        slug=table.slug,
+        name=table.name or title_of(table.slug),
+        rubric=Rubric((), ()) if manifest.type is CaseType.PERFORMANCE else build_rubric(*layers),
+        description=table.description,
+        proofs=tuple(
+            Proof(proof.id, proof.name or title_of(proof.id), proof.dest) for proof, _ in proofs
+        ),
+        reference_implementation=table.reference_implementation,
+    )
+
+
+def _profile(
+    folder: _Folder, manifest: Manifest, place: Place, errata: tuple[Erratum, ...]
+) -> CaseProfile:
+    kind = manifest.asset_kind.lower() if manifest.type is CaseType.ASSET_GENERATION else None
+    frames = (0,) if kind == "sprite" else _frames(manifest.sheet, place / "sheet")
+    canvas = manifest.canvas
+    return CaseProfile(
+        name=manifest.name,
+        summary=manifest.summary,
+        description=folder.find_text(manifest.description, place / "description"),
+        changelog=folder.find_text(manifest.changelog, place / "changelog"),
+        difficulty=manifest.difficulty and manifest.difficulty.lower(),
+        tags=tuple(manifest.tags),
+        experimental=manifest.experimental,
+        asset_kind=kind,
+        canvas=canvas and Canvas(canvas.width, canvas.height, canvas.background.lower()),
+        frames=frames,
+        sequences=_sequences(manifest.sheet, set(frames), place / "sheet"),
+        errata=errata,
+    )
+
+
+def _frames(sheet: SheetTable, place: Place) -> tuple[int, ...]:
+    check_distinct(
+        (str(frame.index), at / "index") for frame, at in placed(sheet.frame, place / "frame")
+    )
+    return tuple(frame.index for frame in sheet.frame)
+
+
+def _sequences(sheet: SheetTable, frames: set[int], place: Place) -> tuple[SheetSequence, ...]:
+    tables = placed(sheet.sequence, place / "sequence")
+    check_distinct((table.slug, at / "slug") for table, at in tables)
+    for table, at in tables:
+        if unknown := set(table.frames) - frames:
+            raise (at / "frames").fault(f"the sheet has no frame {min(unknown)}")
+    return tuple(
+        SheetSequence(table.slug, table.name or title_of(table.slug), (*table.frames,), table.fps)
+        for table in sheet.sequence
+    )
+
+
+def _tool(manifest: Manifest) -> DrawingTool | None:
+    binary, preview, actions = manifest.tool.binary, manifest.tool.preview, manifest.output.actions
+    return DrawingTool(binary, preview, actions) if binary and preview and actions else None
+
+
+def _errata(folder: _Folder, variants: tuple[VariantSpec, ...]) -> tuple[Erratum, ...]:
+    path, name = folder.own_file(ERRATA)
+    if not path.exists():
+        return ()
+    file, place = read_toml(path, name, ErrataFile)
+    tables = placed(file.erratum, place / "erratum")
+    check_distinct((table.id, at / "id") for table, at in tables)
+    return tuple(_erratum(table, at, variants) for table, at in tables)
+
+
+def _erratum(table: ErratumTable, place: Place, variants: tuple[VariantSpec, ...]) -> Erratum:
+    if table.exclude_from_score and not table.review:
+        raise (place / "exclude_from_score").fault("needs `review`, the item or verdict id")
+    slugs = [variant.slug for variant in variants]
+    slug = resolve(table.variant, slugs, place / "variant") if table.variant else None
+    ids = {
+        identifier: None
+        for variant in variants
+        if slug in (None, variant.slug)
+        for item in variant.rubric.checklist
+        for identifier in (item.id, *item.verdict_ids)
+    }
+    review = resolve(table.review, ids, place / "review") if table.review else None
+    return Erratum(**table.model_dump() | {"variant": slug, "review": review})

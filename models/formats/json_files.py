@@ -1,0 +1,76 @@
+"""JSON files as people save them. The CLI imports this, so it needs only the standard library."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from models import limits
+from models.formats.text_files import file_fault
+from models.formats.wording import Location, dotted, invalid, quoted
+from models.refusals import TooLarge
+
+
+def load_object(data: bytes, name: str) -> dict[str, Any]:
+    """Decode a file that holds one JSON object, in which no key has two values."""
+    try:
+        value = json.loads(data, object_pairs_hook=_unambiguous)
+    except json.JSONDecodeError as error:
+        raise file_fault(name, error.lineno, _syntax_fault(error)) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise file_fault(name, line, "this is not UTF-8 text; save the file as UTF-8") from None
+    except RecursionError:
+        raise _too_deep(name) from None
+    except ValueError as error:
+        raise file_fault(name, None, str(error)) from None
+    if not isinstance(value, dict):
+        raise file_fault(name, None, f"must hold one JSON object, not {quoted(value)}")
+    return value
+
+
+def load_record(data: bytes, name: str) -> dict[str, Any]:
+    """Decode a run-record.json into a value that can be sent on as JSON."""
+    if len(data) > limits.RECORD_BYTES:
+        raise TooLarge(f"{name} is larger than {limits.RECORD_BYTES:,} bytes.")
+    record = load_object(data, name)
+    if faults := list(find_non_finite(record, name)):
+        raise invalid(name, faults)
+    return record
+
+
+def find_non_finite(value: object, name: str, at: Location = ()) -> Iterator[str]:
+    """Yield a fault for each number that JSON cannot carry. Refuses nesting past the limit."""
+    if not isinstance(value, dict | list):
+        return
+    if len(at) >= limits.RECORD_DEPTH:
+        raise _too_deep(name)
+    for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(child, dict | list):
+            yield from find_non_finite(child, name, (*at, key))
+        elif isinstance(child, int | float) and not abs(child) <= sys.float_info.max:
+            yield f"{dotted((*at, key))}: must be a finite number"
+
+
+def _too_deep(name: str) -> TooLarge:
+    return TooLarge(f"{name} is nested more than {limits.RECORD_DEPTH} levels deep.")
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if members.setdefault(key, value) is not value and members[key] != value:
+            raise ValueError(
+                f"the key {quoted(key)} is given twice, as {quoted(members[key])} "
+                f"and as {quoted(value)}; keep one"
+            )
+    return members
+
+
+def _syntax_fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not after:
+        return "the JSON is cut short" if before else "the file is empty"
+    if before.endswith(",") and after[0] in "]}":
+        return f"not valid JSON: remove the comma before this {after[0]!r}"
+    return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"

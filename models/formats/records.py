@@ -1,0 +1,232 @@
+"""The run record that a driver reports.
+
+Only what the cabinet sorts, sums or names things by is checked. The rest is kept as sent.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, StrictBool, ValidationError
+from pydantic.alias_generators import to_camel
+
+from models import limits
+from models.formats.field_faults import field_faults
+from models.formats.json_files import find_non_finite
+from models.formats.wording import dotted, invalid, quoted
+from models.refusals import TooLarge
+from models.vocabulary import RunState
+
+RUN_ID_CHARACTERS = 128
+# What a 64-bit column holds. It also keeps every sum of costs finite.
+LARGEST_NUMBER = 2**63 - 1
+
+_SUBJECT = "The run record"
+_RUN_ID = re.compile(r"(?!HEAD$)(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)(?<!\.lock)")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """`text` is the record as sent. `detail` has U+FFFD for what a database cannot store."""
+
+    id: str
+    state: RunState
+    case_slug: str
+    case_version: str
+    variant: str
+    harness: str
+    model_id: str
+    started_at: datetime
+    finished_at: datetime
+    run_time_seconds: float
+    cost: float | None
+    output_tokens: int | None
+    detail: str | None
+    correct: bool | None
+    fuel: int | None
+    text: str
+    digest: str
+
+
+def parse_record(value: object) -> RunRecord:
+    """Check decoded JSON as a run record, naming every wrong field by its JSON path."""
+    if not isinstance(value, dict):
+        raise invalid(f"{_SUBJECT} is not valid", ["record: must be a JSON object"])
+    faults = list(find_non_finite(value, _SUBJECT))
+    try:
+        record = _Record.model_validate(value)
+    except ValidationError as error:
+        faults += [f"{dotted(at)}: {why}" for at, why in field_faults(error, mapping="an object")]
+    if faults:
+        raise invalid(f"{_SUBJECT} is not valid", list(dict.fromkeys(faults)))
+    text = json.dumps(value, separators=(",", ":"))
+    if len(text) > limits.RECORD_BYTES:
+        raise TooLarge(f"{_SUBJECT} is larger than {limits.RECORD_BYTES:,} bytes.")
+    return _flatten(record, text)
+
+
+def _text(value: object, longest: int) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"must be a string, not {quoted(value)}")
+    if not value.strip():
+        raise ValueError("must not be blank")
+    if len(value) > longest:
+        raise ValueError(f"must be at most {longest} characters long")
+    return value
+
+
+def _name(value: object) -> str:
+    name = _text(value, limits.NAME_CHARACTERS)
+    if found := _CONTROL.search(name):
+        raise ValueError(f"must not hold a control character or lone surrogate ({found[0]!r})")
+    return name
+
+
+def _run_id(value: object) -> str:
+    run_id = _text(value, RUN_ID_CHARACTERS)
+    if not _RUN_ID.fullmatch(run_id):
+        raise ValueError(
+            f"{quoted(run_id)} cannot name a folder and a git branch; use ASCII letters, "
+            "digits, '-', '_' and single inner dots, and start with a letter or digit"
+        )
+    return run_id
+
+
+def _instant(value: object) -> datetime:
+    text = _text(value, limits.NAME_CHARACTERS)
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+        if moment.tzinfo:
+            return moment.astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise ValueError(f"{quoted(text)} is not a time like 2026-07-01T10:00:00Z") from None
+    raise ValueError(f"{quoted(text)} has no time zone; end it with Z or an offset like +05:30")
+
+
+def _number(value: object) -> int | float:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError(f"must be a number, not {quoted(value)}")
+    if not abs(value) < float("inf"):
+        raise ValueError("must be a finite number")
+    if value < 0:
+        raise ValueError("must not be negative")
+    if value > LARGEST_NUMBER:
+        raise ValueError(f"must be at most {LARGEST_NUMBER}")
+    return abs(value)  # Turns -0.0 into 0.0.
+
+
+def _count(value: object) -> int:
+    number = _number(value)
+    if number != int(number):
+        raise ValueError(f"must be a whole number, not {number}")
+    return int(number)
+
+
+def _state(value: object) -> RunState:
+    word = _text(value, limits.RECORD_BYTES).strip().lower()
+    return next((state for state in RunState if state == word), RunState.UNRECOGNIZED)
+
+
+def _remark(value: object) -> str | None:
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else None
+
+
+_Name = Annotated[str, PlainValidator(_name)]
+_Instant = Annotated[datetime, PlainValidator(_instant)]
+_Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
+_Count = Annotated[int, PlainValidator(_count)]
+
+
+class _Object(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class _Subject(_Object):
+    test_case_slug: _Name
+    test_case_version: _Name
+    variant: _Name
+    harness_slug: _Name
+    model_id: _Name
+
+
+class _Tokens(_Object):
+    uncached_input: _Count | None = None
+    cached_input: _Count | None = None
+    output: _Count | None = None
+    reasoning: _Count | None = None
+
+
+class _Cost(_Object):
+    comparable: _Amount | None = None
+    actual: _Amount | None = None
+
+
+class _Metrics(_Object):
+    run_time_seconds: _Amount
+    tokens: _Tokens | None = None
+    cost: _Cost | None = None
+
+
+class _Performance(_Object):
+    correct: StrictBool
+    total_fuel: _Count | None = None
+
+
+class _Validation(_Object):
+    performance: _Performance | None = None
+
+
+class _Status(_Object):
+    state: Annotated[RunState, PlainValidator(_state)]
+    detail: Annotated[str | None, PlainValidator(_remark)] = None
+
+
+class _Record(_Object):
+    id: Annotated[str, PlainValidator(_run_id)]
+    started_at: _Instant
+    finished_at: _Instant
+    subject: _Subject
+    tooling: _Object
+    environment: _Object
+    metrics: _Metrics
+    validation: _Validation
+    links: _Object
+    status: _Status
+
+
+def _flatten(record: _Record, text: str) -> RunRecord:
+    subject, metrics, performance = record.subject, record.metrics, record.validation.performance
+    return RunRecord(
+        id=record.id,
+        state=record.status.state,
+        case_slug=subject.test_case_slug,
+        case_version=subject.test_case_version,
+        variant=subject.variant,
+        harness=subject.harness_slug,
+        model_id=subject.model_id,
+        started_at=record.started_at,
+        finished_at=record.finished_at,
+        run_time_seconds=metrics.run_time_seconds,
+        cost=metrics.cost.comparable if metrics.cost else None,
+        output_tokens=metrics.tokens.output if metrics.tokens else None,
+        detail=record.status.detail,
+        correct=performance.correct if performance else None,
+        fuel=performance.total_fuel if performance and performance.correct else None,
+        text=text,
+        digest=_digest(text),
+    )
+
+
+def _digest(text: str) -> str:
+    canonical = json.dumps(json.loads(text, parse_float=_plainest), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def _plainest(digits: str) -> int | float:
+    number = float(digits)
+    return int(number) if number.is_integer() and abs(number) <= LARGEST_NUMBER else number

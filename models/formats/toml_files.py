@@ -1,0 +1,112 @@
+"""TOML files of a case version, read so that every fault can name its line."""
+
+import re
+import tomllib
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from models import limits
+from models.formats.field_faults import field_faults
+from models.formats.text_files import decode_text, file_fault
+from models.formats.wording import FAULTS_IN_MESSAGE, Location, dotted
+from models.refusals import InvalidInput
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+# Strings and comments are matched only so that what they hold is passed over.
+_LANDMARK = re.compile(
+    r"""^[ \t]*(?P<open>\[\[?)(?P<table>[\w. -]+)\]
+      | ^[ \t]*(?P<key>[\w.-]+)[ \t]*=
+      | "{3}(?:\\.|[^\\])*?"{3} | '{3}.*?'{3} | "(?:\\.|[^"\\\n])*" | '[^'\n]*' | \#[^\n]*""",
+    re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A spot in a TOML file: its name in messages, its text and a path of keys into it."""
+
+    name: str
+    text: str
+    at: Location = ()
+
+    def __truediv__(self, step: str | int) -> "Place":
+        return Place(self.name, self.text, (*self.at, step))
+
+    def fault(self, cause: str) -> InvalidInput:
+        subject = f"{dotted(self.at)}: " if self.at else ""
+        return file_fault(self.name, self.line, subject + cause)
+
+    @property
+    def line(self) -> int | None:
+        """The line of this key or, for one that is absent or inline, of what encloses it."""
+        offsets = _offsets(self.text)
+        for length in range(len(self.at), 0, -1):
+            if (offset := offsets.get(self.at[:length])) is not None:
+                return self.text.count("\n", 0, offset) + 1
+        return None
+
+
+def read_text(path: Path, name: str) -> str:
+    try:
+        if not path.is_file():
+            raise file_fault(name, None, "is not a file")
+        with path.open("rb") as file:
+            data = file.read(limits.MANIFEST_BYTES + 1)
+    except OSError as error:
+        raise file_fault(name, None, f"cannot be read: {error.strerror}") from None
+    if len(data) > limits.MANIFEST_BYTES:
+        raise file_fault(name, None, f"is larger than {limits.MANIFEST_BYTES:,} bytes")
+    return decode_text(data, name)
+
+
+def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
+    """Read a file as `shape`. The refusal is one line that holds all of the file's faults."""
+    text = read_text(path, name)
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise file_fault(name, None, "is nested too deeply") from None
+    except ValueError as error:
+        raise _syntax_fault(name, str(error)) from None
+    try:
+        return shape.model_validate(table), Place(name, text)
+    except ValidationError as error:
+        found = list(field_faults(error, mapping="a table"))[:FAULTS_IN_MESSAGE]
+        faults = [Place(name, text, at).fault(cause).message for at, cause in found]
+        raise InvalidInput("; ".join(faults), faults) from None
+
+
+def _syntax_fault(name: str, message: str) -> InvalidInput:
+    position = re.search(r" \(at line (\d+), (column \d+)\)$", message)
+    if not position:
+        return file_fault(name, None, f"not valid TOML: {message}")
+    cause = f"not valid TOML at {position[2]}: {message[: position.start()]}"
+    return file_fault(name, int(position[1]), cause)
+
+
+def _offsets(text: str) -> dict[Location, int]:
+    """Map each header and key to its offset, since tomllib keeps no positions."""
+    offsets: dict[Location, int] = {}
+    lengths: Counter[Location] = Counter()
+    table: Location = ()
+    for found in _LANDMARK.finditer(text):
+        if found["key"]:
+            offsets.setdefault((*table, *found["key"].lower().split(".")), found.start())
+        elif found["table"]:
+            *parents, last = (key.strip() for key in found["table"].lower().split("."))
+            table = ()
+            for key in parents:
+                table += (key,)
+                table += (lengths[table] - 1,) if lengths[table] else ()
+            table += (last,)
+            offsets.setdefault(table, found.start())
+            if found["open"] == "[[":
+                lengths[table] += 1
+                table += (lengths[table] - 1,)
+                offsets[table] = found.start()
+    return offsets

@@ -1,0 +1,56 @@
+"""How a message about someone's file quotes it and points at the fix."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from models.refusals import InvalidInput
+
+QUOTED_CHARACTERS = 60
+LISTED_CHOICES = 6
+LISTED_FAULTS = 100
+FAULTS_IN_MESSAGE = 10
+
+Location = tuple[str | int, ...]
+
+
+def quoted(value: object) -> str:
+    """Return a short, printable, one-line spelling of `value`."""
+    text = repr(value[: QUOTED_CHARACTERS + 1] if isinstance(value, str) else value)
+    return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
+
+
+def find_nearest(value: str, choices: Iterable[str], *, likeness: float = 0.6) -> str | None:
+    spellings = {choice.casefold(): choice for choice in choices}
+    start = value[:QUOTED_CHARACTERS].casefold()
+    matches = difflib.get_close_matches(start, spellings, n=1, cutoff=likeness)
+    return spellings[matches[0]] if matches else None
+
+
+def suggestion(value: str, choices: Collection[str]) -> str:
+    """Return a clause that offers the nearest of `choices`, or all where none is near."""
+    options = [str(choice) for choice in choices]
+    if not options:
+        return "none is declared"
+    if nearest := find_nearest(value, options):
+        return f"did you mean {nearest!r}?"
+    if len(options) <= LISTED_CHOICES:
+        return f"use one of {', '.join(options)}"
+    return f"the nearest is {find_nearest(value, options, likeness=0)!r}"
+
+
+def dotted(location: Location) -> str:
+    """Spell a place in a document, as in `validation.proofs[2].dest`."""
+    steps = (
+        f".{step}" if re.fullmatch(r"(?!\d)[\w-]{1,60}", str(step)) else f"[{quoted(step)}]"
+        for step in location
+    )
+    return "".join(steps).removeprefix(".")
+
+
+def invalid(subject: str, faults: Sequence[str]) -> InvalidInput:
+    """Return one refusal for all of `faults`, of a size that does not grow with the input."""
+    message = "; ".join(faults[:FAULTS_IN_MESSAGE])
+    if len(faults) > FAULTS_IN_MESSAGE:
+        message += "; and more"
+    return InvalidInput(f"{subject}: {message}", faults[:LISTED_FAULTS])
