@@ -1,0 +1,227 @@
+"""A bucket that is a folder, shared safely by any number of processes on one machine."""
+
+import errno
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from models.stores.buckets import (
+    CHUNK_BYTES,
+    MissingObject,
+    StoredObject,
+    StoreError,
+    SwapLost,
+    check_key,
+    is_key,
+)
+
+SCRATCH = ".partial"
+ABANDONED_AFTER_SECONDS = 3600
+ABSENT = {errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG}
+
+
+class FolderBucket:
+    """Objects are written in `scratch`, on the same file system, and then moved into place.
+
+    It defaults to a hidden folder of `root` that no key reaches; a public bucket names one
+    outside. Media types are not kept: whoever serves the folder goes by the name.
+    """
+
+    def __init__(self, root: Path, *, scratch: Path | None = None) -> None:
+        self.root = root
+        self._scratch = scratch or root / SCRATCH
+        self._next_sweep = 0.0
+
+    def put(
+        self, key: str, data: bytes, *, content_type: str, cache_control: str | None = None
+    ) -> None:
+        with self._staged(key, lambda staged: staged.write_bytes(data)) as staged:
+            self._move(staged, key)
+
+    def put_file(
+        self, key: str, path: Path, *, content_type: str, cache_control: str | None = None
+    ) -> None:
+        with self._staged(key, lambda staged: shutil.copyfile(path, staged)) as staged:
+            self._move(staged, key)
+
+    def read(self, key: str) -> bytes:
+        with self._reading(key) as path:
+            return path.read_bytes()
+
+    def exists(self, key: str) -> bool:
+        with suppress(MissingObject), self._reading(key) as path:
+            return path.is_file()
+        return False
+
+    def stream(self, key: str, start: int = 0, length: int | None = None) -> Iterator[bytes]:
+        with self._reading(key) as path, path.open("rb", buffering=0) as file:
+            left = os.fstat(file.fileno()).st_size if length is None else length
+            file.seek(start)
+            while chunk := file.read(min(left, CHUNK_BYTES)):
+                left -= len(chunk)
+                yield chunk
+
+    @contextmanager
+    def local_file(self, key: str) -> Iterator[Path]:
+        if not self.exists(key):
+            raise MissingObject(key)
+        yield self.root / key
+
+    def find_versioned(self, key: str) -> tuple[bytes, str] | None:
+        try:
+            data = self.read(key)
+        except MissingObject:
+            return None
+        return data, hashlib.sha256(data).hexdigest()
+
+    def swap(
+        self,
+        key: str,
+        data: bytes,
+        *,
+        expected: str | None,
+        content_type: str,
+        cache_control: str | None = None,
+    ) -> None:
+        with self._staged(key, lambda staged: staged.write_bytes(data)) as staged:
+            self.root.mkdir(parents=True, exist_ok=True)
+            # The folder itself is the lock, so no lock file lies among the objects.
+            with _descriptor(self.root) as folder:
+                fcntl.flock(folder, fcntl.LOCK_EX)
+                found = self.find_versioned(key)
+                if (found[1] if found else None) != expected:
+                    raise SwapLost(key)
+                self._move(staged, key)
+
+    def list(self, prefix: str) -> Iterator[StoredObject]:
+        folder = prefix[: prefix.rfind("/") + 1]
+        if not folder or _is_visible(folder.removesuffix("/")):
+            with self._explaining("list", prefix):
+                yield from self._walk(folder, prefix)
+
+    def delete(self, keys: Iterable[str]) -> None:
+        changed = set()
+        for key in keys:
+            with self._explaining("delete", key):
+                if self.exists(key):
+                    (self.root / key).unlink(missing_ok=True)
+                    changed.add(self._prune((self.root / key).parent))
+        for folder in changed:
+            with self._explaining("delete from", str(folder)), suppress(FileNotFoundError):
+                _sync(folder)
+
+    def _walk(self, folder: str, prefix: str) -> Iterator[StoredObject]:
+        try:
+            with os.scandir(self.root / folder) as entries:
+                names = sorted(entry.name + "/" * entry.is_dir() for entry in entries)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for key in (folder + name for name in names):
+            if not key.startswith(prefix) or key == f"{SCRATCH}/":
+                continue
+            if key.endswith("/"):
+                yield from self._walk(key, prefix)
+                continue
+            with suppress(FileNotFoundError):  # Deleted since the folder was read.
+                status = (self.root / key).stat()
+                yield StoredObject(
+                    key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)
+                )
+
+    def _prune(self, folder: Path) -> Path:
+        """Remove emptied folders, whose names may hold a run's id. Returns the first one left."""
+        with suppress(OSError):
+            while folder != self.root:
+                folder.rmdir()
+                folder = folder.parent
+        return folder
+
+    @contextmanager
+    def _staged(self, key: str, write: Callable[[Path], object]) -> Iterator[Path]:
+        check_key(key)
+        if not _is_visible(key):
+            raise StoreError(f"Keys under {SCRATCH}/ are reserved.")
+        with self._explaining("write", key):
+            self._scratch.mkdir(parents=True, exist_ok=True)
+            self._sweep()
+            staged = self._scratch / uuid.uuid4().hex
+            try:
+                write(staged)
+                _sync(staged)
+                yield staged
+            finally:
+                staged.unlink(missing_ok=True)
+
+    def _sweep(self) -> None:
+        """Delete what killed writers left behind."""
+        now = time.time()
+        if now < self._next_sweep:
+            return
+        self._next_sweep = now + ABANDONED_AFTER_SECONDS
+        for path in self._scratch.iterdir():
+            with suppress(FileNotFoundError):
+                if now - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                    path.unlink()
+
+    def _move(self, staged: Path, key: str) -> None:
+        target = self.root / key
+        while staged.exists():
+            # A delete may prune the folder between its making and the move.
+            with suppress(FileNotFoundError):
+                _make_folder(target.parent)
+                staged.replace(target)
+                break
+        else:
+            raise StoreError(f"{staged} was removed while {key!r} was being written.")
+        _sync(target.parent)
+
+    @contextmanager
+    def _reading(self, key: str) -> Iterator[Path]:
+        if not _is_visible(key):
+            raise MissingObject(key)
+        with self._explaining("read", key):
+            try:
+                yield self.root / key
+            except OSError as error:
+                if error.errno in ABSENT:
+                    raise MissingObject(key) from None
+                raise
+
+    @contextmanager
+    def _explaining(self, verb: str, key: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"Could not {verb} {key!r} in {self.root}: {error}") from error
+
+
+def _is_visible(key: str) -> bool:
+    return is_key(key) and key.partition("/")[0] != SCRATCH
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync(folder.parent)
+
+
+def _sync(path: Path) -> None:
+    with _descriptor(path) as descriptor:
+        os.fsync(descriptor)
+
+
+@contextmanager
+def _descriptor(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

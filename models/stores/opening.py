@@ -1,0 +1,60 @@
+"""Opens the stores that the settings name."""
+
+from pydantic import SecretStr
+
+from models.settings import Settings
+from models.stores.buckets import Bucket, StoreError
+from models.stores.folder_bucket import FolderBucket
+
+
+def open_public_bucket(settings: Settings) -> Bucket:
+    """Holds the snapshot and script references."""
+    if not settings.r2_bucket:
+        return FolderBucket(settings.public_dir / "snapshot", scratch=settings.data_dir / "partial")
+    account = settings.r2_account_id
+    return _open_s3(
+        "TCAB_R2",
+        settings.r2_bucket,
+        settings.r2_endpoint or (account and f"https://{account}.r2.cloudflarestorage.com"),
+        settings.r2_access_key_id,
+        settings.r2_secret_access_key,
+    )
+
+
+def open_artifact_bucket(settings: Settings) -> Bucket:
+    """Holds the runs' trees, unscrubbed."""
+    if not settings.artifacts_bucket:
+        return FolderBucket(settings.artifacts_dir)
+    return _open_s3(
+        "TCAB_ARTIFACTS",
+        settings.artifacts_bucket,
+        settings.artifacts_endpoint,
+        settings.artifacts_access_key_id,
+        settings.artifacts_secret_access_key,
+        settings.artifacts_region,
+    )
+
+
+def _open_s3(
+    prefix: str,
+    name: str,
+    endpoint: str | None,
+    key_id: str | None,
+    secret: SecretStr | None,
+    region: str | None = None,
+) -> Bucket:
+    # Never boto3's own defaults, which would use whatever account the machine has.
+    if not (endpoint and key_id and secret):
+        given = {"ENDPOINT": endpoint, "ACCESS_KEY_ID": key_id, "SECRET_ACCESS_KEY": secret}
+        missing = ", ".join(f"{prefix}_{suffix}" for suffix, value in given.items() if not value)
+        raise StoreError(f"{prefix}_BUCKET also needs {missing}.")
+
+    from models.stores.s3_bucket import S3Bucket  # boto3 is slow to import.
+
+    return S3Bucket(
+        name,
+        endpoint=endpoint,
+        access_key_id=key_id,
+        secret_access_key=secret.get_secret_value(),
+        region=region,
+    )

@@ -1,0 +1,193 @@
+"""A run's uploaded files: one pack of their bytes and one manifest, on any bucket.
+
+Each upload gets a key of its own and never changes. So a run switches trees by changing one
+column, and the paths that a model chose never meet a file system.
+"""
+
+import hashlib
+import io
+import os
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Self
+
+import orjson
+from cachetools import LRUCache, cached
+
+from models import limits
+from models.stores.buckets import Bucket, StoreError
+from models.stores.packing import Dropped, Entry, Packer
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+__all__ = [
+    "TREES_PREFIX",
+    "Dropped",
+    "Entry",
+    "LocalTree",
+    "StoredTree",
+    "Tree",
+    "delete_tree",
+    "store_tree",
+    "tree_objects",
+]
+
+TREES_PREFIX = "trees/"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredTree:
+    key: str
+    digest: str
+    """SHA-256 over the sorted paths and their bytes; order, times and modes do not count."""
+    file_count: int
+    size: int
+    paths: tuple[str, ...]
+    dropped: tuple[Dropped, ...]
+
+
+def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
+    """Store the plain or gzip tar that `source` yields. A refused one leaves nothing behind."""
+    key = TREES_PREFIX + uuid.uuid4().hex
+    pack_key, manifest_key = tree_objects(key)
+    with tempfile.NamedTemporaryFile(prefix="tcab-upload-") as pack:
+        packer = Packer(source, pack)
+        packer.run()
+        pack.flush()
+        files = packer.files
+        manifest = orjson.dumps({"files": files}, default=tuple)
+        try:
+            bucket.put_file(pack_key, Path(pack.name), content_type="application/octet-stream")
+            bucket.put(manifest_key, manifest, content_type="application/json")
+        except StoreError:
+            with suppress(StoreError):
+                delete_tree(bucket, key)
+            raise
+    size = sum(entry.size for entry in files.values())
+    return StoredTree(key, _digest(files), len(files), size, tuple(files), tuple(packer.dropped))
+
+
+def tree_objects(key: str) -> tuple[str, str]:
+    """The keys of a tree's pack and manifest, in the order in which to copy them."""
+    return f"{key}.pack", f"{key}.json"
+
+
+def delete_tree(bucket: Bucket, key: str) -> None:
+    bucket.delete(reversed(tree_objects(key)))
+    with _manifests_lock:
+        _manifests.pop((bucket, key), None)
+
+
+def _digest(files: Mapping[str, Entry]) -> str:
+    digest = hashlib.sha256()
+    for path, entry in files.items():
+        digest.update(f"{path}\0{entry.sha256}\n".encode())
+    return digest.hexdigest()
+
+
+# Weighed in files, with room for one tree of the largest size.
+_manifests: LRUCache[object, Mapping[str, Entry]] = LRUCache(
+    maxsize=limits.TREE_FILES + 1, getsizeof=lambda files: len(files) + 1
+)
+_manifests_lock = threading.Lock()
+
+
+@cached(_manifests, key=lambda bucket, key: (bucket, key), lock=_manifests_lock)
+def _read_manifest(bucket: Bucket, key: str) -> Mapping[str, Entry]:
+    manifest = orjson.loads(bucket.read(tree_objects(key)[1]))
+    return {path: Entry(*fields) for path, fields in manifest["files"].items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """A stored tree. Asking for a path that is not in `files` raises KeyError."""
+
+    bucket: Bucket
+    key: str
+    files: Mapping[str, Entry]
+    """By path from the run's folder, sorted."""
+
+    @classmethod
+    def open(cls, bucket: Bucket, key: str) -> Self:
+        return cls(bucket, key, _read_manifest(bucket, key))
+
+    def stream(self, path: str, start: int = 0, length: int | None = None) -> Iterator[bytes]:
+        entry = self.files[path]
+        left = entry.size - start if length is None else min(length, entry.size - start)
+        if left <= 0:
+            return
+        for chunk in self.bucket.stream(tree_objects(self.key)[0], entry.offset + start, left):
+            left -= len(chunk)
+            yield chunk
+        if left:
+            raise _cut_short(self.key)
+
+    def read(self, path: str) -> bytes:
+        return b"".join(self.stream(path))
+
+    @contextmanager
+    def local(self) -> Iterator["LocalTree"]:
+        """For reading many files: one download from S3, and none from a folder."""
+        with self.bucket.local_file(tree_objects(self.key)[0]) as path, path.open("rb") as pack:
+            ends = (entry.offset + entry.size for entry in self.files.values())
+            if os.fstat(pack.fileno()).st_size < max(ends, default=0):
+                raise _cut_short(self.key)
+            yield LocalTree(self.files, pack)
+
+
+def _cut_short(key: str) -> StoreError:
+    return StoreError(f"The stored tree {key} is cut short. Restore it from a backup.")
+
+
+@dataclass(frozen=True, slots=True)
+class LocalTree:
+    files: Mapping[str, Entry]
+    _pack: BinaryIO
+
+    def open(self, path: str) -> BinaryIO:
+        """A seekable file with a position of its own, so threads may read side by side."""
+        return io.BufferedReader(_PackedFile(self._pack, self.files[path]))
+
+
+class _PackedFile(io.RawIOBase):
+    def __init__(self, pack: BinaryIO, entry: Entry) -> None:
+        self._pack = pack
+        self._entry = entry
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._entry.size}
+        self._position = max(0, origins[whence] + offset)
+        return self._position
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)[: self._left]
+        count = os.preadv(self._pack.fileno(), [view], self._entry.offset + self._position)
+        self._position += count
+        return count
+
+    def readall(self) -> bytes:
+        # The inherited method would read 8 KiB at a time.
+        chunks = []
+        while chunk := os.pread(
+            self._pack.fileno(), min(self._left, limits.GIB), self._entry.offset + self._position
+        ):
+            self._position += len(chunk)
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    @property
+    def _left(self) -> int:
+        return max(0, self._entry.size - self._position)
