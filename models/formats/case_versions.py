@@ -7,7 +7,8 @@ from pathlib import Path
 from models.formats.manifest_values import check_slug, title_of
 from models.formats.manifests import ErrataFile, ErratumTable, Manifest, SheetTable, VariantTable
 from models.formats.rubrics import Layer, build_rubric, check_distinct, placed, resolve
-from models.formats.toml_files import Place, read_text, read_toml
+from models.formats.text_files import read_text
+from models.formats.toml_files import Place, read_toml
 from models.formats.wording import quoted, suggestion
 from models.rules.cases import (
     BuildCommands,
@@ -63,7 +64,7 @@ def read_version(checkout: Path, relative: str) -> CaseSpec:
         test_type=manifest.type,
         profile=_profile(folder, manifest, place, _errata(folder, variants)),
         variants=variants,
-        build=manifest.build and BuildCommands(manifest.build.install, manifest.build.build),
+        build=BuildCommands(**manifest.build.model_dump()) if manifest.build else None,
         tool=_tool(manifest),
     )
 
@@ -131,7 +132,7 @@ def _profile(
         tags=tuple(manifest.tags),
         experimental=manifest.experimental,
         asset_kind=kind,
-        canvas=canvas and Canvas(canvas.width, canvas.height, canvas.background.lower()),
+        canvas=Canvas(canvas.width, canvas.height, canvas.background.lower()) if canvas else None,
         frames=frames,
         sequences=_sequences(manifest.sheet, set(frames), place / "sheet"),
         errata=errata,
@@ -185,4 +186,4 @@ def _erratum(table: ErratumTable, place: Place, variants: tuple[VariantSpec, ...
         for identifier in (item.id, *item.verdict_ids)
     }
     review = resolve(table.review, ids, place / "review") if table.review else None
-    return Erratum(**table.model_dump() | {"variant": slug, "review": review})
+    return Erratum(**table.model_dump(exclude={"variant", "review"}), variant=slug, review=review)

@@ -43,7 +43,7 @@ class RunRecord:
     model_id: str
     started_at: datetime
     finished_at: datetime
-    run_time_seconds: float
+    run_time_seconds: float | None
     cost: float | None
     output_tokens: int | None
     detail: str | None
@@ -167,7 +167,7 @@ class _Cost(_Object):
 
 
 class _Metrics(_Object):
-    run_time_seconds: _Amount
+    run_time_seconds: _Amount | None = None
     tokens: _Tokens | None = None
     cost: _Cost | None = None
 

@@ -1,5 +1,8 @@
 """Text as people's editors save it."""
 
+from pathlib import Path
+
+from models import limits
 from models.refusals import InvalidInput
 
 
@@ -7,6 +10,24 @@ def file_fault(name: str, line: int | None, cause: str) -> InvalidInput:
     """Return the refusal for one fault in a file."""
     fault = f"{name}:{line}: {cause}" if line else f"{name}: {cause}"
     return InvalidInput(fault, [fault])
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    """Read a file of the catalog. `name` stands for it in messages."""
+    try:
+        if not path.is_file():
+            raise file_fault(name, None, "is not a file")
+        with path.open("rb") as file:
+            data = file.read(limits.MANIFEST_BYTES + 1)
+    except OSError as error:
+        raise file_fault(name, None, f"cannot be read: {error.strerror}") from None
+    if len(data) > limits.MANIFEST_BYTES:
+        raise file_fault(name, None, f"is larger than {limits.MANIFEST_BYTES:,} bytes")
+    return data
+
+
+def read_text(path: Path, name: str) -> str:
+    return decode_text(read_bytes(path, name), name)
 
 
 def decode_text(data: bytes, name: str) -> str:

@@ -9,9 +9,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from models import limits
 from models.formats.field_faults import field_faults
-from models.formats.text_files import decode_text, file_fault
+from models.formats.text_files import file_fault, read_text
 from models.formats.wording import FAULTS_IN_MESSAGE, Location, dotted
 from models.refusals import InvalidInput
 
@@ -49,19 +48,6 @@ class Place:
             if (offset := offsets.get(self.at[:length])) is not None:
                 return self.text.count("\n", 0, offset) + 1
         return None
-
-
-def read_text(path: Path, name: str) -> str:
-    try:
-        if not path.is_file():
-            raise file_fault(name, None, "is not a file")
-        with path.open("rb") as file:
-            data = file.read(limits.MANIFEST_BYTES + 1)
-    except OSError as error:
-        raise file_fault(name, None, f"cannot be read: {error.strerror}") from None
-    if len(data) > limits.MANIFEST_BYTES:
-        raise file_fault(name, None, f"is larger than {limits.MANIFEST_BYTES:,} bytes")
-    return decode_text(data, name)
 
 
 def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:

@@ -1,0 +1,80 @@
+"""A run's events.jsonl. Nothing in it can block a publish."""
+
+import io
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from models import limits
+from models.formats.json_files import find_non_finite
+from models.refusals import TooLarge
+
+UNREADABLE = "unreadable_lines"
+
+
+def read_events(source: BinaryIO) -> Iterator[dict[str, Any]]:
+    """Yield each event, holding one line in memory. NaN and the infinities become null.
+
+    Each stretch of lines that are not events becomes one `unreadable_lines` event, with their
+    numbers but not their text, since a damaged key could pass the scrubber. A last line cut
+    short is what a killed harness leaves, and is dropped.
+    """
+    first = last = 0
+    only_torn = False
+    for number, line in enumerate(_lines(source), start=1):
+        if line == "":
+            continue
+        try:
+            event = _decode(line)
+        except (ValueError, RecursionError, TooLarge) as error:
+            cut_short = isinstance(error, json.JSONDecodeError) and error.doc.startswith("{")
+            only_torn = cut_short and not first
+            first, last = first or number, number
+            continue
+        if first:
+            yield _gap(first, last)
+            first = 0
+        yield event
+    if first and not only_torn:
+        yield _gap(first, last)
+
+
+def _lines(source: BinaryIO) -> Iterator[str | None]:
+    """Yield stripped lines, and None for one that is too long. `source` stays open."""
+    text = io.TextIOWrapper(source, encoding="utf-8", errors="replace")
+    try:
+        while line := text.readline(limits.EVENT_CHARACTERS + 1):
+            if len(line) <= limits.EVENT_CHARACTERS or line.endswith("\n"):
+                # Files that were joined have a BOM on inner lines too.
+                yield line.removeprefix("\ufeff").strip()
+                continue
+            while line and not line.endswith("\n"):
+                line = text.readline(limits.EVENT_CHARACTERS)
+            yield None
+    finally:
+        if not text.closed:
+            text.detach()
+
+
+def _decode(line: str | None) -> dict[str, Any]:
+    if line is None:
+        raise TooLarge("The event is too long.")
+    event = _DECODER.decode(line)
+    if not isinstance(event, dict) or any(find_non_finite(event, "The event")):
+        raise ValueError("not an object that JSON can carry")
+    return event
+
+
+def _finite_or_null(digits: str) -> float | None:
+    number = float(digits)
+    return number if math.isfinite(number) else None
+
+
+def _gap(first: int, last: int) -> dict[str, Any]:
+    return {"timestamp": None, "type": UNREADABLE, "firstLine": first, "lastLine": last}
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=_finite_or_null, parse_constant=_finite_or_null, strict=False
+)

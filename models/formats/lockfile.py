@@ -1,0 +1,136 @@
+"""The committed list of reference builds: `{env: {slug: {version: {variant: url}}}}`."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from models.formats.json_edits import Member, insert_member, members
+from models.formats.json_files import load_object
+from models.formats.text_files import decode_text, file_fault, read_bytes
+from models.formats.wording import find_nearest, quoted
+from models.refusals import InvalidInput, NotFound
+
+LOCKFILE = Path("test-cases/reference-builds.lock.json")
+
+_NAME = LOCKFILE.as_posix()
+_LEVELS = ("environment", "case", "version", "variant")
+_URL = re.compile(r"https?://[^\s/?#\\]+\S*", re.IGNORECASE)
+
+
+def read_reference_builds(checkout: Path, env: str) -> dict[tuple[str, str, str], str] | None:
+    """Return `env`'s URLs by slug, version and variant, or None where there is no lockfile."""
+    text = _find_text(checkout / LOCKFILE)
+    if text is None:
+        return None
+    environments = _entries(text, text.index("{"), depth=0)
+    if env not in environments:
+        # Read as "no builds", a misspelt environment would prune them all.
+        if near := find_nearest(env, environments, likeness=0.55):
+            raise _fault(text, environments[near], f"is not {env!r}; did you mean that?")
+        return {}
+    return {
+        (slug, version, variant): _url(text, build)
+        for slug, case in _inner(text, environments[env], depth=1).items()
+        for version, release in _inner(text, case, depth=2).items()
+        for variant, build in _inner(text, release, depth=3).items()
+    }
+
+
+def record_reference_build(
+    checkout: Path, env: str, slug: str, version: str, variant: str, url: str
+) -> None:
+    """Set one URL, atomically, and leave every other byte. A damaged file is refused and kept."""
+    if not _is_url(url):
+        raise InvalidInput(f"{quoted(url)} is not an http(s) URL.")
+    path = (checkout / LOCKFILE).resolve()
+    if not path.parent.is_dir():
+        raise NotFound(f"{checkout} has no {LOCKFILE.parent}/ folder.")
+    with _locked(path.parent):
+        before = _find_text(path) or "{}\n"
+        after = _with_url(before, (env, slug, version, variant), url)
+        if after != before:
+            _replace(path, after.encode())
+
+
+def _find_text(path: Path) -> str | None:
+    """Return the file's exact text, BOM and line ends included, once it is known to be JSON."""
+    if not os.path.lexists(path):
+        return None
+    data = read_bytes(path, _NAME)
+    decode_text(data, _NAME)
+    load_object(data, _NAME)
+    return data.decode()
+
+
+def _entries(text: str, brace: int, *, depth: int) -> dict[str, Member]:
+    entries: dict[str, Member] = {}
+    for member in members(text, brace):
+        # Environments and slugs are lower case by definition; the others are names, kept exactly.
+        key = member.key.strip().lower() if depth < 2 else member.key.strip()
+        if entries.setdefault(key, member) is not member:
+            raise _fault(text, member, "is given twice; keep one")
+    return entries
+
+
+def _inner(text: str, parent: Member, *, depth: int) -> dict[str, Member]:
+    if text[parent.start] != "{":
+        raise _fault(text, parent, f"must hold an object with a key for each {_LEVELS[depth]}")
+    return _entries(text, parent.start, depth=depth)
+
+
+def _url(text: str, build: Member) -> str:
+    url = json.loads(text[build.start : build.end])
+    if not isinstance(url, str) or not _is_url(url.strip()):
+        raise _fault(text, build, f"must be an http(s) URL, not {quoted(url)}")
+    return url.strip()
+
+
+def _is_url(text: str) -> bool:
+    return text.isprintable() and _URL.fullmatch(text) is not None
+
+
+def _fault(text: str, member: Member, cause: str) -> InvalidInput:
+    line = text.count("\n", 0, member.key_at) + 1
+    return file_fault(_NAME, line, f"{quoted(member.key)} {cause}")
+
+
+def _with_url(text: str, keys: tuple[str, ...], url: str) -> str:
+    parent = Member("", 0, text.index("{"), len(text))
+    for depth, key in enumerate(keys):
+        member = _inner(text, parent, depth=depth).get(key)
+        if member is None:
+            return insert_member(text, parent.start, keys[depth:], url, depth)
+        parent = member
+    return text[: parent.start] + json.dumps(url) + text[parent.end :]
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Lock the folder itself: the file is replaced, and a lock file would dirty the checkout."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    # One name, safe under the lock, so that the next writer clears what a killed one left.
+    draft = path.with_name(f".{path.name}.tmp")
+    draft.unlink(missing_ok=True)
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

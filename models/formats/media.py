@@ -1,0 +1,144 @@
+"""The files of a run that pages show, named alike in the artifact service and the snapshot."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal
+
+from models.formats.asset_files import described_files, mentioned_strings
+from models.formats.media_types import MediaKind, media_kind
+from models.formats.validation import Json, debug_scripts, entries, find_word, section
+from models.vocabulary import CaseType
+
+IMPLEMENTATION = "implementation/"
+BUILD_ROOTS = tuple(IMPLEMENTATION + folder for folder in ("dist", "build", "out"))
+
+MediaGroup = Literal["proof", "validation", "asset"]
+
+_VALIDATION_OUTPUT = re.compile(r"implementation/\.tcab/validation/([^/]+?)__([^/]+)\.\w+")
+# What a run was seeded with, or installed, is not its work.
+_NOT_PRODUCED = re.compile(r"/(\.|(node_modules|specs|references?)/)")
+_ASSET_DATA = re.compile(r"[/.](actions|rig|layers|system)\.json$")
+
+
+@dataclass(frozen=True)
+class Media:
+    """`name` is one path segment, unique in its group. `path` is in the run directory."""
+
+    group: MediaGroup
+    name: str
+    path: str
+    kind: MediaKind
+    label: str
+    proof_id: str | None = None
+    verdict_id: str | None = None
+    index: int | None = None
+    part: str | None = None
+
+
+def list_media(record: Json, paths: Collection[str], *, is_asset: bool = False) -> list[Media]:
+    """List the media among `paths`, the files of the run directory. No record makes this fail.
+
+    `is_asset` says that the catalog knows the case as asset generation, whatever the record says.
+    """
+    files = {path for path in paths if _is_showable(path)}
+    validation = section(record, "validation")
+    assets = list(_described_assets(validation, files))
+    if is_asset or section(record, "subject").get("testType") == CaseType.ASSET_GENERATION:
+        assets += _other_assets(validation, files - {asset.path for asset in assets}, bool(assets))
+    return _named_apart(chain(_proofs(validation, files), _outputs(record, files), assets))
+
+
+def find_media(media: Iterable[Media], group: str, name: str) -> Media | None:
+    """Look a logical name up. `mesh.glb` and `mesh-0.glb` both find an asset's first mesh."""
+    named = {entry.name: entry for entry in media if entry.group == group}
+    stem, extension = posixpath.splitext(name)
+    twin = stem.removesuffix("-0") if stem.endswith("-0") else f"{stem}-0"
+    return named.get(name) or (named.get(twin + extension) if group == "asset" else None)
+
+
+def find_build_root(paths: Collection[str]) -> str | None:
+    """Return the first of dist, build and out that holds a file."""
+    return next(
+        (root for root in BUILD_ROOTS if any(path.startswith(f"{root}/") for path in paths)), None
+    )
+
+
+def _is_showable(path: str) -> bool:
+    return path.startswith(IMPLEMENTATION) and {"..", ".git"}.isdisjoint(path.lower().split("/"))
+
+
+def _find_file(relative: object, files: set[str]) -> str | None:
+    if not isinstance(relative, str) or relative.startswith("/"):
+        return None
+    path = IMPLEMENTATION + posixpath.normpath(relative.replace("\\", "/"))
+    return path if path in files else None
+
+
+def _media(group: MediaGroup, stem: str, path: str, label: str) -> Media:
+    name = re.sub(r"^\.|[^\w .+@()-]", "_", stem + posixpath.splitext(path)[1].lower())
+    return Media(group, name, path, media_kind(path), label)
+
+
+def _proofs(validation: Json, files: set[str]) -> Iterator[Media]:
+    for proof in entries(validation, "proofs"):
+        proof_id, path = find_word(proof, "id"), _find_file(proof.get("dest"), files)
+        if proof_id and path:
+            label = find_word(proof, "name") or proof_id
+            yield replace(_media("proof", proof_id, path, label), proof_id=proof_id)
+
+
+def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
+    declared = {
+        f"{verdict_id}__{find_word(output, 'id')}": (verdict_id, find_word(output, "name"))
+        for verdict_id, script in debug_scripts(record)
+        for output in entries(script, "outputs")
+    }
+    for path in sorted(files):
+        if found := _VALIDATION_OUTPUT.fullmatch(path):
+            stem = f"{found[1]}__{found[2]}"
+            verdict_id, label = declared.get(stem, (found[1], None))
+            yield replace(
+                _media("validation", stem, path, label or found[2]), verdict_id=verdict_id
+            )
+
+
+def _described_assets(validation: Json, files: set[str]) -> Iterator[Media]:
+    for asset in described_files(validation):
+        if path := _find_file(asset.path, files):
+            media = _media("asset", asset.stem, path, asset.label)
+            yield replace(media, index=asset.index, part=asset.part)
+
+
+def _other_assets(validation: Json, files: set[str], any_described: bool) -> Iterator[Media]:
+    """An asset run has no repository, so what this leaves out is never seen.
+
+    Take the files that `validation` mentions; where it names none at all, those that look made.
+    """
+    paths = {path for text in mentioned_strings(validation) if (path := _find_file(text, files))}
+    if not (paths or any_described):
+        paths = {path for path in files if _looks_produced(path)}
+    for path in sorted(paths):
+        relative = path.removeprefix(IMPLEMENTATION)
+        yield _media("asset", posixpath.splitext(relative)[0].replace("/", "-"), path, relative)
+
+
+def _looks_produced(path: str) -> bool:
+    is_asset = media_kind(path) != "data" or _ASSET_DATA.search(path)
+    return bool(is_asset) and not _NOT_PRODUCED.search(path)
+
+
+def _named_apart(media: Iterable[Media]) -> list[Media]:
+    """Drop repeats, and number a different file whose name is taken. No name holds `~` before."""
+    listed: list[Media] = []
+    paths_by_name: dict[tuple[str, str], set[str]] = {}
+    for entry in media:
+        paths = paths_by_name.setdefault((entry.group, entry.name), set())
+        if entry.path not in paths:
+            paths.add(entry.path)
+            stem, extension = posixpath.splitext(entry.name)
+            numbered = replace(entry, name=f"{stem}~{len(paths)}{extension}")
+            listed.append(numbered if len(paths) > 1 else entry)
+    return listed

@@ -1,0 +1,59 @@
+"""A record's `validation`, which is stored unchecked: a part of the wrong shape is ignored."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from models.rules.checklists import Verdict
+from models.vocabulary import Outcome
+
+Json = dict[str, Any]
+
+
+def section(parent: Json, *keys: str) -> Json:
+    for key in keys:
+        child = parent.get(key)
+        parent = child if isinstance(child, dict) else {}
+    return parent
+
+
+def entries(parent: Json, key: str) -> list[Json]:
+    """Return a list's objects. A malformed one is empty, so that the others keep their position."""
+    children = parent.get(key)
+    if not isinstance(children, list):
+        return []
+    return [child if isinstance(child, dict) else {} for child in children]
+
+
+def find_word(parent: Json, key: str) -> str | None:
+    """Return an id or a name, with U+FFFD for what cannot be printed."""
+    word = parent.get(key)
+    if not isinstance(word, str) or not word.strip():
+        return None
+    return "".join(character if character.isprintable() else "\ufffd" for character in word[:200])
+
+
+def debug_scripts(record: Json) -> Iterator[tuple[str, Json]]:
+    """Yield each script with the verdict id that it checks."""
+    for script in entries(section(record, "validation"), "debugScripts"):
+        if item := find_word(script, "itemId"):
+            sub_item = find_word(script, "subItemId")
+            yield f"{item}.{sub_item}" if sub_item else item, script
+
+
+def automated_verdicts(record: Json) -> list[Verdict]:
+    """Return the verdicts that pre-fill a review, one for each id. Any failure decides.
+
+    A script that did not run, or whose precondition was unmet, has shown nothing.
+    """
+    outcomes: dict[str, Outcome] = {}
+    for own_id, script in debug_scripts(record):
+        if script.get("ran") is not True or script.get("preconditionUnmet"):
+            continue
+        for verdict in entries(script, "verdicts"):
+            named = find_word(verdict, "id")
+            verdict_id = own_id if named in (None, script.get("subItemId")) else str(named)
+            if verdict.get("pass") is False:
+                outcomes[verdict_id] = Outcome.FAIL
+            elif verdict.get("pass") is True:
+                outcomes.setdefault(verdict_id, Outcome.PASS)
+    return [Verdict(verdict_id, outcome) for verdict_id, outcome in outcomes.items()]
