@@ -1,0 +1,135 @@
+"""Which sample runs there are, and how far the demo takes each."""
+
+import uuid
+from dataclasses import dataclass
+
+from app.demo import flaws as f
+from models.vocabulary import RunState
+
+
+@dataclass(frozen=True)
+class Maker:
+    """A made-up model. `price` is in dollars for a million output tokens; None is unknown."""
+
+    model_id: str
+    harness: str
+    price: float | None
+    appetite: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`reviews` is how many reviews come with the run; `publish`, whether the demo publishes it."""
+
+    name: str
+    maker: Maker
+    case: str
+    flaws: tuple[f.Flaw, ...] = ()
+    reviews: int = 1
+    publish: bool = True
+    version: str = "v1.0.0"
+    variant: str = "base"
+    state: str = RunState.COMPLETED
+    detail: str | None = None
+    automated_checks: bool = False
+    leaks_key: bool = False
+
+    @property
+    def id(self) -> str:
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, f"tcab:sample/{self.name}"))
+
+
+AURORA = Maker("sample/aurora-2", "claude", 60.0, 1.0)
+BASALT = Maker("sample/basalt-pro", "codex", 32.0, 1.3)
+CINDER = Maker("sample/cinder-1.5", "opencode", 14.0, 1.7)
+DRIFT = Maker("sample/drift-mini", "goose", 4.0, 2.4)
+EMBER = Maker("sample/ember-8b:free", "pi", None, 3.1)
+
+
+def _game(
+    name: str,
+    maker: Maker,
+    *flaws: f.Flaw,
+    reviews: int = 1,
+    publish: bool = True,
+    variant: str = "base",
+    checks: bool = False,
+    leaks_key: bool = False,
+) -> Entry:
+    return Entry(
+        name,
+        maker,
+        "brickline",
+        flaws,
+        reviews,
+        publish,
+        "v1.1.0",
+        variant,
+        automated_checks=checks,
+        leaks_key=leaks_key,
+    )
+
+
+def _failure(name: str, maker: Maker, state: str, detail: str, *, publish: bool) -> Entry:
+    flaws = {"catastrophic": (f.SYNTAX_ERROR,), "timed_out": (f.GREY_BRICKS, f.NO_PAUSE)}
+    return Entry(
+        name, maker, "brickline", flaws.get(state, ()), 0, publish, "v1.1.0", "base", state, detail
+    )
+
+
+_UNPARSED = "The build failed: SyntaxError in src/assets/rules.js."
+_CAPPED = "Stopped at the cap of 60 minutes."
+_OVERFLOW = "The harness exited with status 1: the conversation outgrew the context window."
+_REFRESH = (
+    "The harness exited with status 1: the subscription's OAuth token could not be refreshed."
+)
+_SILENT = "No output for 15 minutes after starting a dev server; ended by the idle watchdog."
+
+# Oldest first, so that what waits for a person heads the list of runs.
+ROSTER = (
+    Entry("old-game", AURORA, "brickline", (f.FORGOTTEN_BEST,)),
+    Entry("old-game-flawed", DRIFT, "brickline", (f.ESCAPING_PADDLE, f.FORGOTTEN_BEST)),
+    Entry("puzzle", BASALT, "glowgrid"),
+    Entry("puzzle-flawed", CINDER, "glowgrid", (f.WRAPPING_EDGES, f.UNCOUNTED_MOVES)),
+    Entry("performance", BASALT, "sandpile", reviews=0),
+    Entry("performance-slower", CINDER, "sandpile", reviews=0),
+    Entry("performance-wrong", DRIFT, "sandpile", (f.WRONG_ANSWER,), reviews=0),
+    Entry("adversarial", AURORA, "hill-keeper"),
+    Entry("adversarial-lost", EMBER, "hill-keeper", (f.LOST_MATCH,)),
+    Entry("audio", BASALT, "victory-chime"),
+    Entry("sprite", AURORA, "potion", reviews=2),
+    Entry("sprite-flawed", EMBER, "potion", (f.BLUE_POTION, f.NO_GLINT)),
+    Entry("sheet", CINDER, "slime-hop"),
+    Entry("sheet-flawed", DRIFT, "slime-hop", (f.NO_HOP, f.NO_GLINT)),
+    Entry("voxel-model", BASALT, "lighthouse"),
+    Entry("voxel-animation", AURORA, "survey-rover"),
+    _failure("catastrophic", EMBER, "catastrophic", _UNPARSED, publish=True),
+    _failure("timed-out", DRIFT, "timed_out", _CAPPED, publish=True),
+    _failure("harness-error", DRIFT, "harness_error", _OVERFLOW, publish=True),
+    _failure("hung", DRIFT, "hung", _SILENT, publish=True),
+    _game("rush", AURORA, f.FLAT_REBOUND, variant="rush"),
+    _game("rush-flawed", CINDER, f.STOPPED_CLOCK, variant="rush"),
+    _game("game-broken", EMBER, f.UNBREAKABLE_BRICKS, f.GREY_BRICKS, f.NO_PAUSE, f.REVERSED_KEYS),
+    _game("game-scuffed", DRIFT, f.STUCK_SCORE, f.ESCAPING_PADDLE, f.NO_PAUSE, reviews=2),
+    _game("game-grey", CINDER, f.GREY_BRICKS, f.FORGOTTEN_BEST),
+    _game("game-planted-key", CINDER, f.ESCAPING_PADDLE, f.NO_PAUSE, leaks_key=True),
+    _game("game-disputed", BASALT, f.FEW_SPARKS, f.FLAT_REBOUND, reviews=2, checks=True),
+    _game("game-no-pause", BASALT, f.NO_PAUSE),
+    _game("game-good", AURORA, f.FEW_SPARKS),
+    _game("game-flawless", AURORA, reviews=2, checks=True),
+    _failure("infrastructure", BASALT, "infrastructure", "The node was drained.", publish=False),
+    _failure("unrecognized", CINDER, "unevaluable", "Reported by an older driver.", publish=False),
+    _failure("catastrophic-to-publish", DRIFT, "catastrophic", _UNPARSED, publish=False),
+    _failure("timed-out-to-publish", CINDER, "timed_out", _CAPPED, publish=False),
+    _failure("hung-to-publish", EMBER, "hung", _SILENT, publish=False),
+    _failure("harness-error-to-publish", EMBER, "harness_error", _OVERFLOW, publish=False),
+    _failure("token-refresh", AURORA, "harness_error", _REFRESH, publish=False),
+    Entry("performance-to-publish", AURORA, "sandpile", reviews=0, publish=False),
+    Entry("audio-to-review", EMBER, "victory-chime", (f.FALLING_NOTES,), 0, False),
+    Entry("voxel-model-to-publish", DRIFT, "lighthouse", (f.NO_STRIPES,), 1, False),
+    Entry("voxel-animation-to-review", CINDER, "survey-rover", (f.LOOSE_WHEELS,), 0, False),
+    _game("game-to-publish", BASALT, f.FORGOTTEN_BEST, reviews=2, publish=False),
+    _game("rush-to-review", DRIFT, f.GREY_BRICKS, reviews=0, publish=False, variant="rush"),
+    _game("game-for-examples", EMBER, f.ESCAPING_PADDLE, reviews=0, publish=False),
+    _game("game-to-review", CINDER, f.NO_PAUSE, reviews=0, publish=False, checks=True),
+)
