@@ -10,9 +10,9 @@ from app.demo.proofs import draw_proof
 from app.demo.roster import Entry
 from models.rules.cases import VariantSpec
 
+_BRICKLINE = SAMPLE_CHECKOUT / "test-cases/end-to-end/easy/brickline/v1.1.0"
 _SOURCES = {
-    "brickline": SAMPLE_CHECKOUT
-    / "test-cases/end-to-end/easy/brickline/v1.1.0/reference-impl/base",
+    "brickline": _BRICKLINE / "reference-impl/base",
     "glowgrid": Path(__file__).with_name("glowgrid"),
 }
 _RUSH_CLOCK = ('data-time-limit="0"', 'data-time-limit="60"')

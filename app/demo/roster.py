@@ -80,9 +80,7 @@ def _failure(name: str, maker: Maker, state: str, detail: str, *, publish: bool)
 _UNPARSED = "The build failed: SyntaxError in src/assets/rules.js."
 _CAPPED = "Stopped at the cap of 60 minutes."
 _OVERFLOW = "The harness exited with status 1: the conversation outgrew the context window."
-_REFRESH = (
-    "The harness exited with status 1: the subscription's OAuth token could not be refreshed."
-)
+_REFRESH = "The harness exited with status 1: the subscription's token could not be refreshed."
 _SILENT = "No output for 15 minutes after starting a dev server; ended by the idle watchdog."
 
 # Oldest first, so that what waits for a person heads the list of runs.

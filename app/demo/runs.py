@@ -87,6 +87,6 @@ def _readme(entry: Entry, case: CaseSpec) -> str:
     build = f"\nBuild it with `{case.build.build}`.\n" if case.build else ""
     return (
         f"# {case.profile.name}\n\n"
-        f"Sample data. `{entry.maker.model_id}` is a made-up model, and this run never took place.\n"
+        f"Sample data. `{entry.maker.model_id}` is a made-up model: this run never took place.\n"
         f"{build}"
     )

@@ -20,7 +20,7 @@ def seed_workspace(root: Path, case: CaseSpec) -> Workspace:
         canvas.background,
         tool.actions,
         tool.preview,
-        case.profile.frames,
+        case.profile.frames if "{frame}" in tool.actions else (),
     )
     workspace.seed()
     return workspace

@@ -23,7 +23,7 @@ slime() {
   box 12 $(($3 - $4 + 3)) 3 1 $glint
 }
 
-slime 0 15 23 11 3 10
-slime 1 14 25 11 1 12
+slime 0 15 22 11 3 8
+slime 1 15 25 12 1 11
 slime 2 15 16 10 4 6
 slime 3 15 11 9 3 4
