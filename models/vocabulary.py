@@ -83,3 +83,42 @@ class BoardMeasure(StrEnum):
     SCORE = auto()
     TIER = auto()
     FUEL = auto()
+
+
+class AuditAction(StrEnum):
+    RUN_REPORTED = auto()
+    TREE_UPLOADED = auto()
+    TREE_PRUNED = auto()
+    RUN_DISMISSED = auto()
+    RUN_RESTORED = auto()
+    REVIEW_SUBMITTED = auto()
+    REVIEW_RETRACTED = auto()
+    REVIEW_EXCLUDED = auto()
+    REVIEW_RESTORED = auto()
+    PUBLISH_REQUESTED = auto()
+    RUN_PUBLISHED = auto()
+    WITHDRAWAL_REQUESTED = auto()
+    RUN_WITHDRAWN = auto()
+    RUNS_RESCORED = auto()
+    ACCOUNT_CREATED = auto()
+    ACCOUNT_CLOSED = auto()
+    TOKEN_ISSUED = auto()
+    TOKEN_REVOKED = auto()
+
+
+class JobKind(StrEnum):
+    """Each is the name of a Dramatiq actor and of its queue."""
+
+    PUBLISH = auto()
+    PREVIEW = auto()
+    WITHDRAW = auto()
+    SNAPSHOT = auto()
+
+
+class ChangeKind(StrEnum):
+    """What a snapshot has to look at again. PURGE also deletes all that names the run, at once."""
+
+    RUN = auto()
+    PURGE = auto()
+    CATALOG = auto()
+    EVERYTHING = auto()

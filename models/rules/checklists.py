@@ -1,7 +1,9 @@
 """What a reviewer is asked to judge, and what they answer."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from models.vocabulary import Outcome, Rating
 
@@ -57,13 +59,25 @@ class Rubric:
     domains: tuple[Domain, ...]
     checklist: tuple[ReviewItem, ...]
 
-    @property
+    @cached_property
     def points(self) -> list[Point]:
         return [point for item in self.checklist for point in item.points]
 
-    @property
+    @cached_property
     def total_weight(self) -> Fraction:
-        return sum((point.weight for point in self.points if point.scored), Fraction())
+        return self.weigh({point.id for point in self.points})
+
+    def weigh(self, verdict_ids: Container[str]) -> Fraction:
+        """The weight that passing these points earns."""
+        earning = (point for point in self.points if point.scored and point.id in verdict_ids)
+        return sum((point.weight for point in earning), Fraction())
+
+    def judges_like(self, other: "Rubric") -> bool:
+        """Whether the domains, verdict ids and weights are the same, whatever the wording."""
+        return self._terms() == other._terms()
+
+    def _terms(self) -> tuple[set[str], dict[str, Fraction]]:
+        return {each.id for each in self.domains}, {each.id: each.weight for each in self.points}
 
 
 @dataclass(frozen=True)

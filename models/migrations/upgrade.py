@@ -1,0 +1,36 @@
+"""Brings a database to the newest schema. Safe when several processes start at once."""
+
+from contextlib import nullcontext
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from filelock import FileLock
+
+from models.database import Database
+from models.refusals import Conflict
+
+_ADVISORY_LOCK = 0x7CAB
+
+
+def migrate(db: Database) -> None:
+    # SQLite's switch to WAL does not wait for another connection, so the file lock comes first.
+    first = FileLock(f"{db.engine.url.database}.lock") if db.is_sqlite else nullcontext()
+    with first, db.write() as session:
+        connection = session.connection()
+        if not db.is_sqlite:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+        try:
+            command.upgrade(alembic_config(connection), "head")
+        except CommandError as error:
+            raise Conflict(
+                f"The database is from a newer tcab: upgrade this one. {error}"
+            ) from None
+
+
+def alembic_config(connection: sa.Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    return config

@@ -1,0 +1,155 @@
+"""Accounts and their tokens. `by` is None for a command on the backend's own machine."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, or_, select
+
+from models.clock import now
+from models.database import Database, upsert
+from models.operations.audit import audit
+from models.refusals import Conflict, InvalidInput, NotFound, Unauthenticated
+from models.rules.roles import Caller
+from models.tables.accounts import Account, Token
+from models.vocabulary import AuditAction, Role, TokenKind
+
+TOKEN_PREFIX = "tcab_"
+LIFETIMES = {TokenKind.SESSION: timedelta(days=30), TokenKind.SIGN_IN_LINK: timedelta(days=1)}
+_USERNAME = re.compile(r"\w(?:[\w.@+' -]{0,62}[\w.])?")
+
+_IS_VALID = sa.and_(
+    col(Token.digest) == sa.bindparam("digest"),
+    col(Token.revoked_at).is_(None),
+    or_(col(Token.expires_at).is_(None), col(Token.expires_at) > sa.bindparam("now")),
+    col(Account.id) == Token.account_id,
+    col(Account.closed_at).is_(None),
+)
+_FIND_CALLER = select(Account.id, Account.username, Account.role, Token.id).where(
+    _IS_VALID, col(Token.kind) != TokenKind.SIGN_IN_LINK
+)
+
+
+@dataclass(frozen=True)
+class IssuedToken:
+    """The only time that `secret` is known."""
+
+    secret: str
+    token_id: int
+    account_id: int
+
+
+def create_account(db: Database, username: str, role: Role, *, by: Caller | None) -> IssuedToken:
+    if not _USERNAME.fullmatch(username):
+        fault = "username: use 1 to 64 letters, digits, spaces and . _ @ + ' -"
+        raise InvalidInput("The username is not valid.", [fault])
+    with db.write() as session:
+        account = Account(username=username, folded_username=username.casefold(), role=role)
+        insert = upsert(session, Account).values(account.model_dump(exclude={"id"}))
+        account_id = session.scalar(insert.on_conflict_do_nothing().returning(col(Account.id)))
+        if account_id is None:
+            raise Conflict(f"There is already an account named {username}.")
+        audit(session, AuditAction.ACCOUNT_CREATED, by=by, detail=f"{username} ({role})")
+        return _issue(session, account_id, TokenKind.BEARER)
+
+
+def issue_token(
+    db: Database, username: str, kind: TokenKind = TokenKind.BEARER, *, by: Caller | None
+) -> IssuedToken:
+    with db.write() as session:
+        account = require_account(session, username)
+        if account.closed_at:
+            raise Conflict(f"The account {account.username} is closed.")
+        issued = _issue(session, account.id, kind)
+        detail = f"{kind} token {issued.token_id} for {account.username}"
+        audit(session, AuditAction.TOKEN_ISSUED, by=by, detail=detail)
+        return issued
+
+
+def close_account(db: Database, username: str, *, by: Caller | None) -> int:
+    """End every token of the account. Its reviews stay."""
+    with db.write() as session:
+        account = require_account(session, username)
+        if by and by.id == account.id:
+            raise Conflict("You cannot close your own account. Ask another operator.")
+        if not account.closed_at:
+            account.closed_at = now()
+            _revoke(session, col(Token.account_id) == account.id)
+            audit(session, AuditAction.ACCOUNT_CLOSED, by=by, detail=account.username)
+        return account.id
+
+
+def revoke_token(db: Database, token_id: int, *, by: Caller | None) -> int:
+    """End a token, and the sessions that were begun with it."""
+    with db.write() as session:
+        token = session.get(Token, token_id)
+        if token is None:
+            raise NotFound(f"There is no token {token_id}.")
+        if not token.revoked_at:
+            _revoke(session, or_(Token.id == token.id, Token.parent_id == token.id))
+            owner = session.get_one(Account, token.account_id).username
+            audit(session, AuditAction.TOKEN_REVOKED, by=by, detail=f"token {token.id} of {owner}")
+        return token.id
+
+
+def find_caller(db: Database, secret: str | None) -> Caller | None:
+    """Who holds this bearer token or session, if it is valid now."""
+    if not secret:
+        return None
+    with db.read() as session:
+        row = session.exec(_FIND_CALLER, params=_validity(secret)).first()
+    return Caller(*row) if row else None
+
+
+def start_session(db: Database, secret: str) -> IssuedToken:
+    """Trade a bearer token, or a sign-in link (once), for a browser's session."""
+    valid = select(Token).where(_IS_VALID, col(Token.kind) != TokenKind.SESSION)
+    with db.write() as session:
+        token = session.exec(valid.with_for_update(of=Token), params=_validity(secret)).first()
+        if token is None:
+            raise Unauthenticated("This token or link is not valid. A link works only once.")
+        if token.kind is TokenKind.SIGN_IN_LINK:
+            token.revoked_at = now()
+        return _issue(session, token.account_id, TokenKind.SESSION, parent_id=token.id)
+
+
+def end_session(db: Database, secret: str) -> None:
+    with db.write() as session:
+        _revoke(
+            session, sa.and_(col(Token.digest) == _digest(secret), col(Token.kind) == "SESSION")
+        )
+
+
+def require_account(session: Session, username: str) -> Account:
+    named = select(Account).where(Account.folded_username == username.casefold())
+    if account := session.exec(named).first():
+        return account
+    raise NotFound(f"There is no account named {username}.")
+
+
+def _issue(
+    session: Session, account_id: int, kind: TokenKind, *, parent_id: int | None = None
+) -> IssuedToken:
+    secret = TOKEN_PREFIX + secrets.token_hex(24)
+    token = Token(account_id=account_id, kind=kind, digest=_digest(secret), parent_id=parent_id)
+    token.expires_at = token.created_at + LIFETIMES[kind] if kind in LIFETIMES else None
+    session.add(token)
+    session.flush()
+    return IssuedToken(secret, token.id, account_id)
+
+
+def _revoke(session: Session, which: sa.ColumnElement[bool]) -> None:
+    live = sa.update(Token).where(which, col(Token.revoked_at).is_(None))
+    session.exec(live.values(revoked_at=now()))
+
+
+def _validity(secret: str) -> dict[str, object]:
+    return {"digest": _digest(secret), "now": now()}
+
+
+def _digest(secret: str) -> str:
+    # A token has 192 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()

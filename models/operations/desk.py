@@ -1,0 +1,83 @@
+"""The review queue, and drafts."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models import limits
+from models.clock import in_seconds, now
+from models.database import Database
+from models.operations.locks import lock_run
+from models.refusals import InvalidInput, TooLarge
+from models.rules.reviewing import check_reviewable
+from models.rules.roles import Caller
+from models.tables.reviews import Review, ReviewDesk
+from models.tables.runs import Run
+
+CLAIM_SECONDS = 15 * 60
+
+
+def awaits_review_by(run: Any, account_id: Any) -> sa.ColumnElement[bool]:
+    """Whether the run (a table's columns) wants reviews, and has none by this account."""
+    own = sa.exists().where(col(Review.run_id) == run.id, col(Review.account_id) == account_id)
+    return sa.and_(run.wants_reviews, ~own)
+
+
+def claim_next_run(db: Database, *, by: Caller, case_slug: str | None = None) -> str | None:
+    """Reserve the run that most needs a review: fewest reviews, unpublished, then oldest.
+
+    Asking again returns the same run until it is reviewed or skipped, or the claim lapses.
+    """
+    mine = col(ReviewDesk.account_id) == by.id
+    claimed = col(ReviewDesk.claimed_until) > now()
+    taken = sa.exists().where(
+        col(ReviewDesk.run_id) == Run.id, (mine & col(ReviewDesk.skipped)) | (~mine & claimed)
+    )
+    free = select(Run.id).where(awaits_review_by(Run, by.id), ~taken)
+    if case_slug is not None:
+        free = free.where(Run.case_slug == case_slug)
+    held = free.where(col(Run.id).in_(select(ReviewDesk.run_id).where(mine, claimed)))
+    neediest = free.order_by(*map(col, (Run.review_count, Run.published, Run.finished_at, Run.id)))
+    with db.write() as session:
+        while run_id := session.scalar(held.limit(1)) or session.scalar(neediest.limit(1)):
+            # Somebody may have claimed it while we waited for its lock.
+            lock_run(session, run_id)
+            if session.scalar(free.where(Run.id == run_id)):
+                others = sa.update(ReviewDesk).where(
+                    mine, col(ReviewDesk.run_id) != run_id, claimed
+                )
+                session.exec(others.values(claimed_until=None))
+                _desk(session, run_id, by).claimed_until = in_seconds(CLAIM_SECONDS)
+                return run_id
+    return None
+
+
+def skip_run(db: Database, run_id: str, *, by: Caller) -> None:
+    """Free the run for others, and leave it out of the caller's queue."""
+    with db.write() as session:
+        desk = _desk(session, lock_run(session, run_id).id, by)
+        desk.skipped, desk.claimed_until = True, None
+
+
+def save_draft(db: Database, run_id: str, draft: object, *, by: Caller) -> None:
+    """Keep any JSON value (None discards it). Saving renews the caller's claim on the run."""
+    try:
+        text = None if draft is None else json.dumps(draft, allow_nan=False)
+    except ValueError:
+        raise InvalidInput("draft holds NaN or an infinity, which are not JSON.") from None
+    if text and len(text) > limits.DRAFT_BYTES:
+        raise TooLarge(f"draft is larger than {limits.DRAFT_BYTES:,} bytes.")
+    with db.write() as session:
+        check_reviewable(lock_run(session, run_id).test_type)
+        desk = _desk(session, run_id, by)
+        desk.draft = text
+        if desk.claimed_until and desk.claimed_until > now():
+            desk.claimed_until = in_seconds(CLAIM_SECONDS)
+
+
+def _desk(session: Session, run_id: str, by: Caller) -> ReviewDesk:
+    desk = session.get(ReviewDesk, (run_id, by.id)) or ReviewDesk(run_id=run_id, account_id=by.id)
+    session.add(desk)
+    return desk

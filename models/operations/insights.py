@@ -1,0 +1,75 @@
+"""Reads that compare reviews."""
+
+import itertools
+from collections import defaultdict
+
+import orjson
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.database import Database
+from models.operations.aggregates import IS_COUNTED
+from models.rules import agreement
+from models.rules.agreement import Disagreement, ItemAgreement, ItemPassRates, Passes
+from models.tables.accounts import Account
+from models.tables.catalog import Variant
+from models.tables.reviews import Review
+from models.tables.runs import Run
+from models.vocabulary import Outcome, RunState
+
+
+def find_pass_rates(db: Database, variant_id: int) -> list[ItemPassRates]:
+    """Over the runs that the variant's leaderboard ranks."""
+    ranked = col(Run.published) & (col(Run.state) == RunState.COMPLETED)
+    with db.read() as session:
+        rubric = session.get_one(Variant, variant_id).rubric
+        return agreement.pass_rates(rubric, _passes_by_model(session, variant_id, ranked))
+
+
+def find_item_agreement(db: Database, variant_id: int) -> list[ItemAgreement]:
+    """Over every run of the variant that has two reviews or more."""
+    with db.read() as session:
+        rubric = session.get_one(Variant, variant_id).rubric
+        models = _passes_by_model(session, variant_id, col(Run.review_count) > 1)
+    return agreement.item_agreement(rubric, itertools.chain(*models.values()))
+
+
+def find_disagreements(db: Database, run_ids: list[str]) -> list[list[Disagreement]]:
+    """One answer for each run, in the same order."""
+    query = (
+        select(Review, Account.username, Variant)
+        .join(Account)
+        .join(Run, col(Run.id) == Review.run_id)
+        .join(Variant)
+        .where(col(Run.id).in_(run_ids), IS_COUNTED)
+        .order_by(col(Review.run_id), col(Review.id))
+    )
+    found: dict[str, list[Disagreement]] = {}
+    with db.read() as session:
+        for run_id, group in itertools.groupby(session.exec(query), lambda row: row[0].run_id):
+            rows = list(group)
+            reviews = {username: review.assessment for review, username, _ in rows}
+            found[run_id] = agreement.disagreements(rows[0][2].rubric, reviews)
+    return [found.get(run_id, []) for run_id in run_ids]
+
+
+def _passes_by_model(
+    session: Session, variant_id: int, which: sa.ColumnElement[bool]
+) -> dict[str, list[Passes]]:
+    # The verdicts are read as plain JSON: a variant can have millions.
+    query = (
+        select(Run.model_id, Run.id, sa.type_coerce(Review.verdicts, sa.Text))
+        .join(Review)
+        .where(Run.variant_id == variant_id, which, IS_COUNTED)
+        .order_by(col(Run.model_id), col(Run.id))
+    )
+    models: defaultdict[str, list[Passes]] = defaultdict(list)
+    for (model_id, _), rows in itertools.groupby(session.exec(query), lambda row: row[:2]):
+        models[model_id].append([_passed(verdicts) for *_, verdicts in rows])
+    return models
+
+
+def _passed(verdicts: str) -> frozenset[str]:
+    return frozenset(
+        each["id"] for each in orjson.loads(verdicts) if each["outcome"] == Outcome.PASS
+    )

@@ -1,0 +1,92 @@
+"""The job queue. The database is the truth: a broker's message only says where to look.
+
+A job is offered, claimed under a lease, and deleted when it is done. An offer that nobody takes
+and a lease that nobody renews both lapse, and the job is offered again.
+"""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, select
+
+from models.clock import in_seconds, now
+from models.database import Database
+from models.tables.work import Job
+from models.vocabulary import JobKind
+
+_OFFERS_AT_ONCE = 200
+
+_earlier = aliased(Job)
+_FIRST_IN_LANE = ~sa.exists().where(col(_earlier.lane) == Job.lane, col(_earlier.id) < Job.id)
+
+
+class LeaseLost(Exception):
+    """Another worker has taken the job over. Stop, and report nothing."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    """`attempt` counts from 1, and includes the attempts of workers that died."""
+
+    job_id: int
+    kind: JobKind
+    errand_id: int | None
+    attempt: int
+    token: str
+
+
+def offer_jobs(db: Database, *, lease_seconds: float) -> list[tuple[int, JobKind]]:
+    """Pick the jobs that should be handed to the broker now."""
+    due = select(Job.id).where(col(Job.offer_at) <= now(), _FIRST_IN_LANE)
+    due = due.order_by(col(Job.offer_at)).limit(_OFFERS_AT_ONCE)
+    with db.read() as session:
+        if session.exec(due).first() is None:
+            return []
+    with db.write() as session:
+        picked = session.exec(due.with_for_update(skip_locked=True, of=Job)).all()
+        offer = sa.update(Job).where(col(Job.id).in_(picked))
+        offer = offer.values(offer_at=in_seconds(lease_seconds))
+        offered = session.exec(offer.returning(col(Job.id), col(Job.kind)))
+        return sorted((job_id, kind) for job_id, kind in offered)
+
+
+def claim_job(db: Database, job_id: int, *, lease_seconds: float) -> Lease | None:
+    """Take the job, unless it is done, not due, or leased. Safe on a repeated message."""
+    with db.write() as session:
+        free = select(Job).where(Job.id == job_id, col(Job.due_at) <= now(), _FIRST_IN_LANE)
+        job = session.exec(free.with_for_update(of=Job)).first()
+        if job is None:
+            return None
+        job.lease_token = secrets.token_hex(16)
+        job.attempts += 1
+        job.due_at = job.offer_at = in_seconds(lease_seconds)
+        return Lease(job.id, job.kind, job.errand_id, job.attempts, job.lease_token)
+
+
+def renew_lease(db: Database, lease: Lease, *, lease_seconds: float) -> None:
+    with db.write() as session:
+        job = hold_job(session, lease)
+        job.due_at = job.offer_at = in_seconds(lease_seconds)
+
+
+def hold_job(session: Session, lease: Lease) -> Job:
+    """Lock the job for this transaction, so that what it writes is written under the lease."""
+    job = session.get(Job, lease.job_id, with_for_update=True)
+    if job is None or job.lease_token != lease.token:
+        raise LeaseLost
+    return job
+
+
+def hand_back(session: Session, lease: Lease, *, until: datetime, counted: bool) -> None:
+    """Give the job up until `until`. An attempt that is not `counted` uses up no retry."""
+    job = hold_job(session, lease)
+    job.lease_token = None
+    job.due_at = job.offer_at = until
+    job.attempts -= not counted
+
+
+def finish_job(session: Session, lease: Lease) -> None:
+    session.delete(hold_job(session, lease))

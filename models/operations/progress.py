@@ -1,0 +1,120 @@
+"""What a worker reports of an errand. Each call raises LeaseLost if the job was taken over."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session
+
+from models.clock import now
+from models.database import Database
+from models.operations.aggregates import refresh_public, refresh_worklists
+from models.operations.audit import audit
+from models.operations.leases import Lease, finish_job, hand_back, hold_job
+from models.operations.locks import lock_run
+from models.refusals import Conflict
+from models.rules.publishing import check_publishable
+from models.rules.reports import Release, ReleaseReport
+from models.tables.runs import Run, RunReport, RunTree
+from models.tables.work import Errand
+from models.vocabulary import AuditAction, ErrandKind, PublicationStatus
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """All that a worker needs to know of an errand's run."""
+
+    run: Run
+    tree: RunTree | None
+    record: dict[str, object]
+
+
+def begin_errand(db: Database, lease: Lease) -> Assignment:
+    with db.write() as session:
+        errand, run = _hold(session, lease)
+        errand.attempts = lease.attempt
+        _set_status(errand, run, PublicationStatus.RUNNING)
+        tree = session.get(RunTree, run.id) if run.has_tree else None
+        return Assignment(run, tree, json.loads(session.get_one(RunReport, run.id).record))
+
+
+def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | None = None) -> None:
+    """Say which step begins. A publication that a withdrawal overtook is refused here."""
+    with db.write() as session:
+        errand, run = _hold(session, lease)
+        _check_still_wanted(errand, run)
+        errand.step = step
+        errand.report = report or errand.report
+
+
+def complete_errand(
+    db: Database,
+    lease: Lease,
+    *,
+    report: ReleaseReport | None = None,
+    release: Release | None = None,
+) -> None:
+    """End the errand well. With a `release`, the run gets its links and turns public."""
+    with db.write() as session:
+        errand, run = _hold(session, lease)
+        _check_still_wanted(errand, run)
+        errand.step, errand.error, errand.report = None, None, report or errand.report
+        if release is not None:
+            _turn_public(session, run, release)
+        elif errand.kind is ErrandKind.WITHDRAW:
+            audit(session, AuditAction.RUN_WITHDRAWN, by=None, run_id=run.id, detail=errand.reason)
+        _end(session, lease, errand, run, PublicationStatus.SUCCEEDED)
+
+
+def fail_errand(db: Database, lease: Lease, error: str) -> None:
+    """End the errand for good, at its current step. `error` must be scrubbed."""
+    with db.write() as session:
+        errand, run = _hold(session, lease)
+        errand.error = error
+        _end(session, lease, errand, run, PublicationStatus.FAILED)
+
+
+def postpone_errand(
+    db: Database, lease: Lease, error: str | None, *, until: datetime, counted: bool
+) -> None:
+    """Queue the errand again for `until`. `error` must be scrubbed."""
+    with db.write() as session:
+        errand, run = _hold(session, lease)
+        errand.error = error
+        errand.attempts = lease.attempt - (not counted)
+        _set_status(errand, run, PublicationStatus.QUEUED)
+        hand_back(session, lease, until=until, counted=counted)
+
+
+def _hold(session: Session, lease: Lease) -> tuple[Errand, Run]:
+    hold_job(session, lease)
+    errand = session.get_one(Errand, lease.errand_id)
+    return errand, lock_run(session, errand.run_id)
+
+
+def _check_still_wanted(errand: Errand, run: Run) -> None:
+    if errand.kind is ErrandKind.PUBLISH and run.withdrawn:
+        raise Conflict("The run was withdrawn while it was being published.")
+
+
+def _turn_public(session: Session, run: Run, release: Release) -> None:
+    check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
+    run.sqlmodel_update(vars(release))
+    run.published, run.published_at = True, run.published_at or now()
+    refresh_public(session, run)
+    audit(session, AuditAction.RUN_PUBLISHED, by=None, run_id=run.id)
+
+
+def _end(
+    session: Session, lease: Lease, errand: Errand, run: Run, status: PublicationStatus
+) -> None:
+    errand.finished_at = now()
+    _set_status(errand, run, status)
+    finish_job(session, lease)
+
+
+def _set_status(errand: Errand, run: Run, status: PublicationStatus) -> None:
+    errand.status = status
+    if errand.kind is ErrandKind.PUBLISH:
+        run.publication_status = status
+        refresh_worklists(run)

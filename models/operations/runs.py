@@ -1,0 +1,161 @@
+"""Storing what a driver reports: the record, then the tree."""
+
+import json
+import secrets
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from models.database import Database, upsert
+from models.formats.media import find_build_root, list_media
+from models.formats.records import RunRecord, parse_record
+from models.operations.aggregates import refresh_worklists
+from models.operations.audit import audit
+from models.operations.locks import lock_run, no_such_run
+from models.refusals import Conflict
+from models.rules.roles import Caller
+from models.stores.trees import StoredTree
+from models.tables.catalog import CaseVersion, Variant
+from models.tables.reviews import Review
+from models.tables.runs import Model, Run, RunReport, RunTree
+from models.tables.work import Errand
+from models.vocabulary import AuditAction, CaseType, ErrandKind
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    """How a run's private files are found and guarded. `tree` is None before the upload."""
+
+    run_id: str
+    access_key: str
+    tree: RunTree | None
+
+
+def report_run(db: Database, reported: object, *, by: Caller) -> str:
+    """Store a record privately, even if its case is unknown. The same record again is a no-op."""
+    record = parse_record(reported)
+    with db.write() as session:
+        if not _insert_run(session, record):
+            if session.get_one(RunReport, record.id).digest != record.digest:
+                raise Conflict(f"Another record is already stored as run {record.id}.")
+            return record.id
+        session.add(
+            RunReport(
+                run_id=record.id,
+                digest=record.digest,
+                record=record.text,
+                build_label="r" + secrets.token_hex(12),
+                access_key=secrets.token_hex(16),
+            )
+        )
+        # Looked up after the insert, which waits for an ingest that is under way.
+        run = lock_run(session, record.id)
+        declared = select(Variant.id, CaseVersion.test_type).join(CaseVersion)
+        found = session.exec(
+            declared.where(
+                Variant.case_slug == run.case_slug,
+                Variant.case_version == run.case_version,
+                Variant.slug == run.variant_slug,
+            )
+        ).first()
+        run.variant_id, run.test_type = found or (None, None)
+        refresh_worklists(run)
+        audit(session, AuditAction.RUN_REPORTED, by=by, run_id=run.id)
+    return record.id
+
+
+def attach_tree(db: Database, run_id: str, stored: StoredTree, *, by: Caller) -> str | None:
+    """Make `stored` the run's tree. Return the key of the tree that is now unused, if any.
+
+    After a refusal `stored` is unused too.
+    """
+    record = find_record(db, run_id)
+    with db.read() as session:
+        is_asset = session.get_one(Run, run_id).test_type is CaseType.ASSET_GENERATION
+    tree = RunTree(
+        run_id=run_id,
+        key=stored.key,
+        digest=stored.digest,
+        file_count=stored.file_count,
+        size=stored.size,
+        build_root=find_build_root(stored.paths),
+        dropped=tuple(stored.dropped),
+        media=tuple(list_media(record, stored.paths, is_asset=is_asset)),
+    )
+    with db.write() as session:
+        run = lock_run(session, run_id)
+        earlier = session.get(RunTree, run_id)
+        unused = earlier.key if earlier and run.has_tree else None
+        if earlier and earlier.digest != stored.digest:
+            _check_replaceable(session, run)
+        elif unused:
+            return stored.key
+        session.merge(tree)
+        run.has_tree, run.has_build = True, tree.build_root is not None
+        refresh_worklists(run)
+        detail = f"{stored.file_count} files, {stored.size} bytes"
+        audit(session, AuditAction.TREE_UPLOADED, by=by, run_id=run_id, detail=detail)
+        return unused
+
+
+def find_record(db: Database, run_id: str) -> dict[str, object]:
+    with db.read() as session:
+        text = session.exec(select(RunReport.record).where(RunReport.run_id == run_id)).first()
+    if text is None:
+        raise no_such_run(run_id)
+    record: dict[str, object] = json.loads(text)
+    return record
+
+
+def find_run_files(db: Database, run_id: str) -> RunFiles | None:
+    return _find_files(db, RunReport.run_id == run_id)
+
+
+def find_build_files(db: Database, build_label: str) -> RunFiles | None:
+    return _find_files(db, RunReport.build_label == build_label)
+
+
+def _find_files(db: Database, which: bool) -> RunFiles | None:
+    query = (
+        select(RunReport.run_id, RunReport.access_key, RunTree)
+        .join(Run, col(Run.id) == RunReport.run_id)
+        .outerjoin(RunTree, (col(RunTree.run_id) == Run.id) & col(Run.has_tree))
+    )
+    with db.read() as session:
+        row = session.exec(query.where(which)).first()
+    return RunFiles(*row) if row else None
+
+
+def _insert_run(session: Session, record: RunRecord) -> bool:
+    run = Run(
+        id=record.id,
+        state=record.state,
+        case_slug=record.case_slug,
+        case_version=record.case_version,
+        variant_slug=record.variant,
+        model_id=record.model_id,
+        harness=record.harness,
+        started_at=record.started_at,
+        finished_at=record.finished_at,
+        run_time_seconds=record.run_time_seconds,
+        cost=record.cost,
+        output_tokens=record.output_tokens,
+        correct=record.correct,
+        fuel=record.fuel,
+    )
+    session.exec(upsert(session, Model).values(id=run.model_id).on_conflict_do_nothing())
+    insert = upsert(session, Run).on_conflict_do_nothing().returning(col(Run.id))
+    values = run.model_dump(exclude={"score_key", "cost_key"})
+    return session.connection().execute(insert, values).first() is not None
+
+
+def _check_replaceable(session: Session, run: Run) -> None:
+    reviews = select(Review.id).where(Review.run_id == run.id)
+    publications = select(Errand.id).where(
+        Errand.run_id == run.id, Errand.kind == ErrandKind.PUBLISH
+    )
+    if session.exec(reviews).first() or session.exec(publications).first():
+        raise Conflict(
+            f"Run {run.id} has a review or a publication, so its files can no longer change. "
+            "Report the new files under a new run id."
+        )

@@ -1,0 +1,148 @@
+"""Storing one case version. The caller holds the catalog's lock."""
+
+from dataclasses import replace
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.operations.aggregates import grade_review, refresh_board, refresh_run, refresh_worklists
+from models.operations.audit import audit
+from models.rules.boards import board_measure
+from models.rules.cases import CaseSpec, VariantSpec, apply_errata, version_order
+from models.tables.catalog import BoardEntry, Case, CaseVersion, Variant
+from models.tables.reviews import Review
+from models.tables.runs import Run
+from models.tables.work import SnapshotChange
+from models.vocabulary import AuditAction, CaseType, ChangeKind
+
+
+def store_version(session: Session, case: CaseSpec) -> list[str]:
+    """Add or update the version, and return what was refused because it is frozen."""
+    if not session.get(Case, case.slug):
+        session.add(Case(slug=case.slug, name=case.profile.name))
+        session.flush()
+    version = session.get(CaseVersion, (case.slug, case.version))
+    reviewed = bool(version) and _has_runs(session, case, Review.run_id == Run.id)
+    kept = []
+    if version is None:
+        version = CaseVersion(slug=case.slug, version=case.version)
+        session.add(version)
+    elif version.test_type is not case.test_type and (
+        reviewed or _has_runs(session, case, col(Run.publication_status).is_not(None))
+    ):
+        return [_frozen(case, "its type")]
+    version.sqlmodel_update(
+        {
+            "order_key": version_order(case.version),
+            "folder": case.folder,
+            "test_type": case.test_type,
+            "profile": case.profile,
+        }
+    )
+
+    stored = {variant.slug: variant for variant in _variants(session, version)}
+    for position, spec in enumerate(case.variants):
+        variant = stored.pop(spec.slug, None)
+        if variant and reviewed and not variant.rubric.judges_like(spec.rubric):
+            kept.append(_frozen(case, f"the domains, verdict ids and weights of {spec.slug}"))
+            spec = replace(spec, rubric=variant.rubric)
+        _store_variant(session, case, spec, variant, position)
+    for position, variant in enumerate(stored.values(), start=len(case.variants)):
+        if not _delete_unused(session, variant):
+            spec = VariantSpec(
+                variant.slug, variant.name, variant.rubric, variant.description, variant.proofs
+            )
+            _store_variant(session, case, spec, variant, position)
+    return kept
+
+
+def delete_version(session: Session, version: CaseVersion) -> None:
+    """Delete a version whose folder is gone, unless it has runs."""
+    if not _has_runs(session, version, col(Run.variant_id).is_not(None)):
+        for variant in _variants(session, version):
+            session.delete(variant)
+        session.flush()
+        session.delete(version)
+
+
+def _frozen(case: CaseSpec, what: str) -> str:
+    return (
+        f"{case.folder}/test-case.toml: this version has reviewed or published runs, so {what} "
+        "cannot change and the stored ones were kept. Make the change in a new version."
+    )
+
+
+def _variants(session: Session, version: CaseVersion) -> list[Variant]:
+    of_version = select(Variant).filter_by(case_slug=version.slug, case_version=version.version)
+    return list(session.exec(of_version.order_by(col(Variant.position))))
+
+
+def _has_runs(
+    session: Session, of: CaseSpec | CaseVersion, condition: sa.ColumnElement[bool] | bool
+) -> bool:
+    runs = select(Run.id).where(Run.case_slug == of.slug, Run.case_version == of.version, condition)
+    return session.exec(runs.limit(1)).first() is not None
+
+
+def _delete_unused(session: Session, variant: Variant) -> bool:
+    if session.exec(select(Run.id).where(Run.variant_id == variant.id).limit(1)).first():
+        return False
+    session.delete(variant)
+    return True
+
+
+def _store_variant(
+    session: Session, case: CaseSpec, spec: VariantSpec, variant: Variant | None, position: int
+) -> None:
+    rubric = apply_errata(spec.rubric, case.profile.errata, spec.slug)
+    rescore = variant and _unscored(variant) != {p.id for p in rubric.points if not p.scored}
+    variant = variant or Variant(case_slug=case.slug, case_version=case.version, slug=spec.slug)
+    variant.sqlmodel_update(
+        {
+            "position": position,
+            "name": spec.name,
+            "description": spec.description,
+            "measure": board_measure(case.test_type, rubric),
+            "total_weight": float(rubric.total_weight),
+            "rubric": rubric,
+            "proofs": spec.proofs,
+        }
+    )
+    session.add(variant)
+    session.flush()
+    _adopt_runs(session, variant, case.test_type)
+    if rescore:
+        _rescore(session, variant)
+
+
+def _unscored(variant: Variant) -> set[str]:
+    return {point.id for point in variant.rubric.points if not point.scored}
+
+
+def _adopt_runs(session: Session, variant: Variant, test_type: CaseType) -> None:
+    """Tie to the variant the runs that were waiting for it, or whose type it changes."""
+    waiting = select(Run).filter_by(
+        case_slug=variant.case_slug, case_version=variant.case_version, variant_slug=variant.slug
+    )
+    for run in session.exec(waiting.where(col(Run.test_type).is_distinct_from(test_type))).all():
+        run.variant_id, run.test_type = variant.id, test_type
+        refresh_worklists(run)
+
+
+def _rescore(session: Session, variant: Variant) -> None:
+    """An erratum changed what counts: reviews, runs, board and snapshot follow together."""
+    reviewed = session.exec(select(Review, Run).join(Run).where(Run.variant_id == variant.id)).all()
+    for review, _ in reviewed:
+        grade_review(review, variant.rubric)
+    runs = {run.id: run for _, run in reviewed}
+    session.flush()
+    with session.no_autoflush:
+        for run in runs.values():
+            refresh_run(session, run)
+            if run.published:
+                session.add(SnapshotChange(kind=ChangeKind.RUN, subject=run.id))
+    on_board = select(BoardEntry.model_id).where(BoardEntry.variant_id == variant.id)
+    refresh_board(session, variant.id, session.exec(on_board).all())
+    if runs:
+        name = f"{variant.case_slug} {variant.case_version} {variant.slug}"
+        audit(session, AuditAction.RUNS_RESCORED, by=None, detail=f"{len(runs)} runs of {name}")

@@ -1,0 +1,87 @@
+"""What can be reviewed, and what a review must hold."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+
+from models import limits
+from models.refusals import CaseUnknown, InvalidInput, NotReviewable, ReviewIncomplete, TooLarge
+from models.rules.checklists import Assessment, Rubric
+from models.rules.text import find_unstorable
+from models.vocabulary import CaseType
+
+_MOST_SUGGESTIONS = 20
+
+
+def require_ingested(test_type: CaseType | None) -> CaseType:
+    if test_type is None:
+        raise CaseUnknown(
+            "The catalog does not have this run's case version and variant yet. "
+            "Add them to the backend's checkout and run `tcab ingest`."
+        )
+    return test_type
+
+
+def is_reviewed_by_people(test_type: CaseType | None) -> bool:
+    return test_type not in (None, CaseType.PERFORMANCE)
+
+
+def check_reviewable(test_type: CaseType | None) -> None:
+    if not is_reviewed_by_people(require_ingested(test_type)):
+        raise NotReviewable("A performance run is graded by its validator and takes no review.")
+
+
+def check_assessment(rubric: Rubric, assessment: Assessment) -> None:
+    """Refuse a review that cannot be stored, or that does not answer exactly the rubric."""
+    check_prose("writeup", assessment.writeup, most=limits.WRITEUP_CHARACTERS)
+    for verdict in assessment.verdicts:
+        if verdict.note and verdict.note.strip():
+            check_prose(f"verdicts[{verdict.id!a}].note", verdict.note)
+
+    domains = [domain.id for domain in rubric.domains]
+    faults = [
+        *_mismatches("rating for domain", domains, [each.domain for each in assessment.ratings]),
+        *_mismatches(
+            "verdict",
+            [point.id for point in rubric.points],
+            [verdict.id for verdict in assessment.verdicts],
+        ),
+    ]
+    if faults:
+        raise ReviewIncomplete("The review does not match the run's checklist.", faults)
+
+
+def check_prose(field: str, text: str, *, most: int = limits.NOTE_CHARACTERS) -> None:
+    if len(text) > most:
+        raise TooLarge(f"{field} is longer than {most:,} characters.")
+    if not text.strip():
+        raise InvalidInput(f"{field} must not be empty.", [f"{field}: must not be empty"])
+    if character := find_unstorable(text):
+        fault = f"holds the character {character}, which cannot be stored"
+        raise InvalidInput(f"{field} {fault}.", [f"{field}: {fault}"])
+
+
+def in_rubric_order(rubric: Rubric, assessment: Assessment) -> Assessment:
+    """Give a complete review the one form in which it is stored, shown and compared."""
+    ratings = {each.domain: each for each in assessment.ratings}
+    verdicts = {
+        each.id: each if each.note is None or each.note.strip() else replace(each, note=None)
+        for each in assessment.verdicts
+    }
+    return Assessment(
+        assessment.writeup,
+        tuple(ratings[domain.id] for domain in rubric.domains),
+        tuple(verdicts[point.id] for point in rubric.points),
+    )
+
+
+def _mismatches(noun: str, expected: list[str], given: list[str]) -> Iterator[str]:
+    counts, declared = Counter(given), set(expected)
+    missing = [name for name in expected if name not in counts]
+    yield from (f"missing {noun}: {name}" for name in missing)
+    for place, name in enumerate(name for name in counts if name not in declared):
+        shown = name[: limits.NAME_CHARACTERS]
+        nearest = get_close_matches(shown, missing, n=1) if place < _MOST_SUGGESTIONS else []
+        yield f"unknown {noun}: {shown}" + "".join(f" (did you mean {to}?)" for to in nearest)
+    yield from (f"repeated {noun}: {name}" for name in expected if counts[name] > 1)

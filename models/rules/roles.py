@@ -1,0 +1,31 @@
+"""What each role may do. An operator may do everything."""
+
+from dataclasses import dataclass
+
+from models.refusals import Forbidden, Unauthenticated
+from models.vocabulary import Role
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The account behind a valid token."""
+
+    id: int
+    username: str
+    role: Role
+    token_id: int
+
+
+def require_caller(caller: Caller | None) -> Caller:
+    if caller is None:
+        raise Unauthenticated(
+            "This needs a valid bearer token. An operator makes one with `tcab account create`."
+        )
+    return caller
+
+
+def require_role(caller: Caller | None, role: Role) -> Caller:
+    caller = require_caller(caller)
+    if caller.role not in (role, Role.OPERATOR):
+        raise Forbidden(f"This needs the {role} role, and {caller.username} is a {caller.role}.")
+    return caller

@@ -1,0 +1,97 @@
+"""The ingested catalog, its references and its leaderboards."""
+
+import sqlalchemy as sa
+from sqlmodel import SQLModel
+
+from models.rules.cases import CaseProfile, Proof
+from models.rules.checklists import Rubric
+from models.tables.columns import Document, Serial, Words, choice, column, serial_key
+from models.vocabulary import BoardMeasure, CaseType
+
+
+class Case(SQLModel, table=True):
+    """`name` is that of the newest version."""
+
+    __tablename__ = "test_case"
+
+    slug: str = column(Words, primary_key=True)
+    name: str = column(Words)
+
+
+class CaseVersion(SQLModel, table=True):
+    __tablename__ = "case_version"
+
+    slug: str = column(Words, primary_key=True, foreign_key="test_case.slug")
+    version: str = column(Words, primary_key=True)
+    order_key: str = column(Words)
+    folder: str = column(Words)
+    test_type: CaseType = column(choice(CaseType))
+    profile: CaseProfile = column(Document(CaseProfile))
+
+
+class Variant(SQLModel, table=True):
+    """A variant of one case version. Its row is also the lock on its leaderboard.
+
+    `rubric` has the errata applied.
+    """
+
+    __table_args__ = (
+        sa.UniqueConstraint("case_slug", "case_version", "slug", name="variant_identity"),
+        sa.ForeignKeyConstraint(
+            ["case_slug", "case_version"], ["case_version.slug", "case_version.version"]
+        ),
+    )
+
+    id: int = serial_key()
+    case_slug: str = column(Words)
+    case_version: str = column(Words)
+    slug: str = column(Words)
+    position: int
+    name: str = column(Words)
+    description: str | None = column(Words, default=None)
+    measure: BoardMeasure = column(choice(BoardMeasure))
+    total_weight: float = column(sa.Double)
+    rubric: Rubric = column(Document(Rubric))
+    proofs: tuple[Proof, ...] = column(Document(tuple[Proof, ...]))
+
+
+class ReferenceBuild(SQLModel, table=True):
+    __tablename__ = "case_reference_build"
+
+    slug: str = column(Words, primary_key=True)
+    version: str = column(Words, primary_key=True)
+    variant: str = column(Words, primary_key=True)
+    url: str = column(Words)
+
+
+class ReferenceSheet(SQLModel, table=True):
+    __tablename__ = "case_reference_sheet"
+
+    slug: str = column(Words, primary_key=True)
+    version: str = column(Words, primary_key=True)
+    variant: str = column(Words, primary_key=True)
+    frames: tuple[int, ...] = column(Document(tuple[int, ...]))
+
+
+class BoardEntry(SQLModel, table=True):
+    """A stored `models.rules.boards.Standing`, with its rank."""
+
+    __tablename__ = "board_entry"
+
+    variant_id: int = column(Serial, primary_key=True, foreign_key="variant.id")
+    model_id: str = column(Words, primary_key=True, index=True)
+    rank: int | None = None
+    merit: float | None = column(sa.Double, default=None)
+    score: float | None = column(sa.Double, default=None)
+    score_low: float | None = column(sa.Double, default=None)
+    score_high: float | None = column(sa.Double, default=None)
+    tier: float | None = column(sa.Double, default=None)
+    fuel: int | None = column(sa.BigInteger, default=None)
+    median_cost: float | None = column(sa.Double, default=None)
+    median_run_time_seconds: float | None = column(sa.Double, default=None)
+    completed: int = 0
+    failures: int = 0
+    catastrophic: int = 0
+    timed_out: int = 0
+    harness_error: int = 0
+    hung: int = 0

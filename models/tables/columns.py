@@ -1,0 +1,88 @@
+"""Column types that behave alike on SQLite and PostgreSQL."""
+
+from datetime import UTC, datetime
+from enum import Enum
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+from sqlalchemy.exc import DontWrapMixin
+from sqlmodel import Field
+
+from models.refusals import InvalidInput
+from models.rules.text import find_unstorable
+
+
+class _UnstorableText(InvalidInput, DontWrapMixin):
+    pass
+
+
+class Words(sa.TypeDecorator[str]):
+    """Text that sorts by code point, and that refuses what a database would choke on."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[str]:
+        return sa.Text(collation="C" if dialect.name == "postgresql" else None)
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        if value and (character := find_unstorable(value)):
+            raise _UnstorableText(f"The text {value[:60]!a} holds {character}: remove it.")
+        return value
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """A moment, always in UTC. SQLite keeps no zone, so it is converted on both ways."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Document(sa.TypeDecorator[Any]):
+    """A value of the Python type `shape`, kept as JSON text."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__()
+        self.shape = shape
+        self.adapter: TypeAdapter[Any] = TypeAdapter(shape)
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else self.adapter.dump_json(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else self.adapter.validate_json(value)
+
+
+# SQLite numbers only a column that is declared INTEGER.
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def choice(words: type[Enum]) -> sa.Enum:
+    """An enum stored by name, which is also how the API spells it."""
+    return sa.Enum(words, native_enum=False, length=24)
+
+
+def column(kind: Any, **options: Any) -> Any:
+    return Field(sa_type=kind, **options)
+
+
+def serial_key() -> Any:
+    """A key that the database assigns, so it is unset until the row is flushed."""
+    return column(Serial, default=None, primary_key=True)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
+    condition = sa.text(where)
+    return sa.Index(
+        name, *columns, unique=unique, postgresql_where=condition, sqlite_where=condition
+    )

@@ -1,0 +1,86 @@
+"""A cabinet for each test, on each database."""
+
+import shutil
+
+import pytest
+
+from models.cabinet import Cabinet
+from models.database import Database
+from models.migrations.upgrade import migrate
+from models.operations.ingest import ingest_catalog
+from models.settings import Settings
+from tests.support.catalog import write_catalog
+from tests.support.staff import Staff
+
+
+def _migrated(url):
+    db = Database(url)
+    migrate(db)
+    db.close()
+    return url
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "cabinet.sqlite3"
+    _migrated(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    return _migrated(postgres.create_database())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    """Override this in a module whose tests have nothing to do with the database."""
+    return request.param
+
+
+@pytest.fixture
+def database_url(database, request, tmp_path):
+    """A migrated, empty database."""
+    if database == "sqlite":
+        template = request.getfixturevalue("sqlite_template")
+        yield f"sqlite:///{shutil.copy(template, tmp_path)}"
+    else:
+        postgres = request.getfixturevalue("postgres")
+        url = postgres.create_database(template=request.getfixturevalue("postgres_template"))
+        yield url
+        postgres.drop_database(url)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return write_catalog(tmp_path / "checkout")
+
+
+@pytest.fixture
+def overrides():
+    """Override this to change settings."""
+    return {}
+
+
+@pytest.fixture
+def settings(tmp_path, checkout, database_url, overrides):
+    usual = {
+        "data_dir": tmp_path / "data",
+        "backend_checkout": checkout,
+        "backend_database_url": database_url,
+    }
+    return Settings(**usual | overrides)
+
+
+@pytest.fixture
+def cabinet(settings):
+    """A cabinet that has ingested tests/support/catalog.py."""
+    cabinet = Cabinet.open(settings)
+    assert ingest_catalog(cabinet).problems == []
+    yield cabinet
+    cabinet.close()
+
+
+@pytest.fixture
+def staff(cabinet):
+    return Staff(cabinet)

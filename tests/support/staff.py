@@ -1,0 +1,95 @@
+"""Sets a cabinet up through its operations, for tests of what comes after."""
+
+import io
+
+from sqlmodel import select
+
+from models.operations import accounts, errands, leases, progress, reviews, runs
+from models.rules.checklists import Assessment, DomainRating, Verdict
+from models.rules.reports import Release
+from models.stores.trees import store_tree
+from models.tables.catalog import Variant
+from models.tables.runs import Run
+from models.tables.work import Job
+from models.vocabulary import Outcome, Rating, Role
+from tests.support.runs import GAME_FILES, make_record, make_tar
+
+
+class Staff:
+    def __init__(self, cabinet):
+        self.cabinet = cabinet
+        self.db = cabinet.db
+        self._tokens = {}
+
+    def token(self, username="operator"):
+        """The token of an account made on first use. `reviewer-2` is a reviewer, and so on."""
+        if username not in self._tokens:
+            role = Role(username.partition("-")[0])
+            self._tokens[username] = accounts.create_account(
+                self.db, username, role, by=None
+            ).secret
+        return self._tokens[username]
+
+    def caller(self, username="operator"):
+        return accounts.find_caller(self.db, self.token(username))
+
+    def report(self, id=None, *, files=GAME_FILES, **fields):
+        """Report a run as `make_record` describes it, and upload `files` unless they are None."""
+        run_id = runs.report_run(self.db, make_record(id, **fields), by=self.caller("driver"))
+        if files is not None:
+            self.upload(run_id, files)
+        return run_id
+
+    def upload(self, run_id, files):
+        stored = store_tree(self.cabinet.artifacts, io.BytesIO(make_tar(files)))
+        return runs.attach_tree(self.db, run_id, stored, by=self.caller("driver"))
+
+    def assessment(self, run_id, *, fail=(), rating=Rating.GREAT, writeup="It plays."):
+        rubric = self.row(Variant, self.run(run_id).variant_id).rubric
+        return Assessment(
+            writeup,
+            tuple(DomainRating(domain.id, rating) for domain in rubric.domains),
+            tuple(
+                Verdict(point.id, Outcome.FAIL if point.id in fail else Outcome.PASS)
+                for point in rubric.points
+            ),
+        )
+
+    def review(self, run_id, *, by="reviewer", **judgement):
+        """Submit a complete review that passes all but the verdict ids in `fail`."""
+        assessment = self.assessment(run_id, **judgement)
+        return reviews.submit_review(self.db, run_id, assessment, by=self.caller(by))
+
+    def request_publish(self, run_id):
+        [errand_id] = errands.request_publish(self.db, [run_id], by=self.caller())
+        return errand_id
+
+    def claim(self, errand_id, lease_seconds=30):
+        with self.db.read() as session:
+            job_id = session.exec(select(Job.id).where(Job.errand_id == errand_id)).one()
+        return leases.claim_job(self.db, job_id, lease_seconds=lease_seconds)
+
+    def mark_published(self, run_id, **links):
+        """Play the worker's part in the database alone: nothing reaches a host."""
+        lease = self.claim(self.request_publish(run_id))
+        progress.begin_errand(self.db, lease)
+        progress.complete_errand(self.db, lease, release=Release(**links))
+        return run_id
+
+    def published(self, id=None, *, fail=(), rating=Rating.GREAT, **fields):
+        """Report a run, review it if it has to be, and mark it published."""
+        run_id = self.report(id, **fields)
+        if self.run(run_id).wants_reviews:
+            self.review(run_id, fail=fail, rating=rating)
+        return self.mark_published(run_id)
+
+    def run(self, run_id):
+        return self.row(Run, run_id)
+
+    def row(self, table, key):
+        with self.db.read() as session:
+            return session.get_one(table, key)
+
+    def rows(self, table):
+        with self.db.read() as session:
+            return session.exec(select(table)).all()
