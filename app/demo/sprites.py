@@ -80,7 +80,7 @@ def _potion(entry: Entry) -> list[Action]:
 
 
 def _slime(entry: Entry) -> list[list[Action]]:
-    rest, squash = (15, 23, 10, 3, 9), (15, 26, 11, 1, 10)
+    rest, squash = (15, 23, 10, 3, 9), (15, 25, 11, 1, 10)
     rise, peak = (15, 17, 9, 3, 6), (15, 11, 9, 3, 3)
     airborne = [rest, rest] if flaws.NO_HOP in entry.flaws else [rise, peak]
     return [_slime_frame(entry, *pose) for pose in (rest, squash, *airborne)]
@@ -100,7 +100,7 @@ def _slime_frame(entry: Entry, x: int, y: int, r: int, eye: int, shadow: int) ->
         ("fill_rect", 16 - shadow, 29, shadow, 1, outline),
         ("fill_rect", 12, y - eye, 2, eye, outline),
         ("fill_rect", 10, y + 1, 2, 1, "#fb7185"),
-        ("line", 14, y, 15, y + 1, outline),
+        ("line", 14, y + 1, 15, y + 2, outline),
         ("mirror_horizontal", 16),
     )
     glint = _log(("line", 12, y - r + 4, 14, y - r + 3, "#ffffff"))
