@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from models.formats.case_versions import MANIFEST, read_version
+from models.formats.wording import printable
 from models.refusals import InvalidInput, NotFound
 from models.rules.cases import CaseSpec, version_order
 
@@ -29,7 +30,7 @@ class Catalog:
     def skip(self, folder: str, problem: str) -> None:
         self.unreadable.add(folder)
         # File names may hold line breaks, and bytes that are not UTF-8.
-        self.problems.append("".join(c if c.isprintable() else "\ufffd" for c in problem))
+        self.problems.append(printable(problem))
 
 
 def read_catalog(checkout: Path) -> Catalog:

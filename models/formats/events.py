@@ -28,8 +28,7 @@ def read_events(source: BinaryIO) -> Iterator[dict[str, Any]]:
         try:
             event = _decode(line)
         except (ValueError, RecursionError, TooLarge) as error:
-            cut_short = isinstance(error, json.JSONDecodeError) and error.doc.startswith("{")
-            only_torn = cut_short and not first
+            only_torn = not first and _is_cut_short(error)
             first, last = first or number, number
             continue
         if first:
@@ -64,6 +63,13 @@ def _decode(line: str | None) -> dict[str, Any]:
     if not isinstance(event, dict) or any(find_non_finite(event, "The event")):
         raise ValueError("not an object that JSON can carry")
     return event
+
+
+def _is_cut_short(error: Exception) -> bool:
+    if not isinstance(error, json.JSONDecodeError) or not error.doc.startswith("{"):
+        return False
+    never_closed = error.msg != "Extra data" and "}" not in error.doc[error.pos :]
+    return never_closed or error.msg.startswith("Unterminated string")
 
 
 def _finite_or_null(digits: str) -> float | None:

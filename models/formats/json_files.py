@@ -3,11 +3,12 @@
 import json
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from models import limits
 from models.formats.text_files import file_fault
-from models.formats.wording import Location, dotted, invalid, quoted
+from models.formats.wording import LISTED_FAULTS, Location, dotted, invalid, quoted
 from models.refusals import TooLarge
 
 
@@ -34,7 +35,7 @@ def load_record(data: bytes, name: str) -> dict[str, Any]:
     if len(data) > limits.RECORD_BYTES:
         raise TooLarge(f"{name} is larger than {limits.RECORD_BYTES:,} bytes.")
     record = load_object(data, name)
-    if faults := list(find_non_finite(record, name)):
+    if faults := list(islice(find_non_finite(record, name), LISTED_FAULTS)):
         raise invalid(name, faults)
     return record
 
@@ -71,6 +72,10 @@ def _syntax_fault(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
     if not after:
         return "the JSON is cut short" if before else "the file is empty"
-    if before.endswith(",") and after[0] in "]}":
-        return f"not valid JSON: remove the comma before this {after[0]!r}"
-    return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+    # Python 3.13 points at the comma, earlier ones at what follows it.
+    if "trailing comma" in error.msg or (before.endswith(",") and after[0] in "]}"):
+        return "not valid JSON: remove the comma after the last entry"
+    if after.startswith(("//", "/*", "#")):
+        return "not valid JSON: remove this comment"
+    found = quoted(error.doc[error.pos :].partition("\n")[0][:20])
+    return f"not valid JSON at {found}, column {error.colno}: {error.msg.removesuffix(' at')}"

@@ -70,8 +70,8 @@ def _find_text(path: Path) -> str | None:
 def _entries(text: str, brace: int, *, depth: int) -> dict[str, Member]:
     entries: dict[str, Member] = {}
     for member in members(text, brace):
-        # Environments and slugs are lower case by definition; the others are names, kept exactly.
-        key = member.key.strip().lower() if depth < 2 else member.key.strip()
+        # A version is a folder's name, in which letter case counts.
+        key = member.key.strip() if _LEVELS[depth] == "version" else member.key.strip().lower()
         if entries.setdefault(key, member) is not member:
             raise _fault(text, member, "is given twice; keep one")
     return entries

@@ -40,6 +40,15 @@ def one_of(choices: Collection[str]) -> BeforeValidator:
     return BeforeValidator(choose)
 
 
+def mistaken_for(key: str) -> BeforeValidator:
+    """Refuse a likely misspelling that, ignored like other unknown keys, would change scores."""
+
+    def refuse(_: object) -> None:
+        raise ValueError(f"is not read; did you mean {key!r}?")
+
+    return BeforeValidator(refuse)
+
+
 def check_slug(text: str) -> str:
     slug = text.lower()
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", slug):
@@ -75,9 +84,8 @@ def _identifier(text: str) -> str:
 
 
 def _variant_slug(text: str) -> str:
-    # Its letter case is kept, since records name a variant exactly.
     check_slug(text.replace("_", "-"))
-    return text
+    return text.lower()
 
 
 def _inner_path(text: str) -> str:

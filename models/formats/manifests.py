@@ -15,6 +15,7 @@ from models.formats.manifest_values import (
     Table,
     Text,
     VariantSlug,
+    mistaken_for,
     one_of,
 )
 from models.vocabulary import CaseType
@@ -41,6 +42,7 @@ class ItemTable(SubItemTable):
     frames: list[Index] = Field(default_factory=list)
     sub_items: list[SubItemTable] = Field(default_factory=list)
     sub_item: list[SubItemTable] = Field(default_factory=list)
+    subitems: Annotated[None, mistaken_for("sub_items")] = None
 
 
 class CategoryItemTable(SubItemTable):
@@ -52,11 +54,13 @@ class CategoryTable(Table):
     title: Text | None = None
     description: Text | None = None
     items: list[CategoryItemTable] = Field(default_factory=list)
+    item: Annotated[None, mistaken_for("items")] = None
 
 
 class ReviewTable(Table):
     format: Annotated[int, one_of(("1", "2"))] | None = None
     categories: list[CategoryTable] = Field(default_factory=list)
+    category: Annotated[None, mistaken_for("categories")] = None
 
 
 class ProofTable(Table):
@@ -78,6 +82,8 @@ class Declarations(Table):
     review: ReviewTable = ReviewTable()
     proof: list[ProofTable] = Field(default_factory=list)
     reference: list[MockupTable] = Field(default_factory=list)
+    domains: Annotated[None, mistaken_for("domain")] = None
+    review_items: Annotated[None, mistaken_for("review_item")] = None
 
 
 class VariantTable(Declarations):
@@ -158,3 +164,4 @@ class ErratumTable(Table):
 
 class ErrataFile(Table):
     erratum: list[ErratumTable] = Field(default_factory=list)
+    errata: Annotated[None, mistaken_for("erratum")] = None

@@ -8,6 +8,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, StrictBool, ValidationError
@@ -16,8 +17,9 @@ from pydantic.alias_generators import to_camel
 from models import limits
 from models.formats.field_faults import field_faults
 from models.formats.json_files import find_non_finite
-from models.formats.wording import dotted, invalid, quoted
+from models.formats.wording import LISTED_FAULTS, dotted, invalid, quoted
 from models.refusals import TooLarge
+from models.rules.text import made_storable
 from models.vocabulary import RunState
 
 RUN_ID_CHARACTERS = 128
@@ -27,7 +29,6 @@ LARGEST_NUMBER = 2**63 - 1
 _SUBJECT = "The run record"
 _RUN_ID = re.compile(r"(?!HEAD$)(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)(?<!\.lock)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def parse_record(value: object) -> RunRecord:
     """Check decoded JSON as a run record, naming every wrong field by its JSON path."""
     if not isinstance(value, dict):
         raise invalid(f"{_SUBJECT} is not valid", ["record: must be a JSON object"])
-    faults = list(find_non_finite(value, _SUBJECT))
+    faults = list(islice(find_non_finite(value, _SUBJECT), LISTED_FAULTS))
     try:
         record = _Record.model_validate(value)
     except ValidationError as error:
@@ -133,7 +134,7 @@ def _state(value: object) -> RunState:
 
 
 def _remark(value: object) -> str | None:
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else None
+    return made_storable(value) if isinstance(value, str) else None
 
 
 _Name = Annotated[str, PlainValidator(_name)]

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from models.formats.field_faults import field_faults
 from models.formats.text_files import file_fault, read_text
-from models.formats.wording import FAULTS_IN_MESSAGE, Location, dotted
+from models.formats.wording import FAULTS_IN_MESSAGE, Location, dotted, quoted
 from models.refusals import InvalidInput
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -58,21 +59,23 @@ def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
     except RecursionError:
         raise file_fault(name, None, "is nested too deeply") from None
     except ValueError as error:
-        raise _syntax_fault(name, str(error)) from None
+        raise _syntax_fault(name, text, str(error)) from None
     try:
         return shape.model_validate(table), Place(name, text)
     except ValidationError as error:
-        found = list(field_faults(error, mapping="a table"))[:FAULTS_IN_MESSAGE]
+        found = islice(field_faults(error, mapping="a table"), FAULTS_IN_MESSAGE)
         faults = [Place(name, text, at).fault(cause).message for at, cause in found]
         raise InvalidInput("; ".join(faults), faults) from None
 
 
-def _syntax_fault(name: str, message: str) -> InvalidInput:
-    position = re.search(r" \(at line (\d+), (column \d+)\)$", message)
+def _syntax_fault(name: str, text: str, message: str) -> InvalidInput:
+    position = re.search(r" \(at line (\d+), column (\d+)\)$", message)
     if not position:
         return file_fault(name, None, f"not valid TOML: {message}")
-    cause = f"not valid TOML at {position[2]}: {message[: position.start()]}"
-    return file_fault(name, int(position[1]), cause)
+    line, column = int(position[1]), int(position[2])
+    found = quoted(text.split("\n")[line - 1].strip())
+    cause = f"not valid TOML at column {column} of {found}: {message[: position.start()]}"
+    return file_fault(name, line, cause)
 
 
 def _offsets(text: str) -> dict[Location, int]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from models import limits
+from models.formats.wording import printable
 from models.rules.checklists import Verdict
 from models.vocabulary import Outcome
 
@@ -29,7 +31,7 @@ def find_word(parent: Json, key: str) -> str | None:
     word = parent.get(key)
     if not isinstance(word, str) or not word.strip():
         return None
-    return "".join(character if character.isprintable() else "\ufffd" for character in word[:200])
+    return printable(word[: limits.NAME_CHARACTERS])
 
 
 def debug_scripts(record: Json) -> Iterator[tuple[str, Json]]:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import reprlib
 from collections.abc import Collection, Iterable, Sequence
 
 from models.refusals import InvalidInput
@@ -16,8 +17,13 @@ Location = tuple[str | int, ...]
 
 def quoted(value: object) -> str:
     """Return a short, printable, one-line spelling of `value`."""
-    text = repr(value[: QUOTED_CHARACTERS + 1] if isinstance(value, str) else value)
+    text = repr(value[:QUOTED_CHARACTERS]) if isinstance(value, str) else reprlib.repr(value)
     return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
+
+
+def printable(text: str) -> str:
+    """Put U+FFFD for line breaks, control characters and whatever else cannot be shown."""
+    return "".join(character if character.isprintable() else "\ufffd" for character in text)
 
 
 def find_nearest(value: str, choices: Iterable[str], *, likeness: float = 0.6) -> str | None:

@@ -155,7 +155,8 @@ def _read_line(line: str, number: int, sections: dict[str, _Section]) -> list[st
     key, colon, value = line.strip().partition(":")
     prefix = _PREFIX.match(key)
     if not prefix:
-        return []
+        looks_like_one = not key[:1].isprintable() and _PREFIX.search(key)
+        return [f"remove the invisible characters in {quoted(key)}"] if looks_like_one else []
     if not colon:
         return [f"{quoted(key)} needs a colon between the id and its value"]
     identifier = _unquoted(_unquoted(key).partition(".")[2])
