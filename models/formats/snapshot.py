@@ -1,0 +1,278 @@
+"""The documents of the public snapshot. docs/snapshot.schema.json is generated from these types."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from models.formats.media_types import MediaKind
+from models.rules.boards import Standing
+from models.rules.cases import Canvas, Erratum, SheetSequence
+from models.rules.checklists import Assessment, Domain, DomainRating, ReviewItem, Rubric, Verdict
+from models.vocabulary import BoardMeasure, CaseType, Outcome, Rating, RunState
+
+Key = Annotated[str, Field(pattern=r"^[a-z]+(/[0-9a-z]+)+\.[0-9a-z]+$")]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        json_schema_serialization_defaults_required=True,
+        frozen=True,
+    )
+
+
+class Document(Part):
+    schema_version: Literal[2] = 2
+
+
+class Stored(Part):
+    """An immutable object. `key` is relative to the bucket, and ends in its digest."""
+
+    key: Key
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    size: int
+
+
+class Subject(Part):
+    """`testType` is the catalog's, whatever the record says."""
+
+    test_case_slug: str
+    test_case_version: str
+    test_type: CaseType
+    variant: str
+    harness_slug: str
+    model_id: str
+
+
+class Tokens(Part):
+    output: int | None
+
+
+class Cost(Part):
+    comparable: float | None
+
+
+class Metrics(Part):
+    """What lists and boards use of the record's metrics. Null is unknown."""
+
+    run_time_seconds: float | None
+    tokens: Tokens
+    cost: Cost
+
+
+class Performance(Part):
+    correct: bool
+    total_fuel: int | None
+
+
+class Score(Part):
+    """`value` is `earned` over `total`, from 0 to 1. A run's is the mean of its reviews'."""
+
+    value: float
+    earned: float
+    total: float
+
+
+class RunLinks(Part):
+    source_repo: str | None
+    playable_build: str | None
+
+
+class RunCard(Part):
+    id: str
+    published_at: AwareDatetime
+    started_at: AwareDatetime
+    finished_at: AwareDatetime
+    subject: Subject
+    state: RunState
+    metrics: Metrics
+    performance: Performance | None
+    rating: Rating | None
+    score: Score | None
+    review_count: int
+    links: RunLinks
+
+
+class Check(Part):
+    id: str
+    status: Outcome
+    note: str | None
+
+
+class PublishedReview(Part):
+    reviewer: str
+    reviewed_at: AwareDatetime
+    writeup: str
+    ratings: tuple[DomainRating, ...]
+    checklist: tuple[Check, ...]
+    rating: Rating
+    score: Score | None
+
+    @property
+    def assessment(self) -> Assessment:
+        verdicts = tuple(Verdict(each.id, each.status, each.note) for each in self.checklist)
+        return Assessment(self.writeup, self.ratings, verdicts)
+
+
+class MediaFile(Stored):
+    """`file` is its name in the run, and `id` its proof's. What could run a script is `data`."""
+
+    file: str
+    kind: MediaKind
+    label: str
+    id: str | None
+    verdict_id: str | None
+    index: int | None
+    part: str | None
+
+
+class Events(Stored):
+    """The event stream, one JSON object on each line."""
+
+    count: int
+
+
+class RunDocument(RunCard, Document):
+    """`omissions` says what of the run's files is left out, and why."""
+
+    commit_id: str | None
+    build_digest: str | None
+    record: dict[str, Any]
+    reviews: tuple[PublishedReview, ...]
+    events: Events | None
+    proof_media: tuple[MediaFile, ...]
+    validation_media: tuple[MediaFile, ...]
+    asset_media: tuple[MediaFile, ...]
+    omissions: tuple[str, ...]
+
+    @property
+    def media(self) -> tuple[MediaFile, ...]:
+        return self.proof_media + self.validation_media + self.asset_media
+
+
+class RunEntry(RunCard):
+    document: Stored
+
+
+class Shard(Document):
+    """The runs whose id's SHA-256 starts with the same three hex digits, newest first."""
+
+    runs: tuple[RunEntry, ...]
+
+
+class Slice(Part):
+    """A branch or a shard: the runs whose id's SHA-256 starts with `prefix`."""
+
+    prefix: str
+    run_count: int
+    document: Stored
+
+
+class Branch(Document):
+    shards: tuple[Slice, ...]
+
+
+@dataclass(frozen=True)
+class BoardRow(Standing):
+    """A model's published runs of one variant. All but the failures are over completed runs."""
+
+    model_id: str
+    rank: int | None
+
+
+class ReferenceFrame(Part):
+    """These objects are replaced in place by `tcab publish-reference`, so they have no digest."""
+
+    index: int
+    image_key: str
+    actions_key: str
+
+
+class ReferenceSheet(Part):
+    frames: tuple[int, ...]
+    files: tuple[ReferenceFrame, ...]
+
+
+class PublishedVariant(Part):
+    """`reviewItems` has the errata applied. A point's weight is an exact fraction."""
+
+    slug: str
+    name: str
+    description: str | None
+    domains: tuple[Domain, ...]
+    review_items: tuple[ReviewItem, ...]
+    total_weight: float
+    reference_build: str | None
+    reference_sheet: ReferenceSheet | None
+    measure: BoardMeasure
+    leaderboard: tuple[BoardRow, ...]
+
+    @property
+    def rubric(self) -> Rubric:
+        return Rubric(self.domains, self.review_items)
+
+
+class CaseCard(Part):
+    slug: str
+    version: str
+    name: str
+    summary: str | None
+    test_type: CaseType
+    asset_kind: str | None
+    difficulty: str | None
+    tags: tuple[str, ...]
+    experimental: bool
+    run_count: int
+
+
+class CaseDocument(CaseCard, Document):
+    """One version of a test case. The first variant is the default."""
+
+    description: str | None
+    changelog: str | None
+    canvas: Canvas | None
+    frames: tuple[int, ...]
+    sequences: tuple[SheetSequence, ...]
+    errata: tuple[Erratum, ...]
+    variants: tuple[PublishedVariant, ...]
+
+
+class CaseEntry(CaseCard):
+    document: Stored
+
+
+class CaseList(Document):
+    """By slug, and then from the oldest version to the newest."""
+
+    cases: tuple[CaseEntry, ...]
+
+
+class Ring(Part):
+    """A model's published runs by state. The five parts add up to `runCount`."""
+
+    model_id: str
+    run_count: int
+    completed: int
+    catastrophic: int
+    timed_out: int
+    harness_error: int
+    hung: int
+
+
+class ModelList(Document):
+    models: tuple[Ring, ...]
+
+
+class Index(Document):
+    """`index.json`, the one object that changes. Equal content has an equal `snapshotId`."""
+
+    snapshot_id: str
+    generated_at: AwareDatetime
+    run_count: int
+    runs: tuple[Slice, ...]
+    cases: Stored
+    models: Stored

@@ -1,0 +1,80 @@
+"""How the snapshot's objects are spelt and named."""
+
+import hashlib
+import json
+import posixpath
+import re
+from typing import Any, TypeVar
+
+from pydantic.json_schema import models_json_schema
+
+from models.formats.media_types import media_type
+from models.formats.snapshot import (
+    Branch,
+    CaseDocument,
+    CaseList,
+    Index,
+    ModelList,
+    Part,
+    RunDocument,
+    Shard,
+)
+
+INDEX_KEY = "index.json"
+DOCUMENTS_PREFIX = "documents/"
+MEDIA_PREFIX = "media/runs/"
+BRANCH_DIGITS = 1
+SHARD_DIGITS = 3
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INERT_TYPE = re.compile(r"(image|video|audio|model)/(?!.*xml).*|application/json|text/plain")
+
+P = TypeVar("P", bound=Part)
+
+
+def encode(value: Any) -> bytes:
+    """One line of UTF-8 JSON. Half a surrogate pair, which strict parsers refuse, is U+FFFD."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return _SURROGATE.sub("\ufffd", text).encode() + b"\n"
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def shard_of(run_id: str) -> str:
+    return sha256(run_id.encode())[:SHARD_DIGITS]
+
+
+def document_key(folder: str, digest: str) -> str:
+    return f"{DOCUMENTS_PREFIX}{folder}/{digest}.json"
+
+
+def media_key(run_id: str, digest: str, extension: str) -> str:
+    """No two runs share an object, so that one run's can be deleted without a look at others."""
+    return f"{MEDIA_PREFIX}{sha256(run_id.encode())[:32]}/{digest}{extension}"
+
+
+def inert_extension(name: str) -> str:
+    """The file's own extension, or `.bin` where a browser might run a script in such a file."""
+    is_inert = _INERT_TYPE.fullmatch(media_type(name))
+    return posixpath.splitext(name)[1].lower() if is_inert else ".bin"
+
+
+def snapshot_id(index: Index) -> str:
+    content = index.model_dump(mode="json", exclude={"snapshot_id", "generated_at"})
+    return sha256(encode(content))[:32]
+
+
+def narrowed(whole: Part, kind: type[P], **more: Any) -> P:
+    """Make a `kind` of the fields that it shares with `whole`, and of `more`."""
+    return kind(**{name: getattr(whole, name) for name in kind.model_fields.keys() - more}, **more)
+
+
+def json_schema() -> dict[str, Any]:
+    kinds = (Index, Branch, Shard, RunDocument, CaseList, CaseDocument, ModelList)
+    references, schema = models_json_schema(
+        [(kind, "serialization") for kind in kinds], title="A document of the public snapshot"
+    )
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "anyOf": list(references.values()), **schema}
