@@ -51,7 +51,8 @@ class Packer:
         if reason := _why_name_is_unusable(path) or self._why_kind_is_dropped(member):
             # As in unpacking, a later entry takes the place of an earlier one.
             self.files.pop(path, None)
-            self.dropped.append(Dropped(_bytes(path).decode(errors="backslashreplace"), reason))
+            shown = _bytes(path).decode(errors="backslashreplace").replace("\0", "\\0")
+            self.dropped.append(Dropped(shown, reason))
         elif member.islnk():
             self.files[path] = self.files[_normalized(member.linkname)]
             self._archive.count_unpacked(self.files[path].size)

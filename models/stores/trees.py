@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Self
+from typing import IO, TYPE_CHECKING, BinaryIO, Self
 
 import orjson
 from cachetools import LRUCache, cached
@@ -56,7 +56,7 @@ def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
     """Store the plain or gzip tar that `source` yields. A refused one leaves nothing behind."""
     key = TREES_PREFIX + uuid.uuid4().hex
     pack_key, manifest_key = tree_objects(key)
-    with tempfile.NamedTemporaryFile(prefix="tcab-upload-") as pack:
+    with _spool() as pack:
         packer = Packer(source, pack)
         packer.run()
         pack.flush()
@@ -71,6 +71,17 @@ def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
             raise
     size = sum(entry.size for entry in files.values())
     return StoredTree(key, _digest(files), len(files), size, tuple(files), tuple(packer.dropped))
+
+
+@contextmanager
+def _spool() -> Iterator[IO[bytes]]:
+    try:
+        with tempfile.NamedTemporaryFile(prefix="tcab-upload-") as file:
+            yield file
+    except OSError as error:
+        raise StoreError(
+            f"Could not unpack an upload in {tempfile.gettempdir()}: {error}"
+        ) from error
 
 
 def tree_objects(key: str) -> tuple[str, str]:

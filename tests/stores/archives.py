@@ -23,7 +23,3 @@ def tar(*members: Member, format: int = tarfile.PAX_FORMAT) -> bytes:
         for info, data in members:
             archive.addfile(info, io.BytesIO(data))
     return output.getvalue()
-
-
-def tar_of(files: dict[str, bytes], format: int = tarfile.PAX_FORMAT) -> bytes:
-    return tar(*(file(name, data) for name, data in files.items()), format=format)

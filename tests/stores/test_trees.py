@@ -19,7 +19,8 @@ from models.stores.buckets import MissingObject, StoreError
 from models.stores.folder_bucket import FolderBucket
 from models.stores.tar_reader import BadArchive
 from models.stores.trees import Tree, delete_tree, store_tree, tree_objects
-from tests.stores.archives import file, link, tar, tar_of
+from tests.stores.archives import file, link, tar
+from tests.support.runs import make_tar
 
 FILES = {"README.md": b"# Game", "empty": b"", f"src/{'long ' * 30}/模型 é.js": b"x" * 700}
 fuzz = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -40,7 +41,7 @@ def contents(bucket, stored):
 
 
 def test_a_tree_reads_back_until_it_is_deleted(bucket):
-    stored = store(bucket, gzip.compress(tar_of(FILES)))
+    stored = store(bucket, gzip.compress(make_tar(FILES)))
     tree = Tree.open(bucket, stored.key)
 
     assert contents(bucket, stored) == FILES
@@ -62,7 +63,7 @@ def test_a_local_file_seeks_within_its_own_bytes(bucket):
         archive.writestr("inner", "found")
     files = {"a": b"before", "b.zip": zipped.getvalue(), "c": b"after"}
 
-    with Tree.open(bucket, store(bucket, tar_of(files)).key).local() as tree:
+    with Tree.open(bucket, store(bucket, make_tar(files)).key).local() as tree:
         assert {path: tree.open(path).read() for path in tree.files} == files
         assert tree.open("a").read(100) == b"before"
         assert zipfile.ZipFile(tree.open("b.zip")).read("inner") == b"found"
@@ -89,7 +90,7 @@ def test_a_source_may_yield_one_byte_at_a_time(folder):
         def read(self, size):
             return super().read(1)
 
-    stored = store_tree(folder, Trickle(gzip.compress(tar_of(FILES))))
+    stored = store_tree(folder, Trickle(gzip.compress(make_tar(FILES))))
 
     assert contents(folder, stored) == FILES
 
@@ -169,9 +170,9 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(folder, case):
         ("UNPACKED_BYTES", 20_000, tar(file("a", bytes(15_000)), link("b", "a", tarfile.LNKTYPE))),
         ("TREE_FILES", 1, WHOLE),
         ("TAR_HEADERS", 1, tar(file(".git/a"), file(".git/b"))),
-        ("PATH_BYTES", 100, tar_of(FILES)),
-        ("TREE_PATH_BYTES", 100, tar_of(FILES)),
-        ("TAR_EXTENDED_BYTES", 100, tar_of(FILES)),
+        ("PATH_BYTES", 100, make_tar(FILES)),
+        ("TREE_PATH_BYTES", 100, make_tar(FILES)),
+        ("TAR_EXTENDED_BYTES", 100, make_tar(FILES)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -223,9 +224,11 @@ paths = st.lists(names, min_size=1, max_size=3).map(lambda parts: "/".join(parts
     format=st.sampled_from([tarfile.GNU_FORMAT, tarfile.PAX_FORMAT]),
 )
 def test_any_files_read_back_as_packed(files, format):
+    archive = tar(*(file(path, data) for path, data in files.items()), format=format)
+
     with tempfile.TemporaryDirectory() as root:
         bucket = FolderBucket(Path(root))
-        assert contents(bucket, store(bucket, tar_of(files, format))) == files
+        assert contents(bucket, store(bucket, archive)) == files
 
 
 SEED = tar(*(file(*item) for item in FILES.items()), link("l", "empty", tarfile.LNKTYPE))[:5120]

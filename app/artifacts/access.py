@@ -1,0 +1,56 @@
+"""Who may read a run's private files."""
+
+import ipaddress
+import re
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+
+from models.cabinet import Cabinet
+from models.operations.accounts import find_caller
+from models.operations.locks import no_such_run
+from models.operations.runs import RunFiles, find_run_files
+from models.refusals import Forbidden
+from models.rules.roles import Caller, require_caller
+
+
+def requested_host(request: Request) -> str:
+    """Not `request.url`, which puts the server's own address in place of a malformed name."""
+    return re.sub(r":[0-9]*$", "", request.headers.get("host", "")).strip("[]").lower()
+
+
+def find_bearer(cabinet: Cabinet, request: Request) -> Caller | None:
+    """Cookies never count here: they ignore ports, so any page on this host could send them."""
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return find_caller(cabinet.db, secret) if scheme.lower() == "bearer" else None
+
+
+def require_readable_run(cabinet: Cabinet, request: Request) -> RunFiles:
+    run_id = request.path_params["run_id"]
+    files = find_run_files(cabinet.db, run_id)
+    if not cabinet.links.reads_need_account:
+        _check_host(cabinet, request)
+    elif not (files and _has_key(request, files)):
+        require_caller(find_bearer(cabinet, request))
+    if files is None:
+        raise no_such_run(run_id)
+    return files
+
+
+def _has_key(request: Request, files: RunFiles) -> bool:
+    given = request.query_params.get("key", "")
+    return secrets.compare_digest(given.encode(), files.access_key.encode())
+
+
+def _check_host(cabinet: Cabinet, request: Request) -> None:
+    """A foreign site could read open files by pointing its own name at this address."""
+    host = requested_host(request)
+    if host in ("localhost", urlsplit(cabinet.links.artifacts).hostname):
+        return
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        raise Forbidden(
+            f"This service does not answer as {host}. TCAB_ARTIFACTS_PUBLIC_URL sets its name."
+        ) from None

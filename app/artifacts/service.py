@@ -1,0 +1,144 @@
+"""The artifact service: its routes, and what every answer has in common."""
+
+import re
+import uuid
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+import structlog
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.artifacts import builds, public, repositories, run_files
+from app.artifacts.access import requested_host
+from app.artifacts.files import no_such_file
+from app.artifacts.uploads import Uploads
+from models.cabinet import Cabinet
+from models.refusals import Refusal
+from models.stores.buckets import StoreError
+
+# Unless an answer says otherwise, a browser treats it as inert and of no origin.
+DEFAULT_HEADERS = {
+    "Content-Security-Policy": "sandbox",
+    "X-Content-Type-Options": "nosniff",
+    # A private URL is a key.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+_LABEL = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
+
+log = structlog.get_logger()
+
+
+def create_artifact_app(cabinet: Cabinet) -> ASGIApp:
+    return _ArtifactService(cabinet)
+
+
+class _ArtifactService:
+    """Hands a request for a build's host to that build, and any other to the routes."""
+
+    def __init__(self, cabinet: Cabinet) -> None:
+        self._own_host = urlsplit(cabinet.links.artifacts).hostname
+        self._builds_domain = urlsplit(f"//{cabinet.links.builds_domain}").hostname
+        self._builds = _application([Route("/{path:path}", partial(builds.send_build, cabinet))])
+        self._routes = _application(_routes(cabinet))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_defaults(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in DEFAULT_HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        app = self._choose(scope) if scope["type"] == "http" else self._routes
+        await app(scope, receive, send_with_defaults)
+
+    def _choose(self, scope: Scope) -> ASGIApp:
+        if "\0" in scope["path"]:  # Neither a file system nor PostgreSQL can be asked about it.
+            return _refused(no_such_file())
+        host = requested_host(Request(scope))
+        label, _, domain = host.partition(".")
+        if host == self._own_host or domain != self._builds_domain or not _LABEL.fullmatch(label):
+            return self._routes
+        scope["path_params"] = {"label": label}
+        return self._builds
+
+
+def _routes(cabinet: Cabinet) -> list[BaseRoute]:
+    def route(path: str, handler: Callable[..., object], method: str = "GET") -> Route:
+        return Route(path, partial(handler, cabinet), methods=[method], name=path)
+
+    run_routes = [
+        Route("/artifacts", Uploads(cabinet).receive, methods=["POST"]),
+        route("/tree.tar", run_files.send_tree),
+        route("/archive.tar.gz", run_files.send_archive),
+        route("/events.jsonl", partial(run_files.send_log, "events.jsonl")),
+        route("/raw.jsonl", partial(run_files.send_log, "raw.jsonl")),
+        route("/{group}/{name}", run_files.send_media),
+    ]
+    console_only = Middleware(
+        CORSMiddleware, allow_origins=_console_origins(cabinet), allow_headers=["authorization"]
+    )
+    return [
+        Route("/healthz", lambda _: PlainTextResponse("ok")),
+        Mount("/runs/{run_id}", routes=run_routes, middleware=[console_only]),
+        route("/public/source/{name}.git", repositories.send_clone_command),
+        route("/public/source/{name}.git/info/refs", repositories.send_refs),
+        route("/public/source/{name}.git/git-upload-pack", repositories.send_pack, "POST"),
+        route("/public/snapshot/{path:path}", public.send_snapshot),
+        Route("/public/gallery", lambda _: RedirectResponse("./gallery/")),
+        route("/public/gallery/{path:path}", public.send_gallery),
+    ]
+
+
+def _console_origins(cabinet: Cabinet) -> list[str]:
+    console = urlsplit(cabinet.links.console)
+    port = cabinet.settings.backend_bind.port
+    on_this_machine = [f"http://{host}:{port}" for host in ("localhost", "127.0.0.1", "[::1]")]
+    return [
+        f"{console.scheme}://{console.netloc}",
+        *([] if cabinet.settings.public_url else on_this_machine),
+        *cabinet.settings.allowed_origins,
+    ]
+
+
+def _application(routes: list[BaseRoute]) -> Starlette:
+    return Starlette(
+        routes=routes,
+        exception_handlers={
+            404: lambda *_: _refused(no_such_file()),
+            Refusal: _answer_error,
+            StoreError: _answer_error,
+            Exception: _answer_error,
+        },
+    )
+
+
+async def _answer_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, Refusal):
+        return _refused(error)
+    error_id = uuid.uuid4().hex
+    log.error("artifact request failed", error_id=error_id, exc_info=error)
+    status = 503 if isinstance(error, StoreError) else 500
+    extensions = {"code": "INTERNAL", "status": status, "errorId": error_id}
+    return _error(f"The request failed. The server's log has error {error_id}.", extensions, status)
+
+
+def _refused(refusal: Refusal) -> Response:
+    response = _error(refusal.message, refusal.extensions, refusal.status)
+    if refusal.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _error(message: str, extensions: dict[str, object], status: int) -> Response:
+    """Shaped as a GraphQL answer, so that a client reads both in one way."""
+    return JSONResponse({"errors": [{"message": message, "extensions": extensions}]}, status)
