@@ -91,6 +91,9 @@ CHROMIUM = Program(
     brew="google-chrome",
     off_path=("Applications/Google Chrome.app/Contents/MacOS/Google Chrome",),
 )
+# Takes the place of Playwright's own list, which turns storage partitioning off. Without that
+# feature, a Chromium that blocks third-party cookies denies a framed build its localStorage.
+CHROMIUM_ARGUMENTS = ["--disable-features=HttpsUpgrades,MediaRouter,OptimizationHints,Translate"]
 
 
 def require_wrangler() -> Path:
