@@ -1,7 +1,9 @@
 """The documents of the public snapshot. docs/snapshot.schema.json is generated from these types."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from fractions import Fraction
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -63,10 +65,20 @@ class Metrics(Part):
     tokens: Tokens
     cost: Cost
 
+    @classmethod
+    def of(cls, seconds: float | None, tokens: int | None, cost: float | None) -> Self:
+        return cls(
+            run_time_seconds=seconds, tokens=Tokens(output=tokens), cost=Cost(comparable=cost)
+        )
+
 
 class Performance(Part):
     correct: bool
     total_fuel: int | None
+
+    @classmethod
+    def of(cls, correct: bool | None, fuel: int | None) -> Self | None:
+        return None if correct is None else cls(correct=correct, total_fuel=fuel)
 
 
 class Score(Part):
@@ -75,6 +87,12 @@ class Score(Part):
     value: float
     earned: float
     total: float
+
+    @classmethod
+    def of(cls, score: Fraction | None, total: Fraction) -> Self | None:
+        if score is None:
+            return None
+        return cls(value=float(score), earned=float(score * total), total=float(total))
 
 
 class RunLinks(Part):
@@ -182,6 +200,10 @@ class BoardRow(Standing):
 
     model_id: str
     rank: int | None
+
+
+def in_rank_order(rows: Iterable[BoardRow]) -> tuple[BoardRow, ...]:
+    return tuple(sorted(rows, key=lambda row: (row.rank is None, row.rank, row.model_id)))
 
 
 class ReferenceFrame(Part):

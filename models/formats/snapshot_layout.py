@@ -66,9 +66,10 @@ def snapshot_id(index: Index) -> str:
     return sha256(encode(content))[:32]
 
 
-def narrowed(whole: Part, kind: type[P], **more: Any) -> P:
-    """Make a `kind` of the fields that it shares with `whole`, and of `more`."""
-    return kind(**{name: getattr(whole, name) for name in kind.model_fields.keys() - more}, **more)
+def narrowed(whole: object, kind: type[P], **given: Any) -> P:
+    """Make a `kind`, taking each required field that is not `given` from `whole`."""
+    required = {name for name, field in kind.model_fields.items() if field.is_required()}
+    return kind(**{name: getattr(whole, name) for name in required - given.keys()}, **given)
 
 
 def json_schema() -> dict[str, Any]:

@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.tables import accounts, catalog, reviews, runs, work
+from models.tables import accounts, catalog, reviews, runs, snapshot, work
 
-__all__ = ["accounts", "catalog", "metadata", "reviews", "runs", "table_of", "work"]
+__all__ = ["accounts", "catalog", "metadata", "reviews", "runs", "snapshot", "table_of", "work"]
 
 metadata = SQLModel.metadata
 

@@ -108,6 +108,35 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "snapshot_object",
+        sa.Column("key", WORDS, nullable=False),
+        sa.Column("slot", WORDS, nullable=False),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "STAGED",
+                "LIVE",
+                "SUPERSEDED",
+                "RETIRED",
+                name="objectstate",
+                native_enum=False,
+                length=24,
+            ),
+            nullable=False,
+        ),
+        sa.Column("parent", WORDS, nullable=True),
+        sa.Column("entry", WORDS, nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index(
+        "snapshot_object_by_parent", "snapshot_object", ["parent", "state"], unique=False
+    )
+    op.create_index("snapshot_object_by_slot", "snapshot_object", ["slot", "state"], unique=False)
+    op.create_index(
+        "snapshot_object_by_state", "snapshot_object", ["state", "due_at"], unique=False
+    )
+    op.create_table(
         "test_case",
         sa.Column("slug", WORDS, nullable=False),
         sa.Column("name", WORDS, nullable=False),
@@ -424,6 +453,18 @@ def upgrade() -> None:
         postgresql_where=sa.text("status IN ('QUEUED', 'RUNNING')"),
         sqlite_where=sa.text("status IN ('QUEUED', 'RUNNING')"),
     )
+    op.create_table(
+        "placement",
+        sa.Column("run_id", WORDS, nullable=False),
+        sa.Column("repository", WORDS, nullable=True),
+        sa.Column("deploying_since", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["run.id"],
+        ),
+        sa.PrimaryKeyConstraint("run_id"),
+    )
+    op.create_index(op.f("ix_placement_repository"), "placement", ["repository"], unique=False)
     op.create_table(
         "review",
         sa.Column("revision", sa.Integer(), nullable=False),

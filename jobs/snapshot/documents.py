@@ -1,0 +1,152 @@
+"""Makes the public documents of runs, cases and models. All their text is scrubbed here."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from jobs.redaction.scrubber import MARKER, Scrubber
+from jobs.snapshot.files import RunFiles
+from models.formats import snapshot as public
+from models.formats.snapshot_layout import encode, narrowed, sha256
+from models.links import Links, reference_frames_prefix
+from models.operations.snapshot_view import CaseView, RunView, VariantView
+from models.rules.boards import Standing
+from models.rules.publishing import STATISTIC_ONLY
+from models.tables.catalog import BoardEntry, ReferenceSheet
+from models.tables.reviews import Review
+from models.tables.runs import Run
+
+_STATISTIC_KEYS = ("id", "startedAt", "finishedAt", "subject", "metrics")
+
+D = TypeVar("D", bound=public.Document)
+
+
+@dataclass(frozen=True)
+class Author:
+    scrubber: Scrubber
+    links: Links
+
+    def run(self, view: RunView, files: RunFiles) -> public.RunDocument:
+        run = view.run
+        detailed = run.state not in STATISTIC_ONLY
+        reviews = [self._review(view, *each) for each in view.reviews if detailed]
+        subject = self._subject(run)
+        links = public.RunLinks(
+            source_repo=self.links.public(run.source_repo),
+            playable_build=self.links.public(run.playable_build),
+        )
+        media = {
+            f"{group}_media": [file for of, file in files.media.items() if of.group == group]
+            for group in ("proof", "validation", "asset")
+        }
+        document = narrowed(
+            run,
+            public.RunDocument,
+            id=self._name(run.id),
+            subject=subject,
+            metrics=public.Metrics.of(run.run_time_seconds, run.output_tokens, run.cost),
+            performance=public.Performance.of(run.correct, run.fuel) if detailed else None,
+            rating=run.rating if reviews else None,
+            score=public.Score.of(run.exact_score if reviews else None, view.total_weight),
+            review_count=len(reviews),
+            links=links,
+            record=self._record(view, subject, links),
+            reviews=reviews,
+            events=files.events,
+            omissions=files.omissions,
+            **media,
+        )
+        # A reviewer may paste the address at which they played the run.
+        return self._scrubbed(document, view.report.build_label, view.report.access_key)
+
+    def case(self, view: CaseView) -> public.CaseDocument:
+        version = view.version
+        boards = [entry for variant in view.variants for entry in variant.board]
+        document = narrowed(
+            version.profile,
+            public.CaseDocument,
+            slug=self._name(version.slug),
+            version=self._name(version.version),
+            test_type=version.test_type,
+            run_count=sum(entry.completed + entry.failures for entry in boards),
+            variants=[self._variant(variant) for variant in view.variants],
+        )
+        return self._scrubbed(document)
+
+    def models(self, rings: list[public.Ring]) -> public.ModelList:
+        named = [narrowed(ring, public.Ring, model_id=self._name(ring.model_id)) for ring in rings]
+        return public.ModelList(models=tuple(sorted(named, key=lambda ring: ring.model_id)))
+
+    def _subject(self, run: Run) -> public.Subject:
+        return narrowed(
+            run,
+            public.Subject,
+            test_case_slug=self._name(run.case_slug),
+            test_case_version=self._name(run.case_version),
+            variant=self._name(run.variant_slug),
+            harness_slug=self._name(run.harness),
+            model_id=self._name(run.model_id),
+        )
+
+    def _record(self, view: RunView, subject: public.Subject, links: public.RunLinks) -> Any:
+        record = json.loads(view.report.record)
+        if view.run.state in STATISTIC_ONLY:
+            record = {key: record[key] for key in _STATISTIC_KEYS}
+            record["status"] = {"state": view.run.state}
+        record["id"] = self._name(view.run.id)
+        record["subject"] |= subject.model_dump(exclude={"test_type"})
+        record["links"] = links.model_dump()
+        # Scrubbed before it is encoded, which pydantic needs, since encoding can merge two keys.
+        return json.loads(encode(self.scrubber.scrub_json(record)))
+
+    def _review(self, view: RunView, username: str, review: Review) -> public.PublishedReview:
+        return narrowed(
+            review,
+            public.PublishedReview,
+            reviewer=self._name(username),
+            checklist=[
+                public.Check(id=each.id, status=each.outcome, note=each.note)
+                for each in review.verdicts
+            ],
+            score=public.Score.of(review.exact_score, view.total_weight),
+        )
+
+    def _variant(self, view: VariantView) -> public.PublishedVariant:
+        return narrowed(
+            view.variant,
+            public.PublishedVariant,
+            slug=self._name(view.variant.slug),
+            domains=view.variant.rubric.domains,
+            review_items=view.variant.rubric.checklist,
+            reference_build=view.build and self.links.public(view.build.url),
+            reference_sheet=view.sheet and _sheet(view.sheet),
+            leaderboard=public.in_rank_order(map(self._row, view.board)),
+        )
+
+    def _row(self, entry: BoardEntry) -> public.BoardRow:
+        figures = {field.name: getattr(entry, field.name) for field in fields(Standing)}
+        return public.BoardRow(**figures, model_id=self._name(entry.model_id), rank=entry.rank)
+
+    def _name(self, name: str) -> str:
+        """Two names that differ only in a key stay two names."""
+        scrubbed = self.scrubber.scrub_text(name)
+        return name if scrubbed == name else f"{scrubbed}-{sha256(name.encode())[:8]}"
+
+    def _scrubbed(self, document: D, *private: str) -> D:
+        data = encode(self.scrubber.scrub_json(document.model_dump(mode="json")))
+        for word in private:
+            data = data.replace(word.encode(), MARKER.encode())
+        return document.model_validate_json(data)
+
+
+def _sheet(sheet: ReferenceSheet) -> public.ReferenceSheet:
+    prefix = reference_frames_prefix(sheet.slug, sheet.version, sheet.variant)
+    files = (
+        public.ReferenceFrame(
+            index=index,
+            image_key=f"{prefix}{index}.png",
+            actions_key=f"{prefix}{index}.actions.json",
+        )
+        for index in sheet.frames
+    )
+    return public.ReferenceSheet(frames=sheet.frames, files=tuple(files))

@@ -1,0 +1,126 @@
+"""The scrubbed copies of a run's events and media. Nothing in a run's tree can make this fail."""
+
+import hashlib
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import structlog
+
+from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
+from models import limits
+from models.formats.events import read_events
+from models.formats.media import Media
+from models.formats.snapshot import Events, MediaFile, Stored
+from models.formats.snapshot_layout import encode, inert_extension, media_key
+from models.stores.buckets import Bucket, StoreError
+from models.stores.trees import Tree
+from models.tables.runs import RunTree
+
+EVENTS = "events.jsonl"
+
+log = structlog.get_logger()
+
+
+@dataclass
+class RunFiles:
+    """`copies` is by key, `sizes` by path in the run. `retry` says that a read failed."""
+
+    events: Events | None = None
+    media: dict[Media, MediaFile] = field(default_factory=dict)
+    copies: dict[str, Path] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    verdicts: list[FileVerdict] = field(default_factory=list)
+    omissions: list[str] = field(default_factory=list)
+    retry: bool = False
+
+
+def stage_files(artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Path) -> RunFiles:
+    """Write into `folder` what the snapshot publishes of the run's files."""
+    staging = _Staging(scrubber, tree.run_id, folder)
+    # A store that failed once is not waited for again, file after file.
+    with staging.tolerating("The run's files"):
+        opened = Tree.open(artifacts, tree.key)
+        if EVENTS in opened.files:
+            with staging.tolerating(EVENTS, but=StoreError):
+                staging.add_events(opened)
+        for media in staging.within_limits(opened, tree.media):
+            with staging.tolerating(f"{media.group}/{media.name}", but=StoreError):
+                staging.add_media(opened, media)
+    return staging.files
+
+
+class _Staging:
+    def __init__(self, scrubber: Scrubber, run_id: str, folder: Path) -> None:
+        self.files = RunFiles()
+        self._scrubber = scrubber
+        self._run_id = run_id
+        self._copy = folder / "copy"
+
+    @contextmanager
+    def tolerating(self, what: str, but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+        try:
+            yield
+        except but:
+            raise
+        except Exception as error:
+            cause = self._scrubber.scrub_text(f"{what}: {error!r}")
+            log.warning("snapshot left files out", run=self._run_id, cause=cause)
+            self.files.omissions.append(f"{what}: could not be read.")
+            self.files.retry = True
+
+    def within_limits(self, tree: Tree, listed: tuple[Media, ...]) -> list[Media]:
+        kept: list[Media] = []
+        room = limits.SNAPSHOT_MEDIA_BYTES
+        for media in listed:
+            size = tree.files[media.path].size
+            if size <= room and len(kept) < limits.SNAPSHOT_MEDIA_FILES:
+                kept.append(media)
+                room -= size
+        if left_out := len(listed) - len(kept):
+            self.files.omissions.append(f"{left_out:,} media files: past the limits for one run.")
+        return kept
+
+    def add_events(self, tree: Tree) -> None:
+        head = b"".join(tree.stream(EVENTS, 0, limits.SNAPSHOT_EVENTS_BYTES))
+        if len(head) < tree.files[EVENTS].size:
+            self.files.omissions.append(f"{EVENTS}: cut after {len(head):,} bytes.")
+            head = head[: head.rfind(b"\n") + 1]
+        count = 0
+        with self._copy.open("wb") as copy:
+            for event in read_events(io.BytesIO(head)):
+                copy.write(encode(self._scrubber.scrub_json(event)))
+                count += 1
+        self.files.events = Events(**dict(self._keep(EVENTS, ".jsonl")), count=count)
+
+    def add_media(self, tree: Tree, media: Media) -> None:
+        with tempfile.TemporaryFile(dir=self._copy.parent) as source:
+            source.writelines(tree.stream(media.path))
+            source.seek(0)
+            verdict = self._scrubber.scrub_file(media.path, source, self._copy)
+        self.files.verdicts.append(verdict)
+        if verdict.fate is Fate.WITHHELD:
+            self.files.omissions.append(f"{verdict.path}: withheld, as {verdict.reason}.")
+            return
+        extension = inert_extension(media.path)
+        self.files.media[media] = MediaFile(
+            **dict(self._keep(media.path, extension)),
+            file=media.name,
+            kind="data" if extension == ".bin" else media.kind,
+            label=media.label,
+            id=media.proof_id,
+            verdict_id=media.verdict_id,
+            index=media.index,
+            part=media.part,
+        )
+
+    def _keep(self, path: str, extension: str) -> Stored:
+        with self._copy.open("rb") as copy:
+            digest = hashlib.file_digest(copy, "sha256").hexdigest()
+        key = media_key(self._run_id, digest, extension)
+        self.files.copies[key] = self._copy.replace(self._copy.with_name(Path(key).name))
+        self.files.sizes[path] = self.files.copies[key].stat().st_size
+        return Stored(key=key, sha256=digest, size=self.files.sizes[path])

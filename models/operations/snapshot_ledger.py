@@ -1,0 +1,195 @@
+"""The snapshot writer's bookkeeping. What takes a lease raises LeaseLost if it has lapsed.
+
+The staged and live rows are the next snapshot. A writer that dies consumes no change, so its
+successor stages every slot again that it had touched.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.clock import in_seconds, now
+from models.database import Database, upsert
+from models.formats.snapshot_layout import shard_of
+from models.operations.facts import find_fact, set_fact
+from models.operations.leases import Lease, finish_job, hold_job
+from models.operations.snapshot_view import Changes, batched
+from models.operations.snapshots import ADDRESS, HOOK_DUE_AT, SWITCHED_AT, stamp
+from models.tables.snapshot import ObjectState, SnapshotObject
+from models.tables.work import Fact, SnapshotChange
+from models.vocabulary import ChangeKind
+
+GRACE_SECONDS = 3600
+
+RUN, SHARD, BRANCH, CASE = "run:", "shard:", "branch:", "case:"
+_UNKNOWN = "unknown"
+_OWN_INDEXES = "snapshot.own_indexes"
+_AT_ONCE = 500
+
+_STATE, _SLOT, _KEY = col(SnapshotObject.state), col(SnapshotObject.slot), col(SnapshotObject.key)
+_IS_WANTED = _STATE.in_((ObjectState.STAGED, ObjectState.LIVE))
+_IS_RETIRED = _STATE == ObjectState.RETIRED
+
+
+def begin_snapshot(db: Database, lease: Lease, index_digest: str | None, address: str) -> bool:
+    """Queue due retries, and a rebuild if the bucket's index is not one that the ledger made.
+
+    Returns whether the index must be switched even to the same content: it is not ours, or an
+    earlier writer may still be about to switch it, and has to fail.
+    """
+    with _held(db, lease) as session:
+        own = (find_fact(session, _OWN_INDEXES) or "").split()
+        is_foreign = index_digest not in own or find_fact(session, ADDRESS) != address
+        if is_foreign:
+            session.add(SnapshotChange(kind=ChangeKind.EVERYTHING))
+        retries = select(SnapshotObject.slot).where(_STATE == ObjectState.LIVE, _is_due())
+        for slot in session.exec(retries).all():
+            session.add(SnapshotChange(kind=ChangeKind.RUN, subject=slot.removeprefix(RUN)))
+        return is_foreign or len(own) > 1
+
+
+def stage_objects(
+    db: Database, lease: Lease, slots: Collection[str], objects: Sequence[SnapshotObject]
+) -> set[str]:
+    """Make `objects` all that these slots hold. Returns the keys that are in the bucket already."""
+    with _held(db, lease) as session:
+        in_slots = _SLOT.in_(slots)
+        held = select(SnapshotObject.key, SnapshotObject.state).where(in_slots, _IS_WANTED)
+        live = {key for key, state in session.exec(held) if state is ObjectState.LIVE}
+        _update(session, in_slots & _IS_WANTED, state=ObjectState.SUPERSEDED, due_at=None)
+        rows = [
+            each.model_dump() | ({"state": ObjectState.LIVE} if each.key in live else {})
+            for each in objects
+        ]
+        if rows:
+            insert = upsert(session, SnapshotObject)
+            replace = insert.on_conflict_do_update(
+                index_elements=["key"], set_=dict(insert.excluded)
+            )
+            session.connection().execute(replace, rows)
+        return live
+
+
+def adopt_objects(db: Database, keys: Iterable[str], *, abandoned: bool) -> None:
+    """Enter objects that the ledger may not know, so that they are deleted unless staged.
+
+    No index ever named an `abandoned` one, so it needs no grace period.
+    """
+    state, due_at = (ObjectState.RETIRED, now()) if abandoned else (ObjectState.SUPERSEDED, None)
+    for batch in batched(keys, _AT_ONCE):
+        rows = [{"key": key, "slot": _UNKNOWN, "state": state, "due_at": due_at} for key in batch]
+        with db.write() as session:
+            insert = upsert(session, SnapshotObject).on_conflict_do_nothing()
+            session.connection().execute(insert, rows)
+
+
+def find_slots(db: Database, kind: str) -> set[str]:
+    """The slots of one kind that hold something."""
+    # The semicolon is the character after the colon that ends every kind.
+    of_kind = (kind <= _SLOT) & (kind.replace(":", ";") > _SLOT)
+    with db.read() as session:
+        return set(session.exec(select(SnapshotObject.slot).where(of_kind, _IS_WANTED)))
+
+
+def find_entries(db: Database, parents: Collection[str]) -> Mapping[str, list[str]]:
+    entries = defaultdict(list)
+    listed = select(SnapshotObject.parent, SnapshotObject.entry).where(
+        col(SnapshotObject.parent).in_(parents), _IS_WANTED
+    )
+    with db.read() as session:
+        for parent, entry in session.exec(listed):
+            entries[str(parent)].append(str(entry))
+    return entries
+
+
+def announce_switch(db: Database, lease: Lease, *, old: str | None, new: str) -> None:
+    """Note the old index and the new: after a crash the bucket may hold either."""
+    with _held(db, lease) as session:
+        set_fact(session, _OWN_INDEXES, f"{old} {new}")
+
+
+@contextmanager
+def switching(
+    db: Database, lease: Lease, changes: Changes, *, digest: str, address: str, calls_hook: bool
+) -> Iterator[None]:
+    """Keep the job from being taken over while the block switches the index, then record it."""
+    with _held(db, lease) as session:
+        yield
+        set_fact(session, _OWN_INDEXES, digest)
+        set_fact(session, ADDRESS, address)
+        set_fact(session, SWITCHED_AT, stamp(now()))
+        if calls_hook:
+            set_fact(session, HOOK_DUE_AT, stamp(now()))
+        _settle(session, changes)
+
+
+def settle_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
+    """Record that the index in the bucket shows these changes as it is."""
+    with _held(db, lease) as session:
+        _settle(session, changes)
+
+
+def is_hook_due(db: Database) -> bool:
+    with db.read() as session:
+        due_at = find_fact(session, HOOK_DUE_AT)
+    return due_at is not None and due_at <= stamp(now())
+
+
+def record_hook(db: Database, lease: Lease, *, again_at: datetime | None) -> None:
+    with _held(db, lease) as session:
+        if again_at:
+            set_fact(session, HOOK_DUE_AT, stamp(again_at))
+        else:
+            session.exec(sa.delete(Fact).filter_by(name=HOOK_DUE_AT))
+
+
+@contextmanager
+def expired_keys(db: Database, lease: Lease) -> Iterator[Sequence[str]]:
+    """Some keys for the block to delete. No other writer can stage them until it has."""
+    with _held(db, lease) as session:
+        expired = select(SnapshotObject.key).where(_IS_RETIRED, _is_due()).limit(_AT_ONCE)
+        keys = session.exec(expired).all()
+        yield keys
+        if keys:
+            session.exec(sa.delete(SnapshotObject).where(_KEY.in_(keys)))
+
+
+def finish_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
+    with db.write() as session:
+        finish_job(session, lease)
+        _consume(session, changes.purges)
+
+
+@contextmanager
+def _held(db: Database, lease: Lease) -> Iterator[Session]:
+    with db.write() as session:
+        hold_job(session, lease)
+        yield session
+
+
+def _settle(session: Session, changes: Changes) -> None:
+    _update(session, _STATE == ObjectState.STAGED, state=ObjectState.LIVE)
+    retired = {"state": ObjectState.RETIRED, "due_at": in_seconds(GRACE_SECONDS)}
+    _update(session, _STATE == ObjectState.SUPERSEDED, **retired)
+    for run_id in set(changes.purges.values()):
+        naming_it = _SLOT.in_((RUN + run_id, SHARD + shard_of(run_id), _UNKNOWN))
+        _update(session, naming_it & _IS_RETIRED, due_at=now())
+    _consume(session, changes.others)
+
+
+def _consume(session: Session, change_ids: Iterable[int]) -> None:
+    # By id, never by range: a change with a lower id may have committed since the view was read.
+    for batch in batched(change_ids, _AT_ONCE):
+        session.exec(sa.delete(SnapshotChange).where(col(SnapshotChange.id).in_(batch)))
+
+
+def _update(session: Session, which: sa.ColumnElement[bool], **values: object) -> None:
+    session.connection().execute(sa.update(SnapshotObject).where(which).values(**values))
+
+
+def _is_due() -> sa.ColumnElement[bool]:
+    return col(SnapshotObject.due_at) <= now()

@@ -1,0 +1,109 @@
+"""When a snapshot is written."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.cabinet import Cabinet
+from models.clock import now
+from models.database import Database
+from models.formats.snapshot_layout import INDEX_KEY
+from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
+from models.operations.facts import find_fact, set_fact
+from models.stores.buckets import StoreError
+from models.tables.snapshot import ObjectState, SnapshotObject
+from models.tables.work import Fact, Job, SnapshotChange
+from models.vocabulary import ChangeKind, JobKind
+
+LANE = "snapshot"
+
+ADDRESS = "snapshot.address"
+HOOK_DUE_AT = "snapshot.hook_due_at"
+SWITCHED_AT = "snapshot.switched_at"
+_SCHEDULED_AT = "snapshot.scheduled_at"
+
+_HAS_JOB = sa.exists().where(col(Job.lane) == LANE)
+_NOW = sa.bindparam("now")
+_IS_WANTED = sa.select(
+    ~_HAS_JOB
+    & (
+        sa.exists(select(SnapshotChange.id))
+        | sa.exists().where(
+            col(SnapshotObject.state).in_((ObjectState.LIVE, ObjectState.RETIRED)),
+            col(SnapshotObject.due_at) <= _NOW,
+        )
+        | sa.exists().where(col(Fact.name) == HOOK_DUE_AT, col(Fact.value) <= sa.bindparam("stamp"))
+    )
+)
+
+
+def schedule_snapshot(db: Database, *, coalesce_seconds: float) -> None:
+    """Add the snapshot's one job if there are changes, or a clean-up or a retry is due."""
+    with db.read() as session:
+        if not _is_wanted(session):
+            return
+    with db.write() as session:
+        # This row is the lock: of two workers, the second sees the job that the first added.
+        set_fact(session, _SCHEDULED_AT, stamp(now()))
+        if _is_wanted(session):
+            due = now()
+            if switched := find_fact(session, SWITCHED_AT):
+                pause = timedelta(seconds=coalesce_seconds)
+                due = max(due, min(due, datetime.fromisoformat(switched)) + pause)
+            session.add(Job(kind=JobKind.SNAPSHOT, lane=LANE, due_at=due, offer_at=due))
+
+
+def find_snapshot_job(db: Database) -> Job | None:
+    with db.read() as session:
+        return session.exec(select(Job).where(Job.lane == LANE)).first()
+
+
+def awaits_purge(db: Database, run_id: str) -> bool:
+    """Whether the public bucket may still hold something of a run that was withdrawn."""
+    purges = select(SnapshotChange.id).filter_by(kind=ChangeKind.PURGE, subject=run_id)
+    with db.read() as session:
+        return session.exec(purges).first() is not None
+
+
+def request_rebuild(db: Database) -> int:
+    """Have every document written afresh. Returns the change's id."""
+    with db.write() as session:
+        change = SnapshotChange(kind=ChangeKind.EVERYTHING)
+        session.add(change)
+    return change.id
+
+
+def awaits_change(db: Database, change_id: int) -> bool:
+    with db.read() as session:
+        return session.get(SnapshotChange, change_id) is not None
+
+
+def note_start(cabinet: Cabinet) -> None:
+    """Queue a snapshot if there is none, or if its links lead to another address."""
+    with cabinet.db.read() as session:
+        is_current = find_fact(session, ADDRESS) == hosts_address(cabinet)
+    try:
+        is_current = is_current and any(cabinet.public.list(INDEX_KEY))
+    except StoreError:
+        is_current = False
+    if not is_current:
+        # The writer looks again, and rebuilds only if it finds the same.
+        with cabinet.db.write() as session:
+            session.add(SnapshotChange(kind=ChangeKind.CATALOG))
+
+
+def hosts_address(cabinet: Cabinet) -> str:
+    """What the snapshot's links depend on besides the database."""
+    if cabinet.settings.uses_outside_hosts:
+        return "outside"
+    return f"{cabinet.links.public(EMBEDDED_SOURCE)} {cabinet.links.public(EMBEDDED_BUILD)}"
+
+
+def stamp(moment: datetime) -> str:
+    """A time in UTC as a fact's value, which sorts as times do."""
+    return moment.isoformat(timespec="microseconds")
+
+
+def _is_wanted(session: Session) -> bool:
+    return bool(session.scalar(_IS_WANTED, {"now": now(), "stamp": stamp(now())}))

@@ -1,0 +1,85 @@
+import dataclasses
+import secrets
+
+import pytest
+import sqlalchemy as sa
+
+from jobs.snapshot.reader import Snapshot
+from jobs.snapshot.verify import verify_snapshot
+from models.clock import now
+from models.operations.errands import request_withdrawal
+from models.operations.progress import complete_errand
+from models.operations.snapshots import HOOK_DUE_AT, stamp
+from models.tables.snapshot import SnapshotObject
+from models.tables.work import Fact
+from tests.support.runs import GAME_FILES
+from tests.support.snapshots import public_objects
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+
+
+def with_proofs(contents, **files):
+    """Arguments of `staff.published` for a game with these proofs, by file name."""
+    proofs = [
+        {"id": f"p{place}", "name": "Proof", "dest": f"proof/{name}", "present": True}
+        for place, name in enumerate(contents)
+    ]
+    tree = {f"implementation/proof/{name}": data for name, data in contents.items()}
+    return {"validation": {"proofs": proofs}, "files": GAME_FILES | tree | files}
+
+
+def make_key():
+    return "sk-ant-api03-Zq7" + secrets.token_urlsafe(60) + "x9A"
+
+
+class Watched:
+    """A bucket that lists the calls made to it, and runs `before(method, key)` ahead of each."""
+
+    def __init__(self, bucket, before=lambda method, key: None):
+        self.calls = []
+        self._bucket = bucket
+        self._before = before
+
+    def __getattr__(self, method):
+        def call(key, *arguments, **options):
+            self._before(method, key)
+            self.calls.append((method, key))
+            return getattr(self._bucket, method)(key, *arguments, **options)
+
+        return call
+
+
+def watching(cabinet, before=lambda method, key: None):
+    return dataclasses.replace(cabinet, public=Watched(cabinet.public, before))
+
+
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
+on_each_column = pytest.mark.parametrize(
+    ("database", "store"), [("sqlite", "folder"), ("postgresql", "s3")]
+)
+
+
+def withdraw(staff, run_id):
+    """Play the worker's part in the database alone."""
+    lease = staff.claim(request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller()))
+    complete_errand(staff.db, lease)
+
+
+def let_time_pass(cabinet):
+    """End every grace period, and every wait for a retry."""
+    waiting = sa.update(SnapshotObject).where(SnapshotObject.due_at.is_not(None))
+    with cabinet.db.write() as session:
+        session.exec(waiting.values(due_at=now()))
+        session.exec(sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=stamp(now())))
+
+
+def reachable(cabinet):
+    """Every object of the current snapshot, which must be sound."""
+    bucket = Watched(cabinet.public)
+    assert verify_snapshot(Snapshot(bucket.stream)).faults == []
+    return {key: cabinet.public.read(key) for _, key in bucket.calls}
+
+
+def naming(cabinet, text):
+    objects = public_objects(cabinet)
+    return [key for key, data in objects.items() if text in key or text.encode() in data]
