@@ -7,22 +7,28 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel
 
 BUSY_SECONDS = 60
+POSTGRES_ARGUMENTS: dict[str, Any] = {
+    "connect_timeout": 10,
+    "client_encoding": "utf8",
+    # A process that freezes inside a transaction must not hold its locks for ever.
+    "options": "-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=60s",
+}
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self.is_sqlite = url.startswith("sqlite")
         self.engine = _open_sqlite(url) if self.is_sqlite else _open_postgres(url)
+        self._writer = self._reader = self.engine
         if self.is_sqlite:
             self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
-            self._reader = self.engine
         else:
-            self._writer = self.engine
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
         # SQLite has one writer, and waits for it by polling. Our own threads can queue instead.
         self._turn: AbstractContextManager[object] = (
@@ -41,6 +47,10 @@ class Database:
         with Session(self._reader, expire_on_commit=False) as session:
             yield session
 
+    def connect_reader(self) -> sa.Connection:
+        """The same as `read`, for a caller that closes it."""
+        return self._reader.connect()
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -58,15 +68,10 @@ def _open_postgres(url: str) -> sa.Engine:
     return sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
         pool_size=10,
-        max_overflow=10,
+        max_overflow=25,
         pool_pre_ping=True,
         hide_parameters=True,
-        connect_args={
-            "connect_timeout": 10,
-            "client_encoding": "utf8",
-            # A process that freezes inside a transaction must not hold its locks for ever.
-            "options": "-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=60s",
-        },
+        connect_args=POSTGRES_ARGUMENTS,
     )
 
 
@@ -86,6 +91,7 @@ def _open_sqlite(url: str) -> sa.Engine:
         connection.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
         )
+        connection.create_function("exact_json", 1, orjson.dumps, deterministic=True)
 
     # SQLite has no row locks, so a transaction that will write takes the write lock first.
     @sa.event.listens_for(engine, "begin")

@@ -1,7 +1,7 @@
 """Every way in which the cabinet says no. Clients branch on `code`, so it never changes."""
 
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 
 class Refusal(Exception):
@@ -10,8 +10,8 @@ class Refusal(Exception):
     `details` has one line for each fault where several things are wrong.
     """
 
-    code: ClassVar[str]
-    status: ClassVar[int] = 422
+    code: str
+    status: int = 422
 
     def __init__(self, message: str, details: Iterable[str] = ()) -> None:
         super().__init__(message)
@@ -23,6 +23,14 @@ class Refusal(Exception):
         """What a GraphQL error or an HTTP answer carries beside the message."""
         details = {"details": self.details} if self.details else {}
         return {"code": self.code, "status": self.status, **details}
+
+
+class Relayed(Refusal):
+    """An error that the API answered with."""
+
+    def __init__(self, message: str, extensions: Mapping[str, Any]) -> None:
+        super().__init__(message, extensions.get("details", ()))
+        self.code, self.status = extensions["code"], extensions["status"]
 
 
 class Unauthenticated(Refusal):

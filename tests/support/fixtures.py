@@ -8,7 +8,8 @@ from models.cabinet import Cabinet
 from models.database import Database
 from models.migrations.upgrade import migrate
 from models.operations.ingest import ingest_catalog
-from models.settings import Settings
+from models.settings import Bind, Settings
+from tests.support.api import Client
 from tests.support.catalog import write_catalog
 from tests.support.staff import Staff
 
@@ -84,3 +85,33 @@ def cabinet(settings):
 @pytest.fixture
 def staff(cabinet):
     return Staff(cabinet)
+
+
+@pytest.fixture
+def workers():
+    """Override this with True to have `served` run the workers."""
+    return False
+
+
+@pytest.fixture
+def served(cabinet, workers):
+    """`cabinet`, served on free ports. It is a second Cabinet, whose links name those ports."""
+    from app.server import running
+
+    any_port = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))
+    with running(cabinet.settings.model_copy(update=any_port), workers=workers) as live:
+        yield live
+
+
+@pytest.fixture
+def api(served):
+    """A client with no token."""
+    client = Client(served.settings.backend_bind.url)
+    yield client
+    client.http.close()
+
+
+@pytest.fixture
+def api_as(api, staff):
+    """`api_as("reviewer-2")` is a client with that account's token."""
+    return lambda username="operator": api.as_(staff.token(username))

@@ -1,0 +1,55 @@
+"""Keeps other sites, and runs' builds, away from the API and the console."""
+
+import ipaddress
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.api.refusals import refusal_response
+from models.refusals import Forbidden
+from models.settings import Settings
+
+_PROBES = ("/healthz", "/readyz")
+
+
+class Guard:
+    """Refuses a Host that is not ours (DNS rebinding) and an Origin that is not allowed."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        own = [urlsplit(settings.public_url)] if settings.public_url else []
+        self._origins = {
+            *settings.allowed_origins,
+            *(f"{url.scheme}://{url.netloc}" for url in own),
+        }
+        self._names = {"localhost", settings.backend_bind.host}
+        self._names |= {str(urlsplit(origin).hostname) for origin in self._origins}
+        self._judge = lru_cache(maxsize=256)(self._find_fault)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        fault = self._judge(headers.get(b"host", b""), headers.get(b"origin"))
+        if fault is None or scope["path"] in _PROBES:
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await refusal_response(Forbidden(fault))(scope, receive, send)
+
+    def _find_fault(self, raw_host: bytes, raw_origin: bytes | None) -> str | None:
+        host = raw_host.decode("latin-1").lower()
+        if not self._is_ours(host):
+            return "This backend does not answer to that host name. Set TCAB_PUBLIC_URL."
+        origin = raw_origin.decode("latin-1") if raw_origin is not None else None
+        if origin is None or origin in self._origins or origin.partition("://")[2] == host:
+            return None
+        return "Pages of that origin may not use this backend. Add it to TCAB_ALLOWED_ORIGINS."
+
+    def _is_ours(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            # No other site's page can have an address for its host.
+            return name in self._names or bool(ipaddress.ip_address(name))
+        except ValueError:
+            return False

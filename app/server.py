@@ -1,0 +1,115 @@
+"""Runs the backend: both listeners and, with no Redis set, the workers."""
+
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import structlog
+import uvicorn
+from starlette.types import Receive, Scope, Send
+
+from app.artifacts.service import create_artifact_app
+from app.backend import create_backend_app
+from jobs.runtime.workers import Workers
+from models.cabinet import Cabinet
+from models.configuration import check_server_settings
+from models.operations.ingest import ingest_catalog, is_catalog_empty
+from models.operations.snapshots import note_start
+from models.refusals import Conflict
+from models.settings import Bind, Settings
+from resolvers.engine.api import Api
+from resolvers.schema import schema
+
+log = structlog.get_logger()
+
+
+@contextmanager
+def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
+    """Serve from background threads. Port 0 is any free one: the cabinet's links name it."""
+    check_server_settings(settings)
+    with ExitStack() as stack:
+        backend = stack.enter_context(_listen(settings.backend_bind, "TCAB_BACKEND_BIND"))
+        artifacts = stack.enter_context(_listen(settings.artifacts_bind, "TCAB_ARTIFACTS_BIND"))
+        bound = {
+            "backend_bind": settings.backend_bind._replace(port=backend.getsockname()[1]),
+            "artifacts_bind": settings.artifacts_bind._replace(port=artifacts.getsockname()[1]),
+        }
+        cabinet = Cabinet.open(settings.model_copy(update=bound))
+        stack.callback(cabinet.close)
+        # In a deployment a pod's checkout may be stale, so only `tcab ingest` changes the catalog.
+        if not settings.redis_url or is_catalog_empty(cabinet):
+            for problem in ingest_catalog(cabinet).problems:
+                log.warning("catalog_problem", problem=problem)
+        note_start(cabinet)
+        if workers and not settings.redis_url:
+            embedded = Workers(cabinet)
+            embedded.start()
+            stack.callback(embedded.stop)
+        stack.enter_context(_serving(cabinet, backend, artifacts))
+        yield cabinet
+
+
+@contextmanager
+def stop_signal() -> Iterator[threading.Event]:
+    """An event that Ctrl-C or SIGTERM sets. After the block they act as usual again."""
+    stop = threading.Event()
+    stopping = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: stop.set()) for number in stopping]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(stopping, before, strict=True):
+            signal.signal(number, handler)
+
+
+def _listen(bind: Bind, variable: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in bind.host else socket.AF_INET
+    try:
+        return socket.create_server(bind, family=family, backlog=2048)
+    except OSError as error:
+        raise Conflict(
+            f"Cannot listen on {bind.host}:{bind.port}: {error.strerror}. "
+            f"Stop what is using it, or set {variable}."
+        ) from None
+
+
+@contextmanager
+def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
+    api = Api(schema, cabinet)
+    backend, artifacts = create_backend_app(cabinet, api), create_artifact_app(cabinet)
+    artifacts_port = cabinet.settings.artifacts_bind.port
+
+    async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
+        await (artifacts if scope["server"][1] == artifacts_port else backend)(scope, receive, send)
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().shutdown(sockets)
+            api.close()
+
+    server = Server(
+        uvicorn.Config(
+            by_port,
+            lifespan="off",
+            log_config=None,
+            access_log=False,  # Sign-in links and private files have secrets in their URLs.
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
+        )
+    )
+    thread = threading.Thread(target=server.run, args=[list(listeners)], name="http")
+    thread.start()
+    try:
+        while not server.started:
+            if not thread.is_alive():
+                raise RuntimeError("The HTTP server did not start.")
+            time.sleep(0.005)
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()

@@ -1,0 +1,68 @@
+"""Shapes a Python value as its selection asks, with closures that are made once for a plan."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import graphql
+import sqlalchemy as sa
+from graphql import GraphQLEnumType, GraphQLOutputType, GraphQLScalarType
+
+from models.tables.columns import Document, Instant
+from resolvers.engine.fields import attribute_or_key
+from resolvers.engine.readings import Expression
+from resolvers.engine.selections import Selection
+
+Convert = Callable[[Any], Any]
+
+
+class Unplannable(Exception):
+    """The selection is left to Strawberry's executor."""
+
+
+def completer(selection: Selection) -> Convert | None:
+    """None stands for a value that is right as it is."""
+    return _of_type(selection.type, selection.children)
+
+
+def decoder(expression: Expression) -> Convert | None:
+    """From the JSON that the database wrote to the value that SQLAlchemy would have given."""
+    match expression.type:
+        case Document() as document:
+            return _keeping_null(document.adapter.validate_python)
+        case sa.Enum(enum_class=words) if words:
+            return {None: None, **words.__members__}.__getitem__
+        case Instant():
+            return _keeping_null(datetime.fromisoformat)
+        case sa.Float():
+            return _keeping_null(float)
+    return None
+
+
+def _of_type(kind: GraphQLOutputType, children: tuple[Selection, ...]) -> Convert | None:
+    kind = graphql.get_nullable_type(kind)
+    if isinstance(kind, graphql.GraphQLList):
+        item = _of_type(kind.of_type, children)
+        return item and _keeping_null(lambda values: [item(value) for value in values])
+    if isinstance(kind, GraphQLEnumType):
+        return {None: None, **{each.value: name for name, each in kind.values.items()}}.__getitem__
+    if isinstance(kind, GraphQLScalarType):
+        as_it_is = kind.name in ("String", "Int", "Boolean")
+        return None if as_it_is else _keeping_null(kind.coerce_output_value)
+    getters = [(child.key, _getter(child)) for child in children]
+    return _keeping_null(lambda value: {key: get(value) for key, get in getters})
+
+
+def _getter(selection: Selection) -> Convert:
+    if selection.name == "__typename":
+        return lambda _: selection.parent_type
+    if selection.field is None or selection.field.base_resolver:
+        raise Unplannable
+    name, complete = selection.field.python_name, completer(selection)
+    if complete is None:
+        return lambda value: attribute_or_key(value, name)
+    return lambda value: complete(attribute_or_key(value, name))
+
+
+def _keeping_null(convert: Convert) -> Convert:
+    return lambda value: None if value is None else convert(value)

@@ -1,0 +1,51 @@
+"""The one mapping from exceptions to what a client is told."""
+
+import sqlite3
+import uuid
+
+import psycopg
+import sqlalchemy as sa
+import structlog
+from graphql import GraphQLError
+
+from models import limits
+from models.refusals import InvalidInput, Refusal, TooLarge
+from models.stores.buckets import StoreError
+
+log = structlog.get_logger()
+
+_OUTAGES = (
+    sa.exc.OperationalError,
+    sa.exc.TimeoutError,
+    psycopg.OperationalError,
+    sqlite3.OperationalError,
+    StoreError,
+)
+
+
+def explain(error: GraphQLError) -> None:
+    """Give the error its `code` and `status`. An unexpected one is logged, and shows only an id."""
+    if "code" in (error.extensions or {}) and "status" in (error.extensions or {}):
+        return
+    cause = error.original_error
+    if isinstance(cause, TimeoutError | psycopg.errors.QueryCanceled):
+        cause = TooLarge(f"The query ran for more than {limits.QUERY_SECONDS} seconds.")
+    elif cause is None or isinstance(cause, GraphQLError):
+        cause = InvalidInput(error.message)
+    if isinstance(cause, Refusal):
+        error.message, error.extensions = cause.message, cause.extensions
+        return
+    error_id = uuid.uuid4().hex[:12]
+    log.error("request_failed", error_id=error_id, exc_info=cause)
+    if isinstance(cause, _OUTAGES):
+        error.message = f"A store did not answer. Try again. The server's log has error {error_id}."
+        error.extensions = {"code": "UNAVAILABLE", "status": 503, "id": error_id}
+    else:
+        error.message = f"Something went wrong on our side. The server's log has error {error_id}."
+        error.extensions = {"code": "INTERNAL", "status": 500, "id": error_id}
+
+
+def explain_exception(exception: Exception) -> GraphQLError:
+    error = GraphQLError(str(exception), original_error=exception)
+    explain(error)
+    return error

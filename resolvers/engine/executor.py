@@ -1,0 +1,76 @@
+"""Strawberry's executor, taught to use our prepared operations and plans."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import strawberry
+from graphql import GraphQLError, OperationType
+from graphql.pyutils import Path
+from strawberry.extensions import SchemaExtension
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
+
+from models.refusals import InvalidInput, Refusal
+from resolvers.engine.context import Context
+from resolvers.engine.documents import InvalidDocument
+from resolvers.engine.errors import explain
+from resolvers.engine.nodes import Node
+from resolvers.engine.operations import ROW_KEY
+from resolvers.engine.readings import Bindings
+
+
+class Schema(strawberry.Schema):
+    def process_errors(self, errors: list[GraphQLError], execution_context: object = None) -> None:
+        for error in errors:
+            explain(error)
+
+
+class PreparedOperations(SchemaExtension):
+    """Takes the parsed, validated and measured operation from the cache, on any transport."""
+
+    def on_parse(self) -> Iterator[None]:
+        request = self.execution_context
+        context: Context = request.context
+        context.check_may_read()
+        try:
+            context.prepared = context.operations.prepare(
+                request.query or "", request.operation_name, request.variables or {}
+            )
+        except InvalidDocument as invalid:
+            raise invalid.errors[0] from None
+        document = context.prepared.document
+        if context.is_socket != (document.operation.operation is OperationType.SUBSCRIPTION):
+            raise InvalidInput(
+                "Send queries and mutations by POST, and subscriptions over a WebSocket."
+            )
+        request.graphql_document = document.tree
+        request.validation_rules = ()
+        yield
+
+
+class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
+    """Reads all that a mutation selects of the row that it returns in one statement."""
+
+    def complete_object_value(
+        self, return_type: Any, fields: Any, info: Any, path: Path, result: Any, *rest: Any
+    ) -> Any:
+        is_mutated_row = path.prev is None and path.typename == "Mutation"
+        if is_mutated_row and isinstance(result, Node):
+            try:
+                if answer := self._read_planned(path.key, result):
+                    return json.loads(answer)
+            except Refusal:
+                pass  # Met again below, and reported at the right path.
+        return super().complete_object_value(return_type, fields, info, path, result, *rest)
+
+    def _read_planned(self, key: object, row: Node) -> bytes | None:
+        context: Context = self.context_value
+        prepared, table = context.prepared, row.siblings.table
+        assert prepared is not None
+        assert table is not None
+        plan = context.operations.plan_row(prepared.operation, key, table)
+        if plan is None:
+            return None
+        variables = {**prepared.variables, ROW_KEY: row.key[0]}
+        values = plan.statement.bind(Bindings(variables, context.find_viewer()))
+        return plan.finish(context.fetch_raw(plan.statement.sql, values))

@@ -1,0 +1,141 @@
+"""How Strawberry's own executor reads a declared field: one statement for all of its siblings."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, ClassVar, TypeVar, cast
+
+import sqlalchemy as sa
+import strawberry
+from graphql import get_named_type, get_nullable_type, is_list_type
+from sqlmodel import SQLModel
+
+from models.tables import table_of
+from resolvers.engine.readings import Computed, Expression, Reading, Row, Rows, Value, Within
+
+Key = tuple[Any, ...]
+Read = Callable[[Any], Reading[Any]]
+
+
+class Stored:
+    """A GraphQL type whose objects are rows of `table`."""
+
+    table: ClassVar[type[SQLModel]]
+
+
+S = TypeVar("S", bound=Stored)
+
+
+@dataclass
+class Siblings:
+    """All the objects at one place in a response. The root has no table, and one empty key."""
+
+    table: sa.Table | None
+    keys: Sequence[Key]
+    parent_of: Callable[[Row], Any] = lambda row: row
+    answers: dict[object, dict[Key, Any]] = field(default_factory=dict)
+
+
+@dataclass
+class Node:
+    siblings: Siblings
+    key: Key
+
+
+def nodes(kind: type[S], keys: Iterable[object]) -> list[S]:
+    """What a resolver returns to stand for these rows."""
+    siblings = Siblings(table_of(kind.table), [(key,) for key in keys])
+    return cast(list[S], [Node(siblings, key) for key in siblings.keys])
+
+
+def node(kind: type[S], key: object) -> S:
+    return nodes(kind, [key])[0]
+
+
+def key_of(root: object) -> Any:
+    return cast(Node, root).key[0]
+
+
+def for_all_siblings(root: object, info: strawberry.Info, find: Callable[[Any], Any]) -> Any:
+    """Answer a Python field with one call of `find`, from all keys to their answers in order."""
+    keys = cast(Node, root).siblings.keys
+    return _once(root, info, lambda: dict(zip(keys, find([key for (key,) in keys]), strict=True)))
+
+
+def resolve_reading(root: Node | None, info: strawberry.Info, read: Read) -> Any:
+    parent = root or Node(Siblings(None, [()]), ())
+    return _once(parent, info, lambda: _Load(parent.siblings, info).answers(read))
+
+
+def _once(root: object, info: strawberry.Info, find: Callable[[], dict[Key, Any]]) -> Any:
+    parent = cast(Node, root)
+    answers = parent.siblings.answers
+    if info.path.key not in answers:
+        answers[info.path.key] = find()
+    return answers[info.path.key].get(parent.key)
+
+
+class _Load:
+    def __init__(self, siblings: Siblings, info: strawberry.Info) -> None:
+        self.siblings = siblings
+        self.context = info.context
+        self.type = info._raw_info.return_type
+        self.alias = None if siblings.table is None else siblings.table.alias()
+
+    def answers(self, read: Read) -> dict[Key, Any]:
+        keys, parent_of = self.siblings.keys, self.siblings.parent_of
+        match read(parent_of(None if self.alias is None else self.alias.c)):
+            case Value(expression) if get_named_type(self.type).name == "JSON":
+                return self._first([expression], None, lambda text: text and json.loads(text))
+            case Value(expression):
+                return self._first([expression], None, lambda value: value)
+            case Computed(function, inputs, over):
+                return self._first(inputs, over, function)
+            case Rows() as rows:
+                return self._children(rows)
+            case _:
+                inner = Siblings(
+                    self.siblings.table,
+                    keys,
+                    lambda row: cast(Within[Any], read(parent_of(row))).parent,
+                )
+                return {key: Node(inner, key) for key in keys}
+
+    def _first(
+        self, inputs: Sequence[Expression], over: Rows[Any] | None, function: Callable[..., object]
+    ) -> dict[Key, Any]:
+        return {key: function(*found[0]) for key, found in self._fetch(inputs, over).items()}
+
+    def _children(self, rows: Rows[Any]) -> dict[Key, Any]:
+        found = self._fetch(list(rows.source.primary_key), rows)
+        is_list = is_list_type(get_nullable_type(self.type))
+        kept = {key: each[: rows.limit if is_list else 1] for key, each in found.items()}
+        table = cast(sa.Table, cast(sa.Alias, rows.source).element)
+        children = Siblings(table, list({key for each in kept.values() for key in each}))
+        if not is_list:
+            return {key: Node(children, first) for key, [first] in kept.items()}
+        return {
+            key: [Node(children, child) for child in kept.get(key, [])]
+            for key in self.siblings.keys
+        }
+
+    def _fetch(self, columns: Sequence[Expression], rows: Rows[Any] | None) -> dict[Key, list[Key]]:
+        """Select the columns for every sibling, grouped by its key."""
+        identity = [] if self.alias is None else list(self.alias.primary_key)
+        labelled = [each.label(None) for each in (*identity, *columns)]
+        query = rows.select(*labelled) if rows else sa.select(*labelled)
+        queries = [query]
+        if self.alias is not None:
+            if rows:
+                joined = self.alias.join(rows.source, sa.true())
+                query = query.select_from(joined).limit(None)
+            keys, most = self.siblings.keys, 10_000
+            batches = [keys[start : start + most] for start in range(0, len(keys), most)]
+            queries = [query.where(sa.tuple_(*identity).in_(batch)) for batch in batches]
+        found: defaultdict[Key, list[Key]] = defaultdict(list)
+        with self.context.reading() as connection:
+            for result in chain.from_iterable(map(connection.execute, queries)):
+                found[result[: len(identity)]].append(result[len(identity) :])
+        return found

@@ -1,0 +1,124 @@
+"""Turns a selection into one SQL statement whose result is the JSON of the answer.
+
+A value that needs Python leaves the database as a hole: a JSON list of its filler's number and its
+inputs, between two control characters that JSON text cannot hold.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import graphql
+import orjson
+import sqlalchemy as sa
+
+from models.links import Links
+from resolvers.engine.completion import Convert, Unplannable, completer, decoder
+from resolvers.engine.readings import Computed, Expression, Late, Reading, Rows, Value, Within
+from resolvers.engine.selections import Selection
+from resolvers.engine.spelling import Fragment, Part, Spelling, or_null
+from resolvers.engine.statements import Statement, compile_statement
+
+_HOLE = "\x01"
+_VIEWER = Late(lambda given: given.viewer, needs_viewer=True)
+
+Filler = Callable[[list[Any]], object]
+
+
+@dataclass(frozen=True)
+class Plan:
+    statement: Statement
+    fillers: Sequence[Filler]
+
+    def finish(self, text: bytes) -> bytes:
+        """Fill the holes in what the database wrote."""
+        if not self.fillers:
+            return text
+        pieces = text.split(b"\x01")
+        for place in range(1, len(pieces), 2):
+            number, *inputs = orjson.loads(pieces[place])
+            pieces[place] = orjson.dumps(self.fillers[number](inputs))
+        return b"".join(pieces)
+
+
+class Planner:
+    """Makes one plan."""
+
+    def __init__(self, dialect: sa.Dialect, spelling: Spelling, links: Links) -> None:
+        self._dialect = dialect
+        self._spelling = spelling
+        self._links = links
+        self._fillers: list[Filler] = []
+
+    def plan(self, selections: Sequence[Selection], of: Rows[Any] | None = None) -> Plan:
+        """Plan a query's root fields, or the fields of one row."""
+        answer = self._spelling.join(self._object(selections, of.row if of else None, depth=0))
+        query = sa.select(self._first(of, answer) if of else answer)
+        statement = compile_statement(query, self._dialect, self._spelling.placeholder)
+        return Plan(statement, self._fillers)
+
+    def _object(self, selections: Sequence[Selection], parent: Any, depth: int) -> list[Part]:
+        parts: list[Part] = ["{"]
+        for place, selection in enumerate(selections):
+            parts += ["," * bool(place), f'"{selection.key}":']
+            parts += self._field(selection, parent, depth)
+        return [*parts, "}"]
+
+    def _field(self, selection: Selection, parent: Any, depth: int) -> list[Part]:
+        if selection.name == "__typename":
+            return [f'"{selection.parent_type}"']
+        if selection.declaration is None:
+            raise Unplannable
+        reading = selection.declaration(parent, selection.arguments, self._links, lambda: _VIEWER)
+        return self._reading(reading, selection, depth)
+
+    def _reading(self, reading: Reading[Any], selection: Selection, depth: int) -> list[Part]:
+        match reading:
+            case Within(parent):
+                return self._object(selection.children, parent, depth)
+            case Value(expression) if selection.is_leaf:
+                return [self._leaf(expression, selection)]
+            case Value(expression):
+                return self._hole(selection, lambda value: value, [expression], [None])
+            case Computed(function, inputs, over):
+                hole = self._hole(selection, function, inputs, [decoder(each) for each in inputs])
+                return [self._first(over, self._spelling.join(hole))] if over else hole
+            case Rows() if depth < self._spelling.deepest:
+                return self._rows(reading, selection, depth + 1)
+        raise Unplannable
+
+    def _leaf(self, expression: Expression, selection: Selection) -> Expression:
+        scalar = graphql.get_named_type(selection.type).name
+        if scalar == "ID" and isinstance(expression.type, sa.Integer):
+            expression = sa.cast(expression, sa.Text)
+        return self._spelling.value(expression, is_json=scalar == "JSON")
+
+    def _rows(self, rows: Rows[Any], selection: Selection, depth: int) -> list[Part]:
+        item = self._spelling.join(self._object(selection.children, rows.row, depth))
+        if not selection.is_list:
+            return [self._first(rows, item)]
+        return ["[", Fragment(self._spelling.items, rows.scalar(item.label("item"))), "]"]
+
+    def _first(self, rows: Rows[Any], item: Expression) -> Expression:
+        return or_null((replace(rows, limit=1) if rows.order else rows).scalar(item))
+
+    def _hole(
+        self,
+        selection: Selection,
+        function: Callable[..., object],
+        inputs: Sequence[Expression],
+        decoders: Sequence[Convert | None],
+    ) -> list[Part]:
+        complete = completer(selection)
+        to_decode = [(place, decode) for place, decode in enumerate(decoders) if decode]
+
+        def fill(values: list[Any]) -> object:
+            for place, decode in to_decode:
+                values[place] = decode(values[place])
+            return complete(function(*values)) if complete else function(*values)
+
+        parts: list[Part] = [f"{_HOLE}[{len(self._fillers)}"]
+        self._fillers.append(fill)
+        for expression in inputs:
+            parts += [",", self._spelling.value(expression)]
+        return [*parts, f"]{_HOLE}"]

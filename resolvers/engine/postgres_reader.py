@@ -1,0 +1,123 @@
+"""Runs plans on PostgreSQL from the event loop, through libpq and prepared statements."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import psycopg
+import sqlalchemy as sa
+from psycopg import pq
+
+from models import limits
+
+_CONNECTIONS = 8
+_PREPARED_PER_CONNECTION = 256
+_OPTIONS = f" -c plan_cache_mode=force_generic_plan -c statement_timeout={limits.QUERY_SECONDS}s"
+
+
+class PostgresReader:
+    def __init__(self, engine: sa.Engine, connect_arguments: dict[str, Any]) -> None:
+        _, arguments = engine.dialect.create_connect_args(engine.url)
+        self._arguments = {**arguments, **connect_arguments}
+        self._arguments["options"] += _OPTIONS
+        self._turns = asyncio.Semaphore(_CONNECTIONS)
+        self._idle: list[_Connection] = []
+
+    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
+        values = [None if each is None else str(each).encode() for each in parameters]
+        async with self._turns:
+            # An idle connection may have died with its server. A read is safe to send again.
+            while self._idle:
+                connection = self._idle.pop()
+                try:
+                    return await self._fetch_on(connection, sql, values)
+                except _Disconnected:
+                    continue
+            opened = await asyncio.to_thread(psycopg.connect, **self._arguments)
+            return await self._fetch_on(_Connection(opened), sql, values)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    async def _fetch_on(self, connection: "_Connection", sql: str, values: list[Any]) -> bytes:
+        try:
+            answer = await connection.fetch(sql, values)
+        except BaseException:
+            # After a cancellation, too, the connection is in the middle of an exchange.
+            connection.close()
+            raise
+        if len(connection.prepared) < _PREPARED_PER_CONNECTION:
+            self._idle.append(connection)
+        else:
+            connection.close()
+        return answer
+
+
+class _Disconnected(psycopg.OperationalError):
+    pass
+
+
+class _Connection:
+    def __init__(self, owner: psycopg.Connection[Any]) -> None:
+        self.prepared: dict[str, bytes] = {}
+        self._owner = owner
+        self._pq = owner.pgconn
+        # Requests are small, so sending may as well wait until all of one is written.
+        self._pq.nonblocking = 0
+        self._loop = asyncio.get_running_loop()
+        self._socket = self._pq.socket
+        self._waiting: asyncio.Future[pq.abc.PGresult] | None = None
+        self._result: pq.abc.PGresult | None = None
+        self._loop.add_reader(self._socket, self._receive)
+
+    async def fetch(self, sql: str, values: list[Any]) -> bytes:
+        if self._owner.closed:
+            raise _Disconnected("The connection to PostgreSQL was lost.")
+        name = self.prepared.get(sql)
+        if name is None:
+            name = b"plan%d" % len(self.prepared)
+            await self._exchange(self._pq.send_prepare, name, sql.encode())
+            self.prepared[sql] = name
+        result = await self._exchange(self._pq.send_query_prepared, name, values)
+        return result.get_value(0, 0) or b""
+
+    def close(self) -> None:
+        if self._socket >= 0:
+            self._loop.remove_reader(self._socket)
+            self._socket = -1
+            self._owner.close()
+
+    def _exchange(self, send: Any, *arguments: object) -> "asyncio.Future[pq.abc.PGresult]":
+        self._waiting = waiting = self._loop.create_future()
+        try:
+            send(*arguments)
+        except psycopg.OperationalError as error:
+            self._lose(error)
+        return waiting
+
+    def _receive(self) -> None:
+        try:
+            self._pq.consume_input()
+        except psycopg.OperationalError as error:
+            self._lose(error)
+            return
+        while self._waiting and not self._pq.is_busy():
+            if (result := self._pq.get_result()) is not None:
+                self._result = result
+            elif self._result is not None:
+                self._deliver(self._waiting, self._result)
+
+    def _deliver(self, waiting: "asyncio.Future[pq.abc.PGresult]", result: pq.abc.PGresult) -> None:
+        self._waiting = self._result = None
+        if waiting.done():
+            return
+        if result.status == pq.ExecStatus.FATAL_ERROR:
+            waiting.set_exception(psycopg.errors.error_from_result(result))
+        else:
+            waiting.set_result(result)
+
+    def _lose(self, error: Exception) -> None:
+        self.close()
+        if self._waiting and not self._waiting.done():
+            self._waiting.set_exception(_Disconnected(str(error)))

@@ -1,0 +1,128 @@
+"""How each database is made to write JSON text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from models.tables.columns import Document, Instant
+from resolvers.engine.readings import Expression
+
+Part = str | Expression
+"""Text that stands as it is, or an expression that gives text."""
+
+# Both databases take about 100 arguments in one call.
+_ARGUMENTS_AT_ONCE = 90
+
+
+class Fragment(sa.ColumnElement[str]):
+    """SQL made of a template with `{0}`, `{1}`... and the expressions that fill them."""
+
+    inherit_cache = False
+    type = sa.Text()
+
+    def __init__(self, template: str, *operands: sa.ClauseElement) -> None:
+        self.template = template
+        self.operands = operands
+
+
+@compiles(Fragment)
+def _compile_fragment(fragment: Fragment, compiler: SQLCompiler, **_: Any) -> str:
+    return fragment.template.format(*map(compiler.process, fragment.operands))
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Templates that give JSON text, or SQL's null for a null. `deepest` bounds subqueries."""
+
+    placeholder: str
+    deepest: int
+    text: str
+    integer: str
+    real: str
+    boolean: str
+    instant: str
+    items: str
+
+    def value(self, expression: Expression, *, is_json: bool = False) -> Expression:
+        """The expression's value as JSON. `is_json` says that it is JSON text already."""
+        match expression.type:
+            case Document():
+                template = "{0}"
+            case sa.Enum():
+                template = "'\"' || {0} || '\"'"
+            case Instant():
+                template = self.instant
+            case sa.Boolean():
+                template = self.boolean
+            case sa.Integer():
+                template = self.integer
+            case sa.Float():
+                template = self.real
+            case _:
+                template = "{0}" if is_json else self.text
+        spelled = Fragment(template, expression.self_group())
+        return or_null(spelled) if getattr(expression, "nullable", True) else spelled
+
+    def join(self, parts: Sequence[Part]) -> Expression:
+        """Concatenate. Fixed text is GraphQL names and JSON's punctuation, so never a quote."""
+        merged: list[Part] = []
+        for part in parts:
+            if isinstance(part, str) and merged and isinstance(merged[-1], str):
+                merged[-1] += part
+            else:
+                merged.append(part)
+        if len(merged) > _ARGUMENTS_AT_ONCE:
+            starts = range(0, len(merged), _ARGUMENTS_AT_ONCE)
+            return self.join([self.join(merged[at : at + _ARGUMENTS_AT_ONCE]) for at in starts])
+        return self._concatenate(merged)
+
+    def _concatenate(self, parts: list[Part]) -> Expression:
+        return _call("concat", parts)
+
+
+class _SqliteSpelling(Spelling):
+    def _concatenate(self, parts: list[Part]) -> Expression:
+        layout = "".join(part if isinstance(part, str) else "%s" for part in parts)
+        return _call("printf", [layout, *(part for part in parts if not isinstance(part, str))])
+
+
+def or_null(text: Expression) -> Expression:
+    return Fragment("coalesce({0}, 'null')", text)
+
+
+def _call(function: str, parts: Sequence[Part]) -> Expression:
+    slots = ", ".join(f"{{{place}}}" for place in range(len(parts)))
+    operands = [_quoted(part) if isinstance(part, str) else part for part in parts]
+    return Fragment(f"{function}({slots})", *operands)
+
+
+def _quoted(text: str) -> Expression:
+    return Fragment("'" + text.replace("{", "{{").replace("}", "}}") + "'")
+
+
+POSTGRESQL = Spelling(
+    placeholder="$",
+    deepest=15,
+    text="to_json({0})::text",
+    integer="{0}::text",
+    real="{0}::text",
+    boolean="{0}::text",
+    instant="to_json({0})::text",
+    items="array_to_string(ARRAY{0}, ',')",
+)
+
+# SQLite's parser has a stack of 100, and its own JSON keeps only 15 digits of a float.
+SQLITE = _SqliteSpelling(
+    placeholder="?",
+    deepest=4,
+    text="json_quote({0})",
+    integer="{0}",
+    real="exact_json({0})",
+    boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
+    instant="'\"' || rtrim(rtrim(replace({0}, ' ', 'T'), '0'), '.') || '+00:00\"'",
+    items="(SELECT group_concat(item, ',') FROM {0})",
+)

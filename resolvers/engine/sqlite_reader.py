@@ -1,0 +1,50 @@
+"""Runs plans on SQLite: on the event loop while they are quick, and else in a thread."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from models import limits
+from models.database import Database
+
+_QUICK_SECONDS = 0.005
+_STEPS_BETWEEN_CHECKS = 5_000
+
+
+class SqliteReader:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._own = db.engine.raw_connection()
+
+    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
+        # A reader never waits for a lock in WAL mode, and a thread costs more than most reads.
+        try:
+            return _fetch(self._own.driver_connection, sql, parameters, _QUICK_SECONDS)
+        except TimeoutError:
+            return await asyncio.to_thread(self._fetch_slowly, sql, parameters)
+
+    def close(self) -> None:
+        self._own.close()
+
+    def _fetch_slowly(self, sql: str, parameters: Sequence[Any]) -> bytes:
+        with self._db.engine.connect() as connection:
+            driver = connection.connection.driver_connection
+            return _fetch(driver, sql, parameters, limits.QUERY_SECONDS)
+
+
+def _fetch(connection: Any, sql: str, parameters: Sequence[Any], seconds: float) -> bytes:
+    deadline = time.monotonic() + seconds
+    connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
+    connection.text_factory = bytes
+    try:
+        [(answer,)] = connection.execute(sql, parameters).fetchall()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise TimeoutError from None
+        raise
+    finally:
+        connection.text_factory = str
+        connection.set_progress_handler(None, 0)
+    return bytes(answer)

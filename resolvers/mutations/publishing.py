@@ -1,0 +1,71 @@
+"""Publishing, previewing and withdrawing, and watching a publication."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+
+import strawberry
+
+from models.operations import errands
+from models.vocabulary import Role
+from resolvers.engine.context import Context
+from resolvers.engine.nodes import node, nodes
+from resolvers.types.errands import Preview, Publication, Withdrawal, serial
+
+Info = strawberry.Info[Context]
+
+_GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIFACTS_MISSING"
+_POLL_SECONDS = 0.1
+
+
+@strawberry.type
+class PublishingMutations:
+    @strawberry.mutation(
+        description="Queue a run's release, or return the one under way. The run turns public "
+        f"once it succeeds. For operators. Refusals: {_GATE}; CONFLICT during a withdrawal."
+    )
+    def publish_run(self, info: Info, run_id: strawberry.ID) -> Publication:
+        operator = info.context.act_as(Role.OPERATOR)
+        [publication] = errands.request_publish(info.context.db, [run_id], by=operator)
+        return node(Publication, publication)
+
+    @strawberry.mutation(
+        description="`publishRun` for up to 1,000 runs, all or none. The first refused run gives "
+        "the error's code, and `details` names each."
+    )
+    def publish_runs(self, info: Info, run_ids: list[strawberry.ID]) -> list[Publication]:
+        operator = info.context.act_as(Role.OPERATOR)
+        return nodes(Publication, errands.request_publish(info.context.db, run_ids, by=operator))
+
+    @strawberry.mutation(
+        description="Queue a dry run that reports what a release would send out. The run needs "
+        "no review yet. For operators. Refusals: those of `publishRun` but REVIEW_REQUIRED."
+    )
+    def preview_run(self, info: Info, run_id: strawberry.ID) -> Preview:
+        operator = info.context.act_as(Role.OPERATOR)
+        return node(Preview, errands.request_preview(info.context.db, run_id, by=operator))
+
+    @strawberry.mutation(
+        description="Take a run off its leaderboard now, and queue its removal from the snapshot "
+        "and the hosts, also after a publish that failed halfway. Clones and forks cannot be "
+        "recalled. For operators. Refusals: NOT_FOUND, CONFLICT (it was never published)."
+    )
+    def withdraw_run(self, info: Info, run_id: strawberry.ID, reason: str) -> Withdrawal:
+        operator = info.context.act_as(Role.OPERATOR)
+        withdrawal = errands.request_withdrawal(info.context.db, run_id, reason, by=operator)
+        return node(Withdrawal, withdrawal)
+
+
+@strawberry.type(description="Over a WebSocket at /graphql, by the graphql-transport-ws protocol.")
+class Subscription:
+    @strawberry.subscription(
+        description="Sends each publication as it stands, then again when its status, step or "
+        "attempts change. Ends once all have ended. Refusal: NOT_FOUND."
+    )
+    async def publication_progress(
+        self, info: Info, ids: list[strawberry.ID]
+    ) -> AsyncGenerator[Publication, None]:
+        watch = errands.PublicationWatch(info.context.db, [serial(each) for each in ids])
+        while watch.pending:
+            for changed in await asyncio.to_thread(watch.poll):
+                yield node(Publication, changed)
+            await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

@@ -1,0 +1,112 @@
+"""Keyset paging: a cursor holds the sort key of a row, so ties and new rows move no page."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+import strawberry
+from pydantic import TypeAdapter
+from sqlmodel import SQLModel
+
+from models import limits
+from models.refusals import InvalidInput, TooLarge
+from resolvers.engine.fields import reads
+from resolvers.engine.readings import (
+    Computed,
+    Expression,
+    Reading,
+    Row,
+    Rows,
+    Value,
+    Within,
+    derive,
+    row_of,
+)
+
+
+@dataclass(frozen=True)
+class Order:
+    """Columns that are never null and together unique, greatest first.
+
+    `cursor` is the type of a tuple of the order's name and the columns' values.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    cursor: TypeAdapter[Any]
+
+    def encode(self, *key: object) -> str:
+        return base64.urlsafe_b64encode(self.cursor.dump_json((self.name, *key))).decode()
+
+    def decode(self, place: int, cursor: str) -> object:
+        try:
+            name, *key = self.cursor.validate_json(base64.urlsafe_b64decode(cursor))
+        except ValueError:
+            name = None
+        if name != self.name:
+            fault = "after: not an endCursor of this list in this order"
+            raise InvalidInput("The cursor is not valid.", [fault])
+        return key[place]
+
+
+@dataclass(frozen=True)
+class Page:
+    table: type[SQLModel]
+    where: Callable[[Row], Sequence[Expression]]
+    order: Order
+    first: int
+    after: str | None
+
+    def __post_init__(self) -> None:
+        if self.first < 0:
+            raise InvalidInput("first must not be negative.", ["first: must not be negative"])
+        if self.first > limits.PAGE_SIZE:
+            raise TooLarge(f"first is at most {limits.PAGE_SIZE}. Page on with `after`.")
+
+    def all_rows(self) -> Rows[Any]:
+        row = row_of(self.table)
+        return Rows(row, self.where(row))
+
+    def rows(self) -> Rows[Any]:
+        rows = self.all_rows()
+        key = self.key(rows.row)
+        if self.after is not None:
+            cursor = [
+                sa.literal(derive(partial(self.order.decode, place), self.after), column.type)
+                for place, column in enumerate(key)
+            ]
+            rows.where = [*rows.where, sa.tuple_(*key) < sa.tuple_(*cursor)]
+        return replace(rows, order=[column.desc() for column in key], limit=self.first)
+
+    def key(self, row: Row) -> list[Expression]:
+        return [row[name] for name in self.order.columns]
+
+
+@strawberry.type(description="Where a page ends.")
+class PageInfo:
+    @reads("Whether more follows this page.")
+    def has_next_page(page: Any) -> Reading[bool]:
+        rows = page.rows()
+        beyond = rows.select(page.key(rows.row)[-1]).limit(1).offset(page.first)
+        return Value(beyond.scalar_subquery().is_not(None))
+
+    @reads("Pass it as `after` for the next page. Null on an empty page.")
+    def end_cursor(page: Any) -> Reading[str | None]:
+        rows = page.rows()
+        shown = rows.select(*page.key(rows.row)).subquery().c
+        last: Rows[Any] = Rows(shown, order=list(shown), limit=1)
+        return Computed(page.order.encode, list(shown), over=last)
+
+
+@strawberry.type
+class Connection:
+    @reads("Where this page ends.")
+    def page_info(page: Any) -> Reading[PageInfo]:
+        return Within(page)
+
+    @reads("How many match in all, on any page.", cost=10_000)
+    def total_count(page: Any) -> Reading[int]:
+        return Value(page.all_rows().scalar(sa.func.count()))

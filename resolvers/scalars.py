@@ -1,0 +1,96 @@
+"""The schema's scalars and enums."""
+
+from datetime import UTC, datetime
+from enum import Enum
+from typing import Any, NewType
+
+import strawberry
+from strawberry.scalars import JSON
+
+from models import vocabulary
+
+BigInt = NewType("BigInt", int)
+
+
+def _spell_instant(instant: datetime) -> str:
+    """As PostgreSQL does, so that a planned answer and an executed one are the same."""
+    plain = instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
+    return plain.rstrip("0").rstrip(".") + "+00:00"
+
+
+SCALARS: dict[object, Any] = {
+    BigInt: strawberry.scalar(
+        name="BigInt",
+        description="A whole number of up to 63 bits, written as a JSON number.",
+        serialize=int,
+    ),
+    datetime: strawberry.scalar(
+        name="DateTime", description="An instant, in RFC 3339 and UTC.", serialize=_spell_instant
+    ),
+    JSON: strawberry.scalar(name="JSON", description="Any JSON value."),
+}
+
+
+def _expose(words: type[Enum], description: str, **meanings: str) -> None:
+    strawberry.enum(words, description=description)
+    for value in words.__strawberry_definition__.values:  # type: ignore[attr-defined]
+        value.description = meanings.get(value.name)
+
+
+_expose(
+    vocabulary.RunState,
+    "How a run ended.",
+    COMPLETED="The model finished. Published through review.",
+    CATASTROPHIC="The output could not be built. Published with its source and no build.",
+    TIMED_OUT="The model ran out of time. Published with its source, and its build if any.",
+    HARNESS_ERROR="The harness exited with an error. Published as a statistic alone.",
+    HUNG="The harness fell silent and was stopped. Published as a statistic alone.",
+    INFRASTRUCTURE="The cabinet's own fault. Never published.",
+    UNRECOGNIZED="The record names a state that this backend does not know. Never published.",
+)
+_expose(vocabulary.Rating, "How faithful a domain is to the case's specification, best first.")
+_expose(vocabulary.Outcome, "Whether a checklist point is met.")
+_expose(
+    vocabulary.PublicationStatus,
+    "How far a publication, preview or withdrawal is.",
+    QUEUED="Waiting for a worker, or for its next attempt.",
+    RUNNING="A worker has it.",
+    SUCCEEDED="Every step is done.",
+    FAILED="It stopped for good at `step`. Ask again to retry.",
+)
+_expose(
+    vocabulary.RunOrder,
+    "An order of runs. A run with no value comes last, and ties go by id.",
+    NEWEST="Latest `finishedAt` first.",
+    BEST_SCORE="Highest `score` first.",
+    LOWEST_COST="Lowest `metrics.cost` first.",
+)
+_expose(
+    vocabulary.Role,
+    "What an account may do.",
+    DRIVER="Report runs and upload their files.",
+    REVIEWER="Review runs.",
+    OPERATOR="Everything.",
+)
+_expose(
+    vocabulary.TokenKind,
+    "What a token is for.",
+    BEARER="Programs and the CLI. It lasts until it is revoked.",
+    SESSION="A signed-in browser.",
+    SIGN_IN_LINK="Signs a browser in, once.",
+)
+_expose(
+    vocabulary.ReviewStanding,
+    "Whether a review counts.",
+    COUNTED="It is shown, aggregated and published.",
+    RETRACTED="Its author took it back.",
+    EXCLUDED="An operator set it aside.",
+)
+_expose(
+    vocabulary.BoardMeasure,
+    "What a leaderboard ranks by.",
+    SCORE="The highest mean score.",
+    TIER="The highest mean tier, where there is no checklist.",
+    FUEL="The lowest fuel of a correct run, in a performance case.",
+)
+_expose(vocabulary.AuditAction, "What an entry of the audit log records.")

@@ -1,0 +1,41 @@
+"""The schema. `scripts/export-schema` writes it to schema.graphql."""
+
+import strawberry
+from strawberry.schema.config import StrawberryConfig
+
+from resolvers.engine.executor import PreparedOperations, RowPlanningExecutor, Schema
+from resolvers.engine.fields import attribute_or_key
+from resolvers.mutations.accounts import AccountMutations
+from resolvers.mutations.publishing import PublishingMutations, Subscription
+from resolvers.mutations.reviews import ReviewMutations
+from resolvers.mutations.runs import RunMutations
+from resolvers.scalars import SCALARS
+from resolvers.types.accounts import AccountQueries
+from resolvers.types.boards import BoardQueries
+from resolvers.types.catalog import CatalogQueries
+from resolvers.types.errands import ErrandQueries
+from resolvers.types.run_lists import RunQueries
+
+
+@strawberry.type(description="Reads. They need no token, unless the backend says otherwise.")
+class Query(AccountQueries, ErrandQueries, BoardQueries, CatalogQueries, RunQueries):
+    pass
+
+
+@strawberry.type(
+    description="Writes. Each needs a bearer token (else UNAUTHENTICATED) of the role that it "
+    "names or of an operator (else FORBIDDEN). A refusal is a top-level error whose `extensions` "
+    "hold `code`, `status` and, where several things are wrong, `details`. It changes nothing."
+)
+class Mutation(AccountMutations, PublishingMutations, ReviewMutations, RunMutations):
+    pass
+
+
+schema = Schema(
+    Query,
+    Mutation,
+    Subscription,
+    extensions=[PreparedOperations],
+    execution_context_class=RowPlanningExecutor,
+    config=StrawberryConfig(default_resolver=attribute_or_key, scalar_map=SCALARS),
+)

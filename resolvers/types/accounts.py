@@ -1,0 +1,110 @@
+"""Accounts, tokens and the audit log."""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+import strawberry
+from pydantic import TypeAdapter
+
+from models.rules.roles import Caller, require_role
+from models.tables import accounts
+from models.vocabulary import AuditAction, Role, TokenKind
+from resolvers.engine.fields import column, reads
+from resolvers.engine.nodes import Stored
+from resolvers.engine.readings import Expression, Reading, Row, Value, Within, derive, related
+from resolvers.paging import Connection, Order, Page
+
+_LATEST_FIRST = Order("LATEST", ("id",), TypeAdapter(tuple[str, int]))
+
+
+def id_of(viewer: Caller | None) -> Expression:
+    """The viewer's account id, or null."""
+    return sa.literal(derive(lambda caller: caller and caller.id, viewer), sa.BigInteger)
+
+
+def is_operator(viewer: Caller | None) -> Expression:
+    """A condition that is true for an operator, and that refuses anybody else."""
+    checked = derive(lambda caller: require_role(caller, Role.OPERATOR).id, viewer)
+    return sa.literal(checked, sa.BigInteger) > 0
+
+
+@strawberry.type(description="A token. Its secret is shown once, when it is issued.")
+class Token(Stored):
+    table = accounts.Token
+
+    id: strawberry.ID = column("id", "Names the token in `revokeToken`.")
+    kind: TokenKind = column("kind", "What it is for.")
+    created_at: datetime = column("created_at", "When it was issued.")
+    expires_at: datetime | None = column("expires_at", "When it lapses. Null if it never does.")
+    revoked_at: datetime | None = column("revoked_at", "When it was revoked. Null if it is not.")
+
+
+@strawberry.type(description="A person or a driver.")
+class Account(Stored):
+    table = accounts.Account
+
+    username: str = column("username", "Unique, whatever the letter case.")
+    role: Role = column("role", "What it may do.")
+    created_at: datetime = column("created_at", "When it was created.")
+
+    @reads("A closed account cannot act, and keeps its reviews.")
+    def closed(account: Row) -> Reading[bool]:
+        return Value(account.closed_at.is_not(None))
+
+    @reads("Its bearer tokens, newest first. For operators.")
+    def tokens(account: Row, viewer: Caller | None) -> Reading[list[Token]]:
+        rows = related(accounts.Token, "-id", account_id=account.id, kind=TokenKind.BEARER)
+        rows.where = [*rows.where, is_operator(viewer)]
+        return rows
+
+
+@strawberry.type(description="Something that was done.")
+class AuditEntry(Stored):
+    table = accounts.AuditEntry
+
+    id: strawberry.ID = column("id", "Grows with time.")
+    at: datetime = column("at", "When it was done.")
+    action: AuditAction = column("action", "What was done.")
+    run_id: strawberry.ID | None = column("run_id", "The run that it was done to, if any.")
+    detail: str | None = column("detail", "The reason given, or what was affected.")
+
+    @reads("Who did it. Null for a worker, an ingest, or a command on the backend's machine.")
+    def account(entry: Row) -> Reading[Account | None]:
+        return related(accounts.Account, id=entry.account_id)
+
+
+@strawberry.type(description="A page of the audit log.")
+class AuditConnection(Connection):
+    @reads("The entries, latest first.")
+    def nodes(page: Any) -> Reading[list[AuditEntry]]:
+        rows: Reading[list[AuditEntry]] = page.rows()
+        return rows
+
+
+@strawberry.type
+class AccountQueries:
+    @reads("The account of the request's token. Null without a valid one.")
+    def viewer(_: Any, viewer: Caller | None) -> Reading[Account | None]:
+        return related(accounts.Account, id=id_of(viewer))
+
+    @reads("Every account, by name. For operators.")
+    def accounts(_: Any, viewer: Caller | None) -> Reading[list[Account]]:
+        rows = related(accounts.Account, "folded_username")
+        rows.where = [is_operator(viewer)]
+        return rows
+
+    @reads("Every report, review, publish, withdrawal and account change. For operators.")
+    def audit_log(
+        _: Any,
+        viewer: Caller | None,
+        run_id: strawberry.ID | None = None,
+        first: int = 50,
+        after: str | None = None,
+    ) -> Reading[AuditConnection]:
+        allowed = is_operator(viewer)
+
+        def where(entry: Row) -> list[Expression]:
+            return [allowed] if run_id is None else [allowed, entry.run_id == run_id]
+
+        return Within(Page(accounts.AuditEntry, where, _LATEST_FIRST, first, after))

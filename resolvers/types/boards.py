@@ -1,0 +1,148 @@
+"""Leaderboards and models."""
+
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+import strawberry
+
+from models.operations import insights
+from models.tables import catalog, runs
+from models.vocabulary import BoardMeasure
+from resolvers.engine.context import Context
+from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.nodes import Stored, key_of
+from resolvers.engine.readings import Reading, Row, Value, Within, related
+from resolvers.scalars import BigInt
+from resolvers.types.catalog import Variant
+
+
+@strawberry.type(description="One model's published runs of one variant.")
+class LeaderboardEntry(Stored):
+    table = catalog.BoardEntry
+
+    rank: int | None = column(
+        "rank",
+        "Equals share a rank (1, 1, 3). Null for a model with only published failures, "
+        "or with no correct run of a performance case.",
+    )
+    model_id: str = column("model_id", "As the records spell it.")
+    score: float | None = column(
+        "score", "The mean score of its completed runs, 0 to 1. Null with none, or no checklist."
+    )
+    score_low: float | None = column(
+        "score_low", "The lower end of a 95% interval for `score`. Null under two runs."
+    )
+    score_high: float | None = column(
+        "score_high", "The upper end of a 95% interval for `score`. Null under two runs."
+    )
+    tier: float | None = column(
+        "tier", "The mean of its completed runs' ratings, from 1 (broken) to 5 (flawless)."
+    )
+    fuel: BigInt | None = column("fuel", "The least fuel that a correct performance run burned.")
+    run_count: int = column("completed", "Its published runs that completed.")
+    failure_count: int = column("failures", "Its published runs that did not. They never rank.")
+    median_cost: float | None = column(
+        "median_cost", "In US dollars, over the completed runs whose cost is known."
+    )
+    median_run_time_seconds: float | None = column(
+        "median_run_time_seconds", "Over the completed runs whose time is known."
+    )
+
+    @reads("The variant whose board this is on.")
+    def variant(entry: Row) -> Reading[Variant]:
+        return related(catalog.Variant, id=entry.variant_id)
+
+
+@strawberry.type(description="How often one model passes one checklist point.")
+class ModelPassRate:
+    model_id: str = plain("As the records spell it.")
+    run_count: int = plain("Its published completed runs.")
+    pass_rate: float = plain("The share of a run's reviews that pass it, averaged over runs.")
+
+
+@strawberry.type(description="One row of the item-by-model table.")
+class ItemPassRates:
+    id: str = plain("The verdict id.")
+    title: str = plain("For people.")
+    models: list[ModelPassRate] = plain("Each model that has a published completed run, by id.")
+
+
+@strawberry.type(description="The ranking of models on one variant, from published runs alone.")
+class Leaderboard(Stored):
+    table = catalog.Variant
+
+    slug: str = column("case_slug", "The case.")
+    version: str = column("case_version", "The case's version.")
+    variant: str = column("slug", "The variant's slug.")
+    measure: BoardMeasure = column("measure", "What it ranks by.")
+
+    @reads("Best first, unranked models last, and equals by model id.")
+    def entries(variant: Row) -> Reading[list[LeaderboardEntry]]:
+        rows = related(catalog.BoardEntry, variant_id=variant.id)
+        return replace(rows, order=[rows.row.rank.asc().nulls_last(), rows.row.model_id])
+
+    @strawberry.field(
+        description="Pass rates by checklist point and model, which show where models differ.",
+        metadata={COST: 20_000},
+    )
+    def pass_rates(self, info: strawberry.Info[Context]) -> list[ItemPassRates]:
+        rows: list[Any] = insights.find_pass_rates(info.context.db, key_of(self))
+        return rows
+
+
+def _total(name: str, description: str) -> Any:
+    def read(model: Row) -> Reading[Any]:
+        entries = related(catalog.BoardEntry, model_id=model.id)
+        return Value(entries.scalar(sa.func.coalesce(sa.func.sum(entries.row[name]), 0)))
+
+    return reads(description, cost=5)(read)
+
+
+@strawberry.type(description="How a model's published runs ended. The parts add up to all of them.")
+class Reliability:
+    completed: int = _total("completed", "It finished.")
+    catastrophic: int = _total("catastrophic", "Its output could not be built.")
+    timed_out: int = _total("timed_out", "It ran out of time.")
+    harness_error: int = _total("harness_error", "It drove the harness to exit with an error.")
+    hung: int = _total("hung", "It left the harness hanging.")
+
+
+@strawberry.type(description="A model of which a run has been reported.")
+class Model(Stored):
+    table = runs.Model
+
+    id: strawberry.ID = column("id", "As the records spell it. Letter case counts.")
+
+    @reads("How its published runs ended.")
+    def reliability(model: Row) -> Reading[Reliability]:
+        return Within(model)
+
+    @reads("Its entry on each leaderboard on which it has a published run.")
+    def results(model: Row) -> Reading[list[LeaderboardEntry]]:
+        return related(catalog.BoardEntry, "variant_id", model_id=model.id)
+
+
+@strawberry.type
+class BoardQueries:
+    @reads(
+        "One variant's board: by default the newest version's first variant. "
+        "Null if there is no such variant."
+    )
+    def leaderboard(
+        _: Any, slug: str, version: str | None = None, variant: str | None = None
+    ) -> Reading[Leaderboard | None]:
+        versions = replace(
+            related(catalog.CaseVersion, "-order_key", "version", slug=slug), limit=1
+        )
+        wanted = versions.scalar(versions.row.version) if version is None else version
+        named = {} if variant is None else {"slug": variant}
+        return related(catalog.Variant, "position", case_slug=slug, case_version=wanted, **named)
+
+    @reads("Every model, by id.")
+    def models(_: Any) -> Reading[list[Model]]:
+        return related(runs.Model, "id")
+
+    @reads("One model. Null if no run of it was reported.")
+    def model(_: Any, id: strawberry.ID) -> Reading[Model | None]:
+        return related(runs.Model, id=id)

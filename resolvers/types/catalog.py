@@ -1,0 +1,153 @@
+"""Cases, their versions and their variants."""
+
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any
+
+import strawberry
+
+from models.links import Links, reference_frames_prefix
+from models.operations import insights
+from models.tables import catalog
+from resolvers.engine.context import Context
+from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.nodes import Stored, key_of
+from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
+from resolvers.types import rubrics
+
+if TYPE_CHECKING:
+    from resolvers.types.boards import Leaderboard
+
+LazyLeaderboard = Annotated["Leaderboard", strawberry.lazy("resolvers.types.boards")]
+
+
+def _from_profile(name: str, description: str) -> Any:
+    def read(version: Row) -> Reading[Any]:
+        return Computed(attrgetter(name), [version.profile])
+
+    return reads(description, cost=5)(read)
+
+
+@strawberry.type(description="How far reviewers agree on one checklist point.")
+class ItemAgreement:
+    id: str = plain("The verdict id.")
+    title: str = plain("For people.")
+    run_count: int = plain("Runs with two reviews or more.")
+    disputed_run_count: int = plain("Those of them whose reviews differ on this point.")
+    agreement: float | None = plain(
+        "The share of pairs of reviewers who agree, averaged over runs. Null with no such run."
+    )
+
+
+@strawberry.type(description="One way to pose a case version, with a leaderboard of its own.")
+class Variant(Stored):
+    table = catalog.Variant
+
+    slug: str = column("slug", "Unique in the version.")
+    name: str = column("name", "For people.")
+    description: str | None = column("description", "What sets it apart.")
+    total_weight: float = column("total_weight", "The weight of all scored points. 0 with none.")
+    proofs: list[rubrics.Proof] = column("proofs", "The case's proofs, then the variant's own.")
+
+    @reads("The version that declares it.")
+    def case_version(
+        variant: Row,
+    ) -> Reading[Annotated["CaseVersion", strawberry.lazy("resolvers.types.catalog")]]:
+        return related(catalog.CaseVersion, slug=variant.case_slug, version=variant.case_version)
+
+    @reads("What a review rates: the case's common domains, then the variant's own.", cost=20)
+    def domains(variant: Row) -> Reading[list[rubrics.Domain]]:
+        return Computed(attrgetter("domains"), [variant.rubric])
+
+    @reads("What a review gives verdicts on: the case's items, then the variant's own.", cost=20)
+    def checklist(variant: Row) -> Reading[list[rubrics.ReviewItem]]:
+        return Computed(attrgetter("checklist"), [variant.rubric])
+
+    @reads("The URL of the correct build. Null if none is recorded for this environment.")
+    def reference_build(variant: Row) -> Reading[str | None]:
+        return Value(lookup(catalog.ReferenceBuild, "url", **_identity(variant)))
+
+    @reads("The correct drawing of an asset variant. Null if none is published.")
+    def reference_sheet(variant: Row, links: Links) -> Reading[rubrics.ReferenceSheet | None]:
+        def describe(frames: tuple[int, ...], *identity: str) -> dict[str, object]:
+            base = f"{links.snapshot}/{reference_frames_prefix(*identity)}"
+            files = [
+                {
+                    "index": n,
+                    "image_url": f"{base}{n}.png",
+                    "actions_url": f"{base}{n}.actions.json",
+                }
+                for n in frames
+            ]
+            return {"frames": frames, "files": files if links.snapshot else []}
+
+        sheet = related(catalog.ReferenceSheet, **_identity(variant))
+        inputs = [sheet.row[name] for name in ("frames", "slug", "version", "variant")]
+        return Computed(describe, inputs, over=sheet)
+
+    @reads("How models rank on it.")
+    def leaderboard(variant: Row) -> Reading[LazyLeaderboard]:
+        return Within(variant)
+
+    @strawberry.field(
+        description="Agreement between reviewers by checklist point, to find unclear ones.",
+        metadata={COST: 20_000},
+    )
+    def agreement(self, info: strawberry.Info[Context]) -> list[ItemAgreement]:
+        rows: list[Any] = insights.find_item_agreement(info.context.db, key_of(self))
+        return rows
+
+
+def _identity(variant: Row) -> dict[str, Any]:
+    return {"slug": variant.case_slug, "version": variant.case_version, "variant": variant.slug}
+
+
+@strawberry.type(description="One version of a test case.")
+class CaseVersion(Stored):
+    table = catalog.CaseVersion
+
+    slug: str = column("slug", "The case's slug.")
+    version: str = column("version", "The name of its folder, such as `v1.1.0`.")
+    name: str = _from_profile("name", "The case's name in this version.")
+    summary: str | None = _from_profile("summary", "One sentence.")
+    description: str | None = _from_profile("description", "Markdown.")
+    changelog: str | None = _from_profile("changelog", "Markdown.")
+    difficulty: str | None = _from_profile("difficulty", "As the manifest says.")
+    tags: list[str] = _from_profile("tags", "As the manifest says.")
+    experimental: bool = _from_profile("experimental", "Whether its authors still try it out.")
+    asset_kind: str | None = _from_profile("asset_kind", "Such as `sprite`. Null for code cases.")
+    canvas: rubrics.Canvas | None = _from_profile("canvas", "Null but for drawn assets.")
+    sequences: list[rubrics.Sequence] = _from_profile("sequences", "A sprite sheet's animations.")
+    errata: list[rubrics.Erratum] = _from_profile("errata", "Its known faults.")
+
+    @reads("The manifest's `type`, such as `end-to-end` or `asset-generation`.")
+    def test_type(version: Row) -> Reading[str]:
+        return Computed(str, [version.test_type])
+
+    @reads("In the manifest's order. The first is the default.")
+    def variants(version: Row) -> Reading[list[Variant]]:
+        return related(
+            catalog.Variant, "position", case_slug=version.slug, case_version=version.version
+        )
+
+
+@strawberry.type(description="A task that models are given.")
+class TestCase(Stored):
+    table = catalog.Case
+
+    slug: str = column("slug", "Its identity, which may differ from its folder's name.")
+    name: str = column("name", "The newest version's name.")
+
+    @reads("Newest first, by number: v1.10.0 is newer than v1.9.0.")
+    def versions(case: Row) -> Reading[list[CaseVersion]]:
+        return related(catalog.CaseVersion, "-order_key", "version", slug=case.slug)
+
+
+@strawberry.type
+class CatalogQueries:
+    @reads("Every ingested case, by slug.")
+    def test_cases(_: Any) -> Reading[list[TestCase]]:
+        return related(catalog.Case, "slug")
+
+    @reads("One case. Null if it is not ingested.")
+    def test_case(_: Any, slug: str) -> Reading[TestCase | None]:
+        return related(catalog.Case, slug=slug)

@@ -1,0 +1,86 @@
+"""Reviews."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import strawberry
+
+from models.tables import accounts, reviews, runs
+from models.vocabulary import Outcome, Rating, ReviewStanding
+from resolvers.engine.fields import column, plain, reads
+from resolvers.engine.nodes import Stored
+from resolvers.engine.readings import Reading, Row, related
+from resolvers.types.accounts import Account
+
+if TYPE_CHECKING:
+    from resolvers.types.runs import Run
+
+LazyRun = Annotated["Run", strawberry.lazy("resolvers.types.runs")]
+
+
+@strawberry.type(description="The tier that a review gives one domain.")
+class DomainRating:
+    domain: str = plain("The domain's id.")
+    rating: Rating = plain("Its tier.")
+
+
+@strawberry.type(description="The judgement of one checklist point.")
+class Verdict:
+    id: str = plain("The verdict id.")
+    outcome: Outcome = plain("Whether the point is met.")
+    note: str | None = plain("What the reviewer saw, if they say.")
+
+
+@strawberry.type
+class _Judgement:
+    revision: int = column("revision", "Counts from 1. Send it as `baseRevision` when editing.")
+    reviewed_at: datetime = column("reviewed_at", "When this revision was submitted.")
+    writeup: str = column("writeup", "Markdown, as the reviewer wrote it.", cost=5)
+    ratings: list[DomainRating] = column("ratings", "One for each domain, in the case's order.")
+    verdicts: list[Verdict] = column("verdicts", "One for each verdict id, in checklist order.")
+
+
+@strawberry.type(description="A review as it was before its author replaced it.")
+class ReviewRevision(_Judgement, Stored):
+    table = reviews.ReviewRevision
+
+
+@strawberry.type(description="One account's assessment of one run.")
+class Review(_Judgement, Stored):
+    table = reviews.Review
+
+    rating: Rating = column("rating", "The worst of its domains' tiers.")
+    earned_weight: float | None = column(
+        "earned_weight", "The weight of the scored points that pass. Null with no checklist."
+    )
+    score: float | None = column(
+        "score", "Earned over total weight, 0 to 1. Null with no checklist."
+    )
+    standing: ReviewStanding = column("standing", "Whether it counts.")
+    standing_reason: str | None = column("standing_reason", "Why it was retracted or excluded.")
+
+    @reads("Its author.")
+    def reviewer(review: Row) -> Reading[Account]:
+        return related(accounts.Account, id=review.account_id)
+
+    @reads("The run that it assesses.")
+    def run(review: Row) -> Reading[LazyRun]:
+        return related(runs.Run, id=review.run_id)
+
+    @reads("The revisions that it replaced, latest first. They are never published.")
+    def revisions(review: Row) -> Reading[list[ReviewRevision]]:
+        return related(reviews.ReviewRevision, "-id", review_id=review.id)
+
+
+@strawberry.type(description="What one reviewer said.")
+class Opinion:
+    reviewer: str = plain("Their username.")
+    value: str = plain("The tier or outcome, in lower case.")
+
+
+@strawberry.type(description="A rating or a verdict on which a run's reviews differ.")
+class Disagreement:
+    subject: str = plain("`rating` or `verdict`.")
+    id: str = plain("The domain's id, or the verdict id.")
+    title: str = plain("For people.")
+    opinions: list[Opinion] = plain("One for each counted review.")

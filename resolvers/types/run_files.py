@@ -1,0 +1,86 @@
+"""A run's private files."""
+
+from datetime import datetime
+from typing import Any
+
+import strawberry
+from strawberry.scalars import JSON
+
+from models.formats.media import Media as StoredMedia
+from models.links import Links
+from models.operations.events import read_event_page
+from models.tables import runs
+from resolvers.engine.context import Context
+from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.nodes import Stored, key_of
+from resolvers.engine.readings import Computed, Reading, Row, lookup
+from resolvers.scalars import BigInt
+
+
+@strawberry.type(description="An entry of the upload that was not kept, such as a symlink.")
+class DroppedEntry:
+    path: str = plain("Its path in the run directory.")
+    reason: str = plain("Why it was not kept.")
+
+
+@strawberry.type(description="A proof, a validator's output, or a produced asset.")
+class Media:
+    group: str = plain("`proof`, `validation` or `asset`.")
+    name: str = plain("Its logical file name, such as `regenerated-2.png`.")
+    kind: str = plain("`image`, `video`, `audio`, `model` or `data`.")
+    label: str = plain("For people.")
+    url: str = plain("Where the artifact service serves it, unscrubbed.")
+    proof_id: str | None = plain("The proof that it is, if any.")
+    verdict_id: str | None = plain("The checklist point that it was recorded for, if any.")
+    index: int | None = plain("Its frame index, or its place in a list.")
+    part: str | None = plain("The voxel part that it belongs to, if any.")
+
+
+@strawberry.type(description="A stretch of a run's event stream.")
+class EventPage:
+    events: list[JSON] = plain("In the order in which they happened, unscrubbed.")
+    has_more: bool = plain("Whether more follow.")
+
+
+@strawberry.type(description="The uploaded run directory. It is private, and not scrubbed.")
+class Artifacts(Stored):
+    table = runs.RunTree
+
+    uploaded_at: datetime = column("uploaded_at", "When it was uploaded.")
+    digest: str = column("digest", "SHA-256 over its paths and bytes.")
+    file_count: int = column("file_count", "Files that were kept.")
+    size: BigInt = column("size", "Their bytes in all.")
+
+    @reads("Entries that were not kept.")
+    def dropped(tree: Row) -> Reading[list[DroppedEntry]]:
+        return Computed(list, [tree.dropped])
+
+    @reads("The whole directory as a gzipped tar.")
+    def archive_url(tree: Row, links: Links) -> Reading[str]:
+        return Computed(
+            lambda run_id, key: links.artifact(run_id, key, "archive.tar.gz"), _access(tree)
+        )
+
+    @reads("What pages show of it.", cost=10)
+    def media(tree: Row, links: Links) -> Reading[list[Media]]:
+        def locate(run_id: str, key: str, media: list[StoredMedia]) -> list[dict[str, Any]]:
+            return [
+                {**vars(each), "url": links.artifact(run_id, key, f"{each.group}/{each.name}")}
+                for each in media
+            ]
+
+        return Computed(locate, [*_access(tree), tree.media])
+
+    @strawberry.field(
+        description="Up to `first` events (at most 500), after skipping `offset`.",
+        metadata={COST: 20_000},
+    )
+    def events(
+        self, info: strawberry.Info[Context], first: int = 100, offset: int = 0
+    ) -> EventPage:
+        events, has_more = read_event_page(info.context.cabinet, key_of(self), first, offset)
+        return EventPage(events=[JSON(event) for event in events], has_more=has_more)
+
+
+def _access(tree: Row) -> list[Any]:
+    return [tree.run_id, lookup(runs.RunReport, "access_key", run_id=tree.run_id)]

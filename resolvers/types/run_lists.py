@@ -1,0 +1,104 @@
+"""Finding runs."""
+
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+import strawberry
+from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
+
+from models.operations.desk import awaits_review_by
+from models.rules.roles import Caller, require_caller
+from models.tables import runs
+from models.vocabulary import PublicationStatus, RunOrder, RunState
+from resolvers.engine.fields import reads
+from resolvers.engine.readings import Expression, Reading, Row, Within, derive, related
+from resolvers.paging import Connection, Order, Page
+from resolvers.types.accounts import id_of
+from resolvers.types.runs import Run
+
+_BY_NUMBER: TypeAdapter[Any] = TypeAdapter(tuple[str, FiniteFloat, str])
+_ORDERS = {
+    order: Order(order.name, (column, "id"), cursor)
+    for order, column, cursor in [
+        (RunOrder.NEWEST, "finished_at", TypeAdapter(tuple[str, AwareDatetime, str])),
+        (RunOrder.BEST_SCORE, "score_key", _BY_NUMBER),
+        (RunOrder.LOWEST_COST, "cost_key", _BY_NUMBER),
+    ]
+}
+
+
+def _option(description: str) -> Any:
+    return strawberry.field(default=None, description=description)
+
+
+@strawberry.input(description="A run must meet every condition that is given and not null.")
+class RunFilter:
+    ids: list[strawberry.ID] | None = _option("Any of these runs (at most 1,000).")
+    case_slug: str | None = _option("Of this case.")
+    case_version: str | None = _option("Of this version.")
+    variant_slug: str | None = _option("Of this variant.")
+    model_id: str | None = _option("By this model, spelled exactly.")
+    harness: str | None = _option("Driven by this harness.")
+    states: list[RunState] | None = _option("In any of these states. An empty list matches none.")
+    published: bool | None = _option("Public, or not.")
+    reviewed: bool | None = _option("With a counted review, or with none.")
+    ready: bool | None = _option(
+        "Passes the gate, and is not public, being published, withdrawn or dismissed."
+    )
+    publish_failed: bool | None = _option("Its latest publication failed, or did not.")
+    needs_my_review: bool | None = _option(
+        "Completed, uploaded, reviewable and not yet reviewed by the viewer. Needs a token."
+    )
+    dismissed: bool | None = _option("Taken off the worklists, or not.")
+
+
+def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expression]:
+    conditions = [
+        run[name] == value
+        for name in ("case_slug", "case_version", "variant_slug", "model_id", "harness")
+        if (value := getattr(wanted, name)) is not None
+    ]
+    for column, values in ((run.id, wanted.ids), (run.state, wanted.states)):
+        if values is not None:
+            options = [sa.literal(value, column.type) for value in values]
+            conditions.append(column.in_(options) if options else sa.false())
+    failed = run.publication_status == PublicationStatus.FAILED
+    flags = [
+        (wanted.published, run.published),
+        (wanted.reviewed, run.review_count > 0),
+        (wanted.ready, run.ready),
+        (wanted.publish_failed, sa.and_(failed, run.publication_status.is_not(None))),
+        (wanted.dismissed, run.dismissed),
+    ]
+    if wanted.needs_my_review is not None:
+        reviewer = id_of(derive(require_caller, viewer))
+        flags.append((wanted.needs_my_review, awaits_review_by(run, reviewer)))
+    return conditions + [holds if flag else ~holds for flag, holds in flags if flag is not None]
+
+
+@strawberry.type(description="A page of runs.")
+class RunConnection(Connection):
+    @reads("The runs on this page.")
+    def nodes(page: Any) -> Reading[list[Run]]:
+        rows: Reading[list[Run]] = page.rows()
+        return rows
+
+
+@strawberry.type
+class RunQueries:
+    @reads("One run, public or not. Null if none has this id.")
+    def run(_: Any, id: strawberry.ID) -> Reading[Run | None]:
+        return related(runs.Run, id=id)
+
+    @reads("Runs, public or not, up to 500 a page. Pages stay stable under ties and new runs.")
+    def runs(
+        _: Any,
+        viewer: Caller | None,
+        filter: RunFilter | None = None,
+        order_by: RunOrder = RunOrder.NEWEST,
+        first: int = 50,
+        after: str | None = None,
+    ) -> Reading[RunConnection]:
+        where = partial(_conditions, filter or RunFilter(), viewer)
+        return Within(Page(runs.Run, where, _ORDERS[order_by], first, after))

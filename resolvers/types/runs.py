@@ -1,0 +1,162 @@
+"""A run."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import strawberry
+from strawberry.scalars import JSON
+
+from models.formats.validation import automated_verdicts
+from models.links import Links
+from models.operations import insights
+from models.rules.publishing import find_blocker
+from models.rules.reviewing import is_reviewed_by_people
+from models.rules.roles import Caller
+from models.tables import catalog, reviews, runs, work
+from models.vocabulary import ErrandKind, Rating, ReviewStanding, RunState
+from resolvers.engine.context import Context
+from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.nodes import Stored, for_all_siblings
+from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
+from resolvers.scalars import BigInt
+from resolvers.types.accounts import id_of
+from resolvers.types.catalog import Variant
+from resolvers.types.errands import Preview, Publication, Withdrawal
+from resolvers.types.reviews import Disagreement, Review, Verdict
+from resolvers.types.run_files import Artifacts
+
+
+@strawberry.type(description="What a run took. A figure that was not measured is null, never 0.")
+class Metrics:
+    run_time_seconds: float | None = column("run_time_seconds", "From start to end.")
+    cost: float | None = column("cost", "The record's comparable cost, in US dollars.")
+    output_tokens: BigInt | None = column("output_tokens", "Tokens that the model wrote.")
+
+
+@strawberry.type(description="Why a request would be refused.")
+class Refusal:
+    code: str = plain("The `code` that the error would have.")
+    message: str = plain("What to do about it.")
+
+
+@strawberry.type(description="One attempt of one model at one variant of a case.")
+class Run(Stored):
+    table = runs.Run
+
+    id: strawberry.ID = column("id", "The record's id.")
+    state: RunState = column("state", "How it ended.")
+    case_slug: str = column("case_slug", "The case, as the record names it.")
+    case_version: str = column("case_version", "The case's version, as the record names it.")
+    variant_slug: str = column("variant_slug", "The variant, as the record names it.")
+    model_id: str = column("model_id", "The model, as the record names it.")
+    harness: str = column("harness", "The program that drove the model.")
+    started_at: datetime = column("started_at", "When it began.")
+    finished_at: datetime = column("finished_at", "When it ended.")
+    correct: bool | None = column("correct", "A performance run's verdict. Null for others.")
+    fuel: BigInt | None = column("fuel", "What a correct performance run burned.")
+
+    review_count: int = column("review_count", "Its counted reviews.")
+    score: float | None = column(
+        "score", "The mean of its reviews' scores, 0 to 1. Null with no review or no checklist."
+    )
+    rating: Rating | None = column(
+        "rating", "The worst tier in any domain of any review. Null with no review."
+    )
+
+    published: bool = column("published", "Whether it is public.")
+    published_at: datetime | None = column("published_at", "When it turned public.")
+    commit_id: str | None = column("commit_id", "The one commit of its public repository.")
+    build_digest: str | None = column("build_digest", "SHA-256 over its public build.")
+    withdrawn: bool = column("withdrawn", "Whether it was withdrawn, and not published since.")
+    dismissed: bool = column("dismissed", "Whether an operator took it off the worklists.")
+    dismissal_reason: str | None = column("dismissal_reason", "Why, if they said.")
+
+    @reads("Null until its case version and variant are ingested.")
+    def variant(run: Row) -> Reading[Variant | None]:
+        return related(catalog.Variant, id=run.variant_id)
+
+    @reads("Its time, cost and tokens.")
+    def metrics(run: Row) -> Reading[Metrics]:
+        return Within(run)
+
+    @reads("The record as it was reported, unknown fields included. Not scrubbed.", cost=200)
+    def record(run: Row) -> Reading[JSON]:
+        return Value(lookup(runs.RunReport, "record", run_id=run.id))
+
+    @reads("What the record's scripts decided, to pre-fill a review.", cost=200)
+    def automated_verdicts(run: Row) -> Reading[list[Verdict]]:
+        record = lookup(runs.RunReport, "record", run_id=run.id)
+        return Computed(lambda text: automated_verdicts(json.loads(text)), [record])
+
+    @reads("Whether it takes reviews: its case is ingested, and is no performance case.")
+    def reviewable(run: Row) -> Reading[bool]:
+        return Computed(is_reviewed_by_people, [run.test_type])
+
+    @reads("Its counted reviews, in the order of their first submission.")
+    def reviews(run: Row) -> Reading[list[Review]]:
+        return related(reviews.Review, "id", run_id=run.id, standing=ReviewStanding.COUNTED)
+
+    @reads("Its retracted and excluded reviews, which count nowhere and are never published.")
+    def set_aside_reviews(run: Row) -> Reading[list[Review]]:
+        rows = related(reviews.Review, "id", run_id=run.id)
+        return replace(rows, where=[*rows.where, rows.row.standing != ReviewStanding.COUNTED])
+
+    @reads("The viewer's own review, whatever its standing. Null with none, or with no viewer.")
+    def my_review(run: Row, viewer: Caller | None) -> Reading[Review | None]:
+        return related(reviews.Review, run_id=run.id, account_id=id_of(viewer))
+
+    @reads("What the viewer last gave `saveDraft`. Submitting a review clears it.", cost=20)
+    def my_draft(run: Row, viewer: Caller | None) -> Reading[JSON | None]:
+        return Value(lookup(reviews.ReviewDesk, "draft", run_id=run.id, account_id=id_of(viewer)))
+
+    @strawberry.field(
+        description="The ratings and verdicts on which its reviews differ.", metadata={COST: 200}
+    )
+    def disagreements(self, info: strawberry.Info[Context]) -> list[Disagreement]:
+        db = info.context.db
+        found: list[Any] = for_all_siblings(
+            self, info, lambda ids: insights.find_disagreements(db, ids)
+        )
+        return found
+
+    @reads("The driver POSTs a tar of the run directory here, with its bearer token.")
+    def upload_url(run: Row, links: Links) -> Reading[str]:
+        return Computed(links.upload, [run.id])
+
+    @reads("Its private files. Null before the upload, and after they are pruned.")
+    def artifacts(run: Row) -> Reading[Artifacts | None]:
+        rows = related(runs.RunTree, run_id=run.id)
+        return replace(rows, where=[*rows.where, run.has_tree])
+
+    @reads("Where the private build is played. Null until a tree with a build is uploaded.")
+    def review_build(run: Row, links: Links) -> Reading[str | None]:
+        label = lookup(runs.RunReport, "build_label", run_id=run.id)
+        return Computed(
+            lambda built, name: links.build(name) if built else None, [run.has_build, label]
+        )
+
+    @reads("The gate's answer to `publishRun` now. Null where the run may be published.")
+    def publish_blocker(run: Row) -> Reading[Refusal | None]:
+        return Computed(find_blocker, [run.state, run.test_type, run.review_count, run.has_tree])
+
+    @reads("Its latest publication. Null if it was never asked for.")
+    def publication(run: Row) -> Reading[Publication | None]:
+        return related(work.Errand, "-id", run_id=run.id, kind=ErrandKind.PUBLISH)
+
+    @reads("Its latest preview, if any.")
+    def preview(run: Row) -> Reading[Preview | None]:
+        return related(work.Errand, "-id", run_id=run.id, kind=ErrandKind.PREVIEW)
+
+    @reads("Its latest withdrawal, if any.")
+    def withdrawal(run: Row) -> Reading[Withdrawal | None]:
+        return related(work.Errand, "-id", run_id=run.id, kind=ErrandKind.WITHDRAW)
+
+    @reads("A URL for `git clone`. Null until it is published, and where it gets no repository.")
+    def source_repo(run: Row, links: Links) -> Reading[str | None]:
+        return Computed(links.public, [run.source_repo])
+
+    @reads("Its public build. Null until it is published, and where it has none.")
+    def playable_build(run: Row, links: Links) -> Reading[str | None]:
+        return Computed(links.public, [run.playable_build])
