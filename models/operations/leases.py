@@ -14,10 +14,11 @@ from sqlmodel import Session, col, select
 
 from models.clock import in_seconds, now
 from models.database import Database
+from models.operations.facts import find_fact, set_fact
 from models.tables.work import Job
 from models.vocabulary import JobKind
 
-_OFFERS_AT_ONCE = 200
+_OFFERS_PER_KIND = 64
 
 _earlier = aliased(Job)
 _FIRST_IN_LANE = ~sa.exists().where(col(_earlier.lane) == Job.lane, col(_earlier.id) < Job.id)
@@ -39,18 +40,30 @@ class Lease:
 
 
 def offer_jobs(db: Database, *, lease_seconds: float) -> list[tuple[int, JobKind]]:
-    """Pick the jobs that should be handed to the broker now."""
-    due = select(Job.id).where(col(Job.offer_at) <= now(), _FIRST_IN_LANE)
-    due = due.order_by(col(Job.offer_at)).limit(_OFFERS_AT_ONCE)
+    """Pick the jobs that should be handed to the broker now.
+
+    Only the head of each kind's queue is offered, so a backlog neither fills the broker with
+    repeated offers nor hides the jobs of another kind.
+    """
+    lapsed = col(Job.offer_at) <= now()
     with db.read() as session:
-        if session.exec(due).first() is None:
-            return []
+        kinds = session.exec(select(Job.kind).where(lapsed).distinct()).all()
+        heads = (select(Job.id).where(lapsed, col(Job.id).in_(_head(kind))) for kind in kinds)
+        due = [job_id for head in heads for job_id in session.exec(head)]
+    if not due:
+        return []
     with db.write() as session:
-        picked = session.exec(due.with_for_update(skip_locked=True, of=Job)).all()
-        offer = sa.update(Job).where(col(Job.id).in_(picked))
+        offer = sa.update(Job).where(_unlocked(col(Job.id).in_(due), lapsed))
         offer = offer.values(offer_at=in_seconds(lease_seconds))
         offered = session.exec(offer.returning(col(Job.id), col(Job.kind)))
         return sorted((job_id, kind) for job_id, kind in offered)
+
+
+def recall_offers(db: Database) -> None:
+    """Have every waiting job offered again now, since a broker may have lost its messages."""
+    with db.write() as session:
+        offered = _unlocked(col(Job.offer_at) > col(Job.due_at))
+        session.exec(sa.update(Job).where(offered).values(offer_at=Job.due_at))
 
 
 def claim_job(db: Database, job_id: int, *, lease_seconds: float) -> Lease | None:
@@ -90,3 +103,29 @@ def hand_back(session: Session, lease: Lease, *, until: datetime, counted: bool)
 
 def finish_job(session: Session, lease: Lease) -> None:
     session.delete(hold_job(session, lease))
+
+
+def hold_host(db: Database, host: str, *, until: datetime) -> datetime:
+    """Keep every worker off a host that limits our rate. Return when the hold ends."""
+    until = max(until, find_hold(db, host) or until)
+    with db.write() as session:
+        set_fact(session, f"rate-limit:{host}", until.isoformat())
+    return until
+
+
+def find_hold(db: Database, host: str) -> datetime | None:
+    with db.read() as session:
+        noted = find_fact(session, f"rate-limit:{host}")
+    until = datetime.fromisoformat(noted) if noted else None
+    return until if until and until > now() else None
+
+
+def _head(kind: JobKind) -> sa.Select[int]:
+    waiting = select(Job.id).where(Job.kind == kind, col(Job.due_at) <= now(), _FIRST_IN_LANE)
+    return waiting.order_by(col(Job.id)).limit(_OFFERS_PER_KIND).correlate(None)
+
+
+def _unlocked(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """Passes over jobs that another transaction holds, so that a relay never waits for one."""
+    free = select(Job.id).where(*conditions).with_for_update(skip_locked=True)
+    return col(Job.id).in_(free.correlate(None))

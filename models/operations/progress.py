@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from models.clock import now
 from models.database import Database
@@ -13,10 +13,11 @@ from models.operations.audit import audit
 from models.operations.leases import Lease, finish_job, hand_back, hold_job
 from models.operations.locks import lock_run
 from models.refusals import Conflict
-from models.rules.publishing import check_publishable
+from models.rules.publishing import ReleaseScope, check_publishable, release_scope
 from models.rules.reports import Release, ReleaseReport
+from models.rules.reviewing import require_ingested
 from models.tables.runs import Run, RunReport, RunTree
-from models.tables.work import Errand
+from models.tables.work import Errand, SnapshotChange
 from models.vocabulary import AuditAction, ErrandKind, PublicationStatus
 
 
@@ -27,6 +28,12 @@ class Assignment:
     run: Run
     tree: RunTree | None
     record: dict[str, object]
+    step: str | None
+    """Where the attempt before this one stopped."""
+
+    @property
+    def scope(self) -> ReleaseScope:
+        return release_scope(self.run.state, require_ingested(self.run.test_type))
 
 
 def begin_errand(db: Database, lease: Lease) -> Assignment:
@@ -35,16 +42,32 @@ def begin_errand(db: Database, lease: Lease) -> Assignment:
         errand.attempts = lease.attempt
         _set_status(errand, run, PublicationStatus.RUNNING)
         tree = session.get(RunTree, run.id) if run.has_tree else None
-        return Assignment(run, tree, json.loads(session.get_one(RunReport, run.id).record))
+        record = session.get_one(RunReport, run.id).record
+    return Assignment(run, tree, json.loads(record), errand.step)
 
 
 def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | None = None) -> None:
-    """Say which step begins. A publication that a withdrawal overtook is refused here."""
+    """Say which step begins. A publication that is withdrawn or unreviewed by now is refused."""
     with db.write() as session:
         errand, run = _hold(session, lease)
         _check_still_wanted(errand, run)
         errand.step = step
         errand.report = report or errand.report
+
+
+def relink_run(db: Database, lease: Lease, release: Release) -> None:
+    """Point a run that is already public at its new release, before the old one is deleted."""
+    with db.write() as session:
+        errand, run = _hold(session, lease)
+        _check_still_wanted(errand, run)
+        run.sqlmodel_update(vars(release))
+        refresh_public(session, run)
+
+
+def awaits_snapshot(db: Database, run_id: str) -> bool:
+    pending = select(SnapshotChange.id).where(SnapshotChange.subject == run_id).limit(1)
+    with db.read() as session:
+        return session.exec(pending).first() is not None
 
 
 def complete_errand(
@@ -93,12 +116,14 @@ def _hold(session: Session, lease: Lease) -> tuple[Errand, Run]:
 
 
 def _check_still_wanted(errand: Errand, run: Run) -> None:
-    if errand.kind is ErrandKind.PUBLISH and run.withdrawn:
+    if errand.kind is not ErrandKind.PUBLISH:
+        return
+    if run.withdrawn:
         raise Conflict("The run was withdrawn while it was being published.")
+    check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
 
 
 def _turn_public(session: Session, run: Run, release: Release) -> None:
-    check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
     run.sqlmodel_update(vars(release))
     run.published, run.published_at = True, run.published_at or now()
     refresh_public(session, run)

@@ -62,6 +62,14 @@ class Job(SQLModel, table=True):
     lease_token: str | None = column(Words, default=None)
 
 
+class Placement(SQLModel, table=True):
+    """Where a run's release was sent. It outlives a failed publication and a withdrawal."""
+
+    run_id: str = column(Words, primary_key=True, foreign_key="run.id")
+    repository: str | None = column(Words, default=None, index=True)
+    deploying_since: datetime | None = column(Instant, default=None)
+
+
 class SnapshotChange(SQLModel, table=True):
     """Something that the public snapshot does not show yet. `subject` is a run's id."""
 

@@ -1,0 +1,154 @@
+"""The hosts under `public/`. Things are prepared in scratch, and come and go by one rename."""
+
+import errno
+import os
+import shutil
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from jobs.hosts.errors import HostError
+from jobs.hosts.git import check_git, init_bare
+from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
+from jobs.runtime.interruption import check_uninterrupted
+from jobs.runtime.scratch import scratch_folder
+from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
+from models.rules.naming import fingerprint, hyphenate, is_repository_of
+from models.settings import Settings
+
+
+class _PublicFolder:
+    name = "the public folder"
+    limits = HostLimits()
+
+    def __init__(self, settings: Settings, subfolder: str) -> None:
+        self._settings = settings
+        self._root = settings.public_dir / subfolder
+
+    def check(self) -> str:
+        nearest = next(path for path in (self._root, *self._root.parents) if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise HostError(f"{nearest} is not a folder that this user can write to.")
+        return f"{self._root} is writable"
+
+    def close(self) -> None:
+        """A folder holds nothing open."""
+
+    def _add(self, prepared: Path, target: Path) -> None:
+        """Move the folder `prepared` in, durably, unless `target` is there already."""
+        for path in (*prepared.rglob("*"), prepared):
+            _sync(path)
+        self._root.mkdir(parents=True, exist_ok=True)
+        check_uninterrupted()
+        try:
+            prepared.rename(target)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+        _sync(self._root)
+
+    def _remove(self, target: Path) -> None:
+        with scratch_folder(self._settings) as scratch, suppress(FileNotFoundError):
+            check_uninterrupted()
+            target.rename(scratch / "removed")
+            _sync(self._root)
+
+
+class EmbeddedSource(_PublicFolder):
+    """Bare repositories, written without git, whose lock files would outlive a kill."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, "source")
+
+    def check(self) -> str:
+        return f"{super().check()}; {check_git()}"
+
+    def claim(self, name: str, listing: Listing) -> bool:
+        if not self._path(name).exists():
+            with scratch_folder(self._settings) as scratch:
+                prepared = scratch / "new.git"
+                init_bare(prepared)
+                (prepared / "description").write_text(listing.description, encoding="utf-8")
+                self._add(prepared, self._path(name))
+        return self._is_of(name, listing.run_id)
+
+    def push(self, name: str, commit: Commit) -> None:
+        packs = self._path(name) / "objects/pack"
+        # git finds a pack by its index, so that comes last.
+        wanted = sorted((commit.git_dir / "objects/pack").iterdir(), key=_is_index)
+        for file in wanted:
+            if not (packs / file.name).exists():
+                self._put(packs / file.name, file)
+        self._put_text(self._path(name) / "refs/heads" / BRANCH, f"{commit.id}\n")
+        for superseded in {*packs.iterdir()} - {packs / file.name for file in wanted}:
+            superseded.unlink(missing_ok=True)
+
+    def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
+        self._put_text(self._path(name) / "description", listing.description)
+        return EMBEDDED_SOURCE + name
+
+    def withdraw(self, name: str, run_id: str) -> bool:
+        found = self._path(name).exists() and self._is_of(name, run_id)
+        if found:
+            self._remove(self._path(name))
+        return found
+
+    def _path(self, name: str) -> Path:
+        return self._root / f"{name}.git"
+
+    def _is_of(self, name: str, run_id: str) -> bool:
+        description = self._path(name) / "description"
+        return description.exists() and is_repository_of(run_id, description.read_text("utf-8"))
+
+    def _put_text(self, target: Path, text: str) -> None:
+        if not target.exists() or target.read_text("utf-8") != text:
+            with scratch_folder(self._settings) as scratch:
+                (scratch / "text").write_text(text, encoding="utf-8")
+                self._put(target, scratch / "text")
+
+    def _put(self, target: Path, source: Path) -> None:
+        with scratch_folder(self._settings) as scratch:
+            copy = Path(shutil.copyfile(source, scratch / "copy"))
+            _sync(copy)
+            check_uninterrupted()
+            copy.replace(target)
+            _sync(target.parent)
+
+
+class EmbeddedBuilds(_PublicFolder):
+    """One folder for each deployment, named by its project, branch and content."""
+
+    def __init__(self, settings: Settings, project: str) -> None:
+        super().__init__(settings, "builds")
+        self._project = project
+
+    def deploy(
+        self, folder: Path, *, branch: str, digest: str, since: datetime | None = None
+    ) -> str:
+        label = self._label_start(branch) + digest[:12]
+        if not (self._root / label).exists():
+            with scratch_folder(self._settings) as scratch:
+                self._add(shutil.copytree(folder, scratch / "build"), self._root / label)
+        return EMBEDDED_BUILD + label
+
+    def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
+        deployments = self._root.glob(f"{self._label_start(branch)}*")
+        others = [folder for folder in deployments if EMBEDDED_BUILD + folder.name != keep]
+        for folder in others:
+            self._remove(folder)
+        return len(others)
+
+    def _label_start(self, branch: str) -> str:
+        return hyphenate(f"{branch[:24]}-{fingerprint(f'{self._project}/{branch}', 16)}") + "-"
+
+
+def _is_index(file: Path) -> bool:
+    return file.suffix == ".idx"
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

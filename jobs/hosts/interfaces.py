@@ -1,0 +1,70 @@
+"""What a release asks of the hosts of source and builds. Every call is safe to repeat."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+BRANCH = "main"
+
+
+@dataclass(frozen=True)
+class HostLimits:
+    """`skipped_names` are files and folders that the host would silently leave out."""
+
+    file_bytes: int | None = None
+    file_count: int | None = None
+    total_bytes: int | None = None
+    skipped_names: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Commit:
+    """The only commit of the bare repository `git_dir`, which holds it in one pack."""
+
+    git_dir: Path
+    id: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a repository says of itself."""
+
+    run_id: str
+    description: str
+
+
+class Host(Protocol):
+    name: str
+    limits: HostLimits
+
+    def check(self) -> str:
+        """Say what was found in order, or raise a HostError. Changes nothing."""
+
+    def close(self) -> None: ...
+
+
+class SourceHost(Host, Protocol):
+    def claim(self, name: str, listing: Listing) -> bool:
+        """Create the repository, or find it to be this run's. False if it is somebody else's."""
+
+    def push(self, name: str, commit: Commit) -> None:
+        """Make `commit` all that the repository holds."""
+
+    def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
+        """Make the repository public, and return its link."""
+
+    def withdraw(self, name: str, run_id: str) -> bool:
+        """Take the repository from public view. False if the run has none of that name."""
+
+
+class BuildHost(Host, Protocol):
+    """A deployment never changes. `since` says that the branch has none from before that time."""
+
+    def deploy(
+        self, folder: Path, *, branch: str, digest: str, since: datetime | None = None
+    ) -> str:
+        """Return the link of a finished deployment of `folder`, made only if there is none."""
+
+    def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
+        """Delete the branch's deployments but for the one linked as `keep`, and count them."""

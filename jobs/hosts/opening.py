@@ -1,0 +1,21 @@
+"""Opens the hosts that the settings name."""
+
+from dataclasses import dataclass
+
+from jobs.hosts.embedded import EmbeddedBuilds, EmbeddedSource
+from jobs.hosts.interfaces import BuildHost, SourceHost
+from models.settings import Settings
+
+
+@dataclass(frozen=True)
+class Hosts:
+    source: SourceHost
+    builds: BuildHost
+
+    def close(self) -> None:
+        self.source.close()
+        self.builds.close()
+
+
+def open_hosts(settings: Settings) -> Hosts:
+    return Hosts(EmbeddedSource(settings), EmbeddedBuilds(settings, "runs"))

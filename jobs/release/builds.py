@@ -1,0 +1,86 @@
+"""Stages a static build: scrubbed, and without what a host would run or obey."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from jobs.hosts.interfaces import BuildHost
+from jobs.redaction.scrubber import Scrubber
+from jobs.release.manifest import Manifest
+from jobs.runtime.scratch import scratch_folder
+from models.refusals import InvalidInput, TooLarge
+from models.settings import Settings
+
+# Withheld on every host, so that a build behaves alike wherever it is released.
+_SPECIAL_AT_ROOT = {
+    "_worker.js": "a host would run it as server code",
+    "functions": "a host would run it as server code",
+    "_routes.json": "a host would obey it as configuration",
+    "_headers": "a host would obey it as configuration",
+    "_redirects": "a host would obey it as configuration",
+}
+
+
+@dataclass(frozen=True)
+class StagedBuild:
+    folder: Path
+    digest: str
+    manifest: Manifest
+
+
+def stage_build(
+    names: Iterable[str],
+    open_file: Callable[[str], BinaryIO],
+    target: Path,
+    *,
+    scrubber: Scrubber,
+    host: BuildHost,
+) -> StagedBuild:
+    """The digest is SHA-256 over a line `path NUL sha256` for each released file, by path."""
+    manifest, digest = Manifest("build", scrubber), hashlib.sha256()
+    for name in sorted(names):
+        if reason := _why_withheld(name, host):
+            manifest.withhold(name, reason)
+            continue
+        with open_file(name) as source:
+            if manifest.scrub(name, source, target / name):
+                digest.update(f"{name}\0{_digest_of(target / name)}\n".encode())
+    if not any(file.path == "index.html" for file in manifest.files):
+        manifest.notes.append("The build has no index.html, so its link opens no page.")
+    return StagedBuild(target, digest.hexdigest(), manifest)
+
+
+def deploy_folder(
+    folder: Path, *, branch: str, host: BuildHost, scrubber: Scrubber, settings: Settings
+) -> tuple[str, Manifest]:
+    """Stage and deploy a plain folder's regular files. Return the link and the account."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    with scratch_folder(settings) as scratch:
+        build = stage_build(
+            names, lambda name: (folder / name).open("rb"), scratch, scrubber=scrubber, host=host
+        )
+        if not build.manifest.files:
+            raise InvalidInput(f"{folder} holds no file that can be released.")
+        check_within_limits(build.manifest.find_breaches(host))
+        return host.deploy(build.folder, branch=branch, digest=build.digest), build.manifest
+
+
+def check_within_limits(breaches: Iterable[str]) -> None:
+    if breaches := list(breaches):
+        raise TooLarge("The release is past a host's limits, so nothing was sent.", breaches)
+
+
+def _why_withheld(name: str, host: BuildHost) -> str | None:
+    parts = name.split("/")
+    if ".git" in parts or not host.limits.skipped_names.isdisjoint(parts):
+        return f"{host.name} does not serve this name"
+    # In lower case, since the worker's file system may ignore case.
+    return _SPECIAL_AT_ROOT.get(parts[0].lower())
+
+
+def _digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

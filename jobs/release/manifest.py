@@ -1,0 +1,64 @@
+"""The account that staging keeps of one exit: what leaves, what changed, and what stays."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from jobs.hosts.interfaces import Host
+from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
+from jobs.runtime.interruption import check_uninterrupted
+from models.limits import MIB
+from models.rules.reports import Finding, ReleasedFile
+
+_BREACHES_LISTED = 20
+
+
+@dataclass
+class Manifest:
+    exit: str
+    scrubber: Scrubber
+    files: list[ReleasedFile] = field(default_factory=list)
+    redacted: list[Finding] = field(default_factory=list)
+    withheld: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def scrub(self, name: str, source: BinaryIO, target: Path) -> bool:
+        """Write the releasable copy to `target`. False if the file is withheld."""
+        check_uninterrupted()
+        verdict = self.scrubber.scrub_file(name, source, target)
+        self.add_verdict(verdict)
+        if verdict.fate is Fate.WITHHELD:
+            return False
+        self.files.append(ReleasedFile(self.exit, name, target.stat().st_size))
+        return True
+
+    def add_verdict(self, verdict: FileVerdict) -> None:
+        if verdict.fate is not Fate.CLEAN:
+            findings = self.withheld if verdict.fate is Fate.WITHHELD else self.redacted
+            findings.append(
+                Finding(self.exit, verdict.path, verdict.kinds, verdict.count, verdict.reason)
+            )
+
+    def withhold(self, name: str, reason: str) -> None:
+        self.withheld.append(Finding(self.exit, self.scrubber.scrub_text(name), reason=reason))
+
+    def find_breaches(self, host: Host) -> list[str]:
+        limits = host.limits
+        breaches = [
+            f"{file.path} in the {self.exit} has {file.size:,} bytes. "
+            f"{host.name} takes files of up to {limits.file_bytes // MIB} MiB."
+            for file in self.files
+            if limits.file_bytes and file.size > limits.file_bytes
+        ][:_BREACHES_LISTED]
+        if limits.file_count and len(self.files) > limits.file_count:
+            breaches.append(
+                f"The {self.exit} has {len(self.files):,} files. "
+                f"{host.name} takes up to {limits.file_count:,}."
+            )
+        size = sum(file.size for file in self.files)
+        if limits.total_bytes and size > limits.total_bytes:
+            breaches.append(
+                f"The {self.exit} has {size:,} bytes. "
+                f"{host.name} takes up to {limits.total_bytes // MIB:,} MiB at once."
+            )
+        return breaches

@@ -1,0 +1,110 @@
+"""The steps of a publication, and of its preview. Any of them may be cut short and repeated."""
+
+from dataclasses import replace
+
+from jobs.hosts.errors import HostRefusal
+from jobs.hosts.interfaces import Commit
+from jobs.release.builds import StagedBuild, check_within_limits
+from jobs.release.errand import Step, Underway
+from jobs.release.staging import Staged, stage
+from jobs.runtime.attempts import Workshop
+from jobs.runtime.scratch import scratch_folder
+from models.operations.leases import Lease
+from models.operations.placements import find_placement, note_deploying, note_repository
+from models.operations.progress import awaits_snapshot, complete_errand, record_step, relink_run
+from models.rules.reports import Release
+
+_REPLACED = (
+    "This release replaces an earlier commit. Clones and forks keep that one, and GitHub serves "
+    "it by its id until it collects garbage. Revoke any key that it held."
+)
+
+
+def preview(shop: Workshop, lease: Lease) -> None:
+    errand = Underway(shop, lease)
+    errand.enter(Step.STAGE)
+    with scratch_folder(shop.cabinet.settings) as folder:
+        staged = stage(shop, errand.assignment, folder)
+    report = staged.report(_planned_name(errand, staged), with_files=True)
+    complete_errand(errand.db, lease, report=report)
+
+
+def publish(shop: Workshop, lease: Lease) -> None:
+    errand = Underway(shop, lease)
+    run = errand.run
+    if run.published and errand.assignment.step in (Step.SNAPSHOT, Step.RETIRE):
+        release = Release(run.source_repo, run.playable_build, run.commit_id, run.build_digest)
+    else:
+        release = _release(errand)
+    if run.published:
+        _move_links(errand, release)
+    _retire_superseded(errand, release.playable_build)
+    complete_errand(errand.db, lease, release=release)
+
+
+def _release(errand: Underway) -> Release:
+    errand.wait_out_rate_limits(Step.REPOSITORY, Step.DEPLOY)
+    errand.enter(Step.STAGE)
+    with scratch_folder(errand.shop.cabinet.settings) as folder:
+        staged = stage(errand.shop, errand.assignment, folder)
+        if staged.source and errand.run.commit_id not in (None, staged.source.commit.id):
+            staged.notes.append(_REPLACED)
+        record_step(
+            errand.db, errand.lease, Step.STAGE, staged.report(_planned_name(errand, staged))
+        )
+        check_within_limits(staged.breaches)
+        if staged.source is None:
+            return Release()
+        name = _push(errand, staged, staged.source.commit)
+        build = _deploy(errand, staged.build) if staged.build else None
+    errand.enter(Step.LINK)
+    link = errand.shop.hosts.source.present(name, errand.listing(), homepage=build)
+    release = Release(source_repo=link, commit_id=staged.source.commit.id)
+    if staged.build:
+        return replace(release, playable_build=build, build_digest=staged.build.digest)
+    return release
+
+
+def _planned_name(errand: Underway, staged: Staged) -> str | None:
+    return errand.repository_names()[0] if staged.source else None
+
+
+def _push(errand: Underway, staged: Staged, commit: Commit) -> str:
+    host, names = errand.shop.hosts.source, errand.repository_names()
+    errand.enter(Step.REPOSITORY)
+    earlier = find_placement(errand.db, errand.run.id).repository
+    if earlier and earlier not in names:
+        # Its name holds a key that was not known to be one when it was made.
+        host.withdraw(earlier, errand.run.id)
+    name = next((name for name in names if host.claim(name, errand.listing())), None)
+    if name is None:
+        raise HostRefusal(f"Other repositories have the names {', '.join(names)}. Rename one.")
+    note_repository(errand.db, errand.lease, errand.run.id, name)
+    errand.enter(Step.PUSH, staged.report(name))
+    host.push(name, commit)
+    return name
+
+
+def _deploy(errand: Underway, build: StagedBuild) -> str:
+    errand.enter(Step.DEPLOY)
+    since = note_deploying(errand.db, errand.lease, errand.run.id)
+    return errand.shop.hosts.builds.deploy(
+        build.folder, branch=errand.run.id, digest=build.digest, since=since
+    )
+
+
+def _move_links(errand: Underway, release: Release) -> None:
+    """The deployment that a public run links to stays until the snapshot links to the next."""
+    if errand.run.playable_build != release.playable_build:
+        relink_run(errand.db, errand.lease, release)
+    elif errand.assignment.step == Step.RETIRE:
+        return
+    errand.enter(Step.SNAPSHOT)
+    if awaits_snapshot(errand.db, errand.run.id):
+        raise errand.snapshot_is_behind()
+
+
+def _retire_superseded(errand: Underway, keep: str | None) -> None:
+    if since := find_placement(errand.db, errand.run.id).deploying_since:
+        errand.enter(Step.RETIRE)
+        errand.shop.hosts.builds.retire(errand.run.id, keep=keep, since=since)

@@ -1,0 +1,123 @@
+"""One process's workers: Dramatiq's threads, the relay that feeds them, and their upkeep."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+import redis
+from dramatiq import Broker, Worker
+from dramatiq.brokers.redis import RedisBroker
+from dramatiq.brokers.stub import StubBroker
+
+from jobs.actors import declare_actors
+from jobs.hosts.opening import open_hosts
+from jobs.runtime.attempts import Workshop
+from jobs.runtime.failures import open_scrubber
+from jobs.runtime.outages import Outage
+from jobs.runtime.relay import Relay
+from jobs.runtime.runner import Runner
+from jobs.runtime.scratch import sweep_scratch
+from models.cabinet import Cabinet
+from models.operations.leases import recall_offers
+from models.settings import Settings
+from models.vocabulary import JobKind
+
+GRACE_SECONDS = 20
+"""Inside the 30 seconds that Kubernetes leaves between SIGTERM and SIGKILL."""
+
+_IDLE_MILLISECONDS = 100
+_WIND_DOWN_SECONDS = 3
+_REDIS_TIMEOUT_SECONDS = 5
+
+# Every consumer would report a Redis outage every few seconds, unscrubbed. The relay does it once.
+logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
+
+
+class Workers:
+    """Start once and stop once. `after_snapshot` is called after each switch of the pointer."""
+
+    def __init__(
+        self, cabinet: Cabinet, *, after_snapshot: Callable[[], None] | None = None
+    ) -> None:
+        settings = cabinet.settings
+        self._shop = Workshop(
+            cabinet, open_scrubber(settings), open_hosts(settings), after_snapshot
+        )
+        self._broker, ping = _open_broker(settings)
+        wake = threading.Event()
+        self._runner = Runner(self._shop, after_job=wake.set)
+        actors = declare_actors(self._broker, self._runner)
+        self._relay = Relay(self._shop, actors, wake=wake, ping=ping)
+        # Each queue has threads of its own, so no backlog of publishes delays another kind.
+        self._pools = [
+            Worker(
+                self._broker,
+                queues={kind.value},
+                worker_threads=settings.worker_threads if kind is JobKind.PUBLISH else 1,
+                worker_timeout=_IDLE_MILLISECONDS,
+            )
+            for kind in JobKind
+        ]
+        self._stopped = threading.Event()
+        self._upkeep = [
+            self._repeat("renewing leases", self._runner.renew_leases, settings.lease_seconds / 4),
+            self._repeat("sweeping", lambda: sweep_scratch(settings), settings.lease_seconds),
+        ]
+
+    def start(self) -> None:
+        self._broker.emit_after("process_boot")
+        for pool in self._pools:
+            pool.start()
+        for thread in (*self._upkeep, self._relay):
+            thread.start()
+
+    def stop(self, *, grace_seconds: float = GRACE_SECONDS) -> None:
+        """Finish the work in hand, or after `grace_seconds` hand it back at no cost in retries."""
+        working = [thread for pool in self._pools for thread in pool.workers]
+        self._relay.stop()
+        for pool in self._pools:
+            for consumer in pool.consumers.values():
+                consumer.stop()
+        for thread in working:
+            thread.stop()
+        _join(list(working), grace_seconds)
+        self._stopped.set()
+        with Outage("handing work back", self._shop.scrubber).survive():
+            self._runner.hand_back_all()
+            _join([self._relay, *self._upkeep, *working], _WIND_DOWN_SECONDS)
+            # The in-process broker takes its messages with it.
+            recall_offers(self._shop.cabinet.db)
+        with Outage("leaving the broker", self._shop.scrubber).survive():
+            for pool in self._pools:
+                pool.stop(timeout=2 * _IDLE_MILLISECONDS)
+        self._shop.hosts.close()
+
+    def _repeat(self, task: str, call: Callable[[], None], seconds: float) -> threading.Thread:
+        def loop() -> None:
+            outage = Outage(task, self._shop.scrubber)
+            while not self._stopped.is_set():
+                with outage.survive():
+                    call()
+                self._stopped.wait(seconds)
+
+        return threading.Thread(target=loop, name=task, daemon=True)
+
+
+def _open_broker(settings: Settings) -> tuple[Broker, Callable[[], object]]:
+    """The broker and its ping. It has no middleware: retries and time limits are not its job."""
+    if settings.redis_url is None:
+        return StubBroker(middleware=[]), lambda: None
+    client = redis.Redis.from_url(
+        settings.redis_url.get_secret_value(),
+        socket_timeout=_REDIS_TIMEOUT_SECONDS,
+        socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
+    )
+    broker = RedisBroker(client=client, namespace="tcab", middleware=[])  # type: ignore[no-untyped-call]
+    return broker, client.ping
+
+
+def _join(threads: list[threading.Thread], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))

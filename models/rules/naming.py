@@ -1,0 +1,35 @@
+"""The names under which a run is released."""
+
+import hashlib
+import re
+
+REPOSITORY_CHARACTERS = 100
+_SHORT_ID_CHARACTERS = 8
+_SUMMARY_CHARACTERS = 200
+
+
+def hyphenate(text: str) -> str:
+    return re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+def fingerprint(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def repository_names(run_id: str, case_slug: str, harness: str, model_id: str) -> list[str]:
+    """The names to try, in order. Runs can share the first; the last holds no reported text."""
+    stem = hyphenate(f"tcab-{case_slug}-{harness}-{model_id}")
+    short_id = run_id.partition("-")[0][:_SHORT_ID_CHARACTERS]
+    endings = (short_id, f"{short_id}-{fingerprint(run_id, 8)}")
+    names = [f"{stem[: REPOSITORY_CHARACTERS - len(ending) - 1]}-{ending}" for ending in endings]
+    return [*map(hyphenate, names), f"tcab-{fingerprint(run_id, 32)}"]
+
+
+def describe_repository(run_id: str, summary: str) -> str:
+    """At most the 350 characters that GitHub takes. The run's id ends it, as a mark of owner."""
+    printable = "".join(each if each.isprintable() else " " for each in summary)
+    return f"{printable[:_SUMMARY_CHARACTERS]}. Test Cabinet run {run_id}"
+
+
+def is_repository_of(run_id: str, description: str | None) -> bool:
+    return (description or "").rstrip().endswith(f"Test Cabinet run {run_id}")

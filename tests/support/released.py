@@ -1,0 +1,47 @@
+"""Reads what was released, as the public would."""
+
+import os
+import secrets
+import subprocess
+
+from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
+
+
+def make_key():
+    return "sk-ant-api03-" + secrets.token_urlsafe(64)
+
+
+def run_git(*arguments):
+    environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    done = subprocess.run(["git", *arguments], env=environment, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def read_folder(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    named = {path.relative_to(folder).as_posix(): path for path in files}
+    return {name: path.read_bytes() for name, path in named.items() if not name.startswith(".git/")}
+
+
+def clone(repository, target):
+    """Clone through git's own transport, checking every object, and return the files."""
+    checked = ("-c", "transfer.fsckObjects=true")
+    run_git(*checked, "clone", "--quiet", "--no-local", repository, target)
+    return read_folder(target)
+
+
+def repository_path(settings, run):
+    return settings.public_dir / f"source/{run.source_repo.removeprefix(EMBEDDED_SOURCE)}.git"
+
+
+def build_path(settings, run):
+    return settings.public_dir / "builds" / run.playable_build.removeprefix(EMBEDDED_BUILD)
+
+
+def queue_publish(staff, id=None, **fields):
+    """Report a run, review it if it has to be, and ask to publish it. Returns both ids."""
+    run_id = staff.report(id, **fields)
+    if staff.run(run_id).wants_reviews:
+        staff.review(run_id)
+    return run_id, staff.request_publish(run_id)

@@ -1,0 +1,54 @@
+"""Real workers, for as long as a test needs them."""
+
+import time
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+from sqlmodel import col, select
+
+from jobs.runtime.workers import Workers
+from models.clock import now
+from models.tables.work import Job, SnapshotChange
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "The condition never came true."
+        time.sleep(0.02)
+    return found
+
+
+@contextmanager
+def running_workers(cabinet, **options):
+    workers = Workers(cabinet, **options)
+    workers.start()
+    try:
+        yield workers
+    finally:
+        workers.stop()
+
+
+def is_idle(db):
+    """Whether no job is left and the snapshot is current."""
+    with db.read() as session:
+        return not any(session.exec(select(table.id)).first() for table in (Job, SnapshotChange))
+
+
+def skip_waits(db):
+    """Make every job that is waiting out a backoff due now."""
+    waiting = sa.update(Job).where(col(Job.lease_token).is_(None), col(Job.due_at) > now())
+    with db.write() as session:
+        session.exec(waiting.values(due_at=now(), offer_at=now()))
+
+
+def drain(cabinet, *, patient=True, **options):
+    """Run workers until all is done. Unless `patient`, retries follow each other at once."""
+
+    def is_done():
+        if not patient:
+            skip_waits(cabinet.db)
+        return is_idle(cabinet.db)
+
+    with running_workers(cabinet, **options):
+        wait_until(is_done)
