@@ -74,6 +74,7 @@ class Settings(BaseSettings):
     env: str = "local"
     data_dir: Folder = Field(default_factory=_default_data_dir)
     backend_checkout: Folder = Field(default_factory=Path.cwd)
+    asset_bin_dir: Folder | None = None
 
     backend_bind: Address = Bind("127.0.0.1", 8787)
     artifacts_bind: Address = Bind("127.0.0.1", 8790)

@@ -77,6 +77,14 @@ class RunOrder(StrEnum):
     LOWEST_COST = auto()
 
 
+class Environment(StrEnum):
+    """Where references can be published."""
+
+    PROD = auto()
+    STAGING = auto()
+    LOCAL = auto()
+
+
 class BoardMeasure(StrEnum):
     """What a leaderboard ranks by."""
 
