@@ -1,0 +1,64 @@
+"""The long-running processes: `tcab serve` and `tcab worker`."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from app.cli.terminal import show
+
+if TYPE_CHECKING:
+    from models.cabinet import Cabinet
+    from models.settings import Settings
+
+
+def serve() -> None:
+    """Run the API, the console and the artifact service; with no Redis set, the workers too."""
+    from app.server import running, stop_signal
+
+    with running(_start_process()) as cabinet, stop_signal() as stop:
+        _announce(cabinet)
+        stop.wait()
+
+
+def worker() -> None:
+    """Run the workers of a deployment. SIGTERM lets the work in hand finish first."""
+    from app.server import stop_signal
+    from jobs.runtime.workers import Workers
+    from models.cabinet import Cabinet
+    from models.configuration import check_worker_settings
+
+    settings = _start_process()
+    check_worker_settings(settings)
+    with closing(Cabinet.open(settings)) as cabinet, stop_signal() as stop:
+        workers = Workers(cabinet)
+        workers.start()
+        show("Worker ready.")
+        stop.wait()
+        workers.stop()
+
+
+def _start_process() -> "Settings":
+    from app.logs import configure_logging
+    from jobs.runtime.failures import open_scrubber
+    from models.settings import load_settings
+
+    settings = load_settings()
+    configure_logging(open_scrubber(settings))
+    return settings
+
+
+def _announce(cabinet: "Cabinet") -> None:
+    from sqlmodel import select
+
+    from models.tables.accounts import Account
+
+    links = cabinet.links
+    show(f"Console    {links.console}/")
+    show(f"GraphQL    {links.console}/graphql")
+    show(f"Artifacts  {links.artifacts}")
+    if links.gallery:
+        show(f"Gallery    {links.gallery}")
+    with cabinet.db.read() as session:
+        if session.exec(select(Account.id).limit(1)).first() is None:
+            show("There is no account yet. With the same settings, run:")
+            show("  tcab account create NAME --role operator")
+    show("Ready.")
