@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
+from app.api.credentials import find_bearer
 from models.cabinet import Cabinet
 from models.operations.accounts import find_caller
 from models.operations.locks import no_such_run
@@ -20,10 +21,9 @@ def requested_host(request: Request) -> str:
     return re.sub(r":[0-9]*$", "", request.headers.get("host", "")).strip("[]").lower()
 
 
-def find_bearer(cabinet: Cabinet, request: Request) -> Caller | None:
+def find_token_holder(cabinet: Cabinet, request: Request) -> Caller | None:
     """Cookies never count here: they ignore ports, so any page on this host could send them."""
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    return find_caller(cabinet.db, secret) if scheme.lower() == "bearer" else None
+    return find_caller(cabinet.db, find_bearer(request.headers.get("authorization")))
 
 
 def require_readable_run(cabinet: Cabinet, request: Request) -> RunFiles:
@@ -32,7 +32,7 @@ def require_readable_run(cabinet: Cabinet, request: Request) -> RunFiles:
     if not cabinet.links.reads_need_account:
         _check_host(cabinet, request)
     elif not (files and _has_key(request, files)):
-        require_caller(find_bearer(cabinet, request))
+        require_caller(find_token_holder(cabinet, request))
     if files is None:
         raise no_such_run(run_id)
     return files

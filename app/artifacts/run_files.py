@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.artifacts.access import find_bearer, require_readable_run
+from app.artifacts.access import find_token_holder, require_readable_run
 from app.artifacts.archives import gzip_chunks, tar_chunks
 from app.artifacts.files import Download, find_in_tree, no_such_file, send_file
 from models.cabinet import Cabinet
@@ -34,7 +34,7 @@ def send_log(name: str, cabinet: Cabinet, request: Request) -> Response:
 
 
 def send_tree(cabinet: Cabinet, request: Request) -> Response:
-    require_role(find_bearer(cabinet, request), Role.OPERATOR)
+    require_role(find_token_holder(cabinet, request), Role.OPERATOR)
     return _send_archive(cabinet, request, compressed=False)
 
 

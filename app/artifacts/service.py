@@ -1,21 +1,21 @@
 """The artifact service: its routes, and what every answer has in common."""
 
 import re
-import uuid
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
 
-import structlog
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.api.refusals import refusal_response
 from app.artifacts import builds, public, repositories, run_files
 from app.artifacts.access import requested_host
 from app.artifacts.files import no_such_file
@@ -33,8 +33,6 @@ DEFAULT_HEADERS = {
     "Cache-Control": "no-cache",
 }
 _LABEL = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
-
-log = structlog.get_logger()
 
 
 def create_artifact_app(cabinet: Cabinet) -> ASGIApp:
@@ -63,7 +61,7 @@ class _ArtifactService:
 
     def _choose(self, scope: Scope) -> ASGIApp:
         if "\0" in scope["path"]:  # Neither a file system nor PostgreSQL can be asked about it.
-            return _refused(no_such_file())
+            return refusal_response(no_such_file())
         host = requested_host(Request(scope))
         label, _, domain = host.partition(".")
         if host == self._own_host or domain != self._builds_domain or not _LABEL.fullmatch(label):
@@ -111,34 +109,9 @@ def _console_origins(cabinet: Cabinet) -> list[str]:
 
 
 def _application(routes: list[BaseRoute]) -> Starlette:
-    return Starlette(
-        routes=routes,
-        exception_handlers={
-            404: lambda *_: _refused(no_such_file()),
-            Refusal: _answer_error,
-            StoreError: _answer_error,
-            Exception: _answer_error,
-        },
-    )
+    async def answer(_: Request, error: Exception) -> Response:
+        return refusal_response(no_such_file() if isinstance(error, HTTPException) else error)
 
-
-async def _answer_error(request: Request, error: Exception) -> Response:
-    if isinstance(error, Refusal):
-        return _refused(error)
-    error_id = uuid.uuid4().hex
-    log.error("artifact request failed", error_id=error_id, exc_info=error)
-    status = 503 if isinstance(error, StoreError) else 500
-    extensions = {"code": "INTERNAL", "status": status, "errorId": error_id}
-    return _error(f"The request failed. The server's log has error {error_id}.", extensions, status)
-
-
-def _refused(refusal: Refusal) -> Response:
-    response = _error(refusal.message, refusal.extensions, refusal.status)
-    if refusal.status == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
-    return response
-
-
-def _error(message: str, extensions: dict[str, object], status: int) -> Response:
-    """Shaped as a GraphQL answer, so that a client reads both in one way."""
-    return JSONResponse({"errors": [{"message": message, "extensions": extensions}]}, status)
+    # Starlette raises again what only the handler for Exception took.
+    handled = (404, Refusal, StoreError, Exception)
+    return Starlette(routes=routes, exception_handlers=dict.fromkeys(handled, answer))

@@ -9,7 +9,7 @@ import structlog
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from app.artifacts.access import find_bearer
+from app.artifacts.access import find_token_holder
 from models.cabinet import Cabinet
 from models.operations.locks import no_such_run
 from models.operations.runs import attach_tree, find_run_files
@@ -49,7 +49,7 @@ class Uploads:
 
     def _admit(self, request: Request, run_id: str) -> Caller:
         """All that can be refused before the body is read."""
-        caller = require_role(find_bearer(self._cabinet, request), Role.DRIVER)
+        caller = require_role(find_token_holder(self._cabinet, request), Role.DRIVER)
         if find_run_files(self._cabinet.db, run_id) is None:
             raise no_such_run(run_id)
         check_upload_size(int(request.headers.get("content-length", 0)))

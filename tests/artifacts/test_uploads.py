@@ -133,5 +133,5 @@ def test_a_failing_store_gives_an_id_and_no_internals(service, staff, settings):
 
     [error] = answer.json()["errors"]
     assert answer.status_code == 503
-    assert error["extensions"]["errorId"] in error["message"]
+    assert error["extensions"]["id"] in error["message"]
     assert str(settings.artifacts_dir) not in answer.text
