@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import accounts, serving, snapshot
+from app.cli import accounts, demo, references, serving, snapshot
 from app.cli.terminal import say_refusal
 from models.refusals import Refusal
 
@@ -24,8 +24,10 @@ def _group(name: str, about: str) -> typer.Typer:
     return group
 
 
+app.command("demo")(demo.demo)
 app.command("serve")(serving.serve)
 app.command("worker")(serving.worker)
+app.command("publish-reference")(references.publish_reference)
 app.command("verify")(snapshot.verify)
 
 account = _group("account", "Manage accounts, on the backend's machine.")

@@ -9,9 +9,7 @@ from typing import BinaryIO
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.manifest import Manifest
-from jobs.runtime.scratch import scratch_folder
 from models.refusals import InvalidInput, TooLarge
-from models.settings import Settings
 
 # Withheld on every host, so that a build behaves alike wherever it is released.
 _SPECIAL_AT_ROOT = {
@@ -52,20 +50,17 @@ def stage_build(
     return StagedBuild(target, digest.hexdigest(), manifest)
 
 
-def deploy_folder(
-    folder: Path, *, branch: str, host: BuildHost, scrubber: Scrubber, settings: Settings
-) -> tuple[str, Manifest]:
-    """Stage and deploy a plain folder's regular files. Return the link and the account."""
+def stage_folder(folder: Path, target: Path, *, host: BuildHost, scrubber: Scrubber) -> StagedBuild:
+    """Stage a plain folder's regular files, and refuse a build that `host` would not take."""
     paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     names = [path.relative_to(folder).as_posix() for path in paths]
-    with scratch_folder(settings) as scratch:
-        build = stage_build(
-            names, lambda name: (folder / name).open("rb"), scratch, scrubber=scrubber, host=host
-        )
-        if not build.manifest.files:
-            raise InvalidInput(f"{folder} holds no file that can be released.")
-        check_within_limits(build.manifest.find_breaches(host))
-        return host.deploy(build.folder, branch=branch, digest=build.digest), build.manifest
+    build = stage_build(
+        names, lambda name: (folder / name).open("rb"), target, scrubber=scrubber, host=host
+    )
+    if not build.manifest.files:
+        raise InvalidInput("The build holds no file that can be released.")
+    check_within_limits(build.manifest.find_breaches(host))
+    return build
 
 
 def check_within_limits(breaches: Iterable[str]) -> None:

@@ -1,0 +1,50 @@
+"""`tcab demo`. Imports wait for the call, so that `--help` is quick."""
+
+from typing import TYPE_CHECKING
+
+from app.cli.terminal import say
+
+if TYPE_CHECKING:
+    from app.demo.showroom import Showroom
+
+
+def demo() -> None:
+    """Start everything on sample data, in a temporary folder, and print a sign-in link."""
+    say("Loading the sample data...")
+    import logging
+
+    from app.demo.showroom import open_showroom, read_demo_settings
+    from app.logs import configure_logging
+    from app.server import stop_signal
+    from jobs.redaction.scrubber import Scrubber
+
+    configure_logging(Scrubber.from_environment())
+    logging.disable(logging.INFO)  # The releases' log would push the sign-in link off the screen.
+    with stop_signal() as stop, open_showroom(**read_demo_settings()) as showroom:
+        if not stop.is_set():
+            print(_welcome(showroom), flush=True)
+        stop.wait()
+
+
+def _welcome(showroom: "Showroom") -> str:
+    links, team = showroom.cabinet.links, showroom.team
+    tokens = "\n".join(f"  {name:<18} {token}" for name, token in team.tokens.items())
+    return f"""
+The Test Cabinet is ready, with {len(showroom.runs)} runs of sample data.
+
+  Sign in (once)     {team.sign_in_link()}
+  Console            {links.console}/
+  Public gallery     {links.gallery}
+  GraphiQL           {links.console}/graphql
+  Data               {showroom.cabinet.settings.data_dir}
+
+Tokens:
+
+{tokens}
+
+To try the command line in another terminal:
+
+  export TCAB_BACKEND_URL={links.console} TCAB_TOKEN={next(iter(team.tokens.values()))}
+  tcab runs --ready
+
+Ctrl-C stops the demo and deletes its data."""
