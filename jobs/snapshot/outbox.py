@@ -27,8 +27,9 @@ _UPLOADS_AT_ONCE = 8
 class Outbox:
     """With `overwrite`, an object is sent even if the ledger says that the bucket has it."""
 
-    def __init__(self, cabinet: Cabinet, lease: Lease) -> None:
-        self.overwrite = False
+    def __init__(self, cabinet: Cabinet, lease: Lease, scratch: Path, *, overwrite: bool) -> None:
+        self._overwrite = overwrite
+        self._scratch = scratch
         self._cabinet = cabinet
         self._lease = lease
         self._slots: set[str] = set()
@@ -49,7 +50,7 @@ class Outbox:
 
     def make_folder(self) -> Path:
         """A place for the files of the next slot that is filled."""
-        folder = tempfile.TemporaryDirectory(prefix="tcab-snapshot-")
+        folder = tempfile.TemporaryDirectory(dir=self._scratch)
         return Path(self._folders.enter_context(folder))
 
     def pack(self, folder: str, document: Document) -> Stored:
@@ -92,7 +93,7 @@ class Outbox:
         if not self._slots:
             return
         live = stage_objects(self._cabinet.db, self._lease, self._slots, list(self._rows.values()))
-        self._last_sent = [key for key in self._rows if self.overwrite or key not in live]
+        self._last_sent = [key for key in self._rows if self._overwrite or key not in live]
         pool = ThreadPoolExecutor(_UPLOADS_AT_ONCE)
         try:
             list(pool.map(self._upload, self._last_sent))

@@ -4,10 +4,12 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
 from jobs.redaction.scrubber import Scrubber
+from jobs.runtime.scratch import scratch_folder
 from jobs.snapshot.draft import Draft
 from jobs.snapshot.hook import call_hook_if_due
 from jobs.snapshot.outbox import Outbox
@@ -30,16 +32,18 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
     digest = None if current is None else sha256(current)
     must_switch = ledger.begin_snapshot(cabinet.db, lease, digest, hosts_address(cabinet))
     switched = False
-    with Outbox(cabinet, lease) as outbox, _view(cabinet) as (changes, views):
-        if changes.purges or changes.others:
-            if changes.everything:
-                outbox.overwrite = True
-                _adopt_bucket(cabinet)
+    with (
+        scratch_folder(cabinet.settings) as scratch,
+        _view(cabinet, scratch) as (changes, views),
+        Outbox(cabinet, lease, scratch, overwrite=changes.everything) as outbox,
+    ):
+        if changes.everything:
+            _adopt_bucket(cabinet)
+        if changes:
             draft = Draft(cabinet, scrubber, outbox)
             draft.stage(changes, views)
             index = draft.index()
-            switched = must_switch or _differs(current, index)
-            if switched:
+            if switched := must_switch or _differs(current, index):
                 _switch(cabinet, lease, changes, index, digest=digest, version=version)
             else:
                 ledger.settle_snapshot(cabinet.db, lease, changes)
@@ -50,9 +54,9 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
 
 
 @contextmanager
-def _view(cabinet: Cabinet) -> Iterator[tuple[Changes, Iterator[View]]]:
+def _view(cabinet: Cabinet, scratch: Path) -> Iterator[tuple[Changes, Iterator[View]]]:
     """Set the view aside in a file, so that no transaction waits for a scrub or an upload."""
-    with tempfile.SpooledTemporaryFile(16 * limits.MIB) as spool:
+    with tempfile.SpooledTemporaryFile(16 * limits.MIB, dir=str(scratch)) as spool:
         count = 0
         with cabinet.db.read() as session:
             changes = read_changes(session)

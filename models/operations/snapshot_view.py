@@ -36,6 +36,9 @@ class Changes:
     everything: bool
     catalog: bool
 
+    def __bool__(self) -> bool:
+        return bool(self.purges or self.others)
+
 
 @dataclass(frozen=True)
 class RunView:
@@ -65,7 +68,7 @@ View = RunView | CaseView | list[Ring]
 
 def read_views(session: Session, changes: Changes) -> Iterator[View]:
     """Yield the published runs and the cases that the changes touch, and then the rings."""
-    if not (changes.purges or changes.others):
+    if not changes:
         return
     published = select(Run.id).where(col(Run.published))
     yield from _runs(

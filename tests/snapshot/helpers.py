@@ -1,5 +1,9 @@
 import dataclasses
+import itertools
 import secrets
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 
 import pytest
 import sqlalchemy as sa
@@ -7,6 +11,7 @@ import sqlalchemy as sa
 from jobs.snapshot.reader import Snapshot
 from jobs.snapshot.verify import verify_snapshot
 from models.clock import now
+from models.formats.snapshot_layout import shard_of
 from models.operations.errands import request_withdrawal
 from models.operations.progress import complete_errand
 from models.operations.snapshots import HOOK_DUE_AT, stamp
@@ -26,6 +31,12 @@ def with_proofs(contents, **files):
     ]
     tree = {f"implementation/proof/{name}": data for name, data in contents.items()}
     return {"validation": {"proofs": proofs}, "files": GAME_FILES | tree | files}
+
+
+def neighbours(count):
+    """Run ids that share a shard."""
+    names = (f"run-{number}-x" for number in itertools.count())
+    return list(itertools.islice((name for name in names if shard_of(name) == "000"), count))
 
 
 def make_key():
@@ -83,3 +94,16 @@ def reachable(cabinet):
 def naming(cabinet, text):
     objects = public_objects(cabinet)
     return [key for key, data in objects.items() if text in key or text.encode() in data]
+
+
+@contextmanager
+def serving(handler):
+    """The URL of a server on loopback."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+            thread.join()

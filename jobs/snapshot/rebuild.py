@@ -1,0 +1,66 @@
+"""A rebuild that an operator asks for, and waits for."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+
+from jobs.redaction.scrubber import Scrubber
+from jobs.snapshot.writer import write_snapshot
+from models.cabinet import Cabinet
+from models.clock import now
+from models.operations.leases import Lease, LeaseLost, claim_job, hand_back, renew_lease
+from models.operations.snapshots import (
+    awaits_change,
+    find_snapshot_job,
+    request_rebuild,
+    schedule_snapshot,
+)
+from models.stores.buckets import StoreError
+
+WORKERS_FIRST_SECONDS = 3.0
+_POLL_SECONDS = 0.1
+
+
+def rebuild_snapshot(cabinet: Cabinet, *, say: Callable[[str], None]) -> None:
+    """Queue a rebuild, and do it here only if no worker does.
+
+    Workers go first: they know the credentials to redact and the address that links lead to.
+    """
+    settings, db = cabinet.settings, cabinet.db
+    change_id = request_rebuild(db)
+    say("The rebuild is queued.")
+    while awaits_change(db, change_id):
+        schedule_snapshot(db, coalesce_seconds=settings.snapshot_coalesce_seconds)
+        job = find_snapshot_job(db)
+        is_left = job and (now() - job.due_at).total_seconds() >= WORKERS_FIRST_SECONDS
+        if job and job.attempts > 1 and not job.lease_token and job.due_at > now():
+            raise StoreError(
+                "The workers cannot write the snapshot, and will keep trying. "
+                "Their log says why, and so may `tcab doctor`."
+            )
+        if (
+            job
+            and is_left
+            and (lease := claim_job(db, job.id, lease_seconds=settings.lease_seconds))
+        ):
+            say("No worker took it, so it is done here.")
+            with suppress(LeaseLost):
+                _write_here(cabinet, lease)
+        else:
+            time.sleep(_POLL_SECONDS)
+
+
+def _write_here(cabinet: Cabinet, lease: Lease) -> None:
+    seconds = cabinet.settings.lease_seconds
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write_snapshot, cabinet, Scrubber.from_environment(), lease)
+        try:
+            while not wait([writing], timeout=seconds / 3).done:
+                renew_lease(cabinet.db, lease, lease_seconds=seconds)
+            writing.result()
+        except BaseException:
+            # This also stops the writer, at its next step.
+            with cabinet.db.write() as session:
+                hand_back(session, lease, until=now(), counted=False)
+            raise
