@@ -74,8 +74,7 @@ class EmbeddedSource(_PublicFolder):
 
     def push(self, name: str, commit: Commit) -> None:
         packs = self._path(name) / "objects/pack"
-        # git finds a pack by its index, so that comes last.
-        wanted = sorted((commit.git_dir / "objects/pack").iterdir(), key=_is_index)
+        wanted = commit.pack_files
         for file in wanted:
             if not (packs / file.name).exists():
                 self._put(packs / file.name, file)
@@ -140,10 +139,6 @@ class EmbeddedBuilds(_PublicFolder):
 
     def _label_start(self, branch: str) -> str:
         return hyphenate(f"{branch[:24]}-{fingerprint(f'{self._project}/{branch}', 16)}") + "-"
-
-
-def _is_index(file: Path) -> bool:
-    return file.suffix == ".idx"
 
 
 def _sync(path: Path) -> None:

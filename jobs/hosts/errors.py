@@ -9,6 +9,10 @@ class HostRefusal(HostError):
     """A failure that trying again will not mend."""
 
 
+class NotPermitted(HostRefusal):
+    """A 403 or a 404, which a repository may also give for some seconds after its creation."""
+
+
 class RateLimited(HostError):
     def __init__(self, host: str, seconds: float) -> None:
         super().__init__(waiting_for(host))

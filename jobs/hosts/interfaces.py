@@ -14,7 +14,7 @@ class HostLimits:
 
     file_bytes: int | None = None
     file_count: int | None = None
-    total_bytes: int | None = None
+    pack_bytes: int | None = None
     skipped_names: frozenset[str] = frozenset()
 
 
@@ -24,6 +24,11 @@ class Commit:
 
     git_dir: Path
     id: str
+
+    @property
+    def pack_files(self) -> list[Path]:
+        """git finds a pack by its index, so that comes last."""
+        return sorted(self.git_dir.glob("objects/pack/*"), key=lambda file: file.suffix == ".idx")
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Manifest:
     def withhold(self, name: str, reason: str) -> None:
         self.withheld.append(Finding(self.exit, self.scrubber.scrub_text(name), reason=reason))
 
-    def find_breaches(self, host: Host) -> list[str]:
+    def find_breaches(self, host: Host, *, pack_bytes: int = 0) -> list[str]:
         limits = host.limits
         breaches = [
             f"{file.path} in the {self.exit} has {file.size:,} bytes. "
@@ -55,10 +55,9 @@ class Manifest:
                 f"The {self.exit} has {len(self.files):,} files. "
                 f"{host.name} takes up to {limits.file_count:,}."
             )
-        size = sum(file.size for file in self.files)
-        if limits.total_bytes and size > limits.total_bytes:
+        if limits.pack_bytes and pack_bytes > limits.pack_bytes:
             breaches.append(
-                f"The {self.exit} has {size:,} bytes. "
-                f"{host.name} takes up to {limits.total_bytes // MIB:,} MiB at once."
+                f"The {self.exit} packs to {pack_bytes:,} bytes. "
+                f"{host.name} takes up to {limits.pack_bytes // MIB:,} MiB at once."
             )
         return breaches

@@ -50,9 +50,7 @@ def stage(shop: Workshop, assignment: Assignment, folder: Path) -> Staged:
     staged = Staged(notes=_describe_dropped(shop, stored.dropped))
     with Tree.open(shop.cabinet.artifacts, stored.key).local() as tree:
         if scope.repository:
-            staged.source = stage_source(run, tree, folder / "source", shop.scrubber)
-            staged.manifests.append(staged.source.manifest)
-            staged.breaches += staged.source.manifest.find_breaches(shop.hosts.source)
+            _add_source(staged, shop, stage_source(run, tree, folder / "source", shop.scrubber))
         if scope.build and stored.build_root:
             _add_build(staged, shop, tree, f"{stored.build_root}/", folder / "build")
         staged.manifests.append(
@@ -66,6 +64,13 @@ def stage(shop: Workshop, assignment: Assignment, folder: Path) -> Staged:
             )
         )
     return staged
+
+
+def _add_source(staged: Staged, shop: Workshop, source: StagedSource) -> None:
+    size = sum(file.stat().st_size for file in source.commit.pack_files)
+    staged.source = source
+    staged.manifests.append(source.manifest)
+    staged.breaches += source.manifest.find_breaches(shop.hosts.source, pack_bytes=size)
 
 
 def _add_build(staged: Staged, shop: Workshop, tree: LocalTree, root: str, target: Path) -> None:

@@ -120,7 +120,7 @@ def find_hold(db: Database, host: str) -> datetime | None:
     return until if until and until > now() else None
 
 
-def _head(kind: JobKind) -> sa.Select[int]:
+def _head(kind: str) -> sa.Select[int]:
     waiting = select(Job.id).where(Job.kind == kind, col(Job.due_at) <= now(), _FIRST_IN_LANE)
     return waiting.order_by(col(Job.id)).limit(_OFFERS_PER_KIND).correlate(None)
 

@@ -1,0 +1,175 @@
+"""Whole releases through real workers, git and wrangler."""
+
+import math
+
+import pytest
+
+from jobs.snapshot.reader import Snapshot
+from models.clock import now
+from models.limits import MIB
+from models.operations import errands
+from models.operations.facts import set_fact
+from models.tables.work import Errand
+from models.vocabulary import PublicationStatus
+from tests.support.released import clone, make_key, queue_publish
+from tests.support.runs import GAME_FILES
+from tests.support.workers import drain, is_idle, running_workers, skip_waits, wait_until
+
+SOURCE_ONLY = {"implementation/README.md": "# Rally\n"}
+
+
+def withdraw(staff, run_id):
+    errand_id = errands.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+    drain(staff.cabinet)
+    return staff.row(Errand, errand_id)
+
+
+def test_run_is_published_republished_and_withdrawn(
+    cabinet, staff, github, cloudflare, tmp_path, monkeypatch
+):
+    key, unknown = make_key(), "plain-" + make_key()[-24:]
+    files = GAME_FILES | {
+        "implementation/dist/config.js": f"use('{key}', '{unknown}')",
+        "implementation/dist/_worker.js": "export default {}",
+        "implementation/dist/_redirects": "/* /elsewhere",
+        "implementation/dist/node_modules/a.js": "",
+        "implementation/.gitignore": "node_modules\n",
+    }
+    (cabinet.settings.data_dir.parent / "wrangler.toml").write_text("not [ toml")
+    run_id, errand_id = queue_publish(staff, files=files)
+    drain(cabinet)
+
+    first, errand = staff.run(run_id), staff.row(Errand, errand_id)
+    assert errand.error is None
+    [repository], [deployment] = github.repositories.values(), cloudflare.of_branch(run_id)
+    assert first.playable_build == repository.homepage == deployment.url
+    assert not repository.pushed_with_actions
+    redacted = f"use('[REDACTED]', '{unknown}')".encode()
+    assert clone(first.source_repo, tmp_path / "first")["dist/config.js"] == redacted
+    assert deployment.files.keys() == {"index.html", "assets/game.js", "config.js"}
+    assert deployment.files["config.js"] == redacted
+    assert deployment.form.keys() == {"branch", "commit_message", "commit_hash", "commit_dirty"}
+    withheld = {finding.path for finding in errand.report.withheld}
+    assert withheld == {"_worker.js", "_redirects", "node_modules/a.js"}
+
+    staff.request_publish(run_id)
+    drain(cabinet)
+    assert (repository.pushes, github.count("update"), cloudflare.count("create")) == (1, 1, 1)
+
+    monkeypatch.setenv("SAMPLE_API_KEY", unknown)
+    deletion = cloudflare.hold("delete")
+    staff.request_publish(run_id)
+    with running_workers(cabinet):
+        deletion.wait()
+        linked = Snapshot(cabinet.public.stream).find_run(run_id).links.playable_build
+        assert linked == staff.run(run_id).playable_build != first.playable_build
+        assert cloudflare.files_at(linked)["config.js"] == b"use('[REDACTED]', '[REDACTED]')"
+        deletion.release()
+        wait_until(lambda: is_idle(cabinet.db))
+    assert [each.url for each in cloudflare.of_branch(run_id)] == [linked]
+    assert unknown.encode() not in clone(first.source_repo, tmp_path / "second")["dist/config.js"]
+
+    assert withdraw(staff, run_id).status is PublicationStatus.SUCCEEDED
+    assert repository.private
+    assert cloudflare.deployments == {}
+    sent = [f"{each.path}?{each.query}" for each in github.requests + cloudflare.requests]
+    assert not [url for url in sent if github.token in url or cloudflare.token in url]
+
+
+def test_withdrawal_cleans_up_after_a_publish_that_failed_halfway(
+    cabinet, staff, github, cloudflare
+):
+    cloudflare.fail("get_project", 403)
+    run_id, errand_id = queue_publish(staff)
+    drain(cabinet)
+    failed = staff.row(Errand, errand_id)
+    assert (failed.status, failed.step, failed.attempts) == (PublicationStatus.FAILED, "deploy", 1)
+    assert "CLOUDFLARE_API_TOKEN" in failed.error
+    assert not staff.run(run_id).published
+    cloudflare.add_deployment(run_id, status="active")
+
+    withdrawal = withdraw(staff, run_id)
+
+    assert github.repositories[withdrawal.report.repository].private
+    assert cloudflare.deployments == {}
+
+
+def test_withdrawn_repository_turns_public_again(cabinet, staff, github, tmp_path):
+    run_id, _ = queue_publish(staff, files=SOURCE_ONLY)
+    drain(cabinet)
+    withdraw(staff, run_id)
+
+    staff.request_publish(run_id)
+    drain(cabinet)
+
+    assert clone(staff.run(run_id).source_repo, tmp_path / "clone") == {"README.md": b"# Rally\n"}
+    assert len(github.repositories) == 1
+
+
+@pytest.mark.parametrize("operation", ["create", "receive", "update"])
+def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, github, operation):
+    run_id, _ = queue_publish(staff, files=SOURCE_ONLY)
+    if operation == "update":
+        drain(cabinet)
+        withdraw(staff, run_id)
+    errand_id = staff.request_publish(run_id)
+    github.fail(operation, 500, after=True)
+
+    drain(cabinet, patient=False)
+
+    [repository] = github.repositories.values()
+    assert (repository.pushes, repository.private) == (1, False)
+    assert staff.row(Errand, errand_id).attempts == 2
+    assert staff.run(run_id).published
+
+
+def test_rate_limit_holds_every_worker_and_uses_up_no_retry(cabinet, staff, github):
+    github.fail("create", 403, headers={"Retry-After": "3000"})
+    _, first = queue_publish(staff, files=SOURCE_ONLY)
+    with running_workers(cabinet):
+        assert "rate limit" in wait_until(lambda: staff.row(Errand, first).error)
+    asked = len(github.requests)
+
+    _, second = queue_publish(staff, files=SOURCE_ONLY)
+    hung, _ = queue_publish(staff, state="hung")
+    with running_workers(cabinet):
+        assert "rate limit" in wait_until(lambda: staff.row(Errand, second).error)
+        wait_until(lambda: staff.run(hung).published)
+        assert len(github.requests) == asked
+        with cabinet.db.write() as session:
+            set_fact(session, "rate-limit:GitHub", now().isoformat())
+        skip_waits(cabinet.db)
+        wait_until(lambda: is_idle(cabinet.db))
+
+    ended = [staff.row(Errand, each) for each in (first, second)]
+    assert {(each.status, each.attempts) for each in ended} == {(PublicationStatus.SUCCEEDED, 1)}
+
+
+def test_error_that_echoes_the_token_is_stored_and_logged_without_it(
+    cabinet, staff, github, capsys, caplog
+):
+    github.fail("*", 401, times=math.inf, message=f"Bad credentials: {github.token}")
+    _, errand_id = queue_publish(staff)
+
+    drain(cabinet)
+
+    error = staff.row(Errand, errand_id).error
+    assert "Bad credentials: [REDACTED]" in error
+    assert github.token not in error + "".join(capsys.readouterr()) + caplog.text
+
+
+def test_file_past_a_limit_is_previewed_and_stops_the_release_before_any_request(
+    cabinet, staff, github, cloudflare
+):
+    files = GAME_FILES | {"implementation/dist/film.webm": bytes(25 * MIB + 1)}
+    run_id, publication = queue_publish(staff, files=files)
+    preview = errands.request_preview(cabinet.db, run_id, by=staff.caller())
+
+    drain(cabinet)
+
+    [breach] = staff.row(Errand, preview).report.breaches
+    assert "film.webm" in breach
+    failed = staff.row(Errand, publication)
+    assert (failed.status, failed.step) == (PublicationStatus.FAILED, "stage")
+    assert breach in failed.error
+    assert github.requests == cloudflare.requests == []
