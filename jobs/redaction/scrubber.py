@@ -1,61 +1,137 @@
 """The one scrubber behind every public exit, the logs and stored errors."""
 
+import io
 import os
-import re
-from collections.abc import Iterable, Mapping
+import stat
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from jobs.redaction.environment import find_credentials
+from jobs.redaction.finder import Finder
+from jobs.redaction.hits import MARKER
+from jobs.redaction.inspection import Inspection
+from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, read_at, size_of
 from jobs.redaction.verdicts import Fate, FileVerdict
 
 __all__ = ["MARKER", "Fate", "FileVerdict", "Scrubber"]
 
-MARKER = "[REDACTED]"
-_SHAPES = r"(?<![\w-])sk-(?=[\w-]*[A-Za-z0-9]{24})(?!x{20})[\w-]+|AIza[\w-]{35}|gh[pousr]_\w{36}"
+_KNOWN_VALUE = "known-value"
 
 
 class Scrubber:
+    """Removes keys of well-known shapes and the given `secrets`. Safe to share between threads."""
+
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        exact = [re.escape(secret) for secret in secrets if len(secret) >= 12]
-        self._pattern = re.compile("|".join([*exact, _SHAPES]), re.ASCII)
+        self._finder = Finder(dict.fromkeys(secrets, _KNOWN_VALUE))
 
     @classmethod
     def from_environment(
         cls, environ: Mapping[str, str] = os.environ, also: Iterable[str] = ()
     ) -> Self:
-        named = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$")
-        return cls([*(value for name, value in environ.items() if named.search(name)), *also])
+        """A scrubber that also knows the credentials in `environ` by value."""
+        scrubber = cls()
+        scrubber._finder = Finder(dict.fromkeys(also, _KNOWN_VALUE) | find_credentials(environ))
+        return scrubber
 
     def holds_secret(self, text: str) -> bool:
-        return self._pattern.search(text) is not None
+        return self.scrub_text(text) != text
 
     def scrub_text(self, text: str) -> str:
-        return self._pattern.sub(MARKER, text)
+        return self._scrub_string(text)[0]
 
     def scrub_json(self, value: Any) -> Any:
+        """Scrub keys and values. A key that would become another's gets a number after it."""
+        if isinstance(value, str):
+            return self.scrub_text(value)
         if isinstance(value, dict):
-            return {self.scrub_json(key): self.scrub_json(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.scrub_json(item) for item in value]
-        return self.scrub_text(value) if isinstance(value, str) else value
+            keys = self._scrub_keys(value)
+            return dict(zip(keys, map(self.scrub_json, value.values()), strict=True))
+        if isinstance(value, list | tuple):
+            return list(map(self.scrub_json, value))
+        return value
 
     def scrub_file(self, name: str, source: BinaryIO, target: Path) -> FileVerdict:
-        if self.holds_secret(name):
-            return FileVerdict(self.scrub_text(name), Fate.WITHHELD, ("key",), 1, "key in path")
-        text, count = self._pattern.subn(MARKER, source.read().decode("latin-1"))
-        if count and "\0" in text:
-            return FileVerdict(name, Fate.WITHHELD, ("key",), count, "key in a binary")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(text.encode("latin-1"))
-        if count:
-            return FileVerdict(name, Fate.REDACTED, ("key",), count)
-        return FileVerdict(name, Fate.CLEAN)
+        """Write the releasable copy of `source` to `target`, or nothing if it is withheld."""
+        path, kinds = self._scrub_string(name)
+        if path != name:
+            return _verdict(path, Fate.WITHHELD, kinds, "its path holds a key")
+        size = size_of(source)
+        content: Stream = io.BytesIO(read_at(source, 0, size)) if size <= CHUNK_BYTES else source
+        inspection = Inspection(self._finder, size)
+        try:
+            rewritten = inspection.scrub(content, name)
+        except Withheld as reason:
+            return _verdict(path, Fate.WITHHELD, inspection.kinds, str(reason))
+        if rewritten is None:
+            _write(content, target)
+            return FileVerdict(path, Fate.CLEAN)
+        with rewritten:
+            _write(rewritten, target)
+        return _verdict(path, Fate.REDACTED, inspection.kinds)
 
     def scrub_tree(self, source: Path, target: Path) -> list[FileVerdict]:
+        """Scrub a folder's regular files into `target`. Symlinks are left out."""
+        target.mkdir(parents=True, exist_ok=True)
         verdicts = []
-        for path in sorted(source.rglob("*")):
-            if path.is_file() and not path.is_symlink():
-                name = path.relative_to(source).as_posix()
-                with path.open("rb") as file:
-                    verdicts.append(self.scrub_file(name, file, target / name))
+        for name in sorted(_regular_files(source)):
+            copy = target / name
+            with (source / name).open("rb") as file:
+                verdict = self.scrub_file(name, file, copy)
+                executable = os.fstat(file.fileno()).st_mode & stat.S_IXUSR
+            if executable and verdict.fate is not Fate.WITHHELD:
+                copy.chmod(0o755)
+            verdicts.append(verdict)
         return verdicts
+
+    def _scrub_string(self, text: str) -> tuple[str, Mapping[str, int]]:
+        data = text.encode(errors="surrogatepass")
+        if not self._finder.may_find(data):
+            return text, {}
+        inspection = Inspection(self._finder, len(data))
+        rewritten = inspection.scrub_string(io.BytesIO(data))
+        if rewritten is None:
+            return text, {}
+        with rewritten:
+            return b"".join(chunks(rewritten)).decode(errors="surrogatepass"), inspection.kinds
+
+    def _scrub_keys(self, mapping: Mapping[Any, Any]) -> Iterator[Any]:
+        taken = set(mapping)
+        repeats: Counter[str] = Counter()
+        for key in mapping:
+            free = scrubbed = self.scrub_text(key) if isinstance(key, str) else key
+            if scrubbed is not key:
+                while free in taken:
+                    repeats[scrubbed] += 1
+                    free = f"{scrubbed} ({repeats[scrubbed] + 1})"
+                taken.add(free)
+            yield free
+
+
+def _verdict(
+    path: str, fate: Fate, kinds: Mapping[str, int], reason: str | None = None
+) -> FileVerdict:
+    return FileVerdict(path, fate, tuple(sorted(kinds)), sum(kinds.values()), reason)
+
+
+def _write(content: Stream, target: Path) -> None:
+    try:
+        file = target.open("wb")
+    except FileNotFoundError:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file = target.open("wb")
+    with file:
+        file.writelines(chunks(content))
+
+
+def _regular_files(root: Path) -> Iterator[str]:
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        with os.scandir(root / folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{folder}{entry.name}/")
+                elif entry.is_file(follow_symlinks=False):
+                    yield folder + entry.name

@@ -1,0 +1,56 @@
+"""Where secrets lie in a piece of data, and the fast search that says where to look."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+
+MARKER = "[REDACTED]"
+
+# With more patterns, or another kind of match, the library gives up its SIMD search.
+_PATTERNS_PER_SEARCH = 64
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    # Bytes per character: 2 in UTF-16, 4 in UTF-32.
+    width: int = 1
+
+    @property
+    def marker(self) -> bytes:
+        return bytes(self.width - 1).join(bytes([byte]) for byte in MARKER.encode())
+
+
+def merge(hits: Iterable[Hit]) -> list[Hit]:
+    """Sort hits and join those that overlap. Of two that start together, the first names both."""
+    merged: list[Hit] = []
+    for hit in sorted(hits, key=lambda hit: hit.start):
+        if merged and hit.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(hit.end, merged[-1].end))
+        else:
+            merged.append(hit)
+    return merged
+
+
+class Anchors:
+    """Finds short fixed strings at memory speed, so that slower patterns run only beside them."""
+
+    def __init__(self, anchors: Iterable[bytes]) -> None:
+        unique = list(dict.fromkeys(anchors))
+        groups = [
+            unique[first : first + _PATTERNS_PER_SEARCH]
+            for first in range(0, len(unique), _PATTERNS_PER_SEARCH)
+        ]
+        self._searches = [
+            (group, BytesAhoCorasick(group, MatchKind.LeftmostFirst, Implementation.DFA))
+            for group in groups
+        ]
+
+    def find(self, data: bytes) -> list[tuple[int, bytes]]:
+        return [
+            (start, group[index])
+            for group, search in self._searches
+            for index, start, _ in search.find_matches_as_indexes(data)
+        ]

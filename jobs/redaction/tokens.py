@@ -1,0 +1,107 @@
+"""Decides whether what stands at an anchor is a key, by its shape and by what comes before it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from jobs.redaction.hits import Hit
+from jobs.redaction.shapes import SHAPES, Shape
+from jobs.redaction.words import is_placeholder, noise
+
+_SHAPE_AT = {anchor: shape for shape in SHAPES for anchor in shape.anchors}
+ANCHORS = (b"sk-", *_SHAPE_AT)
+TOKEN = re.compile(rb"[\w-]*+")
+
+_NOISE_OF_A_KEY = 16
+_LOOK_BACK = 48
+_ESCAPE_BEFORE = re.compile(
+    rb"(?:(?:\\|%5[Cc])(?:[abefnrtv]|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8})"
+    rb"|%(?:25)*[0-9A-Fa-f]{2}|%u\w{4}|=(?:3D|2[027]|0A)|\[[0-9;?]*[mGHJK]|\x1b\(B)\Z"
+)
+_SK_ISSUER = re.compile(
+    rb"sk-(?:(?P<anthropic>ant-(?:[a-z]{2,8}\d\d-)?)|(?P<openrouter>or-v\d-)"
+    rb"|(?P<openai>(?:proj|svcacct|admin|None)-))"
+)
+_SK_EXACT = re.compile(
+    rb"sk-(?:ant-[a-z]{3}\d\d-[\w-]{93}AA|or-v1-[0-9a-f]{64}|[0-9a-f]{32}|[A-Za-z0-9]{48})"
+    rb"(?![A-Za-z0-9])"
+)
+_SK_UNMISTAKABLE = re.compile(
+    rb"sk-(?:ant-[a-z]{3,5}\d\d-[\w-]{20}|or-v\d-[0-9a-f]{32}"
+    rb"|(?:proj|svcacct|admin)-[\w-]{72}|[A-Za-z0-9]{20}T3BlbkFJ)"
+)
+# A bundler's name for the Slovak part of a build.
+_SLOVAK_CHUNK = re.compile(rb"sk-SK[-_][0-9a-f]{8,32}")
+_LONG_RUN = re.compile(rb"[A-Za-z0-9]{16}")
+
+
+def find_shaped(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[Hit]:
+    """Yield the keys at `anchors`. No stretch is judged twice, which keeps the time linear."""
+    judged = last_key_end = 0
+    for position, anchor in anchors:
+        if position < judged:
+            continue
+        if anchor == b"sk-":
+            hit, judged = _judge_sk(data, position, last_key_end)
+        elif shape := _SHAPE_AT.get(anchor):
+            hit, judged = _judge_shape(shape, data, position - shape.lead, last_key_end)
+        else:
+            continue
+        if hit:
+            last_key_end = hit.end
+            yield hit
+
+
+def _judge_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
+    if start < 0 or not (shape.unmistakable or shape.labelled or _starts_token(data, start, floor)):
+        return None, start
+    match = shape.pattern.match(data, start)
+    if match is None:
+        return None, start
+    body = match["body"]
+    if is_placeholder(body) or (shape.wordy and noise(body) < _NOISE_OF_A_KEY):
+        return None, match.end()
+    return Hit(
+        match.start("body") if shape.labelled else start, match.end(), shape.kind
+    ), match.end()
+
+
+def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
+    exact = _SK_EXACT.match(data, start)
+    # Only a key of an exact shape is trusted after a hash, as in `<digest>-sk-….json`.
+    ends_a_name = (
+        exact is not None
+        and data[start - 1 : start] in b"-_"
+        and data[exact.end() : exact.end() + 1] not in (b"-", b"_")
+    )
+    if not (
+        ends_a_name or _SK_UNMISTAKABLE.match(data, start) or _starts_token(data, start, floor)
+    ):
+        return None, start
+    end = token_end(data, start)
+    issuer = _SK_ISSUER.match(data, start)
+    body = data[issuer.end() if issuer else start + 3 : end]
+    if len(body) < 16 or is_placeholder(body) or _SLOVAK_CHUNK.fullmatch(data, start, end):
+        return None, end
+    if not (noise(body) >= _NOISE_OF_A_KEY or (issuer and _LONG_RUN.search(body))):
+        return None, end
+    if exact and not noise(data[exact.end() : end]):
+        end = exact.end()
+    return Hit(start, end, f"{issuer.lastgroup if issuer else 'sk'}-key"), end
+
+
+def token_end(data: bytes, start: int) -> int:
+    match = TOKEN.match(data, start)
+    return match.end() if match else start
+
+
+def _starts_token(data: bytes, start: int, floor: int) -> bool:
+    """False inside a word (`task-…`) or inside a base64url blob."""
+    before = data[max(floor, start - _LOOK_BACK) : start]
+    if before.endswith((b"-", b"_")):
+        return noise(before[len(before) - token_end(before[::-1], 0) :]) < _NOISE_OF_A_KEY
+    if not before[-1:].isalnum() or _ESCAPE_BEFORE.search(before[-24:]):
+        return True
+    # Binary formats put a string's length before it, and that byte may be a letter.
+    if before[-2:-1].isalnum() or b" " <= before[-2:-1] <= b"~":
+        return False
+    return token_end(data[start : start + 128], 0) == before[-1]
