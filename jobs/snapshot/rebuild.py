@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from jobs.redaction.scrubber import Scrubber
+from jobs.runtime.failures import open_scrubber
 from jobs.snapshot.writer import write_snapshot
 from models.cabinet import Cabinet
 from models.clock import now
@@ -54,7 +54,7 @@ def rebuild_snapshot(cabinet: Cabinet, *, say: Callable[[str], None]) -> None:
 def _write_here(cabinet: Cabinet, lease: Lease) -> None:
     seconds = cabinet.settings.lease_seconds
     with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(write_snapshot, cabinet, Scrubber.from_environment(), lease)
+        writing = pool.submit(write_snapshot, cabinet, open_scrubber(cabinet.settings), lease)
         try:
             while not wait([writing], timeout=seconds / 3).done:
                 renew_lease(cabinet.db, lease, lease_seconds=seconds)

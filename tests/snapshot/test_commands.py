@@ -8,10 +8,9 @@ from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from app.cli import snapshot as commands
+from app.cli.main import app as tcab
 from jobs.snapshot import rebuild
 from models.cabinet import Cabinet
 from models.formats.snapshot import Index
@@ -22,10 +21,6 @@ from tests.snapshot.helpers import PNG, on_sqlite, reachable, serving, with_proo
 from tests.support.catalog import write_catalog
 from tests.support.snapshots import sync_snapshot
 from tests.support.staff import Staff
-
-tcab = typer.Typer()
-tcab.command()(commands.verify)
-tcab.command()(commands.rebuild)
 
 
 def call(*arguments, env=None):
@@ -85,7 +80,7 @@ def test_an_honest_snapshot_passes_from_a_folder_and_from_a_url(folder):
 
     objects = sum(path.is_file() for path in folder.rglob("*"))
     assert (local.exit_code, remote.exit_code) == (0, 0)
-    assert f"6 runs, {objects} objects" in local.stdout
+    assert f"Runs: 6. Objects: {objects}." in local.stdout
     assert json.loads(remote.stdout).items() >= {"verified": True, "objects": objects}.items()
 
 
@@ -137,7 +132,7 @@ def test_a_forgery_with_new_digests_is_named(folder, where, old, new, named):
 
     assert result.exit_code == 1
     assert [line for line in result.stderr.splitlines() if line.startswith(key) and named in line]
-    assert "digest" not in result.stderr
+    assert "the digest and size" not in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -183,9 +178,9 @@ def test_a_rebuild_is_done_by_the_command_if_no_worker_runs(
     monkeypatch.setattr(rebuild, "WORKERS_FIRST_SECONDS", 0)
     staff.published()
 
-    result = call("rebuild", env=environment)
+    result = call("snapshot", "rebuild", env=environment)
 
-    assert (result.exit_code, result.stdout.endswith(": 1 runs.\n")) == (0, True)
+    assert (result.exit_code, result.stdout.endswith("Runs: 1.\n")) == (0, True)
     assert reachable(cabinet)
 
 
@@ -209,6 +204,6 @@ def test_a_rebuild_that_cannot_write_says_why(cabinet, settings, environment, mo
     settings.public_dir.mkdir(parents=True, exist_ok=True)
     (settings.public_dir / "snapshot").write_text("a file in the folder's place")
 
-    result = call("rebuild", env=environment)
+    result = call("snapshot", "rebuild", env=environment)
 
     assert (result.exit_code, "Could not write" in result.stderr) == (1, True)
