@@ -1,0 +1,56 @@
+// Builds in frames: loading, fullscreen, and who has the keys.
+
+const root = document.documentElement;
+
+export function giveKeys(stage) {
+  stage.querySelector("iframe")?.focus();
+  showWhoHasKeys();
+}
+
+function load(stage) {
+  const template = stage.querySelector("template");
+  template.parentElement.replaceChildren(template, template.content.cloneNode(true));
+  stage.scrollIntoView({ block: "nearest" });
+  giveKeys(stage);
+}
+
+async function toggleFullscreen(stage) {
+  if (document.fullscreenElement) return document.exitFullscreen();
+  if (!stage.querySelector("iframe")) load(stage);
+  await stage.requestFullscreen();
+  giveKeys(stage);
+}
+
+function playingStage() {
+  return document.activeElement?.matches("iframe") ? document.activeElement.closest("[data-stage]") : null;
+}
+
+// A key that the game leaves unhandled would scroll this page, so it is held still meanwhile.
+function showWhoHasKeys() {
+  const playing = playingStage();
+  root.classList.toggle("playing", Boolean(playing));
+  for (const stage of document.querySelectorAll("[data-stage]")) {
+    stage.classList.toggle("has-keys", stage === playing);
+  }
+}
+
+// Scrolling the page by hand takes the keys back.
+function takeKeysBack() {
+  playingStage()?.focus({ preventScroll: true });
+  showWhoHasKeys();
+}
+
+addEventListener("click", ({ target }) => {
+  const stage = target.closest("[data-stage]");
+  if (target.closest("[data-stage-load]")) load(stage);
+  if (target.closest("[data-stage-fullscreen]")) toggleFullscreen(stage);
+});
+addEventListener("fullscreenchange", () => {
+  for (const button of document.querySelectorAll("[data-stage-fullscreen]")) {
+    button.ariaPressed = button.closest("[data-stage]") === document.fullscreenElement;
+  }
+});
+for (const type of ["blur", "focus", "focusin"]) addEventListener(type, () => setTimeout(showWhoHasKeys));
+for (const type of ["wheel", "touchstart"]) addEventListener(type, takeKeysBack, { passive: true });
+// No event tells of the focus going from one frame to another.
+if (document.querySelectorAll("[data-stage]").length > 1) setInterval(showWhoHasKeys, 250);
