@@ -1,0 +1,75 @@
+"""Runs and leaderboards as CSV and JSON, for the CLI and the console's downloads alike."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+Row = dict[str, Any]
+
+_RUN_FIELDS = [
+    *("id", "state", "caseSlug", "caseVersion", "variantSlug", "modelId", "harness"),
+    *("startedAt", "finishedAt", "score", "rating", "reviewCount", "correct", "fuel"),
+    *("published", "publishedAt", "withdrawn", "dismissed", "sourceRepo", "playableBuild"),
+]
+_METRICS = ["runTimeSeconds", "cost", "outputTokens"]
+_BOARD_FIELDS = ["slug", "version", "variant", "measure"]
+_ENTRY_FIELDS = [
+    *("rank", "modelId", "score", "scoreLow", "scoreHigh", "tier", "fuel"),
+    *("runCount", "failureCount", "medianCost", "medianRunTimeSeconds"),
+]
+
+RUN_COLUMNS = _RUN_FIELDS + _METRICS
+BOARD_COLUMNS = _BOARD_FIELDS + _ENTRY_FIELDS
+
+RUNS_QUERY = f"""
+query ($filter: RunFilter, $orderBy: RunOrder! = NEWEST, $first: Int! = 500, $after: String) {{
+  runs(filter: $filter, orderBy: $orderBy, first: $first, after: $after) {{
+    pageInfo {{ hasNextPage endCursor }}
+    nodes {{ {" ".join(_RUN_FIELDS)} metrics {{ {" ".join(_METRICS)} }} }}
+  }}
+}}"""
+BOARD_QUERY = f"""
+query ($slug: String!, $version: String, $variant: String) {{
+  leaderboard(slug: $slug, version: $version, variant: $variant) {{
+    {" ".join(_BOARD_FIELDS)} entries {{ {" ".join(_ENTRY_FIELDS)} }}
+  }}
+}}"""
+
+_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
+# Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
+_BEFORE_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@－＝＋＠])')
+
+
+def run_row(node: Mapping[str, Any]) -> Row:
+    """Flatten one of `RUNS_QUERY`'s nodes."""
+    return {name: node[name] for name in _RUN_FIELDS} | node["metrics"]
+
+
+def board_rows(board: Mapping[str, Any]) -> list[Row]:
+    """Flatten `BOARD_QUERY`'s leaderboard. Each row names its board, so that files can be joined."""
+    return [{name: board[name] for name in _BOARD_FIELDS} | entry for entry in board["entries"]]
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    """What is unknown is an empty cell, and no text becomes a formula or steers a terminal."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([_cell(row[name]) for name in columns] for row in rows)
+    return text.getvalue()
+
+
+def to_json(rows: Iterable[Row]) -> str:
+    """An array with a row on each line, and every value exactly as the API gave it."""
+    return "[" + ",".join(f"\n{json.dumps(row)}" for row in rows) + "\n]\n"
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return _BEFORE_FORMULA.sub("'", _CONTROLS.sub("\ufffd", value))
+    return value
