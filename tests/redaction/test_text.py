@@ -1,0 +1,148 @@
+import base64
+import json
+from urllib.parse import quote
+
+import pytest
+
+from jobs.redaction.scrubber import MARKER, Scrubber
+from tests.redaction.keys import ALNUM, HEX, KEY, SCRUBBER, SHAPES, URL_SAFE, VALUE, draw, make_key
+
+scrub = SCRUBBER.scrub_text
+
+
+@pytest.mark.parametrize("prefix", SHAPES)
+def test_providers_keys_are_replaced_whole(prefix):
+    for seed in range(100):
+        assert scrub(f'k = "{make_key(prefix, seed)}";') == f'k = "{MARKER}";', seed
+
+
+@pytest.mark.parametrize("body", ["A" * 40, "a1B2" * 10, ALNUM, "1234567890" * 3, "abcdefghij" * 4])
+@pytest.mark.parametrize("prefix", ["sk-ant-api03-", "sk-"])
+def test_typed_keys_are_replaced(prefix, body):
+    assert scrub(prefix + body) == MARKER
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        *(r"\n", r"\x22", r"\u0022", r"\042", "%20", "%3D", "%2520", "&quot;", "\x1b[1;32m"),
+        *(r"\u001b[0m", "API_KEY_", "KEY=", "reply-", "密钥", "\0", "\ud800", "\x003"),
+    ],
+)
+def test_key_is_found_after(before):
+    assert scrub(f"{before}{KEY} end") == f"{before}{MARKER} end"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        VALUE,
+        quote(VALUE),
+        quote(VALUE, safe=""),
+        quote(quote(VALUE, safe="")),
+        VALUE.replace("/", r"\/").replace("+", r"\u002B"),
+        base64.b64encode(VALUE.encode()).decode(),
+        KEY.replace("-", "%2D"),
+        "".join(f"\\u{ord(character):04x}" for character in KEY),
+        r"\u0000".join(KEY),
+    ],
+    ids=range(9),
+)
+def test_encoded_secret_is_replaced(written):
+    assert scrub(f'"{written}"') == f'"{MARKER}"'
+
+
+@pytest.mark.parametrize("user", ["a:", "ab:", "abc:"])
+def test_known_value_is_replaced_inside_other_base64(user):
+    header = base64.b64encode((user + VALUE).encode()).decode()
+
+    kept, marker, rest = scrub(f"Basic {header}").partition(MARKER)
+
+    assert (marker, rest) == (MARKER, "")
+    assert len(kept) <= len("Basic ") + 6
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", r"\n"])
+def test_private_key_block_is_replaced(line_break):
+    label = "RSA PRIVATE KEY-----"
+    lines = [draw(ALNUM + "+/", 64, seed) for seed in range(20)]
+    block = line_break.join([f"-----BEGIN {label}", *lines, "abc=", f"-----END {label}"])
+
+    assert scrub(f"<{block}>") == f"<{MARKER}>"
+
+
+def test_labelled_aws_secret_keeps_its_label():
+    assert (
+        scrub(f"aws_secret_access_key = {draw(ALNUM, 40)}") == f"aws_secret_access_key = {MARKER}"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task-queue-entry-highlighted-row",
+        f"disk-{draw(HEX, 32)}",
+        f"task-admin-{draw(HEX, 40)}",
+        ".sk-chase-dot{animation:sk-chaseDotBeforeAnimation2 2s}",
+        "sk-toggleable__label-arrow sk-estimator-id-12",
+        f"sk-SK-{draw(HEX, 20)}.js",
+        "sk-ant-api03-" + "x" * 95,
+        "sk-proj-REPLACE_WITH_YOUR_OWN_KEY",
+        "sk-ant-api03-YourAnthropicKeyGoesHere",
+        "ghp_" + "X" * 36,
+        "hf_computeHeightFieldNormalsForTerrain",
+        "npm_package_dependencies_vite_plugin_checker",
+        f"{draw(ALNUM, 30)}_sk-{draw(URL_SAFE, 60, 1)}",
+        'pem.startsWith("-----BEGIN ' + 'PRIVATE KEY-----")',
+    ],
+)
+def test_look_alike_is_kept(text):
+    assert not SCRUBBER.holds_secret(text)
+
+
+def test_json_keys_that_collide_keep_their_values():
+    record = {KEY: 1, make_key("ghp_"): [KEY, None], MARKER: 3}
+
+    assert SCRUBBER.scrub_json(record) == {
+        f"{MARKER} (2)": 1,
+        f"{MARKER} (3)": [MARKER, None],
+        MARKER: 3,
+    }
+
+
+def test_binary_data_uri_in_a_string_is_emptied():
+    payload = base64.b64encode(b"\0\1\2" + KEY.encode()).decode()
+
+    assert scrub(f"data:image/png;base64,{payload} x") == f"data:image/png;base64,{MARKER} x"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("OPENAI_API_KEY", "{}", "plain-test-value"),
+        ("R2_SECRET_ACCESS_KEY", "{}", "/" + draw(ALNUM, 39)),
+        ("PGPASSWORD", "{}\n", 'back\\slash"and-é'),
+        ("GATEWAY_KEY", "{}", draw(HEX, 32)),
+        ("TCAB_REDIS_URL", "redis://:{}@localhost/0", "long-enough-password"),
+    ],
+)
+def test_credentials_come_from_the_environment(name, value, secret):
+    scrubber = Scrubber.from_environment({name: value.format(secret)})
+
+    assert scrubber.scrub_text(f"({secret})") == f"({MARKER})"
+    assert scrubber.scrub_text(json.dumps(secret)) == f'"{MARKER}"'
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SSH_KEY_PATH", "/home/runner/.ssh/id_ed25519"),
+        ("SIGNING_KEY", "./assets/signing.pem"),
+        ("STORAGE_KEY", "leaderboard-position"),
+        ("GH_TOKEN", "short-value"),
+        ("OPENAI_API_KEY", "your-api-key-here"),
+        ("GIT_COMMIT", draw(HEX, 40)),
+    ],
+)
+def test_innocent_variables_damage_nothing(name, value):
+    assert not Scrubber.from_environment({name: value}).holds_secret(value)
