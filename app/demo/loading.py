@@ -62,9 +62,8 @@ class SampleTeam:
         return str(self.ask(OPERATOR, _SIGN_IN, username=username)["issueSignInLink"])
 
     def ask(self, account: str, query: str, /, **variables: object) -> Any:
-        return self._post(account, "/graphql", json={"query": query, "variables": variables})[
-            "data"
-        ]
+        request = {"query": query, "variables": variables}
+        return self._post(account, "/graphql", json=request)["data"]
 
     def _post(self, account: str, url: str, **body: Any) -> Any:
         headers = {"Authorization": f"Bearer {self.tokens[account]}"}

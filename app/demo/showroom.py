@@ -38,7 +38,7 @@ def read_demo_settings() -> dict[str, object]:
     given = load_settings()
     binds = {"backend_bind": given.backend_bind, "artifacts_bind": given.artifacts_bind}
     return {
-        name: bind if name in given.model_fields_set else _or_any_port(bind)
+        name: bind if name in given.model_fields_set else or_any_port(bind)
         for name, bind in binds.items()
     }
 
@@ -65,7 +65,7 @@ def open_showroom(**overrides: object) -> Iterator[Showroom]:
         yield Showroom(cabinet, team, runs)
 
 
-def _or_any_port(bind: Bind) -> Bind:
+def or_any_port(bind: Bind) -> Bind:
     try:
         socket.create_server(bind).close()
     except OSError:

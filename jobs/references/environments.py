@@ -2,6 +2,7 @@
 
 from jobs.hosts.embedded import EmbeddedBuilds
 from jobs.hosts.interfaces import BuildHost
+from jobs.hosts.pages import Pages
 from models.refusals import InvalidInput
 from models.settings import Settings
 from models.stores.buckets import Bucket
@@ -17,9 +18,13 @@ PAGES_PROJECTS = {
 def open_site_host(settings: Settings, env: Environment) -> BuildHost:
     if env is Environment.LOCAL:
         return EmbeddedBuilds(settings, "references")
-    from jobs.hosts.pages import Pages
-
     return Pages(settings, PAGES_PROJECTS[env])
+
+
+def check_site_credentials(settings: Settings, env: Environment) -> None:
+    has_both = settings.cloudflare_api_token and settings.cloudflare_account_id
+    if env is not Environment.LOCAL and not has_both:
+        raise InvalidInput(f"Sites for {env} need CLOUDFLARE_API_TOKEN and CLOUDFLARE_ACCOUNT_ID.")
 
 
 def open_frames_bucket(settings: Settings, env: Environment) -> Bucket:

@@ -8,7 +8,7 @@ from pathlib import Path
 from jobs.drawing.actions import DrawingError
 from jobs.hosts.errors import HostError
 from jobs.redaction.scrubber import Fate, Scrubber
-from jobs.references.environments import open_frames_bucket, open_site_host
+from jobs.references.environments import check_site_credentials, open_frames_bucket, open_site_host
 from jobs.references.selection import Reference
 from jobs.references.sheets import draw_frames, upload_frames
 from jobs.references.shell import ReferenceFailed
@@ -62,6 +62,7 @@ class ReferencePublisher:
         read_reference_builds(checkout, self.env)
         with closing(open_site_host(self.settings, self.env)) as host:
             if not self.dry_run:
+                check_site_credentials(self.settings, self.env)
                 host.check()
             site = build_site(
                 reference.case.build, reference.source, scratch / "copy", seconds=self.limit_seconds

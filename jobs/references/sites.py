@@ -9,6 +9,7 @@ from jobs.references.shell import ReferenceFailed, run_shell
 from models.formats.media import BUILD_ROOTS
 from models.rules.cases import BuildCommands
 
+_OUTPUTS = [Path(root).name for root in BUILD_ROOTS]
 _RELEASE_SETTINGS = ("TCAB_", "CLOUDFLARE_", "CF_", "WRANGLER_", "GH_", "GITHUB_", "AWS_")
 
 
@@ -21,17 +22,17 @@ def build_site(commands: BuildCommands | None, source: Path, copy: Path, *, seco
 
     def left_out(folder: str, _: list[str]) -> list[str]:
         # What an earlier build left in the checkout must not be taken for this one's output.
-        return [".git", "node_modules", *(BUILD_ROOTS if Path(folder) == source else ())]
+        return [".git", "node_modules", *(_OUTPUTS if Path(folder) == source else ())]
 
     shutil.copytree(source, copy, symlinks=True, ignore=left_out)
     for step, command in (("install", commands.install), ("build", commands.build)):
         if command:
             name = f"The {step} command `{command}`"
             run_shell(name, ["-c", command], cwd=copy, env=_build_environment(), seconds=seconds)
-    for root in BUILD_ROOTS:
+    for root in _OUTPUTS:
         if not (copy / root).is_symlink() and any((copy / root).glob("*")):
             return copy / root
-    raise ReferenceFailed(f"The build left no files in any of {', '.join(BUILD_ROOTS)}.")
+    raise ReferenceFailed(f"The build left no files in any of {', '.join(_OUTPUTS)}.")
 
 
 def _build_environment() -> dict[str, str]:
