@@ -16,6 +16,7 @@ _NEEDLESS_ESCAPES = (
     *(rb"\x2d", rb"\x2D", rb"\x5f", rb"\x41"),
 )
 _ESCAPE = re.compile(rb"(?:%|\\u00|\\x)([0-7][0-9A-Fa-f])|&#x([2-7][0-9A-Fa-f]);|&#(1?\d\d);")
+_ESCAPE_REACH = 4096
 _ANCHORS = Anchors([*tokens.ANCHORS, *base64_runs.ANCHORS, *_NEEDLESS_ESCAPES])
 _WIDE_RUNS = {
     2: re.compile(rb"(?:[\t-~]\0){11,}+[\t-~]?"),
@@ -47,8 +48,8 @@ class Finder:
         """Search from `start` on. What lies before it is only context."""
         anchors = _ANCHORS.find(data)
         hits = [*self._narrow(data, anchors), *self._wide(data)]
-        if not {anchor for _, anchor in anchors}.isdisjoint(_NEEDLESS_ESCAPES):
-            hits += self._escaped(data)
+        escapes = sorted(position for position, anchor in anchors if anchor in _NEEDLESS_ESCAPES)
+        hits += self._around_escapes(data, escapes)
         return Findings(
             merge(hit for hit in hits if hit.start >= start),
             [position for position in base64_runs.starts(data, anchors) if position >= start],
@@ -75,6 +76,15 @@ class Finder:
                 for hit in self._narrow(text, _ANCHORS.find(text)):
                     first, last = (run.start() + width * at for at in (hit.start, hit.end - 1))
                     yield Hit(first, last + 1, hit.kind, width)
+
+    def _around_escapes(self, data: bytes, escapes: list[int]) -> Iterator[Hit]:
+        reaches = (Hit(max(0, at - _ESCAPE_REACH), at + _ESCAPE_REACH, "") for at in escapes)
+        for region in merge(reaches):
+            for hit in self._escaped(data[region.start : region.end]):
+                start, end = region.start + hit.start, region.start + hit.end
+                # Any other hit is the plain search's to judge, since that has the whole context.
+                if bisect_left(escapes, start) < bisect_left(escapes, end):
+                    yield Hit(start, end, hit.kind)
 
     def _escaped(self, data: bytes) -> Iterator[Hit]:
         positions: list[int] = []

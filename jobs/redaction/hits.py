@@ -8,7 +8,10 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 MARKER = "[REDACTED]"
 
 # With more patterns, or another kind of match, the library gives up its SIMD search.
-_PATTERNS_PER_SEARCH = 64
+_PATTERNS_PER_SEARCH = 60
+# Where three bytes are enough to spot every pattern, as NUL is in UTF-16, it searches for those
+# instead, which is many times slower in binary data. Four unrelated patterns prevent that.
+_BALLAST = [bytes([byte]) * 16 for byte in b"\xf5\xf6\xf7\xf8"]
 
 
 class Hit(NamedTuple):
@@ -44,7 +47,7 @@ class Anchors:
             for first in range(0, len(unique), _PATTERNS_PER_SEARCH)
         ]
         self._searches = [
-            (group, BytesAhoCorasick(group, MatchKind.LeftmostFirst, Implementation.DFA))
+            (group, BytesAhoCorasick(group + _BALLAST, MatchKind.LeftmostFirst, Implementation.DFA))
             for group in groups
         ]
 
@@ -53,4 +56,5 @@ class Anchors:
             (start, group[index])
             for group, search in self._searches
             for index, start, _ in search.find_matches_as_indexes(data)
+            if index < len(group)
         ]

@@ -60,7 +60,7 @@ SHAPES = (
     ),
     _shape("xai-key", "xai-", r"xai-<[@]{32,}+>", wordy=True),
     _shape("groq-key", "gsk_", r"gsk_<[@]{32,}+>", wordy=True),
-    _shape("hugging-face-token", "hf_", r"hf_<[@]{30,}+>", wordy=True),
+    _shape("hugging-face-token", "hf_", r"hf_<[@]{34}(?![@])|(?=[@]*(?:\d|[A-Z]{2}))[@]{30,}+>"),
     _shape("perplexity-key", "pplx-", r"pplx-<[@]{32,}+>"),
     _shape("replicate-token", "r8_", r"r8_<[@]{32,}+>", wordy=True),
     _shape("nvidia-key", "nvapi-", r"nvapi-<[\w-]{40,}+>", wordy=True),
