@@ -44,7 +44,7 @@ def is_installed_from_here(project: dict) -> bool:
 
 def install(*arguments: str) -> None:
     pip = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
-    uv = ["uv", "pip", "install", "--python", sys.executable]
+    uv = ["uv", "pip", "install", "--compile-bytecode", "--python", sys.executable]
     command = [*(uv if shutil.which("uv") else pip), "-q", "-c", CONSTRAINTS, *arguments]
     if subprocess.run(command, cwd=PROJECT, stdout=sys.stderr).returncode:
         sys.exit("The install failed for the reason above. It is safe to run this again.")
