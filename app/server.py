@@ -13,7 +13,9 @@ from starlette.types import Receive, Scope, Send
 
 from app.artifacts.service import create_artifact_app
 from app.backend import create_backend_app
+from app.gallery.embedded import EmbeddedGallery
 from jobs.runtime.workers import Workers
+from models import limits
 from models.cabinet import Cabinet
 from models.configuration import check_server_settings
 from models.operations.ingest import ingest_catalog, is_catalog_empty
@@ -45,7 +47,8 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
                 log.warning("catalog_problem", problem=problem)
         note_start(cabinet)
         if workers and not settings.redis_url:
-            embedded = Workers(cabinet)
+            refresh = EmbeddedGallery(cabinet).refresh if cabinet.links.gallery else None
+            embedded = Workers(cabinet, after_snapshot=refresh)
             embedded.start()
             stack.callback(embedded.stop)
         stack.enter_context(_serving(cabinet, backend, artifacts))
@@ -98,6 +101,7 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
             access_log=False,  # Sign-in links and private files have secrets in their URLs.
             proxy_headers=False,
             server_header=False,
+            ws_max_size=limits.QUERY_CHARACTERS,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import ValidationError
@@ -27,7 +28,8 @@ from models.formats.snapshot import (
     Stored,
 )
 from models.formats.snapshot_layout import INDEX_KEY, shard_of
-from models.stores.buckets import MissingObject, StoreError
+from models.links import REFERENCES_PREFIX
+from models.stores.buckets import MissingObject, StoreError, is_key
 from models.stores.folder_bucket import FolderBucket
 
 Fetch = Callable[[str], Iterator[bytes]]
@@ -40,6 +42,10 @@ class BrokenSnapshot(Exception):
     def __init__(self, key: str, fault: str) -> None:
         super().__init__(f"{key}: {fault}")
         self.key = key
+
+
+class MissingFromSnapshot(BrokenSnapshot):
+    pass
 
 
 class Snapshot:
@@ -71,6 +77,15 @@ class Snapshot:
     def events(self, run: RunDocument) -> list[dict[str, Any]]:
         lines = self.read(run.events).splitlines() if run.events else []
         return [json.loads(line) for line in lines]
+
+    def find_reference_file(self, key: str) -> bytes | None:
+        """A script reference's frame or log. It has no digest, and may have been removed since."""
+        if not (is_key(key) and key.startswith(REFERENCES_PREFIX)):
+            raise BrokenSnapshot(key, "is not the key of a reference's file")
+        try:
+            return b"".join(self._chunks(key, limits.SNAPSHOT_DOCUMENT_BYTES))
+        except MissingFromSnapshot:
+            return None
 
     def load(self, kind: type[D], stored: Stored) -> D:
         if stored.size > limits.SNAPSHOT_DOCUMENT_BYTES:
@@ -108,7 +123,7 @@ class Snapshot:
                     raise BrokenSnapshot(key, f"is longer than {most:,} bytes")
                 yield chunk
         except MissingObject:
-            raise BrokenSnapshot(key, "is missing") from None
+            raise MissingFromSnapshot(key, "is missing") from None
         except (StoreError, httpx.HTTPError, httpx.InvalidURL) as error:
             raise BrokenSnapshot(key, f"could not be read: {error}") from None
 
@@ -125,7 +140,7 @@ def open_snapshot(location: str | Path) -> Iterator[Snapshot]:
 
 
 def _download(client: httpx.Client, root: str, key: str) -> Iterator[bytes]:
-    with client.stream("GET", f"{root}/{key}") as answer:
+    with client.stream("GET", f"{root}/{quote(key)}") as answer:
         if answer.status_code == httpx.codes.NOT_FOUND:
             raise MissingObject(key)
         if not answer.is_success:

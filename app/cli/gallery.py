@@ -1,0 +1,43 @@
+"""`tcab gallery build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.terminal import say, show
+
+
+def build(
+    out: Annotated[Path, typer.Argument(help="The folder to build in.", file_okay=False)],
+    snapshot: Annotated[
+        str | None,
+        typer.Option(help="The folder or URL that holds index.json. Default: the configured one."),
+    ] = None,
+) -> None:
+    """Make the public static site from a snapshot. A rebuild rewrites only what changed."""
+    import sqlite3
+    from contextlib import nullcontext
+
+    from app.gallery.build import build_gallery
+    from app.gallery.output import LEDGER_FOLDER
+    from jobs.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
+    from models.settings import load_settings
+    from models.stores.buckets import StoreError
+    from models.stores.opening import open_public_bucket
+
+    try:
+        with (
+            open_snapshot(snapshot)
+            if snapshot
+            else nullcontext(Snapshot(open_public_bucket(load_settings()).stream))
+        ) as opened:
+            tally = build_gallery(opened, out)
+    except (BrokenSnapshot, StoreError) as error:
+        say(f"The snapshot cannot be read. {error}")
+    except sqlite3.Error as error:
+        say(f"The ledger in {out / LEDGER_FOLDER} cannot be used ({error}). Build in a new folder.")
+    else:
+        files = f"{tally.written:,} files written, {tally.removed:,} removed"
+        return show(f"The gallery in {out} shows {opened.index.run_count:,} runs: {files}.")
+    raise typer.Exit(1)

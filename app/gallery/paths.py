@@ -1,0 +1,83 @@
+"""Where each page lies. A page is a folder, whose path is relative to the gallery's root."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
+# Windows keeps the first names for devices, and hosts take the last for a page.
+_TAKEN = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|index|.*\.html")
+
+
+def segment(name: str) -> str:
+    """A folder for any name, which no other name shares even where letter case is ignored.
+
+    A plain name is kept. Any other gets its digest after `_`, which no plain name holds.
+    """
+    if _PLAIN.fullmatch(name) and not _TAKEN.fullmatch(name):
+        return name
+    words = "-".join(re.findall("[a-z0-9]+", name.lower()))[:60]
+    return f"{words or 'x'}_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
+def run_path(run_id: str) -> str:
+    return f"runs/{segment(run_id)}/"
+
+
+def model_path(model_id: str) -> str:
+    return f"models/{segment(model_id)}/"
+
+
+def case_path(*names: str) -> str:
+    """Takes a slug, for its newest version, or a slug, a version and a variant."""
+    return "cases/" + "".join(f"{segment(name)}/" for name in names)
+
+
+def older_path(list_path: str, number: int) -> str:
+    return f"{list_path}page_{number}/"
+
+
+def root_from(path: str) -> str:
+    return "../" * path.count("/") or "./"
+
+
+@dataclass(frozen=True)
+class RelativeUrls:
+    """The links of one page. `first_variants` is by slug and version."""
+
+    root: str
+    first_variants: Mapping[tuple[str, str], str]
+
+    def home(self) -> str:
+        return self.root
+
+    def static(self, path: str = "") -> str:
+        return f"{self.root}static/{path}"
+
+    def runs(self) -> str:
+        return f"{self.root}runs/"
+
+    def run(self, run_id: str) -> str:
+        return self.root + run_path(run_id)
+
+    def cases(self) -> str:
+        return f"{self.root}cases/"
+
+    def case(
+        self,
+        slug: str,
+        version: str | None = None,
+        variant: str | None = None,
+        tab: str | None = None,
+    ) -> str:
+        if version is None:
+            return self.root + case_path(slug)
+        path = case_path(slug, version, variant or self.first_variants[slug, version])
+        return f"{self.root}{path}{tab}/" if tab else self.root + path
+
+    def models(self) -> str:
+        return f"{self.root}models/"
+
+    def model(self, model_id: str) -> str:
+        return self.root + model_path(model_id)
