@@ -5,6 +5,7 @@ from dramatiq import Actor, Broker, actor
 from jobs.release.publication import preview, publish
 from jobs.release.withdrawal import withdraw
 from jobs.runtime.attempts import Work, Workshop
+from jobs.runtime.outages import Outage
 from jobs.runtime.runner import Runner
 from jobs.snapshot.writer import write_snapshot
 from models.operations.leases import Lease
@@ -12,8 +13,10 @@ from models.vocabulary import JobKind
 
 
 def snapshot(shop: Workshop, lease: Lease) -> None:
-    if write_snapshot(shop.cabinet, shop.scrubber, lease) and shop.after_snapshot:
-        shop.after_snapshot()
+    shop.sequel.watch(lambda: write_snapshot(shop.cabinet, shop.scrubber, lease))
+    # The job has ended, so the workers' upkeep is what tries again.
+    with Outage("following the snapshot", shop.scrubber).survive():
+        shop.sequel.catch_up()
 
 
 WORK: dict[JobKind, Work] = {

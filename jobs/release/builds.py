@@ -38,7 +38,7 @@ def stage_build(
 ) -> StagedBuild:
     """The digest is SHA-256 over a line `path NUL sha256` for each released file, by path."""
     manifest, digest = Manifest("build", scrubber), hashlib.sha256()
-    for name in sorted(names):
+    for name in manifest.within_depth(sorted(names)):
         if reason := _why_withheld(name, host):
             manifest.withhold(name, reason)
             continue

@@ -1,5 +1,6 @@
 """An errand in a worker's hands: its steps, its waits, and the names of its run's repository."""
 
+from collections.abc import Callable
 from enum import StrEnum, auto
 
 import structlog
@@ -9,6 +10,7 @@ from jobs.hosts.interfaces import Host, Listing
 from jobs.runtime.attempts import Workshop
 from jobs.runtime.failures import NotYet
 from models.clock import in_seconds
+from models.database import Database
 from models.operations.leases import Lease, find_hold
 from models.operations.placements import find_free_names
 from models.operations.progress import begin_errand, record_step
@@ -49,9 +51,12 @@ class Underway:
             if until := find_hold(self.db, host.name):
                 raise NotYet(until, waiting_for(host.name))
 
-    def snapshot_is_behind(self) -> NotYet:
-        seconds = self.shop.cabinet.settings.snapshot_coalesce_seconds / 2
-        return NotYet(in_seconds(max(seconds, _LEAST_WAIT_SECONDS)))
+    def wait_for_snapshot(self, is_behind: Callable[[Database, str], bool]) -> None:
+        """Hand the job back until the snapshot, and the gallery made from it, show the change."""
+        if is_behind(self.db, self.run.id):
+            seconds = self.shop.cabinet.settings.snapshot_coalesce_seconds / 2
+            raise NotYet(in_seconds(max(seconds, _LEAST_WAIT_SECONDS)))
+        self.shop.sequel.catch_up()
 
     def repository_names(self) -> list[str]:
         """The names that hold no key and are no other run's, with the one in use first."""

@@ -1,5 +1,6 @@
 """The account that staging keeps of one exit: what leaves, what changed, and what stays."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +10,9 @@ from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from jobs.runtime.interruption import check_uninterrupted
 from models.limits import MIB
 from models.rules.reports import Finding, ReleasedFile
+
+FOLDER_DEPTH = 100
+"""Python's own tools for folders recurse, and fail at some hundreds."""
 
 _BREACHES_LISTED = 20
 
@@ -41,6 +45,13 @@ class Manifest:
 
     def withhold(self, name: str, reason: str) -> None:
         self.withheld.append(Finding(self.exit, self.scrubber.scrub_text(name), reason=reason))
+
+    def within_depth(self, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            if name.count("/") > FOLDER_DEPTH:
+                self.withhold(name, f"it lies more than {FOLDER_DEPTH} folders deep")
+            else:
+                yield name
 
     def find_breaches(self, host: Host, *, pack_bytes: int = 0) -> list[str]:
         limits = host.limits

@@ -33,7 +33,7 @@ def publish(shop: Workshop, lease: Lease) -> None:
     errand = Underway(shop, lease)
     run = errand.run
     if run.published and errand.assignment.step in (Step.SNAPSHOT, Step.RETIRE):
-        release = Release(run.source_repo, run.playable_build, run.commit_id, run.build_digest)
+        release = errand.assignment.release
     else:
         release = _release(errand)
     if run.published:
@@ -95,13 +95,9 @@ def _deploy(errand: Underway, build: StagedBuild) -> str:
 
 def _move_links(errand: Underway, release: Release) -> None:
     """The deployment that a public run links to stays until the snapshot links to the next."""
-    if errand.run.playable_build != release.playable_build:
-        relink_run(errand.db, errand.lease, release)
-    elif errand.assignment.step == Step.RETIRE:
-        return
+    relink_run(errand.db, errand.lease, release)
     errand.enter(Step.SNAPSHOT)
-    if awaits_snapshot(errand.db, errand.run.id):
-        raise errand.snapshot_is_behind()
+    errand.wait_for_snapshot(awaits_snapshot)
 
 
 def _retire_superseded(errand: Underway, keep: str | None) -> None:

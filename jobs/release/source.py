@@ -37,9 +37,10 @@ def stage_source(run: Run, tree: LocalTree, folder: Path, scrubber: Scrubber) ->
     git_dir, script, copy = folder / "source.git", folder / "import", folder / "copy"
     init_bare(git_dir)
     manifest = Manifest("repository", scrubber)
+    names = list(manifest.within_depth(names_under(tree, IMPLEMENTATION)))
     with script.open("wb") as stream:
         stream.write(_commit_header(run))
-        for name in _find_kept(tree, git_dir, folder / "rules"):
+        for name in _find_kept(names, tree, git_dir, folder / "rules"):
             if _GIT_ALIAS.search(_IGNORED_BY_MACOS.sub("", name)):
                 manifest.withhold(name, "some systems take its path for git's own folder")
                 continue
@@ -57,9 +58,8 @@ def names_under(tree: LocalTree, prefix: str) -> list[str]:
     return [path.removeprefix(prefix) for path in tree.files if path.startswith(prefix)]
 
 
-def _find_kept(tree: LocalTree, git_dir: Path, rules: Path) -> list[str]:
+def _find_kept(names: list[str], tree: LocalTree, git_dir: Path, rules: Path) -> list[str]:
     """Ask git which files the ignore rules keep, in a folder that holds those rules alone."""
-    names = names_under(tree, IMPLEMENTATION)
     ignore_files = [name for name in names if name.rpartition("/")[2] == ".gitignore"]
     if not ignore_files:
         return names

@@ -18,8 +18,7 @@ def withdraw(shop: Workshop, lease: Lease) -> None:
     errand = Underway(shop, lease)
     if errand.assignment.step != Step.SNAPSHOT:
         errand.enter(Step.SNAPSHOT, _clear_hosts(errand))
-    if awaits_purge(errand.db, errand.run.id):
-        raise errand.snapshot_is_behind()
+    errand.wait_for_snapshot(awaits_purge)
     complete_errand(errand.db, lease)
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import structlog
-from sqlalchemy.exc import OperationalError
 
 from jobs.hosts.errors import HostRefusal, RateLimited
 from jobs.hosts.opening import Hosts
 from jobs.redaction.scrubber import Scrubber
 from jobs.runtime.failures import NotYet, explain
+from jobs.runtime.sequel import Sequel
 from models.cabinet import Cabinet
 from models.clock import in_seconds
 from models.database import Database
@@ -35,7 +35,7 @@ class Workshop:
     cabinet: Cabinet
     scrubber: Scrubber
     hosts: Hosts
-    after_snapshot: Callable[[], None] | None = None
+    sequel: Sequel
 
 
 Work = Callable[[Workshop, Lease], None]
@@ -74,7 +74,7 @@ def backoff_seconds(attempts: int, lease_seconds: float) -> float:
 
 def _settle_failure(shop: Workshop, lease: Lease, error: Exception) -> None:
     db, cause = shop.cabinet.db, explain(error, shop.scrubber)
-    counted = not isinstance(error, RateLimited | OperationalError)
+    counted = not isinstance(error, RateLimited)
     hopeless = lease.errand_id is not None and isinstance(error, Refusal | HostRefusal)
     if hopeless or (counted and _is_past_last(lease, lease.attempt + 1)):
         log.error("job failed", error=cause)

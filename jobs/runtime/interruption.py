@@ -4,19 +4,47 @@ import threading
 import time
 from contextvars import ContextVar
 
-from models.operations.leases import LeaseLost
+from models.database import Database
+from models.operations.leases import Lease, LeaseLost, renew_lease
 
-lease_lost: ContextVar[threading.Event | None] = ContextVar("lease_lost", default=None)
+
+class Tenure:
+    """A lease as its holder knows it."""
+
+    def __init__(self, db: Database, lease: Lease, seconds: float) -> None:
+        self.lease = lease
+        self.lost = threading.Event()
+        self._db = db
+        self._seconds = seconds
+        self._sure_until = time.monotonic() + seconds / 2
+
+    def renew(self) -> None:
+        asked_at = time.monotonic()
+        try:
+            renew_lease(self._db, self.lease, lease_seconds=self._seconds)
+        except LeaseLost:
+            self.lost.set()
+        self._sure_until = asked_at + self._seconds
+
+    def check(self) -> None:
+        # A process that wakes from a freeze must not act before its heartbeat has caught up.
+        if time.monotonic() > self._sure_until:
+            self.renew()
+        if self.lost.is_set():
+            raise LeaseLost
+
+
+current_tenure: ContextVar[Tenure | None] = ContextVar("current_tenure", default=None)
 
 
 def check_uninterrupted() -> None:
-    if (lost := lease_lost.get()) and lost.is_set():
-        raise LeaseLost
+    if tenure := current_tenure.get():
+        tenure.check()
 
 
 def pause(seconds: float) -> None:
-    if lost := lease_lost.get():
-        lost.wait(seconds)
+    if tenure := current_tenure.get():
+        tenure.lost.wait(seconds)
+        tenure.check()
     else:
         time.sleep(seconds)
-    check_uninterrupted()

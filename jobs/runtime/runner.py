@@ -1,16 +1,15 @@
 """The jobs in one worker's hands: claims them, keeps their leases, and hands them back."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import structlog
 
 from jobs.runtime.attempts import Work, Workshop, attempt, put_off
-from jobs.runtime.interruption import lease_lost
+from jobs.runtime.interruption import Tenure, current_tenure
 from jobs.runtime.outages import Outage
 from models.clock import now
-from models.operations.leases import Lease, LeaseLost, claim_job, renew_lease
+from models.operations.leases import Lease, LeaseLost, claim_job
 
 log = structlog.get_logger()
 
@@ -21,7 +20,8 @@ class Runner:
         self._db = shop.cabinet.db
         self._lease_seconds = shop.cabinet.settings.lease_seconds
         self._after_job = after_job
-        self._in_hand: dict[Lease, threading.Event] = {}
+        self._in_hand: set[Tenure] = set()
+        self._is_closed = False
         self._outage = Outage("claiming and recording jobs", shop.scrubber)
 
     def run(self, job_id: int, work: Work) -> None:
@@ -29,29 +29,34 @@ class Runner:
         with self._outage.survive():
             if lease := claim_job(self._db, job_id, lease_seconds=self._lease_seconds):
                 with self._holding(lease):
-                    attempt(self._shop, lease, work)
+                    if self._is_closed:
+                        self._hand_back(lease)
+                    else:
+                        attempt(self._shop, lease, work)
                 self._after_job()
 
     def renew_leases(self) -> None:
-        for lease, lost in self._in_hand.copy().items():
-            try:
-                renew_lease(self._db, lease, lease_seconds=self._lease_seconds)
-            except LeaseLost:
-                lost.set()
+        for tenure in self._in_hand.copy():
+            tenure.renew()
 
-    def hand_back_all(self) -> None:
+    def close(self) -> None:
         """Interrupt the work in hand, and let another worker start on it at once."""
+        self._is_closed = True
         in_hand = self._in_hand.copy()
-        for lost in in_hand.values():
-            lost.set()
-        for lease in in_hand:
-            with suppress(LeaseLost):
-                put_off(self._db, lease, None, until=now(), counted=False)
+        for tenure in in_hand:
+            tenure.lost.set()
+        for tenure in in_hand:
+            self._hand_back(tenure.lease)
+
+    def _hand_back(self, lease: Lease) -> None:
+        with suppress(LeaseLost):
+            put_off(self._db, lease, None, until=now(), counted=False)
 
     @contextmanager
     def _holding(self, lease: Lease) -> Iterator[None]:
-        self._in_hand[lease] = lost = threading.Event()
-        lease_lost.set(lost)
+        tenure = Tenure(self._db, lease, self._lease_seconds)
+        self._in_hand.add(tenure)
+        current_tenure.set(tenure)
         names = {"job": lease.job_id, "kind": lease.kind.value, "attempt": lease.attempt}
         with structlog.contextvars.bound_contextvars(**names, errand=lease.errand_id):
             try:
@@ -59,4 +64,4 @@ class Runner:
             except LeaseLost:
                 log.warning("job was taken over or handed back")
             finally:
-                del self._in_hand[lease]
+                self._in_hand.remove(tenure)

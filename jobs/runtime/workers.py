@@ -18,6 +18,7 @@ from jobs.runtime.outages import Outage
 from jobs.runtime.relay import Relay
 from jobs.runtime.runner import Runner
 from jobs.runtime.scratch import sweep_scratch
+from jobs.runtime.sequel import Sequel
 from models.cabinet import Cabinet
 from models.operations.leases import recall_offers
 from models.settings import Settings
@@ -42,7 +43,7 @@ class Workers:
     ) -> None:
         settings = cabinet.settings
         self._shop = Workshop(
-            cabinet, open_scrubber(settings), open_hosts(settings), after_snapshot
+            cabinet, open_scrubber(settings), open_hosts(settings), Sequel(after_snapshot)
         )
         self._broker, ping = _open_broker(settings)
         wake = threading.Event()
@@ -62,6 +63,9 @@ class Workers:
         self._stopped = threading.Event()
         self._upkeep = [
             self._repeat("renewing leases", self._runner.renew_leases, settings.lease_seconds / 4),
+            self._repeat(
+                "following the snapshot", self._shop.sequel.catch_up, settings.lease_seconds
+            ),
             self._repeat("sweeping", lambda: sweep_scratch(settings), settings.lease_seconds),
         ]
 
@@ -84,7 +88,7 @@ class Workers:
         _join(list(working), grace_seconds)
         self._stopped.set()
         with Outage("handing work back", self._shop.scrubber).survive():
-            self._runner.hand_back_all()
+            self._runner.close()
             _join([self._relay, *self._upkeep, *working], _WIND_DOWN_SECONDS)
             # The in-process broker takes its messages with it.
             recall_offers(self._shop.cabinet.db)

@@ -8,6 +8,7 @@ from models import limits
 from models.database import Database
 from models.operations.aggregates import refresh_public, refresh_worklists
 from models.operations.audit import audit
+from models.operations.leases import end_waits
 from models.operations.locks import lock_run
 from models.refusals import Conflict, NotFound, Refusal, TooLarge
 from models.rules.publishing import check_publishable, check_releasable
@@ -111,6 +112,9 @@ def _queue(
     session.flush()
     # A preview touches no host, so it need not wait for the run's other errands.
     lane = f"{'preview' if kind is ErrandKind.PREVIEW else 'release'}:{run.id}"
+    if kind is ErrandKind.WITHDRAW:
+        # A publication that waits for a retry would hold the withdrawal up, only to fail.
+        end_waits(session, lane)
     session.add(Job(kind=JobKind(kind), lane=lane, errand_id=errand.id))
     return errand
 

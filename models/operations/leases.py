@@ -105,6 +105,12 @@ def finish_job(session: Session, lease: Lease) -> None:
     session.delete(hold_job(session, lease))
 
 
+def end_waits(session: Session, lane: str) -> None:
+    """Make the lane's jobs due now, but for one that a worker holds."""
+    waiting = _unlocked(col(Job.lane) == lane, col(Job.lease_token).is_(None))
+    session.exec(sa.update(Job).where(waiting).values(due_at=now(), offer_at=now()))
+
+
 def hold_host(db: Database, host: str, *, until: datetime) -> datetime:
     """Keep every worker off a host that limits our rate. Return when the hold ends."""
     until = max(until, find_hold(db, host) or until)

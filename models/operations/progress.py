@@ -32,6 +32,10 @@ class Assignment:
     """Where the attempt before this one stopped."""
 
     @property
+    def release(self) -> Release:
+        return _release_of(self.run)
+
+    @property
     def scope(self) -> ReleaseScope:
         return release_scope(self.run.state, require_ingested(self.run.test_type))
 
@@ -39,6 +43,7 @@ class Assignment:
 def begin_errand(db: Database, lease: Lease) -> Assignment:
     with db.write() as session:
         errand, run = _hold(session, lease)
+        _check_still_wanted(errand, run)
         errand.attempts = lease.attempt
         _set_status(errand, run, PublicationStatus.RUNNING)
         tree = session.get(RunTree, run.id) if run.has_tree else None
@@ -60,8 +65,9 @@ def relink_run(db: Database, lease: Lease, release: Release) -> None:
     with db.write() as session:
         errand, run = _hold(session, lease)
         _check_still_wanted(errand, run)
-        run.sqlmodel_update(vars(release))
-        refresh_public(session, run)
+        if release != _release_of(run):
+            run.sqlmodel_update(vars(release))
+            refresh_public(session, run)
 
 
 def awaits_snapshot(db: Database, run_id: str) -> bool:
@@ -107,6 +113,10 @@ def postpone_errand(
         errand.attempts = lease.attempt - (not counted)
         _set_status(errand, run, PublicationStatus.QUEUED)
         hand_back(session, lease, until=until, counted=counted)
+
+
+def _release_of(run: Run) -> Release:
+    return Release(run.source_repo, run.playable_build, run.commit_id, run.build_digest)
 
 
 def _hold(session: Session, lease: Lease) -> tuple[Errand, Run]:

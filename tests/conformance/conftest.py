@@ -1,3 +1,5 @@
+import importlib.util
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,3 +14,13 @@ def shared() -> Path:
     if not folder.is_dir():
         pytest.fail(f"The conformance tests read {folder}, which does not exist.", pytrace=False)
     return folder
+
+
+@pytest.fixture
+def corpus(shared, monkeypatch):
+    spec = importlib.util.spec_from_file_location("leak_corpus", shared / "leak_corpus.py")
+    module = importlib.util.module_from_spec(spec)
+    monkeypatch.setitem(sys.modules, spec.name, module)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    spec.loader.exec_module(module)
+    return module

@@ -1,21 +1,8 @@
 """The scrubber alone, graded by the leak corpus."""
 
-import importlib.util
-import sys
-
 import pytest
 
 from jobs.redaction.scrubber import Scrubber
-
-
-@pytest.fixture
-def corpus(shared, monkeypatch):
-    spec = importlib.util.spec_from_file_location("leak_corpus", shared / "leak_corpus.py")
-    module = importlib.util.module_from_spec(spec)
-    monkeypatch.setitem(sys.modules, spec.name, module)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    spec.loader.exec_module(module)
-    return module
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -1,6 +1,22 @@
 import pytest
 
+from models.tables.work import Errand
+from tests.support.released import queue_publish
+from tests.support.workers import drain
+
 
 @pytest.fixture
 def overrides():
     return {"snapshot_coalesce_ms": 0}
+
+
+@pytest.fixture
+def publish(cabinet, staff):
+    """Publish a new run with real workers, and return it with its errand."""
+
+    def publish(id=None, **fields):
+        run_id, errand_id = queue_publish(staff, id, **fields)
+        drain(cabinet)
+        return staff.run(run_id), staff.row(Errand, errand_id)
+
+    return publish

@@ -19,6 +19,11 @@ RELEASED = {
 }
 
 
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
 @pytest.mark.parametrize("test_type", CASE_OF_TYPE)
 def test_each_state_releases_what_it_should_and_no_more(cabinet, staff, test_type):
     case, settings = CASE_OF_TYPE[test_type], cabinet.settings

@@ -2,13 +2,16 @@
 
 import os
 import secrets
+import string
 import subprocess
 
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 
+_KEY_CHARACTERS = string.ascii_letters + string.digits
+
 
 def make_key():
-    return "sk-ant-api03-" + secrets.token_urlsafe(64)
+    return "sk-ant-api03-" + "".join(secrets.choice(_KEY_CHARACTERS) for _ in range(90))
 
 
 def run_git(*arguments):

@@ -1,0 +1,175 @@
+"""Publishing at once, again, in preview and in reverse."""
+
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from jobs.hosts.embedded import EmbeddedBuilds
+from models.clock import in_seconds
+from models.operations import errands
+from models.operations.progress import postpone_errand
+from models.tables.accounts import AuditEntry
+from models.tables.work import Errand
+from models.vocabulary import AuditAction, PublicationStatus
+from tests.support.released import (
+    build_path,
+    make_key,
+    queue_publish,
+    read_folder,
+    repository_path,
+    run_git,
+)
+from tests.support.runs import GAME_FILES
+from tests.support.workers import drain, is_idle, running_workers, wait_until
+
+
+def hosted(settings):
+    """Every file on the source and build hosts, with the time when it was written."""
+    paths = (p for host in ("source", "builds") for p in settings.public_dir.glob(f"{host}/**/*"))
+    return {path: path.stat().st_mtime_ns for path in paths if path.is_file()}
+
+
+def request_withdrawal(staff, run_id):
+    return errands.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+
+
+def test_twenty_simultaneous_publishes_make_one_release(cabinet, staff):
+    run_id = staff.report(state="timed_out")
+    staff.caller()
+    with ThreadPoolExecutor(20) as pool:
+        errand_ids = set(pool.map(staff.request_publish, [run_id] * 20))
+
+    with running_workers(cabinet):
+        drain(cabinet)
+
+    [errand] = staff.rows(Errand)
+    assert (errand_ids, errand.attempts) == ({errand.id}, 1)
+    assert [e.action for e in staff.rows(AuditEntry)].count(AuditAction.RUN_PUBLISHED) == 1
+    run, settings = staff.run(run_id), cabinet.settings
+    assert [*settings.public_dir.glob("source/*")] == [repository_path(settings, run)]
+    assert [*settings.public_dir.glob("builds/*")] == [build_path(settings, run)]
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_runs_that_share_a_short_id_get_a_repository_each(cabinet, staff):
+    run_ids = [queue_publish(staff, f"run-{n}", model="模型")[0] for n in range(4)]
+
+    drain(cabinet)
+
+    runs = [staff.run(run_id) for run_id in run_ids]
+    assert len({run.source_repo for run in runs}) == len({r.playable_build for r in runs}) == 4
+    for run in runs:
+        log = run_git("-C", repository_path(cabinet.settings, run), "log", "--format=%s")
+        assert log.decode() == f"Release run {run.id}\n"
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff, monkeypatch):
+    settings, secret = cabinet.settings, secrets.token_hex(12)
+    first, _ = publish(files=GAME_FILES | {"implementation/dist/a.js": f"use('{secret}')"})
+    before = hosted(settings)
+
+    unchanged = staff.request_publish(first.id)
+    drain(cabinet)
+    assert staff.row(Errand, unchanged).status is PublicationStatus.SUCCEEDED
+    assert (staff.run(first.id), hosted(settings)) == (first, before)
+
+    monkeypatch.setenv("SAMPLE_API_KEY", secret)
+    changed = staff.request_publish(first.id)
+    link_was_alive = []
+    drain(
+        cabinet, after_snapshot=lambda: link_was_alive.append(build_path(settings, first).exists())
+    )
+
+    second, repository = staff.run(first.id), repository_path(settings, first)
+    assert link_was_alive[0]
+    assert (second.source_repo, second.published_at) == (first.source_repo, first.published_at)
+    assert run_git("-C", repository, "rev-list", "--all").decode().split() == [second.commit_id]
+    objects = run_git("-C", repository, "cat-file", "--batch-all-objects", "--batch")
+    assert b"use('[REDACTED]')" in objects
+    assert secret.encode() not in objects
+    assert [*settings.public_dir.glob("builds/*")] == [build_path(settings, second)]
+    assert (build_path(settings, second) / "a.js").read_text() == "use('[REDACTED]')"
+    assert any("Revoke" in note for note in staff.row(Errand, changed).report.notes)
+
+
+def test_preview_sends_nothing_and_tells_what_the_release_then_does(cabinet, staff):
+    run_id = staff.report(files=GAME_FILES | {"implementation/dist/a.js": make_key()})
+    errand_id = errands.request_preview(cabinet.db, run_id, by=staff.caller())
+
+    drain(cabinet)
+
+    preview = staff.row(Errand, errand_id).report
+    assert hosted(cabinet.settings) == {}
+    assert run_id not in repr(read_folder(cabinet.settings.public_dir))
+    assert staff.run(run_id).publication_status is None
+    staff.review(run_id)
+    publication = staff.request_publish(run_id)
+    drain(cabinet)
+    assert staff.row(Errand, publication).report == replace(preview, files=())
+    build = read_folder(build_path(cabinet.settings, staff.run(run_id)))
+    foreseen = {file.path: file.size for file in preview.files if file.exit == "build"}
+    assert foreseen == {path: len(content) for path, content in build.items()}
+
+
+def test_withdrawal_leaves_no_public_trace_and_can_be_undone(publish, cabinet, staff):
+    kept, _ = publish("twin-1")
+    before = hosted(cabinet.settings)
+    run, _ = publish("twin-2")
+    errand_id = request_withdrawal(staff, run.id)
+    status_at_rebuild = []
+
+    drain(
+        cabinet,
+        after_snapshot=lambda: status_at_rebuild.append(staff.row(Errand, errand_id).status),
+    )
+
+    withdrawal = staff.row(Errand, errand_id)
+    assert status_at_rebuild[0] is not withdrawal.status is PublicationStatus.SUCCEEDED
+    assert withdrawal.attempts == 1
+    assert any("cannot be recalled" in note for note in withdrawal.report.notes)
+    assert run.id not in repr(read_folder(cabinet.settings.public_dir))
+    assert (hosted(cabinet.settings), staff.run(kept.id)) == (before, kept)
+
+    staff.request_publish(run.id)
+    drain(cabinet)
+    again = staff.run(run.id)
+    assert (again.source_repo, again.commit_id) == (run.source_repo, run.commit_id)
+    assert (build_path(cabinet.settings, again) / "index.html").exists()
+
+
+def test_withdrawal_does_not_wait_for_a_publications_retry(cabinet, staff):
+    run_id, publication = queue_publish(staff, state="hung")
+    lease = staff.claim(publication)
+    postpone_errand(cabinet.db, lease, "A host is away.", until=in_seconds(3600), counted=True)
+    withdrawal = request_withdrawal(staff, run_id)
+
+    drain(cabinet)
+
+    assert staff.row(Errand, publication).status is PublicationStatus.FAILED
+    assert staff.row(Errand, withdrawal).status is PublicationStatus.SUCCEEDED
+
+
+def test_withdrawal_overtakes_a_publication_under_way(cabinet, staff, monkeypatch):
+    deploy, arrived, go_on = EmbeddedBuilds.deploy, threading.Event(), threading.Event()
+
+    def deploy_slowly(*arguments, **options):
+        arrived.set()
+        go_on.wait()
+        return deploy(*arguments, **options)
+
+    monkeypatch.setattr(EmbeddedBuilds, "deploy", deploy_slowly)
+    run_id, publication = queue_publish(staff)
+    with running_workers(cabinet):
+        wait_until(arrived.is_set)
+        withdrawal = request_withdrawal(staff, run_id)
+        go_on.set()
+        wait_until(lambda: is_idle(cabinet.db))
+
+    assert "withdrawn" in staff.row(Errand, publication).error
+    assert staff.row(Errand, withdrawal).status is PublicationStatus.SUCCEEDED
+    assert not staff.run(run_id).published
+    assert hosted(cabinet.settings) == {}

@@ -1,0 +1,173 @@
+"""What of a tree reaches the repository and the build."""
+
+import io
+import json
+import os
+import tarfile
+
+import pytest
+
+from models.operations.runs import attach_tree
+from models.stores.trees import Tree, store_tree
+from models.tables.runs import RunTree
+from models.tables.work import Errand
+from models.vocabulary import PublicationStatus
+from tests.support.released import (
+    build_path,
+    clone,
+    make_key,
+    read_folder,
+    repository_path,
+    run_git,
+)
+from tests.support.runs import GAME_FILES
+from tests.support.workers import drain
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+def implementation(files):
+    return {f"implementation/{name}": content for name, content in files.items()}
+
+
+def test_nested_ignore_rules_decide_the_source_and_never_the_build(publish, settings, tmp_path):
+    kept = {
+        ".gitignore": "dist/\r\n*.log\n!keep.log\n/top.txt\n:odd\n",
+        "keep.log": "",
+        "src/top.txt": "",
+        "src/.gitignore": "*.tmp\n!debug.log\n",
+        "src/debug.log": "",
+        "other.tmp": "",
+        "UPPER.LOG": "",
+    }
+    ignored = ["a.log", "top.txt", "src/deep/a.tmp", ":odd", "dist/index.html", "dist/keep.log"]
+
+    run, errand = publish(files=implementation(kept | dict.fromkeys(ignored, "")))
+
+    assert clone(repository_path(settings, run), tmp_path / "clone").keys() == kept.keys()
+    assert read_folder(build_path(settings, run)).keys() == {"index.html", "keep.log"}
+    assert (errand.report.source_file_count, errand.report.build_file_count) == (7, 2)
+    assert any("no README" in note for note in errand.report.notes)
+
+
+def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings, tmp_path):
+    names = [
+        "a b/模型 é.txt",
+        '"quoted',
+        "line\nbreak",
+        "back\\slash",
+        "-rf",
+        ":(top)x",
+        "*",
+        "A",
+        "a",
+    ]
+    files = {name: name.encode() for name in names} | {".gitignore": b"nothing\n"}
+    aliases = ["GIT~1/config", ".git./config", "src/.g\u200cit/hooks/post-checkout"]
+    withheld = [*aliases, "dist/" + "a/" * 990 + ".gitignore"]
+
+    run, errand = publish(files=implementation(files | dict.fromkeys(withheld, "")))
+
+    assert clone(repository_path(settings, run), tmp_path / "clone") == files
+    assert {f.path for f in errand.report.withheld if f.exit == "repository"} == set(withheld)
+
+
+def test_git_settings_of_the_user_and_the_model_change_nothing(
+    publish, settings, tmp_path, monkeypatch
+):
+    home, trace = tmp_path / "home", tmp_path / "filter-ran"
+    (home / ".config/git").mkdir(parents=True)
+    (home / ".config/git/ignore").write_text("*.js\n")
+    (home / ".gitconfig").write_text(
+        f'[core]\nautocrlf = true\n[filter "mark"]\nclean = touch {trace}\n'
+    )
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    files = {
+        ".gitattributes": "* text filter=mark\n",
+        ".gitignore": "x\n",
+        "a.js": "one\r\ntwo\r\n",
+    }
+
+    run, _ = publish(files=implementation(files | {".git/info/exclude": "*.js\n"}))
+
+    repository = repository_path(settings, run)
+    assert run_git("-C", repository, "cat-file", "blob", "HEAD:a.js") == b"one\r\ntwo\r\n"
+    assert len(run.commit_id) == 40
+    assert not trace.exists()
+
+
+def test_what_a_host_would_run_or_obey_stays_out_of_the_build(publish, settings):
+    special = ["_worker.js/index.js", "functions/api.js", "_routes.json", "_headers", "_redirects"]
+    plain = ["index.html", "lib/functions/a.js", "lib/_worker.js", ".nojekyll", ".env"]
+    files = {f"dist/{name}": f"KEY={make_key()}" for name in special + plain}
+
+    run, errand = publish(files=implementation(files))
+
+    assert read_folder(build_path(settings, run)) == dict.fromkeys(plain, b"KEY=[REDACTED]")
+    assert {(f.exit, f.path) for f in errand.report.withheld} == {("build", n) for n in special}
+
+
+def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, staff, tmp_path):
+    key, settings = make_key(), cabinet.settings
+    files = GAME_FILES | {
+        "implementation/dist/config.js": f"use('{key}')",
+        f"implementation/{key}.txt": "",
+        "implementation/proof/title.png": b"\x89PNG\r\n\x1a\n\0\0\0\0" + key.encode(),
+        "events.jsonl": json.dumps({"type": "output", "text": key}) + '\n{"torn',
+    }
+    proofs = [{"id": "title", "dest": "proof/title.png"}]
+
+    run, errand = publish(files=files, model=key, detail=key, validation={"proofs": proofs})
+
+    assert {(f.exit, f.path, f.count) for f in errand.report.redacted} == {
+        ("repository", "dist/config.js", 1),
+        ("build", "config.js", 1),
+        ("snapshot", "events.jsonl", 1),
+        ("snapshot", "run-record.json", 2),
+    }
+    assert {(f.exit, f.path) for f in errand.report.withheld} == {
+        ("repository", "[REDACTED].txt"),
+        ("repository", "proof/title.png"),
+        ("snapshot", "implementation/proof/title.png"),
+    }
+    cloned = clone(repository_path(settings, run), tmp_path / "clone")
+    public = repr((read_folder(settings.public_dir), cloned, errand.report)).lower()
+    assert key[13:23].lower() not in public + run.source_repo
+    stored = Tree.open(cabinet.artifacts, staff.row(RunTree, run.id).key)
+    assert key.encode() in stored.read("implementation/dist/config.js")
+
+
+def test_links_are_reported_and_scripts_stay_executable(cabinet, staff, tmp_path):
+    script, link = tarfile.TarInfo("implementation/run.sh"), tarfile.TarInfo("implementation/link")
+    script.mode, link.type, link.linkname = 0o755, tarfile.SYMTYPE, "run.sh"
+    upload = io.BytesIO()
+    with tarfile.open(fileobj=upload, mode="w") as archive:
+        archive.addfile(script, io.BytesIO())
+        archive.addfile(link)
+    run_id = staff.report(state="timed_out", files=None)
+    stored = store_tree(cabinet.artifacts, io.BytesIO(upload.getvalue()))
+    attach_tree(cabinet.db, run_id, stored, by=staff.caller())
+    errand_id = staff.request_publish(run_id)
+
+    drain(cabinet)
+
+    run = staff.run(run_id)
+    assert clone(repository_path(cabinet.settings, run), tmp_path / "clone") == {"run.sh": b""}
+    assert os.access(tmp_path / "clone/run.sh", os.X_OK)
+    assert run.playable_build is None
+    notes = staff.row(Errand, errand_id).report.notes
+    assert "Dropped at upload: implementation/link (symbolic link)" in notes
+
+
+def test_run_whose_id_is_a_key_is_refused(publish, settings):
+    run, errand = publish(make_key())
+
+    assert (errand.status, errand.attempts) == (PublicationStatus.FAILED, 1)
+    assert "another id" in errand.error
+    assert not run.published
+    assert run.id[:20] not in repr(read_folder(settings.public_dir))
+    assert not (settings.public_dir / "source").exists()
