@@ -28,7 +28,7 @@ _IS_VALID = sa.and_(
     col(Account.id) == Token.account_id,
     col(Account.closed_at).is_(None),
 )
-_FIND_CALLER = select(Account.id, Account.username, Account.role, Token.id).where(
+_FIND_CALLER = select(Account.id, Account.username, col(Account.role), Token.id).where(
     _IS_VALID, col(Token.kind) != TokenKind.SIGN_IN_LINK
 )
 
@@ -93,6 +93,11 @@ def revoke_token(db: Database, token_id: int, *, by: Caller | None) -> int:
             owner = session.get_one(Account, token.account_id).username
             audit(session, AuditAction.TOKEN_REVOKED, by=by, detail=f"token {token.id} of {owner}")
         return token.id
+
+
+def list_accounts(db: Database) -> list[Account]:
+    with db.read() as session:
+        return list(session.exec(select(Account).order_by(Account.folded_username)))
 
 
 def find_caller(db: Database, secret: str | None) -> Caller | None:

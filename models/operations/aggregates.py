@@ -28,7 +28,9 @@ def grade_review(review: Review, rubric: Rubric) -> None:
 
 def refresh_run(session: Session, run: Run) -> None:
     """Recompute the run's aggregates from its counted reviews."""
-    counted = select(Review.exact_score, Review.rating).where(Review.run_id == run.id, IS_COUNTED)
+    counted = select(col(Review.exact_score), col(Review.rating)).where(
+        Review.run_id == run.id, IS_COUNTED
+    )
     reviews = session.exec(counted).all()
     run.review_count = len(reviews)
     run.exact_score = scoring.mean(score for score, _ in reviews)

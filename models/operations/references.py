@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlmodel import Session, select
 
@@ -60,7 +61,7 @@ def _list_sheets(bucket: Bucket) -> dict[Identity, tuple[int, ...]]:
 
 def _reconcile(
     session: Session,
-    table: type[ReferenceBuild | ReferenceSheet],
+    table: Any,
     attribute: str,
     wanted: Mapping[Identity, object],
 ) -> None:

@@ -50,7 +50,7 @@ def report_run(db: Database, reported: object, *, by: Caller) -> str:
         )
         # Looked up after the insert, which waits for an ingest that is under way.
         run = lock_run(session, record.id)
-        declared = select(Variant.id, CaseVersion.test_type).join(CaseVersion)
+        declared = select(Variant.id, col(CaseVersion.test_type)).join(CaseVersion)
         found = session.exec(
             declared.where(
                 Variant.case_slug == run.case_slug,

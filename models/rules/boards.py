@@ -96,8 +96,9 @@ def ranks(merits: Mapping[str, float | None]) -> dict[str, int | None]:
 def score_interval(scores: Sequence[float]) -> tuple[float, float] | None:
     """A 95% interval for the mean of scores between 0 and 1. One score gives none.
 
-    This is the Agresti-Coull interval, carried over from counts to scores: the normal interval
-    after adding z²/2 imagined runs at 0 and as many at 1. Equal scores keep a width that way.
+    This is the Agresti-Coull interval, carried over from counts to scores: the normal interval,
+    with the sample variance, after adding z²/2 imagined runs at 0 and as many at 1. Equal scores
+    keep a width that way.
     """
     if len(scores) < 2:
         return None
@@ -105,7 +106,7 @@ def score_interval(scores: Sequence[float]) -> tuple[float, float] | None:
     count = len(scores) + 2 * imagined
     centre = (math.fsum(scores) + imagined) / count
     squares = math.fsum(score**2 for score in scores) + imagined
-    margin = _Z * math.sqrt((squares / count - centre**2) / count)
+    margin = _Z * math.sqrt((squares / count - centre**2) / (count - 1))
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 

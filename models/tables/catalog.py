@@ -46,7 +46,7 @@ class Variant(SQLModel, table=True):
     case_slug: str = column(Words)
     case_version: str = column(Words)
     slug: str = column(Words)
-    position: int
+    position: int = 0
     name: str = column(Words)
     description: str | None = column(Words, default=None)
     measure: BoardMeasure = column(choice(BoardMeasure))

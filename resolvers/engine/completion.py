@@ -31,7 +31,7 @@ def decoder(expression: Expression) -> Convert | None:
         case Document() as document:
             return _keeping_null(document.adapter.validate_python)
         case sa.Enum(enum_class=words) if words:
-            return {None: None, **words.__members__}.__getitem__
+            return dict(words.__members__).get
         case Instant():
             return _keeping_null(datetime.fromisoformat)
         case sa.Float():
@@ -39,13 +39,13 @@ def decoder(expression: Expression) -> Convert | None:
     return None
 
 
-def _of_type(kind: GraphQLOutputType, children: tuple[Selection, ...]) -> Convert | None:
-    kind = graphql.get_nullable_type(kind)
+def _of_type(declared: GraphQLOutputType, children: tuple[Selection, ...]) -> Convert | None:
+    kind = graphql.get_nullable_type(declared)
     if isinstance(kind, graphql.GraphQLList):
         item = _of_type(kind.of_type, children)
         return item and _keeping_null(lambda values: [item(value) for value in values])
     if isinstance(kind, GraphQLEnumType):
-        return {None: None, **{each.value: name for name, each in kind.values.items()}}.__getitem__
+        return {each.value: name for name, each in kind.values.items()}.get
     if isinstance(kind, GraphQLScalarType):
         as_it_is = kind.name in ("String", "Int", "Boolean")
         return None if as_it_is else _keeping_null(kind.coerce_output_value)

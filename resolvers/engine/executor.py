@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import strawberry
-from graphql import GraphQLError, OperationType
+from graphql import DocumentNode, GraphQLError, OperationType
 from graphql.pyutils import Path
 from strawberry.extensions import SchemaExtension
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
@@ -13,7 +13,7 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from models.refusals import InvalidInput, Refusal
 from resolvers.engine.context import Context
 from resolvers.engine.documents import InvalidDocument
-from resolvers.engine.errors import explain
+from resolvers.engine.errors import explain, explain_exception
 from resolvers.engine.nodes import Node
 from resolvers.engine.operations import ROW_KEY
 from resolvers.engine.readings import Bindings
@@ -30,22 +30,27 @@ class PreparedOperations(SchemaExtension):
 
     def on_parse(self) -> Iterator[None]:
         request = self.execution_context
-        context: Context = request.context
-        context.check_may_read()
+        request.validation_rules = ()
         try:
-            context.prepared = context.operations.prepare(
-                request.query or "", request.operation_name, request.variables or {}
-            )
+            request.graphql_document = self._prepare(request.context)
         except InvalidDocument as invalid:
-            raise invalid.errors[0] from None
+            request.pre_execution_errors = invalid.errors
+        except Refusal as refusal:
+            request.pre_execution_errors = [explain_exception(refusal)]
+        yield
+
+    def _prepare(self, context: Context) -> DocumentNode:
+        request = self.execution_context
+        context.check_may_read()
+        context.prepared = context.operations.prepare(
+            request.query or "", request.operation_name, request.variables or {}
+        )
         document = context.prepared.document
         if context.is_socket != (document.operation.operation is OperationType.SUBSCRIPTION):
             raise InvalidInput(
                 "Send queries and mutations by POST, and subscriptions over a WebSocket."
             )
-        request.graphql_document = document.tree
-        request.validation_rules = ()
-        yield
+        return document.tree
 
 
 class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):

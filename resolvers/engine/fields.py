@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import strawberry
+from strawberry.types.field import StrawberryField
 
 from models.links import Links
 from resolvers.engine.nodes import Node, resolve_reading
@@ -57,6 +58,12 @@ def reads(description: str, *, cost: int = 1) -> Callable[[Callable[..., Reading
         )
 
     return declare
+
+
+def resolves(description: str, *, cost: int = 1) -> Callable[[Callable[..., object]], Any]:
+    """Make a field of an ordinary resolver. A query that selects it is not planned."""
+    field: StrawberryField = strawberry.field(description=description, metadata={COST: cost})
+    return field
 
 
 def plain(description: str) -> Any:

@@ -1,7 +1,7 @@
 """From a request to its plan, through bounded caches.
 
 A plan serves every request whose variables have the same shape: the same nulls, flags, numbers,
-enums and list lengths. Only text is bound later, so `@skip` and `@include` are never frozen wrongly.
+enums and list lengths. Only text is bound later, so `@skip` and `@include` are always followed.
 """
 
 import threading

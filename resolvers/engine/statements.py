@@ -27,7 +27,7 @@ def compile_statement(query: sa.Select[Any], dialect: sa.Dialect, placeholder: s
 
     class Compiler(dialect.statement_compiler):  # type: ignore[name-defined, misc]
         def visit_bindparam(self, parameter: sa.BindParameter[Any], **options: Any) -> Any:
-            value = parameter.effective_value
+            value: Any = parameter.effective_value
             samples = value if parameter.expanding else [value]
             if all(isinstance(each, int | Enum) for each in samples):
                 return super().visit_bindparam(parameter, **options | {"literal_binds": True})

@@ -5,7 +5,7 @@ import strawberry
 from models.operations import accounts
 from models.vocabulary import Role, TokenKind
 from resolvers.engine.context import Context
-from resolvers.engine.fields import plain
+from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node
 from resolvers.types.accounts import Account, Token
 from resolvers.types.errands import serial
@@ -22,24 +22,24 @@ class IssuedToken:
 
 @strawberry.type
 class AccountMutations:
-    @strawberry.mutation(
-        description="Create an account with its first token. For operators. "
+    @resolves(
+        "Create an account with its first token. For operators. "
         "Refusals: INVALID_INPUT, CONFLICT (the name is taken)."
     )
     def create_account(self, info: Info, username: str, role: Role) -> IssuedToken:
         operator = info.context.act_as(Role.OPERATOR)
         return _shown(accounts.create_account(info.context.db, username, role, by=operator))
 
-    @strawberry.mutation(
-        description="Give an account another token. For operators. "
+    @resolves(
+        "Give an account another token. For operators. "
         "Refusals: NOT_FOUND, CONFLICT (it is closed)."
     )
     def issue_token(self, info: Info, username: str) -> IssuedToken:
         operator = info.context.act_as(Role.OPERATOR)
         return _shown(accounts.issue_token(info.context.db, username, by=operator))
 
-    @strawberry.mutation(
-        description="Return a URL that signs a browser in to the account, once, within a day. "
+    @resolves(
+        "Return a URL that signs a browser in to the account, once, within a day. "
         "For operators. Refusals: NOT_FOUND, CONFLICT (it is closed)."
     )
     def issue_sign_in_link(self, info: Info, username: str) -> str:
@@ -47,16 +47,15 @@ class AccountMutations:
         link = accounts.issue_token(info.context.db, username, TokenKind.SIGN_IN_LINK, by=operator)
         return info.context.cabinet.links.sign_in(link.secret)
 
-    @strawberry.mutation(
-        description="End a token, and the browser sessions begun with it. For operators. "
-        "Refusal: NOT_FOUND."
+    @resolves(
+        "End a token, and the browser sessions begun with it. For operators. Refusal: NOT_FOUND."
     )
     def revoke_token(self, info: Info, id: strawberry.ID) -> Token:
         operator = info.context.act_as(Role.OPERATOR)
         return node(Token, accounts.revoke_token(info.context.db, serial(id), by=operator))
 
-    @strawberry.mutation(
-        description="End all of an account's tokens, for good. Its reviews still count. "
+    @resolves(
+        "End all of an account's tokens, for good. Its reviews still count. "
         "For operators. Refusals: NOT_FOUND, CONFLICT (it is your own)."
     )
     def close_account(self, info: Info, username: str) -> Account:

@@ -8,6 +8,7 @@ import strawberry
 from models.operations import errands
 from models.vocabulary import Role
 from resolvers.engine.context import Context
+from resolvers.engine.fields import resolves
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.errands import Preview, Publication, Withdrawal, serial
 
@@ -19,8 +20,8 @@ _POLL_SECONDS = 0.1
 
 @strawberry.type
 class PublishingMutations:
-    @strawberry.mutation(
-        description="Queue a run's release, or return the one under way. The run turns public "
+    @resolves(
+        "Queue a run's release, or return the one under way. The run turns public "
         f"once it succeeds. For operators. Refusals: {_GATE}; CONFLICT during a withdrawal."
     )
     def publish_run(self, info: Info, run_id: strawberry.ID) -> Publication:
@@ -28,24 +29,24 @@ class PublishingMutations:
         [publication] = errands.request_publish(info.context.db, [run_id], by=operator)
         return node(Publication, publication)
 
-    @strawberry.mutation(
-        description="`publishRun` for up to 1,000 runs, all or none. The first refused run gives "
+    @resolves(
+        "`publishRun` for up to 1,000 runs, all or none. The first refused run gives "
         "the error's code, and `details` names each."
     )
     def publish_runs(self, info: Info, run_ids: list[strawberry.ID]) -> list[Publication]:
         operator = info.context.act_as(Role.OPERATOR)
         return nodes(Publication, errands.request_publish(info.context.db, run_ids, by=operator))
 
-    @strawberry.mutation(
-        description="Queue a dry run that reports what a release would send out. The run needs "
+    @resolves(
+        "Queue a dry run that reports what a release would send out. The run needs "
         "no review yet. For operators. Refusals: those of `publishRun` but REVIEW_REQUIRED."
     )
     def preview_run(self, info: Info, run_id: strawberry.ID) -> Preview:
         operator = info.context.act_as(Role.OPERATOR)
         return node(Preview, errands.request_preview(info.context.db, run_id, by=operator))
 
-    @strawberry.mutation(
-        description="Take a run off its leaderboard now, and queue its removal from the snapshot "
+    @resolves(
+        "Take a run off its leaderboard now, and queue its removal from the snapshot "
         "and the hosts, also after a publish that failed halfway. Clones and forks cannot be "
         "recalled. For operators. Refusals: NOT_FOUND, CONFLICT (it was never published)."
     )
@@ -57,7 +58,7 @@ class PublishingMutations:
 
 @strawberry.type(description="Over a WebSocket at /graphql, by the graphql-transport-ws protocol.")
 class Subscription:
-    @strawberry.subscription(
+    @strawberry.subscription(  # type: ignore[untyped-decorator]
         description="Sends each publication as it stands, then again when its status, step or "
         "attempts change. Ends once all have ended. Refusal: NOT_FOUND."
     )

@@ -7,7 +7,7 @@ from models.operations import desk, reviews
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.vocabulary import Outcome, Rating, ReviewStanding, Role
 from resolvers.engine.context import Context
-from resolvers.engine.fields import plain
+from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node
 from resolvers.types.reviews import Review
 from resolvers.types.runs import Run
@@ -46,8 +46,8 @@ class ReviewInput:
 
 @strawberry.type
 class ReviewMutations:
-    @strawberry.mutation(
-        description="Store your review in place of your earlier one, which is kept as a revision. "
+    @resolves(
+        "Store your review in place of your earlier one, which is kept as a revision. "
         "Give the `revision` that you began from (0 for none) as `baseRevision`, and a newer one "
         "is not overwritten. For reviewers. Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
         "INVALID_INPUT, TOO_LARGE, REVIEW_INCOMPLETE, CONFLICT."
@@ -65,15 +65,15 @@ class ReviewMutations:
         )
         return node(Review, review_id)
 
-    @strawberry.mutation(
-        description="Take your own review out of every figure, until you restore or replace it. "
+    @resolves(
+        "Take your own review out of every figure, until you restore or replace it. "
         "Refusals: NOT_FOUND, CONFLICT (it is a published run's last)."
     )
     def retract_review(self, info: Info, run_id: strawberry.ID, reason: str) -> Review:
         return _set_standing(info, Role.REVIEWER, run_id, None, ReviewStanding.RETRACTED, reason)
 
-    @strawberry.mutation(
-        description="Take somebody's review out of every figure, until it is restored. "
+    @resolves(
+        "Take somebody's review out of every figure, until it is restored. "
         "For operators. Refusals: NOT_FOUND, CONFLICT (it is a published run's last)."
     )
     def exclude_review(
@@ -81,8 +81,8 @@ class ReviewMutations:
     ) -> Review:
         return _set_standing(info, Role.OPERATOR, run_id, reviewer, ReviewStanding.EXCLUDED, reason)
 
-    @strawberry.mutation(
-        description="Count a review again: your own that you retracted or, for an operator, "
+    @resolves(
+        "Count a review again: your own that you retracted or, for an operator, "
         "the excluded one of `reviewer`. Refusals: NOT_FOUND, FORBIDDEN, CONFLICT."
     )
     def restore_review(
@@ -90,8 +90,8 @@ class ReviewMutations:
     ) -> Review:
         return _set_standing(info, Role.REVIEWER, run_id, reviewer, ReviewStanding.COUNTED, None)
 
-    @strawberry.mutation(
-        description="Reserve for 15 minutes the run that most needs your review: fewest reviews, "
+    @resolves(
+        "Reserve for 15 minutes the run that most needs your review: fewest reviews, "
         "unpublished, then oldest. Asking again returns the same run until you review or skip it. "
         "Null when none is left. For reviewers."
     )
@@ -100,16 +100,16 @@ class ReviewMutations:
         run_id = desk.claim_next_run(info.context.db, by=reviewer, case_slug=case_slug)
         return None if run_id is None else node(Run, run_id)
 
-    @strawberry.mutation(
-        description="Free a run for others, and leave it out of your queue. You can still review "
+    @resolves(
+        "Free a run for others, and leave it out of your queue. You can still review "
         "it. For reviewers. Refusal: NOT_FOUND."
     )
     def skip_run(self, info: Info, run_id: strawberry.ID) -> Run:
         desk.skip_run(info.context.db, run_id, by=info.context.act_as(Role.REVIEWER))
         return node(Run, run_id)
 
-    @strawberry.mutation(
-        description="Keep your unfinished review, in any form; null discards it. It renews your "
+    @resolves(
+        "Keep your unfinished review, in any form; null discards it. It renews your "
         "reservation. For reviewers. Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, TOO_LARGE."
     )
     def save_draft(self, info: Info, run_id: strawberry.ID, draft: JSON | None = None) -> Run:

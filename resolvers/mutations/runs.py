@@ -6,7 +6,7 @@ from strawberry.scalars import JSON
 from models.operations import dismissal, ingest, runs
 from models.vocabulary import Role
 from resolvers.engine.context import Context
-from resolvers.engine.fields import plain
+from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.runs import Run
 
@@ -23,8 +23,8 @@ class IngestReport:
 
 @strawberry.type
 class RunMutations:
-    @strawberry.mutation(
-        description="Store a run record privately, even if its case is not ingested yet. "
+    @resolves(
+        "Store a run record privately, even if its case is not ingested yet. "
         "The same record again changes nothing. For drivers. "
         "Refusals: INVALID_INPUT, TOO_LARGE, CONFLICT (another record has this id)."
     )
@@ -32,8 +32,8 @@ class RunMutations:
         driver = info.context.act_as(Role.DRIVER)
         return node(Run, runs.report_run(info.context.db, record, by=driver))
 
-    @strawberry.mutation(
-        description="Take a run off the worklists, as for a token refresh that looks like a "
+    @resolves(
+        "Take a run off the worklists, as for a token refresh that looks like a "
         "harness error. For operators. Refusals: NOT_FOUND, CONFLICT (it is public)."
     )
     def dismiss_run(self, info: Info, run_id: strawberry.ID, reason: str | None = None) -> Run:
@@ -41,14 +41,14 @@ class RunMutations:
         dismissal.dismiss_run(info.context.db, run_id, reason, by=operator)
         return node(Run, run_id)
 
-    @strawberry.mutation(description="Undo `dismissRun`. For operators. Refusal: NOT_FOUND.")
+    @resolves("Undo `dismissRun`. For operators. Refusal: NOT_FOUND.")
     def restore_run(self, info: Info, run_id: strawberry.ID) -> Run:
         operator = info.context.act_as(Role.OPERATOR)
         dismissal.restore_run(info.context.db, run_id, by=operator)
         return node(Run, run_id)
 
-    @strawberry.mutation(
-        description="Delete the files of dismissed runs for good. Records and reviews stay. "
+    @resolves(
+        "Delete the files of dismissed runs for good. Records and reviews stay. "
         "For operators. Refusals, which delete nothing: NOT_FOUND, CONFLICT (not dismissed)."
     )
     def prune_runs(self, info: Info, run_ids: list[strawberry.ID]) -> list[Run]:
@@ -56,8 +56,8 @@ class RunMutations:
         dismissal.prune_runs(info.context.cabinet, run_ids, by=operator)
         return nodes(Run, run_ids)
 
-    @strawberry.mutation(
-        description="Read the checkout's catalog and lockfile, and list the reference sheets. "
+    @resolves(
+        "Read the checkout's catalog and lockfile, and list the reference sheets. "
         "A file that cannot be taken is reported and the rest is taken. For operators."
     )
     def ingest_catalog(self, info: Info) -> IngestReport:

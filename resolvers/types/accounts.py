@@ -102,9 +102,8 @@ class AccountQueries:
         first: int = 50,
         after: str | None = None,
     ) -> Reading[AuditConnection]:
-        allowed = is_operator(viewer)
-
         def where(entry: Row) -> list[Expression]:
+            allowed = is_operator(viewer)
             return [allowed] if run_id is None else [allowed, entry.run_id == run_id]
 
         return Within(Page(accounts.AuditEntry, where, _LATEST_FIRST, first, after))

@@ -10,7 +10,7 @@ from models.operations import insights
 from models.tables import catalog, runs
 from models.vocabulary import BoardMeasure
 from resolvers.engine.context import Context
-from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Reading, Row, Value, Within, related
 from resolvers.scalars import BigInt
@@ -82,9 +82,9 @@ class Leaderboard(Stored):
         rows = related(catalog.BoardEntry, variant_id=variant.id)
         return replace(rows, order=[rows.row.rank.asc().nulls_last(), rows.row.model_id])
 
-    @strawberry.field(
-        description="Pass rates by checklist point and model, which show where models differ.",
-        metadata={COST: 20_000},
+    @resolves(
+        "Pass rates by checklist point and model, which show where models differ.",
+        cost=20_000,
     )
     def pass_rates(self, info: strawberry.Info[Context]) -> list[ItemPassRates]:
         rows: list[Any] = insights.find_pass_rates(info.context.db, key_of(self))

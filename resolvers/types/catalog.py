@@ -9,7 +9,7 @@ from models.links import Links, reference_frames_prefix
 from models.operations import insights
 from models.tables import catalog
 from resolvers.engine.context import Context
-from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
 from resolvers.types import rubrics
@@ -88,9 +88,9 @@ class Variant(Stored):
     def leaderboard(variant: Row) -> Reading[LazyLeaderboard]:
         return Within(variant)
 
-    @strawberry.field(
-        description="Agreement between reviewers by checklist point, to find unclear ones.",
-        metadata={COST: 20_000},
+    @resolves(
+        "Agreement between reviewers by checklist point, to find unclear ones.",
+        cost=20_000,
     )
     def agreement(self, info: strawberry.Info[Context]) -> list[ItemAgreement]:
         rows: list[Any] = insights.find_item_agreement(info.context.db, key_of(self))

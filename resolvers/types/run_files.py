@@ -11,7 +11,7 @@ from models.links import Links
 from models.operations.events import read_event_page
 from models.tables import runs
 from resolvers.engine.context import Context
-from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Computed, Reading, Row, lookup
 from resolvers.scalars import BigInt
@@ -71,9 +71,9 @@ class Artifacts(Stored):
 
         return Computed(locate, [*_access(tree), tree.media])
 
-    @strawberry.field(
-        description="Up to `first` events (at most 500), after skipping `offset`.",
-        metadata={COST: 20_000},
+    @resolves(
+        "Up to `first` events (at most 500), after skipping `offset`.",
+        cost=20_000,
     )
     def events(
         self, info: strawberry.Info[Context], first: int = 100, offset: int = 0

@@ -17,7 +17,7 @@ from models.rules.roles import Caller
 from models.tables import catalog, reviews, runs, work
 from models.vocabulary import ErrandKind, Rating, ReviewStanding, RunState
 from resolvers.engine.context import Context
-from resolvers.engine.fields import COST, column, plain, reads
+from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, for_all_siblings
 from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
 from resolvers.scalars import BigInt
@@ -111,9 +111,7 @@ class Run(Stored):
     def my_draft(run: Row, viewer: Caller | None) -> Reading[JSON | None]:
         return Value(lookup(reviews.ReviewDesk, "draft", run_id=run.id, account_id=id_of(viewer)))
 
-    @strawberry.field(
-        description="The ratings and verdicts on which its reviews differ.", metadata={COST: 200}
-    )
+    @resolves("The ratings and verdicts on which its reviews differ.", cost=200)
     def disagreements(self, info: strawberry.Info[Context]) -> list[Disagreement]:
         db = info.context.db
         found: list[Any] = for_all_siblings(
@@ -139,7 +137,12 @@ class Run(Stored):
 
     @reads("The gate's answer to `publishRun` now. Null where the run may be published.")
     def publish_blocker(run: Row) -> Reading[Refusal | None]:
-        return Computed(find_blocker, [run.state, run.test_type, run.review_count, run.has_tree])
+
+        def describe(*facts: Any) -> dict[str, object] | None:
+            refusal = find_blocker(*facts)
+            return {"code": refusal.code, "message": refusal.message} if refusal else None
+
+        return Computed(describe, [run.state, run.test_type, run.review_count, run.has_tree])
 
     @reads("Its latest publication. Null if it was never asked for.")
     def publication(run: Row) -> Reading[Publication | None]:

@@ -40,7 +40,9 @@ id = "bounce"
 title = "The ball bounces"
 weight = 1
 sub_items = [
-  { id = "top", title = "Top" }, { id = "bottom", title = "Bottom" }, { id = "side", title = "Side" },
+  { id = "top", title = "Top" },
+  { id = "bottom", title = "Bottom" },
+  { id = "side", title = "Side" },
 ]
 
 [[review_item]]

@@ -1,0 +1,121 @@
+import random
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.rules import boards, scoring
+from models.rules.cases import version_order
+from models.rules.checklists import (
+    Assessment,
+    Domain,
+    DomainRating,
+    Point,
+    ReviewItem,
+    Rubric,
+    Verdict,
+)
+from models.vocabulary import BoardMeasure, Outcome, Rating, RunState
+
+QUICK = settings(max_examples=100, derandomize=True, deadline=None)
+
+# For each item: its weight, and whether each of its sub-items passes.
+ITEMS = st.lists(
+    st.tuples(st.integers(1, 9), st.lists(st.booleans(), min_size=1, max_size=7)),
+    min_size=1,
+    max_size=8,
+)
+RATINGS = st.lists(st.sampled_from(Rating), min_size=1, max_size=4)
+
+
+def graded(items, ratings=(Rating.GREAT,)):
+    checklist, verdicts = [], []
+    for n, (weight, passes) in enumerate(items):
+        ids = [f"{n}.{k}" for k in range(len(passes))]
+        points = tuple(Point(each, each, Fraction(weight, len(passes))) for each in ids)
+        checklist.append(ReviewItem(str(n), "", points))
+        outcomes = [Outcome.PASS if passed else Outcome.FAIL for passed in passes]
+        verdicts += map(Verdict, ids, outcomes)
+    rubric = Rubric(tuple(Domain(str(n), "") for n in range(len(ratings))), tuple(checklist))
+    rated = tuple(DomainRating(str(n), rating) for n, rating in enumerate(ratings))
+    return scoring.grade(rubric, Assessment("", rated, tuple(verdicts)))
+
+
+@QUICK
+@given(ITEMS, RATINGS)
+def test_a_review_earns_each_items_share_and_has_its_worst_tier(items, ratings):
+    grade = graded(items, ratings)
+
+    earned = sum(weight * Fraction(sum(passes), len(passes)) for weight, passes in items)
+    assert grade.earned_weight == earned
+    assert grade.score == earned / sum(weight for weight, _ in items)
+    assert grade.rating is max(ratings, key=list(Rating).index)
+
+
+@QUICK
+@given(ITEMS)
+def test_flipping_every_verdict_gives_the_rest_of_the_score(items):
+    flipped = [(weight, [not passed for passed in passes]) for weight, passes in items]
+
+    assert graded(items).score + graded(flipped).score == 1
+
+
+def result(score):
+    return boards.Result(RunState.COMPLETED, score, Rating.GREAT, None, None, None, None)
+
+
+@QUICK
+@given(st.lists(st.fractions(0, 1, max_denominator=30), min_size=2, max_size=12), st.randoms())
+def test_a_standing_is_the_same_in_any_order_and_its_interval_holds_its_score(scores, shuffler):
+    standing = boards.standing(BoardMeasure.SCORE, [result(score) for score in scores])
+    shuffler.shuffle(scores)
+
+    assert boards.standing(BoardMeasure.SCORE, [result(score) for score in scores]) == standing
+    assert 0 <= standing.score_low <= standing.score <= standing.score_high <= 1
+    assert standing.score_low < standing.score_high
+
+
+@QUICK
+@given(st.dictionaries(st.text(max_size=2), st.none() | st.sampled_from([0, 0.25, 0.5, -3])))
+def test_a_rank_is_one_more_than_the_number_of_better_models(merits):
+    known = [merit for merit in merits.values() if merit is not None]
+
+    assert boards.ranks(merits) == {
+        model: None if merit is None else 1 + sum(other > merit for other in known)
+        for model, merit in merits.items()
+    }
+
+
+POPULATIONS = {
+    "all or nothing": ([0, 1], [1, 1]),
+    "rare total failure": ([0, 1], [1, 9]),
+    "steady with rare failures": ([0, 0.85, 0.9], [1, 10, 9]),
+    "even": ([n / 16 for n in range(17)], [1] * 17),
+    "mostly low": ([0, 0.1, 0.2, 0.9], [5, 5, 5, 2]),
+}
+
+
+@pytest.mark.parametrize("population", POPULATIONS)
+def test_the_interval_covers_the_true_mean_in_simulation(population):
+    values, weights = POPULATIONS[population]
+    truth = sum(map(float.__mul__, map(float, values), map(float, weights))) / sum(weights)
+    draw = random.Random(1)
+    for runs in (2, 3, 5, 10, 30, 100):
+        samples = (draw.choices(values, weights, k=runs) for _ in range(1000))
+        covered = sum(low <= truth <= high for low, high in map(boards.score_interval, samples))
+
+        assert covered >= 920, runs
+
+
+def test_the_interval_narrows_with_more_runs():
+    widths = [high - low for low, high in (boards.score_interval([0.8] * n) for n in (2, 10, 100))]
+
+    assert widths == sorted(widths, reverse=True)
+    assert widths[-1] < 0.05
+
+
+def test_versions_sort_by_number():
+    versions = ["v1.0", "v1.0.1", "v1.9.0", "v1.10.0", "v2.0.0-rc1", "v2.0.0", "v10.0.0"]
+
+    assert sorted(versions[::-1], key=version_order) == versions
