@@ -172,6 +172,7 @@ def environment(settings):
     }
 
 
+@on_sqlite
 def test_a_rebuild_is_done_by_the_command_if_no_worker_runs(
     staff, cabinet, environment, monkeypatch
 ):

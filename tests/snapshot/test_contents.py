@@ -127,7 +127,7 @@ def test_a_statistic_shows_identity_state_and_metrics_alone(staff, cabinet, stat
     assert naming(cabinet, "token refresh") == naming(cabinet, "Nothing came") == []
 
 
-@on_each_column
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_boards_and_rings_count_failures_beside_the_score(staff, cabinet):
     staff.published(model="a", fail=["tally"], cost=1.0)
     staff.published(model="a", cost=3.0)
@@ -249,7 +249,7 @@ def test_media_that_could_run_a_script_is_stored_as_plain_bytes(staff, cabinet, 
     assert [file.kind for file in run.media] == ["data"] * 6 + ["image"]
 
 
-@on_each_column
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_awkward_text_and_broken_events_are_published_as_strict_json(staff, cabinet):
     text = "nul \0 half \ud800 🎮 שלום \u2028"
     events = json.dumps({text: text, "big": 10**30}) + '\nnot json\n{"n": NaN}\n{"type": "to'
@@ -278,7 +278,6 @@ def test_files_past_the_limits_are_left_out_and_said_to_be(staff, cabinet, monke
     assert len(run.omissions) == 2
 
 
-@on_each_column
 def test_a_missing_tree_blocks_nothing_and_is_tried_again(staff, cabinet):
     broken, whole = (staff.published(**with_proofs({"title.png": PNG})) for _ in range(2))
     pack, _ = tree_objects(staff.row(RunTree, broken).key)

@@ -54,7 +54,6 @@ def assert_nothing_left_over(cabinet):
     assert claim_snapshot(cabinet) is None
 
 
-@on_each_column
 def test_a_publish_writes_few_objects_and_lists_nothing(staff, cabinet):
     staff.published()
     sync_snapshot(cabinet)
@@ -112,7 +111,6 @@ def test_a_change_with_an_earlier_id_that_commits_late_is_kept(staff, cabinet):
     assert [change.kind for change in staff.rows(SnapshotChange)] == [ChangeKind.CATALOG]
 
 
-@on_each_column
 def test_an_old_snapshot_stays_whole_until_its_grace_period_ends(staff, cabinet):
     cabinet.public.put(FRAME, PNG, content_type="image/png")
     run_id = staff.published()
@@ -203,6 +201,7 @@ def test_a_writer_killed_just_after_its_switch_causes_no_rebuild(staff, cabinet,
     assert_nothing_left_over(cabinet)
 
 
+@on_sqlite
 def test_a_purge_covers_what_a_dead_writer_left(staff, cabinet):
     sync_snapshot(cabinet)
     run_id = staff.published()
@@ -217,7 +216,6 @@ def test_a_purge_covers_what_a_dead_writer_left(staff, cabinet):
     assert_nothing_left_over(cabinet)
 
 
-@on_each_column
 def test_a_writer_that_lost_its_lease_switches_nothing_and_leaves_nothing(staff, cabinet):
     sync_snapshot(cabinet)
     run_id = staff.published()
@@ -291,7 +289,7 @@ def test_an_index_that_changed_meanwhile_is_not_overwritten(staff, cabinet):
     assert sync_snapshot(cabinet).index.run_count == 1
 
 
-@on_each_column
+@on_sqlite
 def test_a_database_restored_from_before_a_publish_takes_the_bucket_back(staff, cabinet):
     cabinet.public.put(FRAME, PNG, content_type="image/png")
     kept, unknown = staff.published(), staff.published()
