@@ -45,11 +45,11 @@ _BEFORE_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@－＝＋＠])')
 
 def run_row(node: Mapping[str, Any]) -> Row:
     """Flatten one of `RUNS_QUERY`'s nodes."""
-    return {name: node[name] for name in _RUN_FIELDS} | node["metrics"]
+    return {name: node[name] for name in _RUN_FIELDS} | dict(node["metrics"])
 
 
 def board_rows(board: Mapping[str, Any]) -> list[Row]:
-    """Flatten `BOARD_QUERY`'s leaderboard. Each row names its board, so that files can be joined."""
+    """Flatten `BOARD_QUERY`'s leaderboard. Each row names its board, so files can be joined."""
     return [{name: board[name] for name in _BOARD_FIELDS} | entry for entry in board["entries"]]
 
 

@@ -1,29 +1,75 @@
 """`tcab account`: works on the database itself, so it runs on the backend's machine."""
 
-from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from app.cli.terminal import show
-from models.vocabulary import Role
-
-if TYPE_CHECKING:
-    from models.cabinet import Cabinet
+from app.cli.options import AsJson
+from app.cli.terminal import show_json, show_result, show_table
+from models.vocabulary import Role, TokenKind
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's username.")]
 
 
-def create(name: Name, role: Annotated[Role, typer.Option(help="What it may do.")]) -> None:
+def create(
+    name: Name,
+    role: Annotated[Role, typer.Option(case_sensitive=False, help="What it may do.")],
+    as_json: AsJson = False,
+) -> None:
     """Create an account, and print its token."""
+    from app.cli.local import local_cabinet
     from models.operations.accounts import create_account
 
-    with _open_cabinet() as cabinet:
-        show(create_account(cabinet.db, name, role, by=None).secret)
+    with local_cabinet() as cabinet:
+        secret = create_account(cabinet.db, name, role, by=None).secret
+    show_result({"username": name, "token": secret}, secret, as_json=as_json)
 
 
-def _open_cabinet() -> "closing[Cabinet]":
-    from models.cabinet import Cabinet
-    from models.settings import load_settings
+def token(name: Name, as_json: AsJson = False) -> None:
+    """Print another token for an account. Its earlier ones stay valid."""
+    from app.cli.local import local_cabinet
+    from models.operations.accounts import issue_token
 
-    return closing(Cabinet.open(load_settings()))
+    with local_cabinet() as cabinet:
+        secret = issue_token(cabinet.db, name, by=None).secret
+    show_result({"username": name, "token": secret}, secret, as_json=as_json)
+
+
+def link(name: Name, as_json: AsJson = False) -> None:
+    """Print a link that signs a browser in, once, within a day."""
+    from app.cli.local import local_cabinet
+    from models.operations.accounts import issue_token
+
+    with local_cabinet() as cabinet:
+        issued = issue_token(cabinet.db, name, TokenKind.SIGN_IN_LINK, by=None)
+    url = cabinet.links.sign_in(issued.secret)
+    show_result({"username": name, "link": url}, url, as_json=as_json)
+
+
+def close(name: Name, as_json: AsJson = False) -> None:
+    """End all of an account's tokens, for good. Its reviews still count."""
+    from app.cli.local import local_cabinet
+    from models.operations.accounts import close_account
+
+    with local_cabinet() as cabinet:
+        close_account(cabinet.db, name, by=None)
+    show_result({"username": name, "closed": True}, f"Closed {name}.", as_json=as_json)
+
+
+def list_all(as_json: AsJson = False) -> None:
+    """List the accounts."""
+    from app.cli.local import local_cabinet
+    from models.operations.accounts import list_accounts
+
+    with local_cabinet() as cabinet:
+        accounts = list_accounts(cabinet.db)
+    if as_json:
+        show_json(
+            [
+                {"username": a.username, "role": a.role.name, "closed": bool(a.closed_at)}
+                for a in accounts
+            ]
+        )
+    else:
+        rows = ([a.username, a.role, "closed" if a.closed_at else "open"] for a in accounts)
+        show_table(["USERNAME", "ROLE", "STATUS"], rows)

@@ -1,12 +1,26 @@
 """The `tcab` command. Its modules import what is heavy inside each command, to start quickly."""
 
+import io
 import sys
 
 import typer
 
-from app.cli import accounts, demo, references, serving, snapshot
-from app.cli.terminal import say_refusal
-from models.refusals import Refusal
+from app.cli import (
+    accounts,
+    demo,
+    gallery,
+    listings,
+    logins,
+    publishing,
+    references,
+    reviews,
+    runs,
+    serving,
+    snapshot,
+)
+from app.cli.credentials import advise_on_token, backend_url
+from app.cli.terminal import say, say_refusal
+from models.refusals import Refusal, Unauthenticated
 
 app = typer.Typer(
     name="tcab",
@@ -27,18 +41,50 @@ def _group(name: str, about: str) -> typer.Typer:
 app.command("demo")(demo.demo)
 app.command("serve")(serving.serve)
 app.command("worker")(serving.worker)
+app.command("login")(logins.login)
+app.command("logout")(logins.logout)
+app.command("report")(runs.report)
+app.command("runs")(listings.runs)
+app.command("review")(reviews.review)
+app.command("publish")(publishing.publish)
+app.command("publish-failures")(publishing.publish_failures)
+app.command("failed-publications")(publishing.failed_publications)
+app.command("retry")(publishing.retry)
+app.command("withdraw")(publishing.withdraw)
+app.command("leaderboard")(listings.leaderboard)
+app.command("retract-review")(reviews.retract)
+app.command("exclude-review")(reviews.exclude)
+app.command("restore-review")(reviews.restore)
+app.command("dismiss")(runs.dismiss)
+app.command("restore")(runs.restore)
+app.command("prune")(runs.prune)
+app.command("audit")(listings.audit)
+app.command("ingest")(runs.ingest)
 app.command("publish-reference")(references.publish_reference)
 app.command("verify")(snapshot.verify)
 
 account = _group("account", "Manage accounts, on the backend's machine.")
 account.command("create")(accounts.create)
+account.command("token")(accounts.token)
+account.command("link")(accounts.link)
+account.command("close")(accounts.close)
+account.command("list")(accounts.list_all)
 
+_group("gallery", "Make the public site.").command("build")(gallery.build)
 _group("snapshot", "Manage the public snapshot.").command("rebuild")(snapshot.rebuild)
 
 
 def main() -> None:
+    """Exit 0 on success, 1 on a refusal or a failure, and 2 on a wrong call."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Refusal as refusal:
         say_refusal(refusal)
+        if refusal.code == Unauthenticated.code:
+            say(advise_on_token(backend_url()))
+        sys.exit(1)
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(1)

@@ -1,6 +1,5 @@
 """The long-running processes: `tcab serve` and `tcab worker`."""
 
-from contextlib import closing
 from typing import TYPE_CHECKING
 
 from app.cli.terminal import show
@@ -12,23 +11,25 @@ if TYPE_CHECKING:
 
 def serve() -> None:
     """Run the API, the console and the artifact service; with no Redis set, the workers too."""
+    from app.cli.local import explaining_outages
     from app.server import running, stop_signal
 
-    with running(_start_process()) as cabinet, stop_signal() as stop:
+    settings = _start_process()
+    with explaining_outages(settings), running(settings) as cabinet, stop_signal() as stop:
         _announce(cabinet)
         stop.wait()
 
 
 def worker() -> None:
     """Run the workers of a deployment. SIGTERM lets the work in hand finish first."""
+    from app.cli.local import local_cabinet
     from app.server import stop_signal
     from jobs.runtime.workers import Workers
-    from models.cabinet import Cabinet
     from models.configuration import check_worker_settings
 
     settings = _start_process()
     check_worker_settings(settings)
-    with closing(Cabinet.open(settings)) as cabinet, stop_signal() as stop:
+    with local_cabinet(settings) as cabinet, stop_signal() as stop:
         workers = Workers(cabinet)
         workers.start()
         show("Worker ready.")
@@ -47,9 +48,7 @@ def _start_process() -> "Settings":
 
 
 def _announce(cabinet: "Cabinet") -> None:
-    from sqlmodel import select
-
-    from models.tables.accounts import Account
+    from models.operations.accounts import list_accounts
 
     links = cabinet.links
     show(f"Console    {links.console}/")
@@ -57,8 +56,8 @@ def _announce(cabinet: "Cabinet") -> None:
     show(f"Artifacts  {links.artifacts}")
     if links.gallery:
         show(f"Gallery    {links.gallery}")
-    with cabinet.db.read() as session:
-        if session.exec(select(Account.id).limit(1)).first() is None:
-            show("There is no account yet. With the same settings, run:")
-            show("  tcab account create NAME --role operator")
+    if not list_accounts(cabinet.db):
+        show("There is no account yet. With the same settings, run:")
+        show("  tcab account create NAME --role operator   (prints a token for `tcab login`)")
+        show("  tcab account link NAME                     (prints a link to the console)")
     show("Ready.")

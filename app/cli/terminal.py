@@ -1,4 +1,4 @@
-"""What commands print. Results go to stdout, all else to stderr, and no text steers the terminal."""
+"""What commands print. Results go to stdout, all else to stderr. No text steers the terminal."""
 
 import json
 import sys
@@ -22,14 +22,12 @@ def show_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)
 
 
-def say(line: str = "") -> None:
-    print(inert(line), file=sys.stderr, flush=True)
-
-
-def say_refusal(refusal: Refusal, about: str | None = None) -> None:
-    say(": ".join(filter(None, [about, refusal.code, refusal.message])))
-    for detail in refusal.details:
-        say(f"  - {detail}")
+def show_result(value: object, *lines: str, as_json: bool) -> None:
+    if as_json:
+        show_json(value)
+    else:
+        for line in lines:
+            show(line)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -37,3 +35,30 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def say(line: str = "") -> None:
+    print(inert(line), file=sys.stderr, flush=True)
+
+
+def say_refusal(refusal: Refusal, about: str | None = None) -> None:
+    say(": ".join(filter(None, [about, refusal.code, refusal.message])))
+    for detail in refusal.details:
+        if detail not in refusal.message:
+            say(f"  - {detail}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"
+
+
+def byte_size(size: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.3g} {unit}" if size < 100 else f"{size:.0f} {unit}"
+        size /= 1000
+    return f"{size:.1f} GB"

@@ -1,0 +1,126 @@
+"""Waits for publications, previews and withdrawals, and tells of each step on stderr."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from app.cli.client import Backend, Node, Unreachable, is_loopback
+from app.cli.terminal import say
+from models.refusals import Refusal
+from models.vocabulary import PublicationStatus
+
+OUTAGE_SECONDS = 120.0
+"""How long the backend may be away, as for a restart, before the wait is given up."""
+
+_PROGRESS = "id status step attempts error"
+_SUBSCRIPTION = f"""subscription ($ids: [ID!]!) {{
+  publicationProgress(ids: $ids) {{ {_PROGRESS} run {{ id }} }}
+}}"""
+_FIRST_PAUSE_SECONDS = 0.05
+_LONGEST_PAUSE_SECONDS = 1.0
+_GOES_ON = "The work stays queued on the backend, and goes on without this command."
+
+
+def is_live(errand: Node | None) -> bool:
+    live = (PublicationStatus.QUEUED.name, PublicationStatus.RUNNING.name)
+    return errand is not None and errand["status"] in live
+
+
+def follow(
+    backend: Backend, errand: str, run_ids: Sequence[str], *, subscribe_to: Sequence[str] = ()
+) -> None:
+    """Return once each run's `errand` (a field of `Run`) has ended.
+
+    The subscription only makes the news prompt. Polling takes over wherever it stops.
+    """
+    narrator = _Narrator(run_ids)
+    try:
+        for publication in _subscribe(backend, subscribe_to) if subscribe_to else ():
+            narrator.tell(publication["run"]["id"], publication)
+        _poll(backend, errand, narrator)
+    except KeyboardInterrupt:
+        say(_GOES_ON)
+        raise
+
+
+class _Narrator:
+    def __init__(self, run_ids: Sequence[str]) -> None:
+        self._total = len(run_ids)
+        self.pending = dict.fromkeys(run_ids, "")
+
+    def tell(self, run_id: str, errand: Node) -> None:
+        news = _describe(errand)
+        if self.pending.get(run_id, news) == news:
+            return
+        self.pending[run_id] = news
+        if not is_live(errand):
+            del self.pending[run_id]
+        say(f"[{self._total - len(self.pending)}/{self._total}] {run_id}: {news}")
+
+
+def _describe(errand: Node) -> str:
+    status, step = PublicationStatus[errand["status"]], errand["step"]
+    if status is PublicationStatus.RUNNING:
+        again = f" (attempt {errand['attempts']})" if errand["attempts"] > 1 else ""
+        return f"{step or 'starting'}{again}"
+    if status is PublicationStatus.QUEUED:
+        return f"will try again: {errand['error']}" if errand["error"] else "waiting for a worker"
+    return status
+
+
+def _subscribe(backend: Backend, ids: Sequence[str]) -> Iterator[Node]:
+    from websockets.exceptions import WebSocketException
+    from websockets.sync.client import connect
+    from websockets.typing import Subprotocol
+
+    request = {"query": _SUBSCRIPTION, "variables": {"ids": ids}}
+    with (
+        suppress(OSError, ValueError, WebSocketException),
+        connect(
+            f"ws{backend.url.removeprefix('http')}/graphql",
+            subprotocols=[Subprotocol("graphql-transport-ws")],
+            additional_headers=backend.headers,
+            user_agent_header=None,
+            proxy=None if is_loopback(backend.url) else True,
+            close_timeout=1,
+        ) as socket,
+    ):
+        socket.send(json.dumps({"type": "connection_init"}))
+        for message in socket:
+            match json.loads(message):
+                case {"type": "connection_ack"}:
+                    socket.send(json.dumps({"type": "subscribe", "id": "1", "payload": request}))
+                case {"type": "next", "payload": {"data": {"publicationProgress": dict(moved)}}}:
+                    yield moved
+                case {"type": "ping"}:
+                    socket.send(json.dumps({"type": "pong"}))
+                case _:
+                    return
+
+
+def _poll(backend: Backend, errand: str, narrator: _Narrator) -> None:
+    pause = _FIRST_PAUSE_SECONDS
+    while narrator.pending:
+        runs = read_patiently(backend, list(narrator.pending), f"{errand} {{ {_PROGRESS} }}")
+        for run_id, run in runs.items():
+            narrator.tell(run_id, run[errand])
+        time.sleep(pause if narrator.pending else 0)
+        pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
+
+
+def read_patiently(backend: Backend, run_ids: Sequence[str], fields: str) -> dict[str, Node]:
+    """`Backend.runs_by_id`, through an outage of the backend or of its database."""
+    deadline = None
+    while True:
+        try:
+            return backend.runs_by_id(run_ids, fields)
+        except Refusal as refusal:
+            if refusal.status != Unreachable.status:
+                raise
+            if deadline is None:
+                deadline = time.monotonic() + OUTAGE_SECONDS
+                say(f"The backend does not answer. Trying for {OUTAGE_SECONDS:.0f} seconds.")
+            if time.monotonic() >= deadline:
+                raise Unreachable(refusal.message, [_GOES_ON]) from None
+            time.sleep(_LONGEST_PAUSE_SECONDS / 4)

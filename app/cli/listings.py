@@ -1,0 +1,189 @@
+"""Commands that only read: `runs`, `leaderboard` and `audit`."""
+
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from app.cli.options import AsCsv, AsJson, Limit
+from app.cli.terminal import percent, say, show, show_json, show_table
+from models import limits
+from models.refusals import NotFound
+from models.vocabulary import RunOrder, RunState
+
+Row = dict[str, Any]
+
+_AUDIT = """query ($runId: ID, $first: Int!, $after: String) {
+  auditLog(runId: $runId, first: $first, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { id at action runId detail account { username } }
+  }
+}"""
+
+
+def runs(
+    ids: Annotated[list[str] | None, Option("--id", help="This run. Repeatable.")] = None,
+    case: Annotated[str | None, Option(help="Of the case with this slug.")] = None,
+    version: Annotated[str | None, Option(help="Of this case version.")] = None,
+    variant: Annotated[str | None, Option(help="Of this variant.")] = None,
+    model: Annotated[str | None, Option(help="By this model, spelled exactly.")] = None,
+    harness: Annotated[str | None, Option(help="Driven by this harness.")] = None,
+    states: Annotated[
+        list[RunState] | None,
+        Option("--state", case_sensitive=False, help="That ended so. Repeatable."),
+    ] = None,
+    published: Annotated[bool | None, Option("--published/--unpublished")] = None,
+    reviewed: Annotated[bool | None, Option("--reviewed/--unreviewed")] = None,
+    dismissed: Annotated[bool | None, Option("--dismissed/--not-dismissed")] = None,
+    ready: Annotated[
+        bool | None, Option("--ready/--not-ready", help="Can be published, and is not yet.")
+    ] = None,
+    publish_failed: Annotated[
+        bool | None, Option("--publish-failed", help="Whose latest publication failed.")
+    ] = None,
+    needs_my_review: Annotated[
+        bool | None, Option("--needs-my-review", help="That you can review and have not.")
+    ] = None,
+    order: Annotated[RunOrder, Option(case_sensitive=False)] = RunOrder.NEWEST,
+    limit: Limit = None,
+    as_csv: AsCsv = False,
+    as_json: AsJson = False,
+) -> None:
+    """List every run that meets all the conditions given."""
+    from app.cli.client import Backend
+    from app.exports import RUN_COLUMNS, RUNS_QUERY, run_row
+
+    _check_one_format(as_csv, as_json)
+    conditions = {
+        "ids": ids or None,
+        "caseSlug": case,
+        "caseVersion": version,
+        "variantSlug": variant,
+        "modelId": model,
+        "harness": harness,
+        "states": [state.name for state in states] if states else None,
+        "published": published,
+        "reviewed": reviewed,
+        "dismissed": dismissed,
+        "ready": ready,
+        "publishFailed": publish_failed,
+        "needsMyReview": needs_my_review,
+    }
+    nodes = Backend.from_environment().nodes(
+        RUNS_QUERY, filter=conditions, orderBy=order.name, first=_page_size(limit)
+    )
+    rows = [run_row(node) for node in islice(nodes, limit)]
+    if as_csv or as_json:
+        _export(RUN_COLUMNS, rows, as_csv=as_csv)
+    elif rows:
+        headings = ["ID", "CASE", "MODEL", "STATE", "FINISHED", "SCORE", "RATING", "REVIEWS"]
+        show_table([*headings, "COST", "STATUS"], map(_run_cells, rows))
+    else:
+        say("No run matches.")
+
+
+def leaderboard(
+    slug: Annotated[str, typer.Argument(metavar="SLUG", help="The case.")],
+    version: Annotated[str | None, Option(help="By default, the newest.")] = None,
+    variant: Annotated[str | None, Option(help="By default, the first.")] = None,
+    as_csv: AsCsv = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show how models rank on one variant of a case."""
+    from app.cli.client import Backend
+    from app.exports import BOARD_COLUMNS, BOARD_QUERY, board_rows
+
+    _check_one_format(as_csv, as_json)
+    board = Backend.from_environment().one(BOARD_QUERY, slug=slug, version=version, variant=variant)
+    if board is None:
+        raise NotFound(f"The catalog has no {' '.join(filter(None, [slug, version, variant]))}.")
+    if as_csv or as_json:
+        _export(BOARD_COLUMNS, board_rows(board), as_csv=as_csv)
+        return
+    show(f"{board['slug']} {board['version']} {board['variant']}")
+    if not board["entries"]:
+        say("No run of it is published.")
+        return
+    headings = ["RANK", "MODEL", board["measure"], "95% INTERVAL", "RUNS", "FAILURES"]
+    rows = (_entry_cells(entry, board["measure"]) for entry in board["entries"])
+    show_table([*headings, "MEDIAN COST", "MEDIAN TIME"], rows)
+
+
+def audit(
+    run_id: Annotated[str | None, Option("--run", help="Only what concerns this run.")] = None,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who did what, latest first. For operators."""
+    from app.cli.client import Backend
+
+    nodes = Backend.from_environment().nodes(_AUDIT, runId=run_id, first=_page_size(limit))
+    entries = [
+        entry | {"account": entry["account"] and entry["account"]["username"]}
+        for entry in islice(nodes, limit)
+    ]
+    if as_json:
+        show_json(entries)
+        return
+    rows = (
+        [_instant(e["at"]), e["account"], e["action"].lower(), e["runId"], e["detail"]]
+        for e in entries
+    )
+    show_table(["AT", "ACCOUNT", "ACTION", "RUN", "DETAIL"], rows)
+
+
+def _check_one_format(as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise typer.BadParameter("Give --csv or --json, not both.")
+
+
+def _page_size(limit: int | None) -> int:
+    return min(limit or limits.PAGE_SIZE, limits.PAGE_SIZE)
+
+
+def _export(columns: Sequence[str], rows: list[Row], *, as_csv: bool) -> None:
+    from app.exports import to_csv, to_json
+
+    sys.stdout.buffer.write((to_csv(columns, rows) if as_csv else to_json(rows)).encode())
+
+
+def _run_cells(run: Row) -> list[object]:
+    status = next((name for name in ("published", "withdrawn", "dismissed") if run[name]), None)
+    return [
+        run["id"],
+        f"{run['caseSlug']} {run['caseVersion']} {run['variantSlug']}",
+        run["modelId"],
+        run["state"].lower(),
+        _instant(run["finishedAt"]),
+        percent(run["score"]),
+        run["rating"] and run["rating"].lower(),
+        run["reviewCount"],
+        _spelled("${:,.2f}", run["cost"]),
+        status or "private",
+    ]
+
+
+def _entry_cells(entry: Row, measure: str) -> list[object]:
+    low, high = percent(entry["scoreLow"]), percent(entry["scoreHigh"])
+    spelling = {"SCORE": "{:.1%}", "TIER": "{:.2f}", "FUEL": "{:,}"}[measure]
+    return [
+        entry["rank"],
+        entry["modelId"],
+        _spelled(spelling, entry[measure.lower()]),
+        low and f"{low} to {high}",
+        entry["runCount"],
+        entry["failureCount"],
+        _spelled("${:,.2f}", entry["medianCost"]),
+        _spelled("{:,.0f} s", entry["medianRunTimeSeconds"]),
+    ]
+
+
+def _spelled(spelling: str, figure: float | None) -> str | None:
+    return None if figure is None else spelling.format(figure)
+
+
+def _instant(rfc3339: str) -> str:
+    return f"{rfc3339[:19]}Z"

@@ -1,0 +1,37 @@
+"""For commands that open the cabinet's stores themselves, with the backend's settings."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from sqlalchemy.exc import DBAPIError
+
+from jobs.runtime.failures import open_scrubber
+from models.cabinet import Cabinet
+from models.refusals import Refusal
+from models.settings import Settings, load_settings
+from models.stores.buckets import StoreError
+
+
+class Unavailable(Refusal):
+    code = "UNAVAILABLE"
+    status = 503
+
+
+@contextmanager
+def explaining_outages(settings: Settings) -> Iterator[None]:
+    """Turn a store's failure into a refusal that holds no credential."""
+    try:
+        yield
+    except (DBAPIError, StoreError) as error:
+        cause = " ".join(str(getattr(error, "orig", error)).split())
+        if isinstance(error, DBAPIError):
+            variable = "BACKEND_DATABASE_URL" if settings.backend_database_url else "DATA_DIR"
+            cause = f"The database failed: {cause}. Check TCAB_{variable}."
+        raise Unavailable(open_scrubber(settings).scrub_text(cause)) from None
+
+
+@contextmanager
+def local_cabinet(settings: Settings | None = None) -> Iterator[Cabinet]:
+    settings = settings or load_settings()
+    with explaining_outages(settings), closing(Cabinet.open(settings)) as cabinet:
+        yield cabinet

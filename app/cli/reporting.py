@@ -1,0 +1,67 @@
+"""The driver's path: store a run's record, then upload its files."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import typer
+
+from app.cli.client import Backend, Node
+from app.cli.files import RECORD_NAME, read_record
+from app.cli.run_folders import Archive, check_run_folder
+from app.cli.terminal import byte_size, counted, inert, say, say_refusal, show
+from models.refusals import ArtifactsMissing, Refusal
+from models.rules.publishing import PUBLISHABLE_STATES, STATISTIC_ONLY
+from models.vocabulary import RunState
+
+_REPORT = """mutation ($record: JSON!) {
+  reportRun(record: $record) { id state uploadUrl variant { slug } }
+}"""
+_DROPPED_SHOWN = 20
+
+
+def report_folder(backend: Backend, folder: Path) -> Node:
+    """What became of the folder. A refusal is told on stderr, and returned as `error`."""
+    result: Node = {"folder": str(folder), "id": None, "error": None}
+    try:
+        check_run_folder(folder)
+        run = backend.one(_REPORT, record=read_record(folder / RECORD_NAME))
+        result |= {"id": run["id"], "state": run["state"], "caseKnown": bool(run["variant"])}
+        _check_implementation(folder, RunState[run["state"]])
+        archive = Archive(folder)
+        result |= backend.upload(run["uploadUrl"], _with_progress(run["id"], archive), archive.size)
+        result["url"] = f"{backend.url}/runs/{run['id']}"
+    except Refusal as refusal:
+        say_refusal(refusal, about=str(folder))
+        result["error"] = {"message": refusal.message, **refusal.extensions}
+    return result
+
+
+def show_reported(result: Node) -> None:
+    files = f"{counted(result['fileCount'], 'file')}, {byte_size(result['size'])}"
+    show(f"Reported {result['id']} ({result['state'].lower()}; {files}): {result['url']}")
+    for entry in result["dropped"][:_DROPPED_SHOWN]:
+        show(f"  dropped {entry['path']}: {entry['reason']}")
+    if len(result["dropped"]) > _DROPPED_SHOWN:
+        show(f"  dropped {len(result['dropped']) - _DROPPED_SHOWN:,} more; --json lists them all")
+    if not result["caseKnown"]:
+        say("  Its case version or variant is not in the catalog. It waits for `tcab ingest`.")
+
+
+def _check_implementation(folder: Path, state: RunState) -> None:
+    """A tree without it would replace the stored one, and pass the gate with nothing to release."""
+    tree = folder / "implementation"
+    is_needed = state in PUBLISHABLE_STATES and state not in STATISTIC_ONLY
+    if is_needed and (tree.is_symlink() or not tree.is_dir()):
+        raise ArtifactsMissing(
+            f"The record is stored, but no files are: a {state} run needs the folder {tree}, "
+            "and not as a symlink."
+        )
+
+
+def _with_progress(run_id: str, archive: Archive) -> Iterator[bytes]:
+    label = inert(f"Uploading {run_id} ({byte_size(archive.size)})")
+    with typer.progressbar(length=archive.size, label=label, file=sys.stderr) as bar:
+        for chunk in archive.chunks():
+            yield chunk
+            bar.update(len(chunk))
