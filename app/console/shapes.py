@@ -39,3 +39,15 @@ MODEL_CARD = "id reliability { completed catastrophic timedOut harnessError hung
 MODEL = f"""{MODEL_CARD}
   results {{ {BOARD_ENTRY} variant {{ slug name caseVersion {{ slug version name }} }} }}
 """
+
+# The rest is the console's alone.
+STANDING = "published withdrawn dismissed dismissalReason publishBlocker { code message }"
+LISTED_RUN = f"{RUN_ROW} {STANDING} publication {{ status }}"
+
+ERRAND = "status step attempts error requestedAt finishedAt requestedBy { username }"
+REPORT = """
+  repository sourceFileCount buildFileCount breaches notes
+  redacted { exit path kinds count }
+  withheld { exit path kinds reason }
+"""
+PUBLICATION = f" publication {{ {ERRAND} report {{ {REPORT} }} }}"

@@ -60,13 +60,7 @@ def checks(record: object) -> list[Check]:
 
 def engine_cases(record: object) -> list[Check]:
     """A performance run's inputs, each with the fuel that it burned."""
-    return [
-        _check(
-            text(case, "input"), None if case.get("skipped") else case.get("correct"), note, case
-        )
-        for case in objects(record, "validation", "performance", "cases")
-        for note in [_engine_note(case)]
-    ]
+    return [_engine_check(case) for case in objects(record, "validation", "performance", "cases")]
 
 
 def event(raw: object) -> Event:
@@ -99,13 +93,14 @@ def _likeness(view: dict[str, Any]) -> str:
     return f"{percent(share)} like the mockup" if is_share else ""
 
 
-def _engine_note(case: dict[str, Any]) -> str:
+def _engine_check(case: dict[str, Any]) -> Check:
     notes = [f"{number(case['fuel'])} fuel"] if case.get("fuel") is not None else []
     if case.get("overCeiling"):
         notes.append("over the fuel ceiling")
     if case.get("firstMismatchTick") is not None:
         notes.append(f"first wrong at tick {number(case['firstMismatchTick'])}")
-    return ", ".join(notes)
+    correct = None if case.get("skipped") else case.get("correct")
+    return _check(text(case, "input"), correct, ", ".join(notes), case)
 
 
 def _cut(whole: str, characters: int) -> str:

@@ -24,8 +24,12 @@ def require_caller(caller: Caller | None) -> Caller:
     return caller
 
 
+def may_act(held: Role, needed: Role) -> bool:
+    return held in (needed, Role.OPERATOR)
+
+
 def require_role(caller: Caller | None, role: Role) -> Caller:
     caller = require_caller(caller)
-    if caller.role not in (role, Role.OPERATOR):
+    if not may_act(caller.role, role):
         raise Forbidden(f"This needs the {role} role, and {caller.username} is a {caller.role}.")
     return caller

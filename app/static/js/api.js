@@ -1,0 +1,32 @@
+// The GraphQL API, with the session cookie as the token.
+
+export class Refusal extends Error {
+  constructor({ message, extensions = {} }) {
+    super(message);
+    this.code = extensions.code;
+    this.details = extensions.details ?? [];
+  }
+}
+
+export async function ask(query, variables, { keepalive = false } = {}) {
+  let answer;
+  try {
+    const body = JSON.stringify({ query, variables });
+    const headers = { "content-type": "application/json" };
+    answer = await (await fetch("/graphql", { method: "POST", headers, body, keepalive })).json();
+  } catch {
+    throw new Refusal({ message: "The backend did not answer. Check your connection and try again." });
+  }
+  if (answer.errors) throw new Refusal(answer.errors[0]);
+  return answer.data;
+}
+
+export function showRefusal(form, refusal) {
+  const lines = [refusal.message, ...(refusal.details ?? [])];
+  const fault = form.querySelector(".fault");
+  fault.textContent = lines.join("\n");
+  if (refusal.code !== "UNAUTHENTICATED") return;
+  const href = `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
+  const link = Object.assign(document.createElement("a"), { href, textContent: "Sign in again" });
+  fault.replaceChildren("Your session has ended. ", link);
+}

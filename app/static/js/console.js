@@ -1,0 +1,3 @@
+import "./actions.js";
+import "./lists.js";
+import "./live.js";

@@ -1,0 +1,80 @@
+// The mutations that forms name in data-operation. A form's fields are the variables.
+
+import { ask } from "./api.js";
+
+const reload = () => location.reload();
+const runPath = (id) => `/runs/${encodeURIComponent(id)}`;
+const onRun = (call, types = "") => `mutation ($runId: ID!${types}) { ${call} { __typename } }`;
+
+function reloading(query) {
+  return (variables) => ask(query, variables).then(reload);
+}
+
+function showSecret(secret) {
+  const dialog = document.getElementById("secret");
+  const field = dialog.querySelector("input");
+  field.value = secret;
+  dialog.addEventListener("close", reload);
+  dialog.showModal();
+  field.select();
+}
+
+async function nextRunToReview({ caseSlug }) {
+  const query = "mutation ($caseSlug: String) { run: nextRunToReview(caseSlug: $caseSlug) { id } }";
+  const { run } = await ask(query, { caseSlug });
+  const search = new URLSearchParams({ ...(caseSlug && { case: caseSlug }), ...(!run && { done: 1 }) });
+  const path = run ? `/queue/${encodeURIComponent(run.id)}` : "/queue";
+  location.assign(search.size ? `${path}?${search}` : path);
+}
+
+export const OPERATIONS = {
+  nextRunToReview,
+
+  async skipRun({ runId, caseSlug }) {
+    await ask(onRun("skipRun(runId: $runId)"), { runId });
+    await nextRunToReview({ caseSlug });
+  },
+
+  async publishRuns({ runIds }) {
+    await ask("mutation ($runIds: [ID!]!) { publishRuns(runIds: $runIds) { id } }", { runIds });
+    const search = new URLSearchParams(runIds.map((id) => ["run", id]));
+    location.assign(runIds.length === 1 ? `${runPath(runIds[0])}/release` : `/publications?${search}`);
+  },
+
+  async previewRun({ runId }) {
+    await ask(onRun("previewRun(runId: $runId)"), { runId });
+    location.assign(`${runPath(runId)}/release`);
+  },
+
+  withdrawRun: reloading(onRun("withdrawRun(runId: $runId, reason: $reason)", ", $reason: String!")),
+  dismissRun: reloading(onRun("dismissRun(runId: $runId, reason: $reason)", ", $reason: String")),
+  restoreRun: reloading(onRun("restoreRun(runId: $runId)")),
+  retractReview: reloading(onRun("retractReview(runId: $runId, reason: $reason)", ", $reason: String!")),
+  excludeReview: reloading(
+    onRun(
+      "excludeReview(runId: $runId, reviewer: $reviewer, reason: $reason)",
+      ", $reviewer: String!, $reason: String!",
+    ),
+  ),
+  restoreReview: reloading(onRun("restoreReview(runId: $runId, reviewer: $reviewer)", ", $reviewer: String")),
+
+  async createAccount(variables) {
+    const query = `mutation ($username: String!, $role: Role!) {
+      issued: createAccount(username: $username, role: $role) { secret }
+    }`;
+    showSecret((await ask(query, variables)).issued.secret);
+  },
+
+  async issueToken(variables) {
+    const query = "mutation ($username: String!) { issued: issueToken(username: $username) { secret } }";
+    showSecret((await ask(query, variables)).issued.secret);
+  },
+
+  async issueSignInLink(variables) {
+    const query = "mutation ($username: String!) { link: issueSignInLink(username: $username) }";
+    showSecret((await ask(query, variables)).link);
+  },
+
+  revokeToken: reloading("mutation ($id: ID!) { revokeToken(id: $id) { id } }"),
+  closeAccount: reloading("mutation ($username: String!) { closeAccount(username: $username) { closed } }"),
+};
