@@ -10,7 +10,8 @@ class Sequel:
     def __init__(self, call: Callable[[], None] | None) -> None:
         self._call = call
         self._turn = threading.Lock()
-        self._is_owed = False
+        # The last process may have died between a switch and its sequel.
+        self._is_owed = True
 
     def watch(self, write: Callable[[], bool]) -> None:
         """Run `write`, which says whether it switched. One that raises may have done so."""

@@ -36,7 +36,7 @@ logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
 
 
 class Workers:
-    """Start once and stop once. `after_snapshot` is called after each switch of the pointer."""
+    """Start once and stop once. `after_snapshot` is called at start and after each switch."""
 
     def __init__(
         self, cabinet: Cabinet, *, after_snapshot: Callable[[], None] | None = None

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from jobs.hosts.embedded import EmbeddedBuilds
+from jobs.snapshot.reader import Snapshot
 from models.clock import in_seconds
 from models.operations import errands
 from models.operations.progress import postpone_errand
@@ -79,13 +80,17 @@ def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff
 
     monkeypatch.setenv("SAMPLE_API_KEY", secret)
     changed = staff.request_publish(first.id)
-    link_was_alive = []
-    drain(
-        cabinet, after_snapshot=lambda: link_was_alive.append(build_path(settings, first).exists())
-    )
+    seen = []
+
+    def look():
+        linked = Snapshot(cabinet.public.stream).find_run(first.id).links.playable_build
+        is_new = linked != cabinet.links.public(first.playable_build)
+        seen.append((is_new, build_path(settings, first).exists()))
+
+    drain(cabinet, after_snapshot=look)
 
     second, repository = staff.run(first.id), repository_path(settings, first)
-    assert link_was_alive[0]
+    assert (True, True) in seen, "The old build went before the snapshot linked to the new."
     assert (second.source_repo, second.published_at) == (first.source_repo, first.published_at)
     assert run_git("-C", repository, "rev-list", "--all").decode().split() == [second.commit_id]
     objects = run_git("-C", repository, "cat-file", "--batch-all-objects", "--batch")
@@ -122,10 +127,11 @@ def test_withdrawal_leaves_no_public_trace_and_can_be_undone(publish, cabinet, s
     errand_id = request_withdrawal(staff, run.id)
     status_at_rebuild = []
 
-    drain(
-        cabinet,
-        after_snapshot=lambda: status_at_rebuild.append(staff.row(Errand, errand_id).status),
-    )
+    def rebuild():
+        if Snapshot(cabinet.public.stream).find_run(run.id) is None:
+            status_at_rebuild.append(staff.row(Errand, errand_id).status)
+
+    drain(cabinet, after_snapshot=rebuild)
 
     withdrawal = staff.row(Errand, errand_id)
     assert status_at_rebuild[0] is not withdrawal.status is PublicationStatus.SUCCEEDED
