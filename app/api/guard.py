@@ -10,7 +10,7 @@ from app.api.refusals import refusal_response
 from models.refusals import Forbidden
 from models.settings import Settings
 
-_PROBES = ("/healthz", "/readyz")
+_PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 class Guard:

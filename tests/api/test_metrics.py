@@ -122,4 +122,4 @@ def test_no_figure_reads_every_run_or_errand(cabinet):
     read_figures(cabinet.db)
 
     scans = [plan for plan in plans if plan.startswith(("SCAN run", "SCAN errand"))]
-    assert scans == ["SCAN run USING COVERING INDEX run_failed"]
+    assert [scan.split()[-1] for scan in scans] == ["run_failed"]

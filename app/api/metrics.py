@@ -1,0 +1,90 @@
+"""`GET /metrics`. It needs no token, so it holds counts and ages and never a name."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate
+
+from prometheus_client import ProcessCollector
+from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from models.database import Database
+from models.operations.metrics import Figures, read_figures
+
+_BOUNDS_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
+
+
+class Durations:
+    """A histogram without the library's locks, as only the event loop adds to it."""
+
+    def __init__(self) -> None:
+        self._counts = [0] * (len(_BOUNDS_SECONDS) + 1)
+        self.seconds = 0.0
+
+    def add(self, seconds: float) -> None:
+        self._counts[bisect_left(_BOUNDS_SECONDS, seconds)] += 1
+        self.seconds += seconds
+
+    def buckets(self) -> list[tuple[str, int]]:
+        bounds = [*map(str, _BOUNDS_SECONDS), "+Inf"]
+        return list(zip(bounds, accumulate(self._counts.copy()), strict=True))
+
+
+class Metrics:
+    """Durations are this process's own. The queue's figures are the same from every process."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._process = ProcessCollector(registry=None)
+        self.operations, self.pages = Durations(), Durations()
+        self.route = Route("/metrics", self._show)
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._process.collect()
+        yield self._requests()
+        try:
+            figures = read_figures(self._db)
+        except SQLAlchemyError:
+            figures = None
+        yield GaugeMetricFamily("tcab_database_up", "1 if it answered.", figures is not None)
+        if figures:
+            yield from _describe_jobs(figures)
+            yield from _describe_results(figures)
+
+    def _show(self, _: Request) -> Response:
+        return Response(generate_latest(self), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    def _requests(self) -> Metric:
+        family = HistogramMetricFamily(
+            "tcab_request_seconds", "This process's answers on the API's port.", labels=["route"]
+        )
+        for route, durations in (("graphql", self.operations), ("other", self.pages)):
+            family.add_metric([route], durations.buckets(), durations.seconds)
+        return family
+
+
+def _describe_jobs(figures: Figures) -> Iterator[Metric]:
+    labels = ["kind", "state"]
+    depth = GaugeMetricFamily("tcab_queue_jobs", "Jobs that are not done.", labels=labels)
+    age = GaugeMetricFamily("tcab_queue_age_seconds", "Age of the oldest job.", labels=labels)
+    for (kind, state), backlog in figures.jobs.items():
+        depth.add_metric([kind.value, state], backlog.size)
+        age.add_metric([kind.value, state], backlog.age_seconds)
+    yield from (depth, age)
+
+
+def _describe_results(figures: Figures) -> Iterator[Metric]:
+    publications = GaugeMetricFamily(
+        "tcab_publications", "Runs by the status of their latest publication.", labels=["status"]
+    )
+    for status, count in figures.publications.items():
+        publications.add_metric([status.value], count)
+    yield publications
+    yield GaugeMetricFamily("tcab_published_runs", "Runs that are public.", figures.published_runs)
+    changes, lag_seconds = figures.snapshot
+    yield GaugeMetricFamily("tcab_snapshot_changes", "Changes that the snapshot lacks.", changes)
+    yield GaugeMetricFamily("tcab_snapshot_lag_seconds", "Age of the oldest one.", lag_seconds)
