@@ -34,6 +34,10 @@ def check_worker_settings(settings: Settings) -> None:
     _refuse(faults)
 
 
+def check_store_settings(settings: Settings) -> None:
+    _refuse(_store_faults(settings))
+
+
 def _refuse(faults: list[str]) -> None:
     if faults:
         raise InvalidInput("The settings are incomplete.", faults)

@@ -83,6 +83,7 @@ class Settings(BaseSettings):
     builds_domain: str | None = None
     allowed_origins: Annotated[tuple[WebUrl, ...], NoDecode, BeforeValidator(_split_commas)] = ()
     reads: Literal["open", "accounts"] | None = None
+    response_cache_mb: int = Field(default=16, ge=0)
 
     backend_database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
@@ -167,6 +168,13 @@ def load_settings(**overrides: Any) -> Settings:
             for fault in error.errors()
         ]
         raise InvalidInput("The settings are not valid.", faults) from None
+
+
+def list_variables() -> list[str]:
+    """Every name under which a setting is read."""
+    aliases = (field.validation_alias or name for name, field in Settings.model_fields.items())
+    choices = (each.choices if isinstance(each, AliasChoices) else [each] for each in aliases)
+    return [_variable(str(name)) for names in choices for name in names]
 
 
 def _variable(field: str | int) -> str:

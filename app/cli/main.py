@@ -7,7 +7,9 @@ import typer
 
 from app.cli import (
     accounts,
+    backup,
     demo,
+    doctor,
     gallery,
     listings,
     logins,
@@ -56,12 +58,15 @@ app.command("retract-review")(reviews.retract)
 app.command("exclude-review")(reviews.exclude)
 app.command("restore-review")(reviews.restore)
 app.command("dismiss")(runs.dismiss)
-app.command("restore")(runs.restore)
+app.command("undismiss")(runs.undismiss)
 app.command("prune")(runs.prune)
 app.command("audit")(listings.audit)
 app.command("ingest")(runs.ingest)
 app.command("publish-reference")(references.publish_reference)
 app.command("verify")(snapshot.verify)
+app.command("doctor")(doctor.doctor)
+app.command("backup")(backup.backup)
+app.command("restore")(backup.restore)
 
 account = _group("account", "Manage accounts, on the backend's machine.")
 account.command("create")(accounts.create)

@@ -73,10 +73,10 @@ def dismiss(
     from app.cli.client import Backend
 
     run = Backend.from_environment().one(_DISMISS, id=run_id, reason=reason)
-    show_result(run, f"Dismissed {run_id}. `tcab restore` undoes this.", as_json=as_json)
+    show_result(run, f"Dismissed {run_id}. `tcab undismiss` undoes this.", as_json=as_json)
 
 
-def restore(run_id: RunId, as_json: AsJson = False) -> None:
+def undismiss(run_id: RunId, as_json: AsJson = False) -> None:
     """Put a dismissed run back on the worklists."""
     from app.cli.client import Backend
 
@@ -91,7 +91,7 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete the files of dismissed runs for good. Their records and reviews stay."""
+    """Delete the files of dismissed runs, and of no run, for good. Records and reviews stay."""
     from app.cli.client import Backend, in_chunks
 
     backend = Backend.from_environment()
@@ -103,7 +103,7 @@ def prune(
     what = f"the files of {counted(len(doomed), 'dismissed run')} ({byte_size(size)})"
     if doomed and not yes:
         typer.confirm(f"Delete {what} for good?", abort=True, err=True)
-    for chunk in in_chunks(list(doomed), limits.PAGE_SIZE):
+    for chunk in [*in_chunks(list(doomed), limits.PAGE_SIZE)] or [[]]:
         backend.one(_PRUNE, ids=chunk)
     line = f"Deleted {what}." if doomed else "No dismissed run has files."
     show_result({"pruned": list(doomed), "size": size}, line, as_json=as_json)

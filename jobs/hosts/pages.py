@@ -43,9 +43,11 @@ class Pages:
         )
 
     def check(self) -> str:
+        return f"{self.check_project()}; {wrangler.check_wrangler(self._settings)}"
+
+    def check_project(self) -> str:
         self._get("")
-        version = wrangler.check_wrangler(self._settings)
-        return f"the token reaches the project {self._project}; {version}"
+        return f"the token reaches the project {self._project}"
 
     def deploy(
         self, folder: Path, *, branch: str, digest: str, since: datetime | None = None

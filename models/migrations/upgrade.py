@@ -6,6 +6,8 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from filelock import FileLock
 
@@ -15,7 +17,7 @@ from models.refusals import Conflict
 _ADVISORY_LOCK = 0x7CAB
 
 
-def migrate(db: Database) -> None:
+def migrate(db: Database, revision: str = "head") -> None:
     # SQLite's switch to WAL does not wait for another connection, so the file lock comes first.
     first = FileLock(f"{db.engine.url.database}.lock") if db.is_sqlite else nullcontext()
     with first, db.write() as session:
@@ -23,11 +25,22 @@ def migrate(db: Database) -> None:
         if not db.is_sqlite:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
         try:
-            command.upgrade(alembic_config(connection), "head")
+            command.upgrade(alembic_config(connection), revision)
         except CommandError as error:
             raise Conflict(
                 f"The database is from a newer tcab: upgrade this one. {error}"
             ) from None
+
+
+def find_migration(connection: sa.Connection) -> str | None:
+    """The last migration that the database has had."""
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def list_migrations(connection: sa.Connection) -> list[str]:
+    """Those that this tcab knows, newest first."""
+    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    return [script.revision for script in scripts.walk_revisions()]
 
 
 def alembic_config(connection: sa.Connection) -> Config:

@@ -7,6 +7,7 @@ from models.database import Database
 from models.operations.aggregates import refresh_worklists
 from models.operations.audit import audit
 from models.operations.locks import lock_run
+from models.operations.strays import sweep_stray_trees
 from models.refusals import Conflict
 from models.rules.reviewing import check_prose
 from models.rules.roles import Caller
@@ -51,3 +52,4 @@ def prune_runs(cabinet: Cabinet, run_ids: Sequence[str], *, by: Caller) -> None:
                 audit(session, AuditAction.TREE_PRUNED, by=by, run_id=run.id)
     for tree in trees:
         delete_tree(cabinet.artifacts, tree.key)
+    sweep_stray_trees(cabinet)

@@ -9,15 +9,20 @@ from typing import Any
 from sqlmodel import Session, select
 
 from models.cabinet import Cabinet
-from models.formats.lockfile import read_reference_builds
+from models.formats.lockfile import LOCKFILE, read_reference_builds
 from models.links import REFERENCES_PREFIX, reference_frames_prefix
 from models.refusals import Refusal
 from models.stores.buckets import Bucket, StoreError
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
+from models.vocabulary import Environment
 
 Identity = tuple[str, str, str]
 
 _FRAME = re.compile(reference_frames_prefix(*["([^/]+)"] * 3) + r"(0|[1-9][0-9]{0,8})\.png")
+_LOCAL_BUILDS = (
+    f"{LOCKFILE}: the builds for `local` were not taken, since the public cannot reach them. "
+    "Set TCAB_ENV to prod or staging."
+)
 
 
 @dataclass
@@ -30,11 +35,12 @@ class References:
 
 
 def find_references(cabinet: Cabinet) -> References:
-    found = References()
+    found, settings = References(), cabinet.settings
     try:
-        found.builds = read_reference_builds(
-            cabinet.settings.backend_checkout, cabinet.settings.env
-        )
+        found.builds = read_reference_builds(settings.backend_checkout, settings.env)
+        if found.builds and settings.uses_outside_hosts and settings.env == Environment.LOCAL:
+            found.builds = {}
+            found.problems.append(_LOCAL_BUILDS)
     except Refusal as refusal:
         found.problems += refusal.details or [refusal.message]
     try:

@@ -115,7 +115,7 @@ class FolderBucket:
                     changed.add(self._prune((self.root / key).parent))
         for folder in changed:
             with self._explaining("delete from", str(folder)), suppress(FileNotFoundError):
-                _sync(folder)
+                sync_path(folder)
 
     def _walk(self, folder: str, prefix: str) -> Iterator[StoredObject]:
         try:
@@ -154,7 +154,7 @@ class FolderBucket:
             staged = self._scratch / uuid.uuid4().hex
             try:
                 write(staged)
-                _sync(staged)
+                sync_path(staged)
                 yield staged
             finally:
                 staged.unlink(missing_ok=True)
@@ -180,7 +180,7 @@ class FolderBucket:
                 break
         else:
             raise StoreError(f"{staged} was removed while {key!r} was being written.")
-        _sync(target.parent)
+        sync_path(target.parent)
 
     @contextmanager
     def _reading(self, key: str) -> Iterator[Path]:
@@ -210,10 +210,11 @@ def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
-        _sync(folder.parent)
+        sync_path(folder.parent)
 
 
-def _sync(path: Path) -> None:
+def sync_path(path: Path) -> None:
+    """Make a file's bytes, or a folder's names, durable."""
     with _descriptor(path) as descriptor:
         os.fsync(descriptor)
 

@@ -49,6 +49,7 @@ class RunMutations:
 
     @resolves(
         "Delete the files of dismissed runs for good. Records and reviews stay. "
+        "Also deletes uploads of no run that are over a day old, even with an empty list. "
         "For operators. Refusals, which delete nothing: NOT_FOUND, CONFLICT (not dismissed)."
     )
     def prune_runs(self, info: Info, run_ids: list[strawberry.ID]) -> list[Run]:
