@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.options import AsJson
 from app.cli.terminal import say, show, show_json
 from models.limits import REFERENCE_SECONDS
 from models.vocabulary import Environment
@@ -23,7 +24,7 @@ def publish_reference(
     time_limit: Annotated[
         int, typer.Option(min=1, help="Seconds for each install, build or script.")
     ] = REFERENCE_SECONDS,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Build or draw a case's reference implementations, and publish them."""
     import signal

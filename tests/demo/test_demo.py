@@ -1,12 +1,9 @@
 """The installed `tcab demo`, from a shell that is set up for another cabinet."""
 
-import os
 import re
 import secrets
 import signal
 import socket
-import subprocess
-import sysconfig
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -18,9 +15,11 @@ import pytest
 
 from app.demo.roster import ROSTER
 from app.demo.showroom import or_any_port
+from app.gallery.paths import run_path
 from models.settings import Bind
 from tests.services.server import free_port
 from tests.support.api import Client
+from tests.support.processes import Tcab
 from tests.support.workers import wait_until
 
 ENTRIES = {entry.name: entry for entry in ROSTER}
@@ -29,19 +28,11 @@ EXAMPLES = files("app").joinpath("static/examples.graphql").read_text()
 
 @contextmanager
 def started(folder, **variables):
-    tcab = Path(sysconfig.get_path("scripts"), "tcab")
-    env = os.environ | {"TCAB_ARTIFACTS_BIND": "127.0.0.1:0", "TMPDIR": str(folder)} | variables
-    with subprocess.Popen([tcab, "demo"], env=env, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            lines = []
-            while not (lines and "Ctrl-C" in lines[-1]):
-                lines.append(process.stdout.readline())
-                assert lines[-1], "The demo ended before it was ready."
-            printed = dict(re.findall(r"^  (\S.*?)  +(\S+)$", "".join(lines), re.MULTILINE))
-            api = Client(printed["Console"], printed["sample-operator"])
-            yield SimpleNamespace(process=process, printed=printed, api=api)
-        finally:
-            process.terminate()
+    with Tcab(folder, TMPDIR=folder, **variables).start("demo") as process:
+        process.wait_for("Ctrl-C")
+        printed = dict(re.findall(r"^  (\S.*?)  +(\S+)$", process.stdout, re.MULTILINE))
+        api = Client(printed["Console"], printed["sample-operator"])
+        yield SimpleNamespace(process=process, printed=printed, api=api)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +47,6 @@ def demo(tmp_path_factory, home):
         closed.bind(("127.0.0.1", 0))
         nowhere = f"127.0.0.1:{closed.getsockname()[1]}"
         others = {
-            "TCAB_BACKEND_BIND": "127.0.0.1:0",
             "TCAB_DATA_DIR": str(home),
             "TCAB_ENV": "prod",
             "TCAB_BACKEND_DATABASE_URL": f"postgresql://{nowhere}/cabinet",
@@ -72,6 +62,7 @@ def demo(tmp_path_factory, home):
             count = "{ runs(filter: {published: true}) { totalCount } }"
             wait_until(lambda: demo.api.one(count)["totalCount"] >= wanted)
             yield demo
+            assert demo.process.stop(signal.SIGTERM) == 0
 
 
 def ask_run(demo, name, fields):
@@ -88,6 +79,16 @@ def fetch(demo, url):
 def test_users_own_data_is_left_alone(demo, home):
     assert list(home.iterdir()) == []
     assert Path(demo.printed["Data"], "public/snapshot/index.json").exists()
+
+
+def test_printed_link_signs_in_once_and_the_gallery_has_the_runs(demo):
+    secret = demo.printed["Sign in (once)"].partition("link=")[2]
+    answers = [demo.api.http.post("/sign-in", data={"secret": secret}) for _ in range(2)]
+    demo.api.http.cookies.clear()
+    page = demo.printed["Public gallery"] + run_path(ENTRIES["game-flawless"].id)
+
+    assert [answer.status_code for answer in answers] == [303, 401]
+    wait_until(lambda: "Model-labelled sample data" in demo.api.http.get(page).text)
 
 
 def test_some_runs_are_left_to_review_and_some_to_publish(demo):
@@ -145,10 +146,9 @@ def test_second_demo_starts_beside_the_first_and_ctrl_c_leaves_nothing(demo, tmp
         assert second.printed["Console"] == f"http://127.0.0.1:{port}/"
         assert second.api.one("{ runs { totalCount } }") == {"totalCount": len(ROSTER)}
 
-        second.process.send_signal(signal.SIGINT)
-
-        assert second.process.wait() == 0
-    assert list(tmp_path.iterdir()) == []
+        assert second.process.stop(signal.SIGINT) == 0
+    assert second.process.stderr == "Loading the sample data...\n"
+    assert list(tmp_path.glob("tcab-*")) == []
 
 
 def test_default_port_gives_way_only_when_it_is_taken():

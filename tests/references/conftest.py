@@ -1,8 +1,3 @@
-import os
-import subprocess
-import sysconfig
-from pathlib import Path
-
 import pytest
 
 from jobs.references.publishing import ReferencePublisher
@@ -104,20 +99,3 @@ def publish(settings):
         return publisher.publish(select_references(settings.backend_checkout, slug)[0])
 
     return publish
-
-
-@pytest.fixture
-def command(checkout, settings):
-    """Run the installed `tcab publish-reference` in the checkout."""
-
-    def command(line, **variables):
-        tcab = Path(sysconfig.get_path("scripts"), "tcab")
-        return subprocess.run(
-            [tcab, "publish-reference", *line.split()],
-            cwd=checkout,
-            env=os.environ | {"TCAB_DATA_DIR": str(settings.data_dir)} | variables,
-            capture_output=True,
-            text=True,
-        )
-
-    return command

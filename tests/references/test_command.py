@@ -6,6 +6,7 @@ import os
 import pytest
 
 from models.formats.lockfile import LOCKFILE
+from tests.support.processes import Tcab
 from tests.support.snapshots import sync_snapshot
 
 INGEST = "mutation { ingestCatalog { problems } }"
@@ -16,9 +17,8 @@ OTHERS = '{\n    "prod": {"zenith": {"v9":   {"base": "https://zenith.example"}}
 
 
 @pytest.fixture
-def overrides(s3_server, cloudflare, wrangler, monkeypatch):
-    """A prod backend, and a shell with its settings."""
-    variables = cloudflare.environment | {
+def variables(s3_server, cloudflare, wrangler):
+    return cloudflare.environment | {
         "TCAB_ENV": "prod",
         "TCAB_R2_BUCKET": s3_server.create_bucket(),
         "TCAB_R2_ENDPOINT": s3_server.endpoint,
@@ -27,11 +27,23 @@ def overrides(s3_server, cloudflare, wrangler, monkeypatch):
         "TCAB_GITHUB_ORG": "sample-org",
         "TCAB_GITHUB_API_URL": cloudflare.url,
         "GH_TOKEN": "unused",
+        "PATH": f"{wrangler.parent}{os.pathsep}{os.environ['PATH']}",
     }
+
+
+@pytest.fixture
+def overrides(variables, monkeypatch):
+    """Makes `cabinet` a prod backend."""
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setenv("PATH", str(wrangler.parent), prepend=os.pathsep)
     return {}
+
+
+@pytest.fixture
+def command(tmp_path, checkout, variables):
+    """Run `tcab publish-reference` with prod's settings."""
+    tcab = Tcab(tmp_path / "shell", TCAB_BACKEND_CHECKOUT=checkout, **variables)
+    return lambda line: tcab.run("publish-reference", *line.split(), status=None)
 
 
 @pytest.fixture
