@@ -150,6 +150,11 @@ class Settings(BaseSettings):
         return self.data_dir / "public"
 
     @property
+    def patience_seconds(self) -> float:
+        """How long a host or a bucket may stay silent."""
+        return 2 * self.lease_seconds
+
+    @property
     def snapshot_coalesce_seconds(self) -> float:
         """The least time between two snapshots. A folder has no rate limit to respect."""
         default = 5000 if self.uses_outside_hosts else 500

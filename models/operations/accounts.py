@@ -5,6 +5,7 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, or_, select
@@ -20,17 +21,6 @@ from models.vocabulary import AuditAction, Role, TokenKind
 TOKEN_PREFIX = "tcab_"
 LIFETIMES = {TokenKind.SESSION: timedelta(days=30), TokenKind.SIGN_IN_LINK: timedelta(days=1)}
 _USERNAME = re.compile(r"\w(?:[\w.@+' -]{0,62}[\w.])?")
-
-_IS_VALID = sa.and_(
-    col(Token.digest) == sa.bindparam("digest"),
-    col(Token.revoked_at).is_(None),
-    or_(col(Token.expires_at).is_(None), col(Token.expires_at) > sa.bindparam("now")),
-    col(Account.id) == Token.account_id,
-    col(Account.closed_at).is_(None),
-)
-_FIND_CALLER = select(Account.id, Account.username, col(Account.role), Token.id).where(
-    _IS_VALID, col(Token.kind) != TokenKind.SIGN_IN_LINK
-)
 
 
 @dataclass(frozen=True)
@@ -105,15 +95,25 @@ def find_caller(db: Database, secret: str | None) -> Caller | None:
     if not secret:
         return None
     with db.read() as session:
-        row = session.exec(_FIND_CALLER, params=_validity(secret)).first()
+        row = session.connection().execute(select_caller(digest_of(secret), now())).first()
     return Caller(*row) if row else None
+
+
+def select_caller(digest: object, at: object) -> sa.Select[Any]:
+    """The fields of a `Caller`, for the token with this digest."""
+    fields = (col(Account.id), col(Account.username), col(Account.role), col(Token.id))
+    return sa.select(*fields).where(
+        _is_valid(digest, at), col(Token.kind) != TokenKind.SIGN_IN_LINK
+    )
 
 
 def start_session(db: Database, secret: str) -> IssuedToken:
     """Trade a bearer token, or a sign-in link (once), for a browser's session."""
-    valid = select(Token).where(_IS_VALID, col(Token.kind) != TokenKind.SESSION)
+    valid = select(Token).where(
+        _is_valid(digest_of(secret), now()), col(Token.kind) != TokenKind.SESSION
+    )
     with db.write() as session:
-        token = session.exec(valid.with_for_update(of=Token), params=_validity(secret)).first()
+        token = session.exec(valid.with_for_update(of=Token)).first()
         if token is None:
             raise Unauthenticated("This token or link is not valid. A link works only once.")
         if token.kind is TokenKind.SIGN_IN_LINK:
@@ -124,7 +124,7 @@ def start_session(db: Database, secret: str) -> IssuedToken:
 def end_session(db: Database, secret: str) -> None:
     with db.write() as session:
         _revoke(
-            session, sa.and_(col(Token.digest) == _digest(secret), col(Token.kind) == "SESSION")
+            session, sa.and_(col(Token.digest) == digest_of(secret), col(Token.kind) == "SESSION")
         )
 
 
@@ -139,7 +139,7 @@ def _issue(
     session: Session, account_id: int, kind: TokenKind, *, parent_id: int | None = None
 ) -> IssuedToken:
     secret = TOKEN_PREFIX + secrets.token_hex(24)
-    token = Token(account_id=account_id, kind=kind, digest=_digest(secret), parent_id=parent_id)
+    token = Token(account_id=account_id, kind=kind, digest=digest_of(secret), parent_id=parent_id)
     token.expires_at = token.created_at + LIFETIMES[kind] if kind in LIFETIMES else None
     session.add(token)
     session.flush()
@@ -151,10 +151,16 @@ def _revoke(session: Session, which: sa.ColumnElement[bool]) -> None:
     session.exec(live.values(revoked_at=now()))
 
 
-def _validity(secret: str) -> dict[str, object]:
-    return {"digest": _digest(secret), "now": now()}
+def _is_valid(digest: object, at: object) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        col(Token.digest) == digest,
+        col(Token.revoked_at).is_(None),
+        or_(col(Token.expires_at).is_(None), col(Token.expires_at) > at),
+        col(Account.id) == Token.account_id,
+        col(Account.closed_at).is_(None),
+    )
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A token has 192 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()

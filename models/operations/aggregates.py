@@ -1,37 +1,59 @@
 """Keeps the stored figures true. The caller holds the run's lock."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
 
+import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from models.bulk import BulkDelete, BulkInsert, BulkUpdate
 from models.operations.locks import lock_board
 from models.rules import boards, scoring
-from models.rules.checklists import Rubric
+from models.rules.checklists import Assessment, Rubric
 from models.rules.publishing import find_blocker, needs_review
+from models.tables import table_of
 from models.tables.catalog import BoardEntry
 from models.tables.reviews import Review
 from models.tables.runs import Run
 from models.tables.work import LIVE, SnapshotChange
-from models.vocabulary import ChangeKind, ReviewStanding
+from models.vocabulary import ChangeKind, Rating, ReviewStanding
 
 IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
 
+_SAVE_ENTRIES = BulkInsert(
+    BoardEntry, table_of(BoardEntry).c.keys(), key=["variant_id", "model_id"]
+)
+_SAVE_RANKS = BulkUpdate(BoardEntry, ["rank"], key=["variant_id", "model_id"])
+_DELETE_ENTRIES = BulkDelete(BoardEntry, key=["variant_id", "model_id"])
+_MERITS = select(BoardEntry.model_id, BoardEntry.merit, BoardEntry.rank).where(
+    col(BoardEntry.variant_id) == sa.bindparam("variant_id")
+)
+_PUBLISHED_RESULTS = select(*(getattr(Run, name) for name in boards.Result._fields)).where(
+    col(Run.variant_id) == sa.bindparam("variant_id"),
+    col(Run.model_id) == sa.bindparam("model_id"),
+    col(Run.published),
+)
 
-def grade_review(review: Review, rubric: Rubric) -> None:
-    grade = scoring.grade(rubric, review.assessment)
-    review.rating = grade.rating
-    review.earned_weight = scoring.as_float(grade.earned_weight)
-    review.exact_score = grade.score
-    review.score = scoring.as_float(grade.score)
+
+def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
+    """The columns of a review that follow from its rubric."""
+    grade = scoring.grade(rubric, assessment)
+    return {
+        "rating": grade.rating,
+        "earned_weight": scoring.as_float(grade.earned_weight),
+        "exact_score": grade.score,
+        "score": scoring.as_float(grade.score),
+    }
 
 
 def refresh_run(session: Session, run: Run) -> None:
-    """Recompute the run's aggregates from its counted reviews."""
-    counted = select(col(Review.exact_score), col(Review.rating)).where(
-        Review.run_id == run.id, IS_COUNTED
-    )
-    reviews = session.exec(counted).all()
+    counted = select(col(Review.exact_score), col(Review.rating))
+    aggregate(run, session.exec(counted.where(Review.run_id == run.id, IS_COUNTED)).all())
+
+
+def aggregate(run: Run, reviews: Sequence[tuple[Fraction | None, Rating]]) -> None:
+    """Set the run's figures from the score and rating of each of its counted reviews."""
     run.review_count = len(reviews)
     run.exact_score = scoring.mean(score for score, _ in reviews)
     run.score = scoring.as_float(run.exact_score)
@@ -59,24 +81,24 @@ def refresh_public(session: Session, run: Run, kind: ChangeKind = ChangeKind.RUN
 
 def refresh_board(session: Session, variant_id: int, model_ids: Iterable[str]) -> None:
     """Recompute these models' entries, and everybody's rank."""
-    measure = lock_board(session, variant_id).measure
-    on_board = select(BoardEntry).where(BoardEntry.variant_id == variant_id)
-    entries = {entry.model_id: entry for entry in session.exec(on_board)}
+    measure = lock_board(session, variant_id)
+    board = {"variant_id": variant_id}
+    stored = session.exec(_MERITS, params=board).all()
+    merits = {model_id: merit for model_id, merit, _ in stored}
+    standings: dict[str, dict[str, Any]] = {}
+    gone = []
     for model_id in model_ids:
-        if results := _published_results(session, variant_id, model_id):
-            if model_id not in entries:
-                entries[model_id] = BoardEntry(variant_id=variant_id, model_id=model_id)
-                session.add(entries[model_id])
-            entries[model_id].sqlmodel_update(asdict(boards.standing(measure, results)))
-        elif model_id in entries:
-            session.delete(entries.pop(model_id))
-    for model_id, rank in boards.ranks({key: each.merit for key, each in entries.items()}).items():
-        entries[model_id].rank = rank
-
-
-def _published_results(session: Session, variant_id: int, model_id: str) -> list[boards.Result]:
-    columns = [getattr(Run, name) for name in boards.Result._fields]
-    published = select(*columns).where(
-        Run.variant_id == variant_id, Run.model_id == model_id, col(Run.published)
-    )
-    return [boards.Result(*row) for row in session.exec(published)]
+        entry = {**board, "model_id": model_id}
+        if results := [
+            boards.Result(*row) for row in session.exec(_PUBLISHED_RESULTS, params=entry)
+        ]:
+            standings[model_id] = entry | vars(boards.standing(measure, results))
+            merits[model_id] = standings[model_id]["merit"]
+        else:
+            gone.append(entry)
+            merits.pop(model_id, None)
+    ranks = boards.ranks(merits)
+    moved = [model_id for model_id, _, rank in stored if ranks.get(model_id, rank) != rank]
+    _SAVE_ENTRIES(session, [row | {"rank": ranks[key]} for key, row in standings.items()])
+    _SAVE_RANKS(session, [{**board, "model_id": key, "rank": ranks[key]} for key in moved])
+    _DELETE_ENTRIES(session, gone)

@@ -4,12 +4,13 @@ SQLite ignores them all, since a write transaction there holds the only write lo
 """
 
 import sqlalchemy as sa
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from models.database import is_postgres
 from models.refusals import NotFound
 from models.tables.catalog import Variant
 from models.tables.runs import Run
+from models.vocabulary import BoardMeasure
 
 
 def lock_catalog(session: Session) -> None:
@@ -24,8 +25,10 @@ def lock_run(session: Session, run_id: str) -> Run:
     raise no_such_run(run_id)
 
 
-def lock_board(session: Session, variant_id: int) -> Variant:
-    return session.get_one(Variant, variant_id, with_for_update={"key_share": True})
+def lock_board(session: Session, variant_id: int) -> BoardMeasure:
+    """Lock a variant's leaderboard, and return what it ranks by."""
+    measure = select(col(Variant.measure)).where(Variant.id == variant_id)
+    return session.exec(measure.with_for_update(key_share=True)).one()
 
 
 def no_such_run(run_id: str) -> NotFound:

@@ -1,135 +1,140 @@
-"""Submitting reviews, and setting them aside."""
+"""Submitting reviews. Those that arrive together share a transaction, and so one commit."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, cast
 
 import sqlalchemy as sa
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
+from models.bulk import BulkDelete, BulkInsert, BulkUpdate
 from models.clock import now
 from models.database import Database
-from models.operations.accounts import require_account
-from models.operations.aggregates import grade_review, refresh_public, refresh_run
-from models.operations.audit import audit
-from models.operations.locks import lock_run
-from models.refusals import Conflict, NotFound
-from models.rules.checklists import Assessment
-from models.rules.reviewing import check_assessment, check_prose, check_reviewable, in_rubric_order
-from models.rules.roles import Caller, require_role
+from models.operations.aggregates import aggregate, graded, refresh_public
+from models.operations.audit import audit_all
+from models.operations.locks import no_such_run
+from models.refusals import Conflict
+from models.rules.checklists import Assessment, Rubric
+from models.rules.reviewing import check_assessment, check_reviewable, in_rubric_order
+from models.rules.roles import Caller
+from models.tables import table_of
 from models.tables.catalog import Variant
 from models.tables.reviews import Review, ReviewDesk, ReviewRevision
 from models.tables.runs import Run
-from models.tables.work import LIVE
-from models.vocabulary import AuditAction, ReviewStanding, Role
+from models.vocabulary import AuditAction, ReviewStanding
 
-_ACTIONS = {
-    ReviewStanding.COUNTED: AuditAction.REVIEW_RESTORED,
-    ReviewStanding.RETRACTED: AuditAction.REVIEW_RETRACTED,
-    ReviewStanding.EXCLUDED: AuditAction.REVIEW_EXCLUDED,
-}
+Row = dict[str, Any]
+
+_run, _review, _variant = table_of(Run).c, table_of(Review).c, table_of(Variant).c
+_RUN_FIGURES = ("review_count", "exact_score", "score", "rating", "wants_reviews", "ready")
+_RUN_FACTS = ("id", "state", "test_type", "variant_id", "model_id", "has_tree")
+_RUN_STANDING = ("published", "publication_status", "withdrawn", "dismissed")
+_RUN_IDS = sa.bindparam("run_ids", expanding=True)
+
+_LOCK_RUNS = (
+    sa.select(*_run[*_RUN_FACTS, *_RUN_STANDING], _variant.rubric)
+    .select_from(sa.outerjoin(Run, Variant))
+    .where(_run.id.in_(_RUN_IDS))
+    .order_by(_run.id)
+    .with_for_update(key_share=True, of=_run.id)
+)
+_GRADES = sa.select(
+    *_review["id", "run_id", "account_id", "standing", "exact_score", "rating"]
+).where(_review.run_id.in_(_RUN_IDS))
+_WHOLE_REVIEWS = sa.select(*_review).where(_review.id.in_(sa.bindparam("ids", expanding=True)))
+_SAVE_REVIEWS = BulkInsert(
+    Review, [each.name for each in _review if each.name != "id"], key=["run_id", "account_id"]
+)
+_SAVE_REVISIONS = BulkInsert(
+    ReviewRevision, ["review_id", "revision", "reviewed_at", "writeup", "ratings", "verdicts"]
+)
+_SAVE_RUNS = BulkUpdate(Run, _RUN_FIGURES, key=["id"])
+_CLEAR_DESKS = BulkDelete(ReviewDesk, key=["run_id", "account_id"])
 
 
-def submit_review(
-    db: Database, run_id: str, given: Assessment, *, by: Caller, base_revision: int | None = None
-) -> int:
-    """Store the caller's review in place of their earlier one, which is kept as a revision.
+@dataclass(frozen=True)
+class Submission:
+    """`base_revision` is the revision that the reviewer was editing, 0 for none."""
 
-    `base_revision` is the revision that the caller was editing, 0 for none.
+    run_id: str
+    assessment: Assessment
+    by: Caller
+    base_revision: int | None = None
+
+
+def submit_review(db: Database, run_id: str, assessment: Assessment, *, by: Caller) -> None:
+    submit_reviews(db, [Submission(run_id, assessment, by)])
+
+
+def submit_reviews(db: Database, submissions: Sequence[Submission]) -> None:
+    """Store each review in place of its author's earlier one, which is kept as a revision.
+
+    The submissions are of different runs. One refusal stores none.
     """
     with db.write() as session:
-        run = lock_run(session, run_id)
-        check_reviewable(run.test_type)
-        rubric = session.get_one(Variant, run.variant_id).rubric
-        check_assessment(rubric, given)
-        assessment = in_rubric_order(rubric, given)
-        review = _find_review(session, run.id, by.id)
-        desk = sa.delete(ReviewDesk).filter_by(run_id=run.id, account_id=by.id)
-        session.exec(desk)
-        retracted = review and review.standing is ReviewStanding.RETRACTED
-        if review and review.assessment == assessment and not retracted:
-            return review.id
-        _check_not_stale(review, base_revision)
+        execute, ids = session.connection().execute, {"run_ids": [s.run_id for s in submissions]}
+        # Plain objects, since making a Run costs more than all the rest of a review.
+        runs = {row.id: SimpleNamespace(**row._asdict()) for row in execute(_LOCK_RUNS, ids)}
+        grades: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        for row in execute(_GRADES, ids):
+            grades[row.run_id][row.account_id] = row
+        own = [row.id for s in submissions if (row := grades[s.run_id].get(s.by.id))]
+        found = execute(_WHOLE_REVIEWS, {"ids": own}) if own else ()
+        earlier = {row.run_id: row._asdict() for row in found}
 
-        if review:
-            _keep_revision(session, review)
-        else:
-            review = Review(run_id=run.id, account_id=by.id)
-        # Submitting again takes back a retraction, but not an operator's exclusion.
-        if retracted:
-            review.standing, review.standing_reason = ReviewStanding.COUNTED, None
-        review.sqlmodel_update({**vars(assessment), "reviewed_at": now()})
-        grade_review(review, rubric)
-        session.add(review)
-        detail = f"revision {review.revision}"
-        audit(session, AuditAction.REVIEW_SUBMITTED, by=by, run_id=run.id, detail=detail)
-        _refresh(session, run)
-        return review.id
+        changed = []
+        for submission in submissions:
+            if (run := runs.get(submission.run_id)) is None:
+                raise no_such_run(submission.run_id)
+            check_reviewable(run.test_type)
+            if review := _revise(submission, run.rubric, earlier.get(run.id)):
+                changed.append(review)
+                grades[run.id][submission.by.id] = SimpleNamespace(**review)
+                counted = [
+                    r for r in grades[run.id].values() if r.standing is ReviewStanding.COUNTED
+                ]
+                aggregate(cast(Run, run), [(each.exact_score, each.rating) for each in counted])
+        _CLEAR_DESKS(session, [{"run_id": s.run_id, "account_id": s.by.id} for s in submissions])
+        _save(session, changed, earlier, [cast(Run, runs[each["run_id"]]) for each in changed])
 
 
-def set_standing(
-    db: Database,
-    run_id: str,
-    reviewer: str,
-    standing: ReviewStanding,
-    reason: str | None,
-    *,
-    by: Caller,
-) -> int:
-    """Retract, exclude or restore a review. Only its author undoes a retraction."""
-    if reason is not None:
-        check_prose("reason", reason)
-    with db.write() as session:
-        run = lock_run(session, run_id)
-        account = require_account(session, reviewer)
-        review = _find_review(session, run.id, account.id)
-        if review is None:
-            raise NotFound(f"{account.username} has not reviewed run {run.id}.")
-        _check_may_change(review, standing, by)
-        if review.standing is standing:
-            return review.id
-        public = run.published or run.publication_status in LIVE
-        if public and review.standing is ReviewStanding.COUNTED and run.review_count == 1:
-            raise Conflict("This is the last review of a published run. Withdraw the run first.")
-        review.standing, review.standing_reason = standing, reason
-        detail = f"{account.username}: {reason}" if reason else account.username
-        audit(session, _ACTIONS[standing], by=by, run_id=run.id, detail=detail)
-        _refresh(session, run)
-        return review.id
-
-
-def _check_may_change(review: Review, standing: ReviewStanding, by: Caller) -> None:
-    involved = (review.standing, standing)
-    own = review.account_id == by.id
-    if ReviewStanding.EXCLUDED in involved or not own:
-        require_role(by, Role.OPERATOR)
-    if ReviewStanding.RETRACTED in involved and not own:
-        raise Conflict("This review was retracted, which only its author can undo.")
-
-
-def _check_not_stale(review: Review | None, base_revision: int | None) -> None:
-    current = review.revision if review else 0
-    if base_revision not in (None, current):
+def _revise(submission: Submission, rubric: Rubric, earlier: Row | None) -> Row | None:
+    """The review's new row, or None where it would be the same."""
+    check_assessment(rubric, submission.assessment)
+    assessment = in_rubric_order(rubric, submission.assessment)
+    before = earlier or {"revision": 0, "standing": None}
+    retracted = before["standing"] is ReviewStanding.RETRACTED
+    if not retracted and vars(assessment).items() <= before.items():
+        return None
+    if submission.base_revision not in (None, before["revision"]):
         raise Conflict(
-            f"Your review is at revision {current}, but this edit began from revision "
-            f"{base_revision}. Look at the newer one before you replace it."
+            f"Your review is at revision {before['revision']}, but this edit began from revision "
+            f"{submission.base_revision}. Look at the newer one before you replace it."
         )
+    # Submitting again takes back a retraction, but not an operator's exclusion.
+    excluded = before["standing"] is ReviewStanding.EXCLUDED
+    return {
+        "run_id": submission.run_id,
+        "account_id": submission.by.id,
+        "revision": before["revision"] + 1,
+        "reviewed_at": now(),
+        "standing": ReviewStanding.EXCLUDED if excluded else ReviewStanding.COUNTED,
+        "standing_reason": before["standing_reason"] if excluded else None,
+        **vars(assessment),
+        **graded(rubric, assessment),
+    }
 
 
-def _keep_revision(session: Session, review: Review) -> None:
-    session.add(
-        ReviewRevision(
-            review_id=review.id,
-            revision=review.revision,
-            reviewed_at=review.reviewed_at,
-            **vars(review.assessment),
-        )
-    )
-    review.revision += 1
-
-
-def _find_review(session: Session, run_id: str, account_id: int) -> Review | None:
-    own = select(Review).where(col(Review.run_id) == run_id, col(Review.account_id) == account_id)
-    return session.exec(own).first()
-
-
-def _refresh(session: Session, run: Run) -> None:
-    refresh_run(session, run)
-    if run.published:
+def _save(session: Session, reviews: list[Row], earlier: dict[str, Row], runs: list[Run]) -> None:
+    replaced = [earlier[run.id] for run in runs if run.id in earlier]
+    _SAVE_REVISIONS(session, [{**each, "review_id": each["id"]} for each in replaced])
+    _SAVE_REVIEWS(session, reviews)
+    _SAVE_RUNS(session, [vars(run) for run in runs])
+    entries = [
+        (each["account_id"], each["run_id"], f"revision {each['revision']}") for each in reviews
+    ]
+    audit_all(session, AuditAction.REVIEW_SUBMITTED, entries)
+    for run in sorted((run for run in runs if run.published), key=lambda run: run.variant_id or 0):
         refresh_public(session, run)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.operations.aggregates import grade_review, refresh_board, refresh_run, refresh_worklists
+from models.operations.aggregates import graded, refresh_board, refresh_run, refresh_worklists
 from models.operations.audit import audit
 from models.rules.boards import board_measure
 from models.rules.cases import CaseSpec, VariantSpec, apply_errata, version_order
@@ -133,7 +133,7 @@ def _rescore(session: Session, variant: Variant) -> None:
     """An erratum changed what counts: reviews, runs, board and snapshot follow together."""
     reviewed = session.exec(select(Review, Run).join(Run).where(Run.variant_id == variant.id)).all()
     for review, _ in reviewed:
-        grade_review(review, variant.rubric)
+        review.sqlmodel_update(graded(variant.rubric, review.assessment))
     runs = {run.id: run for _, run in reviewed}
     session.flush()
     with session.no_autoflush:

@@ -1,5 +1,6 @@
 """What a reviewer is asked to judge, and what they answer."""
 
+import math
 from collections.abc import Container
 from dataclasses import dataclass
 from fractions import Fraction
@@ -69,8 +70,15 @@ class Rubric:
 
     def weigh(self, verdict_ids: Container[str]) -> Fraction:
         """The weight that passing these points earns."""
-        earning = (point for point in self.points if point.scored and point.id in verdict_ids)
-        return sum((point.weight for point in earning), Fraction())
+        denominator, shares = self._shares
+        return Fraction(sum(share for key, share in shares if key in verdict_ids), denominator)
+
+    @cached_property
+    def _shares(self) -> tuple[int, list[tuple[str, int]]]:
+        """The scored points' weights over one denominator, since integers add much faster."""
+        scored = [point for point in self.points if point.scored]
+        denominator = math.lcm(*(point.weight.denominator for point in scored))
+        return denominator, [(point.id, int(point.weight * denominator)) for point in scored]
 
     def judges_like(self, other: "Rubric") -> bool:
         """Whether the domains, verdict ids and weights are the same, whatever the wording."""

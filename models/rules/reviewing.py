@@ -77,6 +77,8 @@ def in_rubric_order(rubric: Rubric, assessment: Assessment) -> Assessment:
 
 
 def _mismatches(noun: str, expected: list[str], given: list[str]) -> Iterator[str]:
+    if given == expected:
+        return
     counts, declared = Counter(given), set(expected)
     missing = [name for name in expected if name not in counts]
     yield from (f"missing {noun}: {name}" for name in missing)

@@ -51,7 +51,7 @@ class Variant(SQLModel, table=True):
     description: str | None = column(Words, default=None)
     measure: BoardMeasure = column(choice(BoardMeasure))
     total_weight: float = column(sa.Double)
-    rubric: Rubric = column(Document(Rubric))
+    rubric: Rubric = column(Document(Rubric, recurs=True))
     proofs: tuple[Proof, ...] = column(Document(tuple[Proof, ...]))
 
 

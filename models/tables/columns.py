@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -46,21 +47,25 @@ class Instant(sa.TypeDecorator[datetime]):
 
 
 class Document(sa.TypeDecorator[Any]):
-    """A value of the Python type `shape`, kept as JSON text."""
+    """A value of the Python type `shape`, kept as JSON text.
+
+    An immutable value that `recurs` in many results is parsed once.
+    """
 
     impl = sa.Text
     cache_ok = True
 
-    def __init__(self, shape: Any) -> None:
+    def __init__(self, shape: Any, *, recurs: bool = False) -> None:
         super().__init__()
         self.shape = shape
         self.adapter: TypeAdapter[Any] = TypeAdapter(shape)
+        self._parse = lru_cache(maxsize=256 * recurs)(self.adapter.validate_json)
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
         return None if value is None else self.adapter.dump_json(value).decode()
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return None if value is None else self.adapter.validate_json(value)
+        return None if value is None else self._parse(value)
 
 
 # SQLite numbers only a column that is declared INTEGER.

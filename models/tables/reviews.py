@@ -34,7 +34,7 @@ class Review(_Judgement, table=True):
     account_id: int = column(Serial, foreign_key="account.id")
     rating: Rating = column(choice(Rating))
     earned_weight: float | None = column(sa.Double, default=None)
-    exact_score: Fraction | None = column(Document(Fraction), default=None)
+    exact_score: Fraction | None = column(Document(Fraction, recurs=True), default=None)
     score: float | None = column(sa.Double, default=None)
     standing: ReviewStanding = column(choice(ReviewStanding), default=ReviewStanding.COUNTED)
     standing_reason: str | None = column(Words, default=None)

@@ -62,7 +62,7 @@ class Run(SQLModel, table=True):
     has_build: bool = False
 
     review_count: int = 0
-    exact_score: Fraction | None = column(Document(Fraction), default=None)
+    exact_score: Fraction | None = column(Document(Fraction, recurs=True), default=None)
     score: float | None = column(sa.Double, default=None)
     rating: Rating | None = column(choice(Rating), default=None)
 

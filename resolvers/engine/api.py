@@ -1,23 +1,32 @@
 """Answers GraphQL requests: by one planned statement where it can, and else by Strawberry."""
 
 import json
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import anyio.to_thread
 import strawberry
 from graphql import GraphQLError
 
+from models import limits
 from models.cabinet import Cabinet
 from models.database import POSTGRES_ARGUMENTS
 from models.refusals import Refusal, Relayed
+from models.rules.roles import require_caller, require_role
+from resolvers.engine.answers import Answers, Reader
+from resolvers.engine.batches import Batcher
+from resolvers.engine.completion import Unplannable
 from resolvers.engine.context import Context
 from resolvers.engine.documents import InvalidDocument
 from resolvers.engine.errors import explain, explain_exception
-from resolvers.engine.operations import Operations
+from resolvers.engine.fields import BatchedMutation
+from resolvers.engine.operations import ROW_KEY, Operations, Prepared, WritePlan
 from resolvers.engine.planner import Plan
 from resolvers.engine.postgres_reader import PostgresReader
 from resolvers.engine.readings import Bindings
 from resolvers.engine.sqlite_reader import SqliteReader
+from resolvers.engine.viewers import Viewers
 
 # Each holds a pooled connection and may ask for a second, so the pool must be over twice this.
 _EXECUTOR_THREADS = 12
@@ -32,9 +41,13 @@ class Api:
         self._operations = Operations(schema, cabinet)
         self._threads = anyio.CapacityLimiter(_EXECUTOR_THREADS)
         db = cabinet.db
-        self._reader = (
+        self._reader: Reader = (
             SqliteReader(db) if db.is_sqlite else PostgresReader(db.engine, POSTGRES_ARGUMENTS)
         )
+        most_bytes = cabinet.settings.response_cache_mb * limits.MIB
+        self._answers = Answers(self._reader, most_bytes=most_bytes)
+        self._viewers = Viewers(self._reader, db.engine.dialect)
+        self._batchers: dict[BatchedMutation, Batcher[object, object]] = {}
 
     def context(self, token: str | None) -> Context:
         return Context(self._cabinet, self._operations, token)
@@ -54,9 +67,12 @@ class Api:
                 prepared = self._operations.prepare(*request)
             else:
                 prepared = await self._in_thread(self._operations.prepare, *request)
-            plan = prepared.operation.plan
-            if plan and (data := await self._follow(plan, prepared.variables, token)):
-                return b'{"data":%b}' % data
+            # The executor meets a refusal again, and reports it at the right path.
+            with suppress(Refusal, Unplannable):
+                if plan := prepared.operation.plan:
+                    return b'{"data":%b}' % await self._read(plan, prepared, token)
+                if write := prepared.operation.write:
+                    return b'{"data":%b}' % await self._write(write, prepared, request[2], token)
             return await self._in_thread(self.execute, *request, token)  # type: ignore[no-any-return]
         except InvalidDocument as invalid:
             for error in invalid.errors:
@@ -89,21 +105,35 @@ class Api:
     def close(self) -> None:
         self._reader.close()
 
-    async def _follow(
-        self, plan: Plan, variables: dict[str, Any], token: str | None
-    ) -> bytes | None:
-        """None leaves a refusal to the executor, which reports it at the right path."""
-        viewer = None
+    async def _read(self, plan: Plan, prepared: Prepared, token: str | None) -> bytes:
         guarded = self._cabinet.links.reads_need_account
-        if token and (guarded or plan.statement.needs_viewer):
-            viewer = await self._in_thread(self.context(token).find_viewer)
-        if guarded and viewer is None:
-            return None
-        try:
-            values = plan.statement.bind(Bindings(variables, viewer))
-        except Refusal:
-            return None
-        return plan.finish(await self._reader.fetch(plan.statement.sql, values))
+        viewer = await self._viewers.find(token) if guarded or plan.statement.needs_viewer else None
+        if guarded:
+            require_caller(viewer)
+        return await self._answers.get(
+            plan, plan.statement.bind(Bindings(prepared.variables, viewer))
+        )
+
+    async def _write(
+        self, how: WritePlan, prepared: Prepared, variables: dict[str, Any], token: str | None
+    ) -> bytes:
+        """All that could send the request to the executor comes before the commit."""
+        arguments, mutation = how.read_arguments(variables), how.mutation
+        viewer = require_role(await self._viewers.find(token), mutation.role)
+        write = mutation.describe(viewer, **arguments)
+        key = prepared.operation.selections[0].key
+        plan = self._operations.plan_row(prepared.operation, key, write.result.siblings)
+        if plan is None:
+            raise Unplannable
+        values = plan.statement.bind(
+            Bindings({**prepared.variables, ROW_KEY: write.result.key}, viewer)
+        )
+        if mutation not in self._batchers:
+            call = partial(self._in_thread, mutation.operation, self._cabinet.db)
+            self._batchers[mutation] = Batcher(call)
+        await self._batchers[mutation].submit(write.item, write.key)
+        row = plan.finish(await self._reader.fetch(plan.statement.sql, values))
+        return b'{"%b":%b}' % (key.encode(), row)
 
     async def _in_thread(self, function: Any, *arguments: object) -> Any:
         return await anyio.to_thread.run_sync(function, *arguments, limiter=self._threads)

@@ -70,12 +70,11 @@ class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
 
     def _read_planned(self, key: object, row: Node) -> bytes | None:
         context: Context = self.context_value
-        prepared, table = context.prepared, row.siblings.table
+        prepared = context.prepared
         assert prepared is not None
-        assert table is not None
-        plan = context.operations.plan_row(prepared.operation, key, table)
+        plan = context.operations.plan_row(prepared.operation, key, row.siblings)
         if plan is None:
             return None
-        variables = {**prepared.variables, ROW_KEY: row.key[0]}
+        variables = {**prepared.variables, ROW_KEY: row.key}
         values = plan.statement.bind(Bindings(variables, context.find_viewer()))
         return plan.finish(context.fetch_raw(plan.statement.sql, values))

@@ -1,18 +1,21 @@
 """Strawberry fields that are declared by what they read."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Generic, get_args
 
 import strawberry
 from strawberry.types.field import StrawberryField
 
+from models.database import Database
 from models.links import Links
+from models.vocabulary import Role
 from resolvers.engine.nodes import Node, resolve_reading
-from resolvers.engine.readings import Reading, Row, Value
+from resolvers.engine.readings import Reading, Row, T, Value
 
 DECLARATION = "declaration"
+BATCHED = "batched"
 COST = "cost"
 
 _SUPPLIED = frozenset({"viewer", "links"})
@@ -32,13 +35,29 @@ class Declaration:
         return self.read(parent, **arguments, **extra)
 
 
+@dataclass(frozen=True)
+class Write(Generic[T]):
+    """`item` is for the operation. No two writes with one `key` share a transaction."""
+
+    item: object
+    key: Hashable
+    result: T
+
+
+@dataclass(frozen=True)
+class BatchedMutation:
+    role: Role
+    describe: Callable[..., Write[Any]]
+    operation: Callable[[Database, list[Any]], object]
+
+
 def column(name: str, description: str, *, cost: int = 1) -> Any:
     """A field that is one of its table's columns."""
 
     def read(row: Row) -> Reading[Any]:
         return Value(row[name])
 
-    return _field(Declaration(read), [], description, cost)
+    return _declared(Declaration(read), description, cost)
 
 
 def reads(description: str, *, cost: int = 1) -> Callable[[Callable[..., Reading[Any]]], Any]:
@@ -48,14 +67,28 @@ def reads(description: str, *, cost: int = 1) -> Callable[[Callable[..., Reading
     """
 
     def declare(read: Callable[..., Reading[Any]]) -> Any:
-        signature = inspect.signature(read)
-        _, *parameters = signature.parameters.values()
-        arguments = [each for each in parameters if each.name not in _SUPPLIED]
-        declaration = Declaration(read, _SUPPLIED.intersection(signature.parameters))
-        [field_type] = get_args(signature.return_annotation)
-        return _field(
-            declaration, arguments, description, cost, None if field_type is Any else field_type
-        )
+        supplied = _SUPPLIED.intersection(inspect.signature(read).parameters)
+        return _declared(Declaration(read, supplied), description, cost)
+
+    return declare
+
+
+def writes(
+    description: str, *, role: Role, operation: Callable[[Database, list[Any]], object]
+) -> Callable[[Callable[..., Write[Any]]], Any]:
+    """Make a mutation of a pure function `(caller, arguments...) -> Write[field type]`.
+
+    Writes that arrive together go to `operation` in one call.
+    """
+
+    def declare(describe: Callable[..., Write[Any]]) -> Any:
+        def resolve(root: None, info: strawberry.Info, **given: Any) -> Any:
+            write = describe(info.context.act_as(role), **given)
+            operation(info.context.db, [write.item])
+            return write.result
+
+        batched = BatchedMutation(role, describe, operation)
+        return _field(resolve, describe, description, {BATCHED: batched})
 
     return declare
 
@@ -75,13 +108,7 @@ def attribute_or_key(value: Any, name: str) -> Any:
     return value[name] if isinstance(value, dict) else getattr(value, name)
 
 
-def _field(
-    declaration: Declaration,
-    arguments: list[inspect.Parameter],
-    description: str,
-    cost: int,
-    field_type: Any = None,
-) -> Any:
+def _declared(declaration: Declaration, description: str, cost: int) -> Any:
     def resolve(root: Node | None, info: strawberry.Info, **given: Any) -> Any:
         context = info.context
         return resolve_reading(
@@ -90,14 +117,25 @@ def _field(
             lambda parent: declaration(parent, given, context.cabinet.links, context.find_viewer),
         )
 
-    # Strawberry takes a field's arguments from its resolver's signature.
+    return _field(resolve, declaration.read, description, {DECLARATION: declaration, COST: cost})
+
+
+def _field(
+    resolve: Any, declared: Callable[..., object], description: str, metadata: dict[str, object]
+) -> Any:
+    """Strawberry takes the arguments from the resolver's signature, so it is given the declared."""
+    signature = inspect.signature(declared)
+    _, *parameters = signature.parameters.values()
+    named = [
+        each.replace(kind=each.KEYWORD_ONLY) for each in parameters if each.name not in _SUPPLIED
+    ]
     root, info, _ = inspect.signature(resolve).parameters.values()
-    named = [each.replace(kind=each.KEYWORD_ONLY) for each in arguments]
-    resolve.__signature__ = inspect.Signature([root, info, *named])  # type: ignore[attr-defined]
-    resolve.__module__ = declaration.read.__module__
+    resolve.__signature__ = inspect.Signature([root, info, *named])
+    resolve.__module__ = declared.__module__
+    [field_type] = get_args(signature.return_annotation)
     return strawberry.field(
         resolver=resolve,
-        graphql_type=field_type,
+        graphql_type=None if field_type is Any else field_type,
         description=description,
-        metadata={DECLARATION: declaration, COST: cost},
+        metadata=metadata,
     )

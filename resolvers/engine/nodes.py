@@ -30,9 +30,13 @@ S = TypeVar("S", bound=Stored)
 
 @dataclass
 class Siblings:
-    """All the objects at one place in a response. The root has no table, and one empty key."""
+    """All the objects at one place in a response. The root has no table, and one empty key.
+
+    A key holds the values of the columns `identity`, which are unique together.
+    """
 
     table: sa.Table | None
+    identity: Sequence[str]
     keys: Sequence[Key]
     parent_of: Callable[[Row], Any] = lambda row: row
     answers: dict[object, dict[Key, Any]] = field(default_factory=dict)
@@ -46,12 +50,17 @@ class Node:
 
 def nodes(kind: type[S], keys: Iterable[object]) -> list[S]:
     """What a resolver returns to stand for these rows."""
-    siblings = Siblings(table_of(kind.table), [(key,) for key in keys])
+    siblings = Siblings(table_of(kind.table), ["id"], [(key,) for key in keys])
     return cast(list[S], [Node(siblings, key) for key in siblings.keys])
 
 
 def node(kind: type[S], key: object) -> S:
     return nodes(kind, [key])[0]
+
+
+def node_with(kind: type[S], **unique: object) -> S:
+    key = tuple(unique.values())
+    return cast(S, Node(Siblings(table_of(kind.table), list(unique), [key]), key))
 
 
 def key_of(root: object) -> Any:
@@ -65,7 +74,7 @@ def for_all_siblings(root: object, info: strawberry.Info, find: Callable[[Any], 
 
 
 def resolve_reading(root: Node | None, info: strawberry.Info, read: Read) -> Any:
-    parent = root or Node(Siblings(None, [()]), ())
+    parent = root or Node(Siblings(None, [], [()]), ())
     return _once(parent, info, lambda: _Load(parent.siblings, info).answers(read))
 
 
@@ -98,6 +107,7 @@ class _Load:
             case _:
                 inner = Siblings(
                     self.siblings.table,
+                    self.siblings.identity,
                     keys,
                     lambda row: cast(Within[Any], read(parent_of(row))).parent,
                 )
@@ -113,7 +123,8 @@ class _Load:
         is_list = is_list_type(get_nullable_type(self.type))
         kept = {key: each[: rows.limit if is_list else 1] for key, each in found.items()}
         table = cast(sa.Table, cast(sa.Alias, rows.source).element)
-        children = Siblings(table, list({key for each in kept.values() for key in each}))
+        keys = list({key for each in kept.values() for key in each})
+        children = Siblings(table, table.primary_key.columns.keys(), keys)
         if not is_list:
             return {key: Node(children, first) for key, [first] in kept.items()}
         return {
@@ -123,7 +134,7 @@ class _Load:
 
     def _fetch(self, columns: Sequence[Expression], rows: Rows[Any] | None) -> dict[Key, list[Key]]:
         """Select the columns for every sibling, grouped by its key."""
-        identity = [] if self.alias is None else list(self.alias.primary_key)
+        identity = [] if self.alias is None else list(self.alias.c[tuple(self.siblings.identity)])
         labelled = [each.label(None) for each in (*identity, *columns)]
         query = rows.select(*labelled) if rows else sa.select(*labelled)
         queries = [query]

@@ -1,29 +1,33 @@
 """From a request to its plan, through bounded caches.
 
 A plan serves every request whose variables have the same shape: the same nulls, flags, numbers,
-enums and list lengths. Only text is bound later, so `@skip` and `@include` are always followed.
+enums and list lengths. Only text is bound later, so `@skip` and `@include` are always followed,
+and variables of a shape that has a plan are known to be valid.
 """
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import sqlalchemy as sa
 import strawberry
 from cachetools import LRUCache
-from graphql import GraphQLError, OperationType
+from graphql import FieldNode, GraphQLEnumType, GraphQLError, OperationType
 from graphql.execution.values import get_variable_values
+from strawberry.types.field import StrawberryField
 
 from models import limits
 from models.cabinet import Cabinet
 from models.refusals import Refusal, TooLarge
 from resolvers.engine.completion import Unplannable
 from resolvers.engine.documents import Document, InvalidDocument, read_document
+from resolvers.engine.fields import BATCHED, BatchedMutation
+from resolvers.engine.inputs import argument_reader
+from resolvers.engine.nodes import Siblings
 from resolvers.engine.planner import Plan, Planner
 from resolvers.engine.readings import Bindings, Late, Rows
 from resolvers.engine.selections import Selection, select
-from resolvers.engine.spelling import POSTGRESQL, SQLITE
 
 ROW_KEY = "row key"
 """The variable that holds the key of the row that a mutation returned. No client can name it."""
@@ -32,12 +36,22 @@ _CACHED_CHARACTERS = 500_000
 _CACHED_OPERATIONS = 512
 
 
+@dataclass(frozen=True)
+class WritePlan:
+    mutation: BatchedMutation
+    read_arguments: Callable[[dict[str, Any]], dict[str, Any]]
+
+
 @dataclass
 class Operation:
-    """`plan` answers a whole query. `row_plans` answer a root field of any other operation."""
+    """`plan` answers a whole query, and `row_plans` each a root field of a mutation.
+
+    `write` is for an operation that is one batched mutation and no more.
+    """
 
     selections: tuple[Selection, ...]
     plan: Plan | None = None
+    write: WritePlan | None = None
     row_plans: dict[object, Plan | None] = field(default_factory=dict)
 
 
@@ -52,6 +66,12 @@ class Operations:
     def __init__(self, schema: strawberry.Schema, cabinet: Cabinet) -> None:
         self._schema = schema
         self._cabinet = cabinet
+        self._enum_names = {
+            name
+            for kind in schema._schema.type_map.values()
+            if isinstance(kind, GraphQLEnumType)
+            for name in kind.values
+        }
         self._lock = threading.Lock()
         self._documents: LRUCache[Hashable, Document] = LRUCache(
             _CACHED_CHARACTERS, getsizeof=lambda document: document.size + 200
@@ -69,45 +89,60 @@ class Operations:
             (text, operation_name),
             lambda: read_document(core, text, operation_name),
         )
-        # A mutation's input is left for the executor to check, so that it is coerced once.
-        declared = document.operation.variable_definitions or ()
-        steering = [each for each in declared if each.variable.name.value in document.steering]
-        values = get_variable_values(core, steering, given, max_errors=20)
-        if isinstance(values, list):
-            raise InvalidDocument(values)
-        variables = values.coerced
+        steering = {name: given[name] for name in document.steering if name in given}
         operation = self._cached(
             self._operations,
-            (text, operation_name, _shape(variables)),
-            lambda: self._plan_operation(document, variables),
+            (text, operation_name, self._shape(steering)),
+            lambda: self._plan_operation(document, steering),
         )
-        return Prepared(document, operation, variables)
+        return Prepared(document, operation, steering)
 
-    def plan_row(self, operation: Operation, key: object, table: sa.Table) -> Plan | None:
+    def plan_row(self, operation: Operation, key: object, rows: Siblings) -> Plan | None:
         """Plan what the root field `key` selects of the row that its resolver returns."""
-        if key not in operation.row_plans:
+        if key not in operation.row_plans and rows.table is not None:
             [selection] = [each for each in operation.selections if each.key == key]
-            alias = table.alias()
-            [identity] = alias.primary_key
-            row: Rows[Any] = Rows(
-                alias.c, [identity == Late(lambda given: given.variables[ROW_KEY])]
-            )
-            operation.row_plans[key] = self._plan(selection.children, row)
-        return operation.row_plans[key]
+            row = rows.table.alias().c
+            where = [row[name] == _row_key(place) for place, name in enumerate(rows.identity)]
+            operation.row_plans[key] = self._plan(selection.children, Rows(row, where))
+        return operation.row_plans.get(key)
 
-    def _plan_operation(self, document: Document, variables: dict[str, Any]) -> Operation:
+    def _plan_operation(self, document: Document, steering: dict[str, Any]) -> Operation:
+        declared = [
+            each
+            for each in document.operation.variable_definitions or ()
+            if each.variable.name.value in document.steering
+        ]
+        marked = self._mark_text(steering, lambda given: given.variables)
+        values = get_variable_values(self._schema._schema, declared, marked, max_errors=20)
+        if isinstance(values, list):
+            raise InvalidDocument(values)
         try:
-            selections = select(self._schema, document, _abstract(variables, _variables_of))
+            selections = select(self._schema, document, _with_late_text(values.coerced))
         except GraphQLError as error:
             raise InvalidDocument([error]) from None
-        is_query = document.operation.operation is OperationType.QUERY
-        return Operation(selections, self._plan(selections) if is_query else None)
+        if document.operation.operation is OperationType.QUERY:
+            return Operation(selections, self._plan(selections))
+        return Operation(selections, write=self._plan_write(document, selections))
+
+    def _plan_write(
+        self, document: Document, selections: tuple[Selection, ...]
+    ) -> WritePlan | None:
+        match selections, document.operation.selection_set.selections:
+            case [Selection(field=StrawberryField(metadata=metadata), name=name)], [
+                FieldNode() as node
+            ]:
+                root = self._schema._schema.mutation_type
+                if root and BATCHED in metadata:
+                    with suppress(Unplannable):
+                        read = argument_reader(document.operation, node, root.fields[name])
+                        return WritePlan(metadata[BATCHED], read)
+        return None
 
     def _plan(self, selections: tuple[Selection, ...], of: Rows[Any] | None = None) -> Plan | None:
-        db = self._cabinet.db
-        spelling = SQLITE if db.is_sqlite else POSTGRESQL
         try:
-            return Planner(db.engine.dialect, spelling, self._cabinet.links).plan(selections, of)
+            return Planner(self._cabinet.db.engine.dialect, self._cabinet.links).plan(
+                selections, of
+            )
         except (Unplannable, Refusal):
             # The executor meets the refusal again, and reports it at the right path.
             return None
@@ -123,32 +158,45 @@ class Operations:
                 cache[key] = found
         return found
 
+    def _shape(self, value: Any) -> Hashable:
+        kind = type(value)
+        if kind is str:
+            return value if value in self._enum_names else str
+        if kind is dict:
+            return kind, *[(name, self._shape(each)) for name, each in value.items()]
+        if kind is list:
+            if len(value) > limits.BATCH_RUNS:
+                raise TooLarge(f"A list in the variables has over {limits.BATCH_RUNS:,} items.")
+            return kind, *map(self._shape, value)
+        return kind, value
 
-def _shape(value: Any) -> Hashable:
-    kind = type(value)
-    if kind is str:
-        return str
-    if kind is dict:
-        return tuple([(name, _shape(each)) for name, each in value.items()])
-    if kind is list:
-        if len(value) > limits.BATCH_RUNS:
-            raise TooLarge(f"A list in the variables has more than {limits.BATCH_RUNS:,} items.")
-        return tuple([_shape(each) for each in value])
-    return value  # type: ignore[no-any-return]
+    def _mark_text(self, value: Any, get: Callable[[Bindings], Any]) -> Any:
+        def at(key: object) -> Any:
+            return self._mark_text(value[key], lambda given: get(given)[key])
+
+        if type(value) is dict:
+            return {name: at(name) for name in value}
+        if type(value) is list:
+            return [at(place) for place in range(len(value))]
+        if self._shape(value) is str:
+            value = _Text(value)
+            value.late = Late(get)
+        return value
 
 
-def _variables_of(given: Bindings) -> Any:
-    return given.variables
+def _row_key(place: int) -> Late:
+    return Late(lambda given: given.variables[ROW_KEY][place])
 
 
-def _abstract(value: Any, get: Callable[[Bindings], Any]) -> Any:
-    """Replace each text in the variables by a `Late` that finds it in a later request's."""
+class _Text(str):
+    """Text from the variables that remembers, through coercion, where it stood."""
 
-    def at(key: object) -> Any:
-        return _abstract(value[key], lambda given: get(given)[key])
+    late: Late
 
+
+def _with_late_text(value: Any) -> Any:
     if type(value) is dict:
-        return {name: at(name) for name in value}
+        return {name: _with_late_text(each) for name, each in value.items()}
     if type(value) is list:
-        return [at(place) for place in range(len(value))]
-    return Late(get) if type(value) is str else value
+        return [_with_late_text(each) for each in value]
+    return value.late if isinstance(value, _Text) else value

@@ -4,8 +4,9 @@ A value that needs Python leaves the database as a hole: a JSON list of its fill
 inputs, between two control characters that JSON text cannot hold.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import graphql
@@ -16,7 +17,7 @@ from models.links import Links
 from resolvers.engine.completion import Convert, Unplannable, completer, decoder
 from resolvers.engine.readings import Computed, Expression, Late, Reading, Rows, Value, Within
 from resolvers.engine.selections import Selection
-from resolvers.engine.spelling import Fragment, Part, Spelling, or_null
+from resolvers.engine.spelling import SPELLINGS, Fragment, Part, or_null
 from resolvers.engine.statements import Statement, compile_statement
 
 _HOLE = "\x01"
@@ -29,6 +30,7 @@ Filler = Callable[[list[Any]], object]
 class Plan:
     statement: Statement
     fillers: Sequence[Filler]
+    number: int = field(default_factory=itertools.count().__next__)
 
     def finish(self, text: bytes) -> bytes:
         """Fill the holes in what the database wrote."""
@@ -44,9 +46,9 @@ class Plan:
 class Planner:
     """Makes one plan."""
 
-    def __init__(self, dialect: sa.Dialect, spelling: Spelling, links: Links) -> None:
+    def __init__(self, dialect: sa.Dialect, links: Links) -> None:
         self._dialect = dialect
-        self._spelling = spelling
+        self._spelling = SPELLINGS[dialect.name]
         self._links = links
         self._fillers: list[Filler] = []
 

@@ -1,18 +1,22 @@
 """Runs plans on PostgreSQL from the event loop, through libpq and prepared statements."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Hashable, Sequence
 from typing import Any
 
 import psycopg
 import sqlalchemy as sa
 from psycopg import pq
+from psycopg.pq.abc import PGresult as Result
 
 from models import limits
+from resolvers.engine.batches import Batcher
 
 _CONNECTIONS = 8
 _PREPARED_PER_CONNECTION = 256
 _OPTIONS = f" -c plan_cache_mode=force_generic_plan -c statement_timeout={limits.QUERY_SECONDS}s"
+# Every commit changes the snapshot. After a restore transaction ids may repeat, but not the start.
+_STATE = "concat(pg_current_snapshot(), pg_postmaster_start_time())"
 
 
 class PostgresReader:
@@ -22,8 +26,21 @@ class PostgresReader:
         self._arguments["options"] += _OPTIONS
         self._turns = asyncio.Semaphore(_CONNECTIONS)
         self._idle: list[_Connection] = []
+        self._states: Batcher[None, Hashable] = Batcher(
+            lambda _: self.fetch(f"SELECT {_STATE}", ())
+        )
 
     async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
+        return (await self._query(sql, parameters)).get_value(0, 0) or b""
+
+    async def fetch_with_state(self, sql: str, parameters: Sequence[Any]) -> tuple[bytes, Hashable]:
+        result = await self._query(f"{sql}, {_STATE}", parameters)
+        return result.get_value(0, 0) or b"", result.get_value(0, 1)
+
+    def state(self) -> Awaitable[Hashable]:
+        return self._states.submit(None)
+
+    async def _query(self, sql: str, parameters: Sequence[Any]) -> Result:
         values = [None if each is None else str(each).encode() for each in parameters]
         async with self._turns:
             # An idle connection may have died with its server. A read is safe to send again.
@@ -40,7 +57,7 @@ class PostgresReader:
         while self._idle:
             self._idle.pop().close()
 
-    async def _fetch_on(self, connection: "_Connection", sql: str, values: list[Any]) -> bytes:
+    async def _fetch_on(self, connection: "_Connection", sql: str, values: list[Any]) -> Result:
         try:
             answer = await connection.fetch(sql, values)
         except BaseException:
@@ -67,11 +84,11 @@ class _Connection:
         self._pq.nonblocking = 0
         self._loop = asyncio.get_running_loop()
         self._socket = self._pq.socket
-        self._waiting: asyncio.Future[pq.abc.PGresult] | None = None
-        self._result: pq.abc.PGresult | None = None
+        self._waiting: asyncio.Future[Result] | None = None
+        self._result: Result | None = None
         self._loop.add_reader(self._socket, self._receive)
 
-    async def fetch(self, sql: str, values: list[Any]) -> bytes:
+    async def fetch(self, sql: str, values: list[Any]) -> Result:
         if self._owner.closed:
             raise _Disconnected("The connection to PostgreSQL was lost.")
         name = self.prepared.get(sql)
@@ -79,8 +96,7 @@ class _Connection:
             name = b"plan%d" % len(self.prepared)
             await self._exchange(self._pq.send_prepare, name, sql.encode())
             self.prepared[sql] = name
-        result = await self._exchange(self._pq.send_query_prepared, name, values)
-        return result.get_value(0, 0) or b""
+        return await self._exchange(self._pq.send_query_prepared, name, values)
 
     def close(self) -> None:
         if self._socket >= 0:
@@ -88,7 +104,7 @@ class _Connection:
             self._socket = -1
             self._owner.close()
 
-    def _exchange(self, send: Any, *arguments: object) -> "asyncio.Future[pq.abc.PGresult]":
+    def _exchange(self, send: Any, *arguments: object) -> asyncio.Future[Result]:
         self._waiting = waiting = self._loop.create_future()
         try:
             send(*arguments)
@@ -108,7 +124,7 @@ class _Connection:
             elif self._result is not None:
                 self._deliver(self._waiting, self._result)
 
-    def _deliver(self, waiting: "asyncio.Future[pq.abc.PGresult]", result: pq.abc.PGresult) -> None:
+    def _deliver(self, waiting: asyncio.Future[Result], result: Result) -> None:
         self._waiting = self._result = None
         if waiting.done():
             return

@@ -104,7 +104,7 @@ def _quoted(text: str) -> Expression:
     return Fragment("'" + text.replace("{", "{{").replace("}", "}}") + "'")
 
 
-POSTGRESQL = Spelling(
+_POSTGRESQL = Spelling(
     placeholder="$",
     deepest=15,
     text="to_json({0})::text",
@@ -116,7 +116,7 @@ POSTGRESQL = Spelling(
 )
 
 # SQLite's parser has a stack of 100, and its own JSON keeps only 15 digits of a float.
-SQLITE = _SqliteSpelling(
+_SQLITE = _SqliteSpelling(
     placeholder="?",
     deepest=4,
     text="json_quote({0})",
@@ -126,3 +126,5 @@ SQLITE = _SqliteSpelling(
     instant="'\"' || rtrim(rtrim(replace({0}, ' ', 'T'), '0'), '.') || '+00:00\"'",
     items="(SELECT group_concat(item, ',') FROM {0})",
 )
+
+SPELLINGS = {"postgresql": _POSTGRESQL, "sqlite": _SQLITE}

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from models import limits
@@ -24,6 +24,16 @@ class SqliteReader:
             return _fetch(self._own.driver_connection, sql, parameters, _QUICK_SECONDS)
         except TimeoutError:
             return await asyncio.to_thread(self._fetch_slowly, sql, parameters)
+
+    async def fetch_with_state(self, sql: str, parameters: Sequence[Any]) -> tuple[bytes, Hashable]:
+        # Taken first: a commit in between makes the answer look older than it is, never newer.
+        state = await self.state()
+        return await self.fetch(sql, parameters), state
+
+    async def state(self) -> Hashable:
+        """It changes with each commit of another connection, and ours never writes."""
+        driver: Any = self._own.driver_connection
+        return tuple(driver.execute("PRAGMA data_version").fetchall())
 
     def close(self) -> None:
         self._own.close()

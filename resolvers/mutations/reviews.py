@@ -1,14 +1,17 @@
 """Reviewing."""
 
+from typing import Any
+
 import strawberry
 from strawberry.scalars import JSON
 
 from models.operations import desk, reviews
+from models.operations.standing import set_standing
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.vocabulary import Outcome, Rating, ReviewStanding, Role
 from resolvers.engine.context import Context
-from resolvers.engine.fields import plain, resolves
-from resolvers.engine.nodes import node
+from resolvers.engine.fields import Write, plain, resolves, writes
+from resolvers.engine.nodes import node, node_with
 from resolvers.types.reviews import Review
 from resolvers.types.runs import Run
 
@@ -46,24 +49,19 @@ class ReviewInput:
 
 @strawberry.type
 class ReviewMutations:
-    @resolves(
+    @writes(
         "Store your review in place of your earlier one, which is kept as a revision. "
         "Give the `revision` that you began from (0 for none) as `baseRevision`, and a newer one "
         "is not overwritten. For reviewers. Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
-        "INVALID_INPUT, TOO_LARGE, REVIEW_INCOMPLETE, CONFLICT."
+        "INVALID_INPUT, TOO_LARGE, REVIEW_INCOMPLETE, CONFLICT.",
+        role=Role.REVIEWER,
+        operation=reviews.submit_reviews,
     )
     def submit_review(
-        self,
-        info: Info,
-        run_id: strawberry.ID,
-        review: ReviewInput,
-        base_revision: int | None = None,
-    ) -> Review:
-        reviewer = info.context.act_as(Role.REVIEWER)
-        review_id = reviews.submit_review(
-            info.context.db, run_id, review.assessment(), by=reviewer, base_revision=base_revision
-        )
-        return node(Review, review_id)
+        by: Any, run_id: strawberry.ID, review: ReviewInput, base_revision: int | None = None
+    ) -> Write[Review]:
+        submission = reviews.Submission(run_id, review.assessment(), by, base_revision)
+        return Write(submission, run_id, node_with(Review, run_id=run_id, account_id=by.id))
 
     @resolves(
         "Take your own review out of every figure, until you restore or replace it. "
@@ -127,6 +125,4 @@ def _set_standing(
 ) -> Review:
     caller = info.context.act_as(role)
     author = caller.username if reviewer is None else reviewer
-    return node(
-        Review, reviews.set_standing(info.context.db, run_id, author, standing, reason, by=caller)
-    )
+    return node(Review, set_standing(info.context.db, run_id, author, standing, reason, by=caller))

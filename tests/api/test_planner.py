@@ -1,18 +1,16 @@
 """The planner gives the answer that Strawberry's own executor gives."""
 
-import asyncio
-import json
 
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from models.operations import desk, errands, leases, progress, reviews
+from models.operations import desk, errands, leases, progress
+from models.operations.standing import set_standing
 from models.rules.reports import Finding, ReleaseReport
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
 from models.vocabulary import ReviewStanding
-from resolvers.engine.api import Api
 from resolvers.schema import schema
 from tests.api.documents import DocumentMaker
 from tests.support.runs import GAME_FILES
@@ -55,7 +53,7 @@ def filled(staff):
     staff.report("e", case="unknown", files=None, state="failed", harness="pi")
     staff.published("f", state="hung", model="sample/two")
     staff.review(staff.report("g", variant="duel"))
-    reviews.set_standing(staff.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=staff.caller())
+    set_standing(staff.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=staff.caller())
     desk.save_draft(staff.db, "g", {"text": "\0\ud800"}, by=staff.caller())
     errands.request_withdrawal(staff.db, "c", ODD, by=staff.caller())
     lease = staff.claim(errands.request_preview(staff.db, "a", by=staff.caller()))
@@ -67,47 +65,6 @@ def filled(staff):
         session.add(ReferenceBuild(**identity, url="https://reference.example"))
         session.add(ReferenceSheet(**identity, frames=(0, 2)))
     return staff
-
-
-class Both:
-    def __init__(self, cabinet):
-        self.api = Api(schema, cabinet)
-        self.loop = asyncio.new_event_loop()
-        self.planned = 0
-        fetch = self.api._reader.fetch
-
-        async def counted(*arguments):
-            self.planned += 1
-            return await fetch(*arguments)
-
-        self.api._reader.fetch = counted
-
-    def answer(self, query, variables=None, token=None):
-        answering = self.api.answer(query, variables, token=token)
-        return json.loads(self.loop.run_until_complete(answering))
-
-    def compare(self, query, variables=None, token=None):
-        answer = self.answer(query, variables, token)
-        executed = json.loads(self.api.execute(query, None, variables or {}, token))
-        assert answer == executed
-        assert _keys(answer) == _keys(executed)
-        for error in answer.get("errors", ()):
-            assert error["extensions"]["status"] < 500
-        return answer
-
-
-def _keys(value):
-    if isinstance(value, dict):
-        return [(key, _keys(each)) for key, each in value.items()]
-    return [_keys(each) for each in value] if isinstance(value, list) else type(value) is bool
-
-
-@pytest.fixture
-def both(cabinet):
-    both = Both(cabinet)
-    yield both
-    both.api.close()
-    both.loop.close()
 
 
 def test_any_document_gets_the_executors_answer(filled, both):
@@ -130,7 +87,7 @@ def test_any_document_gets_the_executors_answer(filled, both):
             asked.append(both.compare(query, maker.values(), random.choice(tokens)))
 
     check()
-    assert both.planned > len(asked) / 2
+    assert min(both.planned, sum("errors" not in each for each in asked)) > len(asked) / 2
     assert any("errors" in answer for answer in asked)
 
 
@@ -176,6 +133,21 @@ def test_a_cached_plan_follows_its_directives(filled, both):
     answers = [both.answer(query, {"on": on})["data"]["run"] for on in (True, False, True)]
 
     assert [list(each) for each in answers] == [["id", "state"], ["id"], ["id", "state"]]
+
+
+def test_variables_of_a_known_shape_are_still_checked(filled, both):
+    query = """query ($filter: RunFilter = {harness: "pi"}, $first: Int! = 9, $id: ID = "a") {
+      runs(filter: $filter, first: $first) { nodes { id } } run(id: $id) { id } }"""
+    filters = [{"harness": "pi"}, {"harness": "HUNG"}, {"harness": 1}, {"states": "HUNG"}]
+    filters += [{"states": ["hung"]}, {"ids": "a"}, {"ids": [1]}, {"published": 1}, {}, [], None]
+    others = [{"first": each} for each in (1, True, 1.0, 1.5, "1", None)]
+    others += [{"id": each} for each in ("b", 1, None, {"a": "b"})]
+
+    answers = [
+        both.compare(query, each) for each in [{}, *({"filter": f} for f in filters), *others]
+    ]
+
+    assert sum("errors" in answer for answer in answers) == 10
 
 
 def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, both):

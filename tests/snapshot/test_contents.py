@@ -11,8 +11,8 @@ from models import limits
 from models.formats.lockfile import LOCKFILE
 from models.formats.snapshot_layout import json_schema
 from models.links import reference_frames_prefix
-from models.operations import reviews
 from models.operations.ingest import ingest_catalog
+from models.operations.standing import set_standing
 from models.stores.trees import tree_objects
 from models.tables.runs import RunReport, RunTree
 from models.vocabulary import Rating, ReviewStanding
@@ -155,7 +155,7 @@ def test_an_excluded_review_leaves_the_snapshot(staff, cabinet):
     staff.review(run_id, by="reviewer-2", fail=["tally"])
     assert published_run(cabinet, run_id).score.value == 0.75
 
-    reviews.set_standing(
+    set_standing(
         staff.db, run_id, "reviewer-2", ReviewStanding.EXCLUDED, "Wrong run.", by=staff.caller()
     )
 

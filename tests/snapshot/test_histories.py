@@ -8,9 +8,9 @@ from contextlib import suppress
 import pytest
 
 from models.formats.snapshot_layout import INDEX_KEY
-from models.operations import reviews
 from models.operations.ingest import ingest_catalog
 from models.operations.snapshots import note_start
+from models.operations.standing import set_standing
 from models.refusals import Refusal
 from models.stores.buckets import StoreError
 from models.tables.runs import Run
@@ -67,7 +67,7 @@ class History:
         standing = self.random.choice([ReviewStanding.EXCLUDED, ReviewStanding.COUNTED])
         for run_id in self.pick(published=True):
             by = self.staff.caller()
-            reviews.set_standing(self.staff.db, run_id, "reviewer", standing, "Why.", by=by)
+            set_standing(self.staff.db, run_id, "reviewer", standing, "Why.", by=by)
 
     def withdraw(self):
         for run_id in self.pick(published=True):

@@ -1,0 +1,95 @@
+"""Statements over many rows whose text never changes, so that both ends compile them once.
+
+PostgreSQL gets all the rows as one JSON value. SQLite is in this process, and takes them in turn.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlmodel import Session, SQLModel
+
+from models.database import is_postgres
+from models.tables import table_of
+
+Values = Mapping[str, Any]
+
+
+class _Bulk:
+    def __init__(self, model: type[SQLModel], names: Sequence[str]) -> None:
+        self.table = table_of(model)
+        self.names = list(names)
+        whole = sa.literal_column(f"NULL::{self.table.name}")
+        given = sa.cast(sa.bindparam("rows", type_=sa.Text), sa.JSON)
+        self.recordset = sa.func.json_populate_recordset(whole, given).table_valued(*names)
+        self.parameters = {
+            name: sa.bindparam(f"given_{name}", type_=self.table.c[name].type) for name in names
+        }
+        self.on_postgres: sa.Executable
+        self.on_sqlite: sa.Executable
+        dialect = postgresql.psycopg.dialect()  # type: ignore[no-untyped-call]
+        self._storers = [(name, _storer(self.table.c[name], dialect)) for name in names]
+
+    def __call__(self, session: Session, rows: Sequence[Values]) -> None:
+        if not rows:
+            return
+        if is_postgres(session):
+            stored = [{name: store(row[name]) for name, store in self._storers} for row in rows]
+            session.connection().execute(self.on_postgres, {"rows": orjson.dumps(stored).decode()})
+        else:
+            each = [{f"given_{name}": row[name] for name in self.names} for row in rows]
+            session.connection().execute(self.on_sqlite, each)
+
+    def _matching(self, key: Sequence[str], given: Any) -> list[sa.ColumnElement[bool]]:
+        return [self.table.c[name] == given[name] for name in key]
+
+
+class BulkInsert(_Bulk):
+    """Inserts rows, or with a `key` updates those that have it already."""
+
+    def __init__(
+        self, model: type[SQLModel], names: Sequence[str], key: Sequence[str] = ()
+    ) -> None:
+        super().__init__(model, names)
+        on_postgres: Any = postgresql.insert(self.table)
+        on_postgres = on_postgres.from_select(
+            names, self.recordset.select(), include_defaults=False
+        )
+        inserts = [on_postgres, sqlite.insert(self.table).values(self.parameters)]
+        self.on_postgres, self.on_sqlite = (
+            each.on_conflict_do_update(
+                index_elements=key,
+                set_={name: each.excluded[name] for name in names if name not in key},
+            )
+            if key
+            else each
+            for each in inserts
+        )
+
+
+class BulkUpdate(_Bulk):
+    def __init__(self, model: type[SQLModel], names: Sequence[str], key: Sequence[str]) -> None:
+        super().__init__(model, [*key, *names])
+        self.on_postgres, self.on_sqlite = (
+            sa.update(self.table)
+            .where(*self._matching(key, given))
+            .values({name: given[name] for name in names})
+            for given in (self.recordset.c, self.parameters)
+        )
+
+
+class BulkDelete(_Bulk):
+    def __init__(self, model: type[SQLModel], key: Sequence[str]) -> None:
+        super().__init__(model, key)
+        self.on_postgres, self.on_sqlite = (
+            sa.delete(self.table).where(*self._matching(key, given))
+            for given in (self.recordset.c, self.parameters)
+        )
+
+
+def _storer(column: sa.Column[Any], dialect: sa.Dialect) -> Callable[[Any], Any]:
+    is_ours = isinstance(column.type, sa.TypeDecorator | sa.Enum)
+    store = column.type.dialect_impl(dialect).bind_processor(dialect) if is_ours else None
+    return store or (lambda value: value)

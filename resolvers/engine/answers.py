@@ -1,0 +1,62 @@
+"""Keeps planned answers for as long as nothing at all has been committed.
+
+The database itself says whether that is so, after the request arrived. So no writer has to announce
+a change, and a client reads its own write from any process. The viewer is one of a plan's bound
+values wherever the answer depends on it, so no answer crosses viewers.
+"""
+
+from collections.abc import Awaitable, Hashable, Sequence
+from typing import Any, Protocol
+
+from resolvers.engine.planner import Plan
+
+_ENTRY_OVERHEAD_BYTES = 500
+
+
+class Reader(Protocol):
+    """A state names all that is committed: two reads in one state have the same answer."""
+
+    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes: ...
+
+    async def fetch_with_state(
+        self, sql: str, parameters: Sequence[Any]
+    ) -> tuple[bytes, Hashable]: ...
+
+    def state(self) -> Awaitable[Hashable]: ...
+
+    def close(self) -> None: ...
+
+
+class Answers:
+    def __init__(self, reader: Reader, *, most_bytes: int) -> None:
+        self._reader = reader
+        self._most_bytes = most_bytes
+        self._begin(None)
+
+    async def get(self, plan: Plan, values: list[Any]) -> bytes:
+        if not self._most_bytes:
+            return plan.finish(await self._reader.fetch(plan.statement.sql, values))
+        key = (plan.number, *values)
+        if key in self._kept:
+            state = await self._reader.state()
+            if state == self._state and (answer := self._kept.get(key)):
+                return answer
+        text, state = await self._reader.fetch_with_state(plan.statement.sql, values)
+        answer = plan.finish(text)
+        self._keep(key, answer, state)
+        return answer
+
+    def _keep(self, key: tuple[Any, ...], answer: bytes, state: Hashable) -> None:
+        size = len(answer) + sum(len(str(each)) for each in key) + _ENTRY_OVERHEAD_BYTES
+        if size > self._most_bytes // 16:
+            return
+        # A full cache starts again, as it does at every commit.
+        if state != self._state or self._bytes + size > self._most_bytes:
+            self._begin(state)
+        self._kept[key] = answer
+        self._bytes += size
+
+    def _begin(self, state: Hashable) -> None:
+        self._state = state
+        self._kept: dict[Hashable, bytes] = {}
+        self._bytes = 0
