@@ -68,6 +68,15 @@ def test_game_is_played_by_keyboard_and_keeps_its_best_score(page, samples):
     expect(game).to_have_attribute("data-score", "0")
 
 
+def test_game_starts_where_storage_is_denied(page, samples):
+    strict = page.context.browser.new_page()
+    strict.add_init_script(
+        "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException(); } })"
+    )
+
+    expect(open_build(strict, samples["game-flawless"])).to_have_attribute("data-phase", "title")
+
+
 def test_every_verdict_on_the_game_is_what_playing_it_shows(page, samples):
     games = [run for run in samples.values() if run.entry.case == "brickline"]
     playable = [run for run in games if run.record["validation"]["loaded"]]

@@ -4,6 +4,16 @@ const FIELD = { width: 800, height: 500, top: 52 };
 const PADDLE = { width: 112, height: 12, y: 458, speed: 620 };
 const BRICK = { width: 64, height: 18, gap: 6, columns: 10, rows: 5, left: 53, top: 92 };
 const BALL = { radius: 7, speed: 330 };
+const storage = openStorage();
+
+function openStorage() {
+  try {
+    return localStorage;
+  } catch {
+    // A browser that blocks third-party cookies denies storage to a framed game.
+    return { getItem() {}, setItem() {} };
+  }
+}
 
 function newGame(timeLimit) {
   const game = {
@@ -11,7 +21,7 @@ function newGame(timeLimit) {
     level: 1,
     score: 0,
     lives: 3,
-    best: Number(localStorage.getItem("brickline.best")) || 0,
+    best: Number(storage.getItem("brickline.best")) || 0,
     timeLimit,
     timeLeft: timeLimit,
     paddleX: FIELD.width / 2,
@@ -110,7 +120,7 @@ function strike(game, brick) {
 
 function keepBest(game) {
   game.best = Math.max(game.best, game.score);
-  localStorage.setItem("brickline.best", game.best);
+  storage.setItem("brickline.best", game.best);
 }
 
 function loseBall(game) {
