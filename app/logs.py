@@ -57,12 +57,10 @@ def configure_logging(scrubber: Scrubber, stream: TextIO | None = None) -> None:
 class _Handler(logging.StreamHandler[TextIO]):
     def handleError(self, record: logging.LogRecord) -> None:
         # The standard report would print the record's arguments as they are.
-        if not isinstance(sys.exception(), OSError):
+        if record.args:
             place = f"{record.pathname}:{record.lineno}"
-            self.emit(logging.makeLogRecord({**_UNWRITABLE, "args": (place,)}))
-
-
-_UNWRITABLE = {"name": __name__, "levelname": "ERROR", "msg": "A log call at %s is malformed."}
+            notice = {"levelname": "ERROR", "msg": f"The log call at {place} is malformed."}
+            self.emit(logging.makeLogRecord({"name": record.name, **notice}))
 
 
 def _log_uncaught(error: Any) -> None:
@@ -73,7 +71,7 @@ def _scrubbing(scrubber: Scrubber) -> Callable[[Any, str, EventDict], EventDict]
     def scrub(_logger: Any, _method: str, event: EventDict) -> EventDict:
         # Objects become text first, so that nothing is rendered after it was scrubbed.
         text = _TOKEN.sub(MARKER, json.dumps(event, default=str, skipkeys=True))
-        scrubbed: EventDict = scrubber.scrub_json(json.loads(text))
+        scrubbed: EventDict = scrubber.scrub_json(json.loads(text, parse_constant=str))
         return scrubbed
 
     return scrub

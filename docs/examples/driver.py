@@ -1,0 +1,53 @@
+"""Report a finished run over plain HTTP, with nothing but Python's standard library.
+
+TCAB_BACKEND_URL=http://127.0.0.1:8787 TCAB_TOKEN=... python driver.py RUN_DIR
+"""
+
+import json
+import os
+import sys
+import tarfile
+import tempfile
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id uploadUrl } }"
+
+
+def post(url, body, content_type):
+    """The API and the artifact service refuse in one shape, so one reader serves both."""
+    request = urllib.request.Request(url, body, {"Content-Type": content_type})
+    request.add_unredirected_header("Authorization", f"Bearer {os.environ['TCAB_TOKEN']}")
+    try:
+        response = urllib.request.urlopen(request, timeout=300)
+    except urllib.error.HTTPError as refusal:
+        response = refusal
+    with response:
+        answer = json.load(response)
+    for error in answer.get("errors", []):
+        sys.exit(f"{error['extensions']['code']}: {error['message']}")
+    return answer
+
+
+def keep(entry):
+    path = Path(entry.name)
+    return None if path.name in ("node_modules", ".git") or path == Path("writeup.md") else entry
+
+
+def report(folder):
+    record = json.loads((folder / "run-record.json").read_bytes())
+    request = json.dumps({"query": REPORT, "variables": {"record": record}}).encode()
+    answer = post(f"{os.environ['TCAB_BACKEND_URL']}/graphql", request, "application/json")
+    run = answer["data"]["reportRun"]
+
+    with tempfile.TemporaryFile() as archive:
+        with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+            tar.add(folder.resolve(), arcname=".", filter=keep)
+        archive.seek(0)
+        tree = post(run["uploadUrl"], archive, "application/gzip")
+    print(f"Reported {run['id']} with {tree['fileCount']} files.")
+
+
+if __name__ == "__main__":
+    report(Path(sys.argv[1]))

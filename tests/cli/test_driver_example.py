@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+from models.tables.runs import RunTree
+from tests.services.programs import PROJECT
+from tests.support.runs import GAME_FILES, make_record, write_run_folder
+
+
+def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, served, desk):
+    def drive(token):
+        return subprocess.run(
+            [sys.executable, "-S", PROJECT / "docs/examples/driver.py", folder],
+            env={"TCAB_BACKEND_URL": served.links.console, "TCAB_TOKEN": token},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    left_out = {"implementation/node_modules/x.js": "", "writeup.md": "Later."}
+    folder = write_run_folder(desk, make_record("run-1"), GAME_FILES | left_out)
+
+    refused, done = drive(staff.token("reviewer")), drive(staff.token("driver"))
+
+    assert (refused.returncode, refused.stderr[:10]) == (1, "FORBIDDEN:")
+    assert (done.returncode, done.stdout) == (0, "Reported run-1 with 6 files.\n")
+    digest = staff.row(RunTree, "run-1").digest
+    assert tcab("report", folder, "--json").json[0]["digest"] == digest

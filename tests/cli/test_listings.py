@@ -1,0 +1,122 @@
+import csv
+import io
+
+import pytest
+
+from app.exports import BOARD_COLUMNS, RUN_COLUMNS, to_csv
+from models import limits
+
+
+def read_csv(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_each_filter_and_order_reaches_the_api(tcab, staff):
+    staff.published("public", fail=["tally"], cost=3, finished="2026-07-05T00:00:00Z")
+    staff.review(staff.report("ready", cost=2, model="sample/two", finished="2026-07-04T00:00:00Z"))
+    staff.report("duel", variant="duel", cost=None, harness="pi", finished="2026-07-03T00:00:00Z")
+    staff.report("hung", state="hung", case="gem", cost=1, finished="2026-07-02T00:00:00Z")
+    tcab("dismiss", "hung")
+    expected = {
+        "": "public ready duel hung",
+        "--limit 2": "public ready",
+        "--order best_score --limit 2": "ready public",
+        "--order lowest_cost": "hung ready public duel",
+        "--id duel --id hung": "duel hung",
+        "--case gem": "hung",
+        "--version v2.0.0": "",
+        "--variant duel": "duel",
+        "--model sample/two": "ready",
+        "--harness pi": "duel",
+        "--state hung --state timed_out": "hung",
+        "--published": "public",
+        "--unpublished --reviewed": "ready",
+        "--unreviewed --not-dismissed": "duel",
+        "--dismissed": "hung",
+        "--ready": "ready",
+        "--publish-failed": "",
+        "--needs-my-review --unpublished": "ready duel",
+    }
+
+    found = {
+        options: " ".join(run["id"] for run in tcab("runs", *options.split(), "--json").json)
+        for options in expected
+    }
+
+    assert found == expected
+
+
+def test_runs_and_the_audit_log_are_paged_to_their_end(tcab, staff, monkeypatch):
+    run_ids = sorted(staff.report(files=None) for _ in range(7))
+    monkeypatch.setattr(limits, "PAGE_SIZE", 3)
+
+    listed = read_csv(tcab("runs", "--csv").out)
+    entries = tcab("audit", "--json").json
+
+    assert sorted(row["id"] for row in listed) == run_ids
+    assert sorted(e["runId"] for e in entries if e["action"] == "RUN_REPORTED") == run_ids
+    _, line = tcab("audit", "--run", run_ids[0]).out.splitlines()
+    assert line.split()[1:4] == ["driver", "run_reported", run_ids[0]]
+
+
+def test_exports_keep_large_numbers_and_leave_the_unknown_empty(tcab, staff):
+    staff.report("run-1", model="=模型", cost=None, tokens=5_000_000_000)
+
+    [row] = read_csv(tcab("runs", "--csv").out)
+    [exact] = tcab("runs", "--json").json
+
+    assert list(row) == list(exact) == RUN_COLUMNS
+    assert (row["modelId"], row["cost"], row["outputTokens"]) == ("'=模型", "", "5000000000")
+    assert (exact["modelId"], exact["cost"], exact["outputTokens"]) == ("=模型", None, 5 * 10**9)
+    assert "$" not in tcab("runs").out
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        *((f"{sign}SUM(A1)", f"'{sign}SUM(A1)") for sign in "=+-@＝"),
+        (" =1", "' =1"),
+        ("\t=1\r\n", "\ufffd=1\ufffd\ufffd"),
+        ("a;=1", "a;'=1"),
+        ('acme/m-1.5,"free"', 'acme/m-1.5,"free"'),
+        (-1.5, "-1.5"),
+    ],
+)
+def test_text_never_becomes_a_formula(text, cell):
+    assert read_csv(to_csv(["a"], [{"a": text}])) == [{"a": cell}]
+
+
+def test_users_text_cannot_steer_the_terminal(tcab, staff):
+    staff.report("run-1", model="[red]模型[/red]\u202e")
+    tcab("dismiss", "run-1", "--reason", "\x1b[2J\x9b1m\nforged")
+
+    assert "[red]模型[/red]\\u202e" in tcab("runs").out
+    assert "\\x1b[2J\\x9b1m\\nforged" in tcab("audit").out
+    assert "no run \\x1b[2J." in tcab("review", "\x1b[2J", status=1).err
+
+
+def test_leaderboard_is_a_table_or_an_export(tcab, staff):
+    staff.published(model="sample/best")
+    staff.published(model="sample/half", fail=["tally"])
+    staff.published(model="sample/half", fail=["tally"])
+    staff.published(model="sample/hung", state="hung")
+    staff.published(case="sieve", validation={"performance": {"correct": True, "totalFuel": 1234}})
+
+    title, _, *lines = tcab("leaderboard", "rally", by=None).out.splitlines()
+    rows = read_csv(tcab("leaderboard", "rally", "--csv").out)
+
+    assert title == "rally v1.0.0 base"
+    assert [line.split()[:3] for line in lines] == [
+        ["1", "sample/best", "100.0%"],
+        ["2", "sample/half", "50.0%"],
+        ["-", "sample/hung", "-"],
+    ]
+    assert list(rows[0]) == BOARD_COLUMNS
+    assert [(row["score"] and float(row["score"]), row["runCount"]) for row in rows] == [
+        (1, "1"),
+        (0.5, "2"),
+        ("", "0"),
+    ]
+    assert "1,234" in tcab("leaderboard", "sieve").out
+    assert tcab("leaderboard", "rally", "--variant", "duel", "--json").json == []
+    assert "NOT_FOUND" in tcab("leaderboard", "rally", "--version", "v9", status=1).err
