@@ -17,6 +17,10 @@ class Sockets(GraphQL[Context, None]):
         super().__init__(api.schema, graphql_ide=None, max_subscriptions_per_connection=10)
         self._api = api
 
+    def is_websocket_origin_allowed(self, request: Any, origin: str) -> bool:
+        """The guard has judged it, knowing TCAB_PUBLIC_URL and TCAB_ALLOWED_ORIGINS."""
+        return True
+
     async def get_context(self, request: Any, response: Any) -> Context:
         context = self._api.context(find_token(request))
         context.is_socket = True

@@ -5,6 +5,7 @@ Queries go through urllib, since importing httpx would double the time of a shor
 
 import ipaddress
 import json
+import ssl
 import urllib.request
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -115,7 +116,11 @@ class Backend:
 
         headers = {**self.headers, "Content-Type": "application/x-tar", "Content-Length": str(size)}
         try:
-            with httpx.Client(trust_env=not is_loopback(url), timeout=TIMEOUT_SECONDS) as http:
+            with httpx.Client(
+                verify=ssl.create_default_context(),  # The authorities that queries trust.
+                trust_env=not is_loopback(url),
+                timeout=TIMEOUT_SECONDS,
+            ) as http:
                 response = http.post(url, content=chunks, headers=headers)
         except httpx.TransportError as error:
             raise Unreachable(
