@@ -30,10 +30,6 @@ def backup(
 def restore(
     folder: Annotated[Path, typer.Argument(help="A folder that `tcab backup` wrote.")],
     check: Annotated[bool, typer.Option("--check", help="Only verify the backup.")] = False,
-    republish: Annotated[
-        bool,
-        typer.Option("--republish", help="If the public hosts are new, publish the runs there."),
-    ] = False,
 ) -> None:
     """Fill an empty cabinet from a backup. Its database and stores may be of another kind."""
     from app.cli.local import explaining_outages
@@ -48,11 +44,10 @@ def restore(
         return
     settings = load_settings()
     with explaining_outages(settings):
-        restored = restore_backup(settings, folder, republish=republish)
+        restored = restore_backup(settings, folder)
     show(f"Restored. Runs: {restored.runs:,}. Jobs that resume: {restored.jobs:,}.")
     if restored.move is not Move.NONE:
         say("The public hosts are new. Publish the references there, and run `tcab ingest`.")
     if restored.held:
-        say("These runs are not released there. `tcab retry` does that:")
-        for run_id in restored.held:
-            say(f"  {run_id}")
+        say(f"Runs to publish there, which are listed as failed publications: {restored.held:,}.")
+        say("`tcab retry --all` releases them.")

@@ -30,7 +30,7 @@ from models.tables.accounts import Account
 from models.tables.runs import Run
 
 
-def restore_backup(settings: Settings, folder: Path, *, republish: bool = False) -> Restored:
+def restore_backup(settings: Settings, folder: Path) -> Restored:
     """Nothing is written unless the whole backup is sound, and nothing goes to an outside host."""
     check_store_settings(settings)
     about = layout.verify_backup(folder)
@@ -41,7 +41,7 @@ def restore_backup(settings: Settings, folder: Path, *, republish: bool = False)
         copy = shutil.copyfile(folder / layout.DATABASE, scratch / layout.DATABASE)
         with closing(Database(f"sqlite:///{copy}")) as staged:
             migrate(staged)
-            restored = prepare_restored(staged, move, republish=republish)
+            restored = prepare_restored(staged, move)
             _restore_files(cabinet, folder, scratch)
             _restore_rows(staged, cabinet.db)
     return restored

@@ -1,7 +1,6 @@
 """Fits a backup's database to the cabinet that it is restored into."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import sqlalchemy as sa
@@ -10,12 +9,8 @@ from sqlmodel import Session, SQLModel, col, select
 from models.clock import now
 from models.database import Database
 from models.operations.aggregates import refresh_worklists
-from models.operations.errands import request_publish
 from models.operations.snapshots import LANE
-from models.refusals import Refusal
 from models.rules.reports import Release
-from models.rules.roles import Caller
-from models.tables.accounts import Account
 from models.tables.catalog import BoardEntry, ReferenceBuild, ReferenceSheet
 from models.tables.runs import Run
 from models.tables.snapshot import SnapshotObject
@@ -33,31 +28,29 @@ class Move(Enum):
     TO_THE_INTERNET = auto()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Restored:
-    """`held` are the runs whose publication now waits for an operator."""
+    """`held` counts the runs whose publication now waits for an operator."""
 
     move: Move
-    runs: int = 0
-    jobs: int = 0
-    held: list[str] = field(default_factory=list)
+    runs: int
+    jobs: int
+    held: int
 
 
-def prepare_restored(db: Database, move: Move, *, republish: bool) -> Restored:
-    """`db` is a private copy. Only `republish` queues anything for hosts that are new."""
-    askers: dict[str, int] = {}
+def prepare_restored(db: Database, move: Move) -> Restored:
+    """`db` is a private copy. Nothing stays queued for hosts that are new."""
+    held: set[str] = set()
     with db.write() as session:
         _forget_snapshot(session)
         _release_leases(session)
         if move is not Move.NONE:
-            askers |= _stop_errands(session)
+            held |= _stop_errands(session)
             _delete_all(session, ReferenceBuild, ReferenceSheet)
         if move is Move.TO_THE_INTERNET:
-            askers |= _unpublish(session, stopped=set(askers))
+            held |= _unpublish(session)
             _delete_all(session, BoardEntry, Placement)
-    held = [run for run, asker in askers.items() if not (republish and _ask_again(db, run, asker))]
-    with db.read() as session:
-        return Restored(move, _count(session, Run), _count(session, Job), sorted(held))
+        return Restored(move, _count(session, Run), _count(session, Job), len(held))
 
 
 def _forget_snapshot(session: Session) -> None:
@@ -75,34 +68,28 @@ def _release_leases(session: Session) -> None:
     session.exec(sa.update(Job).values(offer_at=Job.due_at))
 
 
-def _stop_errands(session: Session) -> dict[str, int]:
-    """Fail what was asked of the old hosts. Returns who asked for each publication."""
+def _stop_errands(session: Session) -> set[str]:
+    """Fail what was asked of the old hosts. Returns the runs that were to be published."""
     session.exec(sa.delete(Job).where(col(Job.kind) != JobKind.PREVIEW))
     live = select(Errand).where(col(Errand.status).in_(LIVE), Errand.kind != ErrandKind.PREVIEW)
-    askers = {}
-    for errand in session.exec(live).all():
-        run = session.get_one(Run, errand.run_id)
-        _fail(errand, run)
-        if errand.kind is ErrandKind.PUBLISH and not run.withdrawn:
-            askers[run.id] = errand.requested_by
-    return askers
+    errands = session.exec(live).all()
+    for errand in errands:
+        _fail(errand, session.get_one(Run, errand.run_id))
+    return {errand.run_id for errand in errands if errand.kind is ErrandKind.PUBLISH}
 
 
-def _unpublish(session: Session, *, stopped: set[str]) -> dict[str, int]:
+def _unpublish(session: Session) -> set[str]:
     """Publishing on the embedded hosts was no consent to the internet, and its links are dead."""
     asked = select(Errand.run_id, Errand.requested_by).join(Run).order_by(col(Errand.id))
-    askers = dict(
-        session.exec(asked.where(col(Run.published), Errand.kind == ErrandKind.PUBLISH)).all()
-    )
+    asked = asked.where(col(Run.published), Errand.kind == ErrandKind.PUBLISH)
+    askers = dict(session.exec(asked).all())
     for run_id, asker in askers.items():
         run = session.get_one(Run, run_id)
         run.sqlmodel_update({"published": False, "published_at": None, **vars(Release())})
-        refresh_worklists(run)
-        if run_id not in stopped:
-            errand = Errand(kind=ErrandKind.PUBLISH, run_id=run_id, requested_by=asker)
-            _fail(errand, run)
-            session.add(errand)
-    return askers
+        errand = Errand(kind=ErrandKind.PUBLISH, run_id=run_id, requested_by=asker)
+        _fail(errand, run)
+        session.add(errand)
+    return set(askers)
 
 
 def _fail(errand: Errand, run: Run) -> None:
@@ -110,15 +97,6 @@ def _fail(errand: Errand, run: Run) -> None:
     if errand.kind is ErrandKind.PUBLISH:
         run.publication_status = errand.status
         refresh_worklists(run)
-
-
-def _ask_again(db: Database, run_id: str, account_id: int) -> bool:
-    with db.read() as session:
-        account = session.get_one(Account, account_id)
-    with suppress(Refusal):
-        request_publish(db, [run_id], by=Caller(account.id, account.username, account.role, 0))
-        return True
-    return False
 
 
 def _delete_all(session: Session, *tables: type[SQLModel]) -> None:
