@@ -10,6 +10,10 @@ export function giveKeys(stage) {
 function load(stage) {
   const template = stage.querySelector("template");
   template.parentElement.replaceChildren(template, template.content.cloneNode(true));
+  // A build loads in a process of its own, to which Chromium does not pass the frame's focus.
+  stage.querySelector("iframe").addEventListener("load", ({ target }) => {
+    if (document.activeElement === target) target.contentWindow.focus();
+  });
   stage.scrollIntoView({ block: "nearest" });
   giveKeys(stage);
 }
