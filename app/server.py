@@ -1,5 +1,6 @@
 """Runs the backend: both listeners and, with no Redis set, the workers."""
 
+import gc
 import signal
 import socket
 import threading
@@ -52,6 +53,9 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
             embedded.start()
             stack.callback(embedded.stop)
         stack.enter_context(_serving(cabinet, backend, artifacts))
+        # What start-up made lives for good, so no collection need walk it while requests wait.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         yield cabinet
 
 
