@@ -21,6 +21,7 @@ def build(
 
     from app.gallery.build import build_gallery
     from app.gallery.output import LEDGER_FOLDER
+    from app.pages.wording import counted
     from jobs.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
     from models.settings import load_settings
     from models.stores.buckets import StoreError
@@ -38,6 +39,6 @@ def build(
     except sqlite3.Error as error:
         say(f"The ledger in {out / LEDGER_FOLDER} cannot be used ({error}). Build in a new folder.")
     else:
-        files = f"{tally.written:,} files written, {tally.removed:,} removed"
-        return show(f"The gallery in {out} shows {opened.index.run_count:,} runs: {files}.")
+        runs, files = counted(opened.index.run_count, "run"), counted(tally.written, "file")
+        return show(f"{out} shows {runs}: {files} written, {tally.removed:,} removed.")
     raise typer.Exit(1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -18,6 +19,8 @@ from models.formats.snapshot import (
 )
 
 Shape = dict[str, Any]
+
+_camel_name = cache(to_camel)
 
 
 def case(document: CaseDocument) -> Shape:
@@ -130,4 +133,4 @@ def _review(review: PublishedReview) -> Shape:
 
 
 def _camel(value: Any) -> Shape:
-    return {to_camel(name): field for name, field in vars(value).items()}
+    return {_camel_name(name): field for name, field in vars(value).items()}

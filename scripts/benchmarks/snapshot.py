@@ -46,10 +46,10 @@ def measure(runs: int = 100_000, database: str = "sqlite") -> dict:
         for name, count in (("small", SMALL), ("large", runs)):
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             cabinet = stack.enter_context(
-                closing(_open(folder, server and server.create_database()))
+                closing(open_cabinet(folder, server and server.create_database()))
             )
             staffs[name] = Staff(cabinet)
-            _seed(staffs[name], count)
+            seed_published(staffs[name], count)
             started = time.perf_counter()
             assert sync_snapshot(cabinet).index.run_count == count
             figures[name] = {"runs": count, "rebuild_seconds": time.perf_counter() - started}
@@ -65,7 +65,7 @@ def measure(runs: int = 100_000, database: str = "sqlite") -> dict:
     return {"database": database, **figures, "ratio": ratio}
 
 
-def _open(folder, database_url):
+def open_cabinet(folder, database_url):
     for slug in CASES:
         write_version(folder, slug, GAME.replace("rally", slug))
     settings = Settings(data_dir=folder, backend_checkout=folder, backend_database_url=database_url)
@@ -74,7 +74,7 @@ def _open(folder, database_url):
     return cabinet
 
 
-def _seed(staff, count):
+def seed_published(staff, count):
     """Copy one reviewed, published run over every case and model. The copies have no files."""
     first = staff.published(case=CASES[0], model=MODELS[0], fail=["serve"])
     run = _columns(staff.run(first), but={"score_key", "cost_key"})

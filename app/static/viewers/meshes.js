@@ -13,6 +13,7 @@ export async function readMesh(bytes) {
   const json = readDescription(bytes);
   checkSelfContained(json);
   checkBounded(json);
+  checkTree(json);
   const { scene } = await new GLTFLoader().parseAsync(bytes, "");
   scene?.traverse((node) => {
     if (node.isLight) node.visible = false;
@@ -46,11 +47,19 @@ function checkSelfContained({ buffers = [], images = [] }) {
 function checkBounded({ accessors = [], nodes = [], meshes = [], scenes = [] }) {
   const sum = (counts) => counts.reduce((total, count) => total + Math.abs(count), 0);
   const elements = sum(accessors.map(({ count }) => count));
-  const drawn = sum(nodes.map(({ mesh }) => meshes[mesh]?.primitives.length ?? 1));
-  const placed = sum(scenes.map((scene) => scene.nodes?.length ?? 0));
-  if (!(elements <= MOST_ELEMENTS && drawn <= MOST_DRAWN && placed <= nodes.length)) {
-    throw new Error("It is too large.");
-  }
+  const primitivesOf = ({ mesh }) => meshes[mesh]?.primitives ?? [];
+  const cornersOf = ({ indices, attributes }) => accessors[indices ?? attributes.POSITION]?.count ?? 0;
+  // One small mesh may be placed any number of times.
+  const fits =
+    elements <= MOST_ELEMENTS &&
+    sum(scenes.map((scene) => scene.nodes?.length ?? 0)) <= nodes.length &&
+    sum(nodes.map((node) => 1 + primitivesOf(node).length)) <= MOST_DRAWN &&
+    sum(nodes.flatMap(primitivesOf).map(cornersOf)) <= MOST_ELEMENTS &&
+    !nodes.some((node) => node.extensions?.EXT_mesh_gpu_instancing);
+  if (!fits) throw new Error("It is too large.");
+}
+
+function checkTree({ nodes = [] }) {
   const children = nodes.flatMap((node) => node.children ?? []);
   const distinct = new Set(children);
   const reached = new Set([...nodes.keys()].filter((index) => !distinct.has(index)));
