@@ -87,7 +87,12 @@ def serial_key() -> Any:
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
-    condition = sa.text(where)
+    # SQLite uses it only for a query that spells the condition alike, and a flag is spelled `= 1`.
+    on_sqlite = f"{where} = 1" if where.isidentifier() else where
     return sa.Index(
-        name, *columns, unique=unique, postgresql_where=condition, sqlite_where=condition
+        name,
+        *columns,
+        unique=unique,
+        postgresql_where=sa.text(where),
+        sqlite_where=sa.text(on_sqlite),
     )

@@ -33,6 +33,8 @@ class Run(SQLModel, table=True):
         ),
         sa.Index("run_by_variant", "variant_id", "model_id"),
         partial_index("run_ready", "finished_at", "id", where="ready"),
+        partial_index("run_dismissed", "finished_at", "id", where="dismissed"),
+        partial_index("run_unfinished", "state", where="state <> 'COMPLETED'"),
         partial_index(
             "run_queue", "review_count", "published", "finished_at", "id", where="wants_reviews"
         ),

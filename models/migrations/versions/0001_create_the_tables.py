@@ -379,6 +379,14 @@ def upgrade() -> None:
     op.create_index("run_by_score_key", "run", ["score_key", "id"], unique=False)
     op.create_index("run_by_variant", "run", ["variant_id", "model_id"], unique=False)
     op.create_index(
+        "run_dismissed",
+        "run",
+        ["finished_at", "id"],
+        unique=False,
+        postgresql_where=sa.text("dismissed"),
+        sqlite_where=sa.text("dismissed = 1"),
+    )
+    op.create_index(
         "run_failed",
         "run",
         ["finished_at", "id"],
@@ -392,7 +400,7 @@ def upgrade() -> None:
         ["review_count", "published", "finished_at", "id"],
         unique=False,
         postgresql_where=sa.text("wants_reviews"),
-        sqlite_where=sa.text("wants_reviews"),
+        sqlite_where=sa.text("wants_reviews = 1"),
     )
     op.create_index(
         "run_ready",
@@ -400,7 +408,15 @@ def upgrade() -> None:
         ["finished_at", "id"],
         unique=False,
         postgresql_where=sa.text("ready"),
-        sqlite_where=sa.text("ready"),
+        sqlite_where=sa.text("ready = 1"),
+    )
+    op.create_index(
+        "run_unfinished",
+        "run",
+        ["state"],
+        unique=False,
+        postgresql_where=sa.text("state <> 'COMPLETED'"),
+        sqlite_where=sa.text("state <> 'COMPLETED'"),
     )
     op.create_table(
         "errand",
