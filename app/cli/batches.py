@@ -59,8 +59,9 @@ def check_batch(backend: Backend, names: Sequence[str], way: Way) -> list[Candid
 
 def _identify(name: str) -> Candidate:
     record = Path(name) if name.endswith(".json") else Path(name, RECORD_NAME)
-    # Unlike Path.is_file, this does not raise for a name that is too long for a file.
-    if os.sep not in name and not os.path.isfile(record):  # noqa: PTH113
+    # Unlike Path.is_file, isfile does not raise for a name that is too long for a file.
+    is_path = os.sep in name or (name and os.path.isfile(record))  # noqa: PTH113
+    if not is_path:
         return Candidate(name, [Path(f"{name}.md")])
     try:
         run_id = read_record(record).get("id")

@@ -62,7 +62,9 @@ class Backend:
         )
         try:
             with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
-                answer = _read_answer(self.url, response.status, response.read(), holds="data")
+                # The artifact service's 404 has the shape of a refusal, and the API has no 404.
+                body = b"" if response.status == 404 else response.read()
+                answer = _read_answer(self.url, response.status, body, holds="data")
         except (OSError, HTTPException) as error:
             raise Unreachable(
                 f"Cannot reach the backend at {self.url}: {getattr(error, 'reason', error)}. "

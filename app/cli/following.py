@@ -65,7 +65,8 @@ def _describe(errand: Node) -> str:
         again = f" (attempt {errand['attempts']})" if errand["attempts"] > 1 else ""
         return f"{step or 'starting'}{again}"
     if status is PublicationStatus.QUEUED:
-        return f"will try again: {errand['error']}" if errand["error"] else "waiting for a worker"
+        waiting = f"waiting at {step}" if step else "waiting for a worker"
+        return f"will try again: {errand['error']}" if errand["error"] else waiting
     return status
 
 

@@ -91,7 +91,10 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete the files of dismissed runs, and of no run, for good. Records and reviews stay."""
+    """Delete the files of dismissed runs for good. Records and reviews stay.
+
+    Day-old uploads that belong to no run are also deleted, without asking.
+    """
     from app.cli.client import Backend, in_chunks
 
     backend = Backend.from_environment()

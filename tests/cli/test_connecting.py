@@ -60,6 +60,12 @@ def test_server_that_is_no_backend_is_told_apart(command, monkeypatch, status, b
         assert f"HTTP {status}, and not as a backend does" in command("runs", status=1).err
 
 
+def test_artifact_services_address_is_not_taken_for_the_backends(tcab, served, monkeypatch):
+    monkeypatch.setenv("TCAB_BACKEND_URL", served.links.artifacts)
+
+    assert "UNREACHABLE" in tcab("runs", status=1).err
+
+
 def test_redirect_is_not_followed_with_the_token(command, monkeypatch):
     with (
         web_server(lambda *_: (200, {}, b"")) as elsewhere,

@@ -87,6 +87,14 @@ def test_every_fault_of_a_batch_is_named_and_nothing_is_submitted(tcab, staff, d
     assert is_untouched(staff)
 
 
+def test_empty_name_does_not_mean_the_run_in_the_working_directory(tcab, staff, desk, monkeypatch):
+    monkeypatch.chdir(write_run_folder(desk, make_record("run-1"), {"writeup.md": WRITEUP}))
+    staff.report("run-1")
+
+    assert "NOT_FOUND" in tcab("publish", "", status=1).err
+    assert is_untouched(staff)
+
+
 def test_reviewer_who_may_not_publish_submits_no_review(tcab, staff, desk):
     staff.report("run-1")
     (desk / "run-1.md").write_text(WRITEUP)
