@@ -32,7 +32,8 @@ PEER = {
     "run": f"""query ($id: String!) {{ run: runById(id: $id) {{ {_CARD} {_METRICS}
         reviews: reviewsByRunIdList(condition: {{standing: "COUNTED"}}, orderBy: ID_ASC) {{
         reviewer: accountByAccountId {{ username }} {_REVIEW} ratings verdicts }} }} }}""",
-    "leaderboard": f"""query ($slug: String!) {{ leaderboard: variantByCaseSlugAndCaseVersionAndSlug(
+    "leaderboard": f"""query ($slug: String!) {{
+        leaderboard: variantByCaseSlugAndCaseVersionAndSlug(
         caseSlug: $slug, caseVersion: "v1.0.0", slug: "base") {{
         entries: boardEntriesByVariantIdList(orderBy: [RANK_ASC, MODEL_ID_ASC]) {{
         {_ENTRY} runCount: completed failureCount: failures }} }} }}""",
