@@ -98,7 +98,9 @@ async def _read_tab(visit: Visit, tab: str, slug: str, version: str, variant: st
     if tab in ("results", "items"):
         context["board"] = (await visit.ask(_ENTRIES, **named))["leaderboard"]
     if tab == "results":
-        runs = await list_runs(visit, shapes.LISTED_RUN, where, first=LATEST_RUNS)
+        runs = await list_runs(
+            visit, shapes.LISTED_RUN, where, order="BEST_SCORE", first=LATEST_RUNS
+        )
         context["runs"] = runs["nodes"]
     if tab == "items":
         context["pass_rates"] = (await visit.ask(_PASS_RATES, **named))["leaderboard"]["passRates"]

@@ -13,7 +13,9 @@ _RING_PARTS = {
     "harnessError": "HARNESS_ERROR",
     "hung": "HUNG",
 }
-_LABEL_WIDTH, _LABEL_HEIGHT = 30, 7
+# In percent of the narrowest plot that shows names.
+_CHARACTER_WIDTH, _LINE_HEIGHT = 0.9, 6
+_NAME_CHARACTERS = 28
 
 
 class Arc(NamedTuple):
@@ -29,17 +31,30 @@ class Tick(NamedTuple):
 
 
 class Dot(NamedTuple):
-    """`y` grows downwards. `span` is the interval; `named` is false where a name would collide."""
+    """`y` grows downwards. `span` is the interval."""
 
     entry: Mapping[str, Any]
     x: float
     y: float
     span: tuple[float, float] | None
-    named: bool
+
+
+class Name(NamedTuple):
+    """It reaches from its dot at `x` to `end`, on either side."""
+
+    text: str
+    x: float
+    end: float
+    y: float
+
+    def covers(self, x: float, end: float, y: float) -> bool:
+        is_apart = max(x, end) <= min(self.x, self.end) or min(x, end) >= max(self.x, self.end)
+        return not is_apart and abs(y - self.y) < _LINE_HEIGHT
 
 
 class Plot(NamedTuple):
     dots: list[Dot]
+    names: list[Name]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     unpriced: list[str]
@@ -80,11 +95,28 @@ def plot(board: Mapping[str, Any]) -> Plot:
         x, y = across.place(entry["medianCost"]), 100 - up.place(entry[measure])
         low, high = entry["scoreLow"], entry["scoreHigh"]
         span = None if low is None else (100 - up.place(high), 100 - up.place(low))
-        crowded = any(abs(x - d.x) < _LABEL_WIDTH and abs(y - d.y) < _LABEL_HEIGHT for d in dots)
-        dots.append(Dot(entry, x, y, span, not crowded))
+        dots.append(Dot(entry, x, y, span))
     y_ticks = [Tick(100 - tick.at, tick.text) for tick in up.ticks(word)]
     unpriced = [entry["modelId"] for entry in ranked if entry["medianCost"] is None]
-    return Plot(dots, across.ticks(money), y_ticks, unpriced)
+    return Plot(dots, _place_names(dots), across.ticks(money), y_ticks, unpriced)
+
+
+def _place_names(dots: Sequence[Dot]) -> list[Name]:
+    """Better ranks choose a side first. A dot with no room on either keeps its rank alone."""
+    names: list[Name] = []
+    for dot in dots:
+        model_id = dot.entry["modelId"]
+        is_long = len(model_id) > _NAME_CHARACTERS
+        text = f"{model_id[: _NAME_CHARACTERS - 1]}…" if is_long else model_id
+        width = (len(text) + 2) * _CHARACTER_WIDTH
+        for end in (dot.x + width, dot.x - width):
+            name = Name(text, dot.x, end, dot.y)
+            taken = [(other.x, other.end, other.y) for other in names]
+            taken += [(other.x, other.x, other.y) for other in dots if other is not dot]
+            if 0 <= end <= 100 and not any(name.covers(*box) for box in taken):
+                names.append(name)
+                break
+    return names
 
 
 def _measure_axis(measure: str, values: Sequence[float]) -> tuple[_Axis, Callable[[float], str]]:

@@ -6,6 +6,7 @@ import { OPERATIONS } from "./operations.js";
 function openDialog(button) {
   const dialog = document.getElementById(button.dataset.dialog);
   if (button.name) dialog.querySelector(`[name="${button.name}"]`).value = button.value;
+  dialog.querySelector("[data-subject]")?.replaceChildren(button.value);
   dialog.querySelector(".fault")?.replaceChildren();
   dialog.showModal();
 }

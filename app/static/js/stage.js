@@ -15,6 +15,9 @@ function load(stage) {
     if (document.activeElement === target) target.contentWindow.focus();
   });
   stage.scrollIntoView({ block: "nearest" });
+  // The frame's first, empty document takes the focus, and the game's does not always inherit it.
+  const frame = stage.querySelector("iframe");
+  frame.addEventListener("load", () => document.activeElement === frame && frame.contentWindow.focus());
   giveKeys(stage);
 }
 

@@ -1,0 +1,94 @@
+import pytest
+from playwright.sync_api import expect
+
+from models.operations import progress
+from models.operations.accounts import find_caller
+from tests.browser.steps import confirm, press_button, sign_in
+from tests.support.released import make_key
+from tests.support.runs import GAME_FILES
+from tests.support.workers import drain
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def console(page, served, staff):
+    return sign_in(page, served, staff.token())
+
+
+@pytest.mark.parametrize("workers", [True])
+def test_a_preview_shows_what_would_leave_and_sends_nothing(page, console, staff):
+    key = make_key()
+    staff.report("one", files=GAME_FILES | {"implementation/src/config.js": f"key = '{key}'"})
+    page.goto(f"{console}/runs/one")
+
+    press_button(page, "Preview")
+
+    expect(page.get_by_role("row", name="src/config.js")).to_contain_text("Redacted 1 secret")
+    page.get_by_text("The build: 2 files").click()
+    expect(page.get_by_text("index.html").filter(visible=True)).to_have_count(1)
+    assert key not in page.content()
+    assert staff.run("one").publication_status is None
+
+
+def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, staff, served):
+    staff.review(staff.report("one"))
+    lease = staff.claim(staff.request_publish("one"))
+    progress.begin_errand(staff.db, lease)
+    progress.record_step(staff.db, lease, "push", None)
+    progress.fail_errand(staff.db, lease, "The host refused the token.")
+    page.goto(console)
+    page.get_by_role("link", name="Failed to publish 1").click()
+    expect(page.locator("tbody")).to_contain_text("while pushing the source")
+    expect(page.locator("tbody")).to_contain_text("The host refused the token.")
+
+    press_button(page, "Retry")
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    drain(served)
+    expect(page.locator("#standing")).to_have_text("Published")
+
+    press_button(page, "Withdraw")
+    expect(page.get_by_role("dialog")).to_contain_text("cannot be recalled")
+    confirm(page, "Withdraw", reason="A licence problem")
+    expect(page.locator("#standing")).to_have_text("Withdrawn")
+    expect(page.get_by_role("button", name="Publish", exact=True)).to_be_disabled()
+    drain(served)
+    expect(page.get_by_role("button", name="Publish again")).to_be_enabled()
+    expect(page.get_by_text("Reason: A licence problem")).to_be_visible()
+
+
+def test_a_new_account_signs_in_until_its_token_is_revoked(
+    page, console, open_page, staff, check_accessible
+):
+    page.goto(f"{console}/accounts")
+    press_button(page, "New account")
+    page.get_by_label("Username").fill("reviewer-9")
+    check_accessible(page)
+    confirm(page, "Create")
+    expect(page.get_by_label("Secret")).to_be_visible()
+    token = page.get_by_label("Secret").input_value()
+    with page.expect_event("load"):
+        press_button(page, "Done")
+
+    newcomer = open_page()
+    newcomer.goto(f"{console}/queue")
+    newcomer.get_by_label("Token").fill(token)
+    newcomer.keyboard.press("Enter")
+    expect(newcomer.get_by_role("heading", name="Review queue")).to_be_visible()
+
+    row = page.get_by_role("row", name="reviewer-9")
+    press_button(row, "Revoke")
+    confirm(page, "Revoke")
+    expect(row).to_contain_text("None")
+    assert find_caller(staff.db, token) is None
+    press_button(newcomer, "Review the next run")
+    expect(newcomer.get_by_role("alert")).to_contain_text("Your session has ended.")
+
+    page.get_by_role("link", name="Audit log").click()
+    expect(page.locator("tbody tr").first).to_contain_text("Token revoked")
+    press_button(page, "Signed in as operator")
+    press_button(page, "Sign out")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

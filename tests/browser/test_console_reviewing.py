@@ -1,0 +1,153 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from models.vocabulary import Rating
+from tests.browser.steps import confirm, press_button, sign_in
+from tests.support.runs import GAME_FILES
+
+# It notes keys and stops none, so the browser would scroll for them.
+CARELESS_GAME = GAME_FILES | {
+    "implementation/dist/assets/game.js": "onkeyup = (e) => (document.title = e.key)"
+}
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def visit(page, served, staff):
+    """`visit(path, by=)` opens a page as that account. The run `one` is there to review."""
+    staff.report("one", files=CARELESS_GAME, model="acme/first", finished="2026-07-01T00:00:00Z")
+
+    def visit(path, by="reviewer"):
+        page.goto(sign_in(page, served, staff.token(by)) + path)
+
+    return visit
+
+
+def choice(page, question, answer):
+    return page.get_by_role("group", name=question).get_by_role("radio", name=answer)
+
+
+def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
+    page.set_viewport_size({"width": 600, "height": 600})
+    visit("/runs/one/review")
+    page.locator("iframe").click()
+    expect(page.locator(".stage")).to_contain_class("has-keys")
+    before = page.evaluate("scrollY")
+
+    for key in ("Space", "ArrowDown", "PageDown", "End", "p"):
+        page.keyboard.press(key, delay=50)
+    page.frames[1].wait_for_function("document.title === 'p'")
+
+    assert page.evaluate("scrollY") == before
+    assert page.get_by_role("radio", checked=True).count() == 0
+    page.get_by_role("heading", level=1).click()
+    page.keyboard.press("p")
+    expect(choice(page, "The ball is served", "Pass")).to_be_checked()
+    page.mouse.wheel(0, 400)
+    expect(page.get_by_role("heading", level=1)).not_to_be_in_viewport()
+
+
+def test_an_incomplete_review_says_what_is_missing(page, visit, staff, check_accessible):
+    visit("/runs/one/review")
+    page.keyboard.type("ppjf")
+    expect(page.get_by_label("Score so far")).to_have_text("33.3% 1.33 of 4 points")
+    expect(page.get_by_text("Missing: 2 verdicts, 1 rating, the writeup")).to_be_visible()
+
+    press_button(page, "Submit review")
+
+    expect(page.get_by_role("group", name="Bottom")).to_be_focused()
+    assert staff.run("one").review_count == 0
+    check_accessible(page)
+
+
+def test_a_draft_survives_a_reload_and_reaches_another_browser(
+    page, visit, open_page, served, staff
+):
+    visit("/runs/one/review")
+    page.keyboard.type("fknToo fast")
+    page.reload()
+    expect(choice(page, "The ball is served", "Fail")).to_be_checked()
+    expect(page.get_by_label("Note on The ball is served")).to_have_value("Too fast")
+    page.get_by_label("Writeup").fill("So far")
+    expect(page.get_by_text("Draft saved.")).to_be_visible()
+    page.close()
+
+    other = open_page()
+    other.goto(sign_in(other, served, staff.token("reviewer")) + "/runs/one/review")
+
+    expect(other.get_by_label("Writeup")).to_have_value("So far")
+    expect(choice(other, "The ball is served", "Fail")).to_be_checked()
+    press_button(other, "Discard the draft")
+    expect(other.get_by_label("Writeup")).to_have_value("")
+
+
+def test_a_stale_tab_replaces_a_newer_review_only_when_told_to(page, visit, staff):
+    staff.review("one", writeup="The first.", fail=["tally"])
+    visit("/runs/one/review")
+    expect(page.get_by_label("Writeup")).to_have_value("The first.")
+    expect(choice(page, "Points are counted", "Fail")).to_be_checked()
+    staff.review("one", writeup="The second.")
+
+    page.get_by_label("Writeup").fill("The third.")
+    press_button(page, "Replace review")
+    expect(page.get_by_role("alert")).to_contain_text("Your review is at revision 2")
+    assert staff.run("one").score == 1
+
+    press_button(page, "Replace it with this one")
+    expect(page.locator(".scorecard")).to_contain_text("50%")
+    page.get_by_role("link", name="Reviews").click()
+    page.locator("summary", has_text="Revision 2").click()
+    expect(page.get_by_text("The second.")).to_be_visible()
+    expect(page.get_by_text("The third.")).to_be_visible()
+
+
+def test_the_queue_is_blind_until_the_review_is_in_and_can_skip(page, visit, staff):
+    staff.report("two", files=CARELESS_GAME, model="acme/second")
+    visit("/queue")
+    press_button(page, "Review the next run")
+    expect(page).to_have_url(re.compile("/queue/one$"))
+    press_button(page, "Skip this run")
+    page.wait_for_url("**/queue/two")
+    assert "acme/" not in page.content()
+
+    page.keyboard.type("ppppp2wFine.")
+    press_button(page, "Submit review")
+
+    expect(page.get_by_text("This was acme/second, driven by codex.")).to_be_visible()
+    press_button(page, "Review the next run")
+    expect(page.get_by_text("Your queue is empty.")).to_be_visible()
+
+
+def test_disagreement_is_shown_and_a_review_is_set_aside_and_restored(page, visit, staff):
+    staff.review("one", by="operator")
+    staff.review("one", by="reviewer", fail=["tally"], rating=Rating.BROKEN)
+    staff.mark_published("one")
+    visit("/cases/rally?tab=agreement", by="operator")
+    expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"counted.*\s0%", re.S))
+    visit("/runs/one/reviews", by="operator")
+    differences = page.get_by_role("region", name="Disagreements").locator("tbody tr")
+    expect(differences).to_have_text([re.compile(r"Great\s+Broken"), re.compile(r"Pass\s+Fail")])
+
+    press_button(page, "Exclude")
+    confirm(page, "Exclude", reason="Played another build")
+    expect(page.locator(".scorecard")).to_contain_text("100%")
+    expect(page.get_by_text("Excluded: Played another build")).to_be_visible()
+    press_button(page, "Retract")
+    confirm(page, "Retract", reason="Too hasty")
+    expect(page.get_by_role("dialog")).to_contain_text("the last review of a published run")
+    confirm(page, "Cancel")
+
+    press_button(page, "Restore")
+    expect(page.locator(".scorecard")).to_contain_text("75%")
+    page.wait_for_load_state()
+    press_button(page, "Retract")
+    confirm(page, "Retract", reason="Too hasty")
+    expect(page.locator(".scorecard")).to_contain_text("50%")
+    page.get_by_role("link", name="History").click()
+    expect(page.locator("tbody tr").first).to_contain_text("operator: Too hasty")

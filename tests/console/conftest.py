@@ -1,0 +1,26 @@
+import httpx
+import pytest
+
+from app.api.credentials import SESSION_COOKIE
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def visitor(served):
+    """A browser with no session, which follows no redirect."""
+    with httpx.Client(base_url=served.settings.backend_bind.url, verify=False, timeout=60) as http:
+        yield http
+
+
+@pytest.fixture
+def get(visitor, staff):
+    """`get(path, by="reviewer")` is the answer to that account's browser."""
+
+    def get(path, by="operator"):
+        return visitor.get(path, headers={"cookie": f"{SESSION_COOKIE}={staff.token(by)}"})
+
+    return get

@@ -1,0 +1,75 @@
+import pytest
+
+from app.pages import charts
+from app.pages.prose import render_markdown
+from app.pages.wording import duration, moment, money, number, percent
+
+
+@pytest.mark.parametrize(
+    ("word", "value", "expected"),
+    [
+        (percent, 1, "100%"),
+        (percent, 0.99999, "99.9%"),
+        (percent, 0.00001, "0.1%"),
+        (percent, 0, "0%"),
+        (money, None, "Unknown"),
+        (money, 0, "$0.00"),
+        (money, 0.0042, "$0.0042"),
+        (money, 1e-9, "<$0.0001"),
+        (money, 1234.5, "$1,234.50"),
+        (duration, 2.5, "2.5s"),
+        (duration, 59.7, "1m 00s"),
+        (duration, 3725, "1h 02m"),
+        (number, 2**63 + 1, "9,223,372,036,854,775,809"),
+        (number, 100.0, "100"),
+        (number, 1 / 3, "0.33"),
+        (number, "7", "Unknown"),
+        (moment, "2026-07-01T02:00:00+05:30", "30 Jun 2026, 20:30 UTC"),
+    ],
+)
+def test_figures_read_as_what_they_are(word, value, expected):
+    assert word(value) == expected
+
+
+def test_a_writeup_keeps_its_formatting_below_the_headings_of_the_page():
+    html = render_markdown("# Verdict\n\n~~Bad~~ [good](https://example.com) <b>x</b>")
+
+    assert "<h4>Verdict</h4>" in html
+    assert "<s>Bad</s>" in html
+    assert 'href="https://example.com" rel="noopener noreferrer nofollow ugc"' in html
+    assert "&lt;b&gt;x&lt;/b&gt;" in html
+
+
+def board_of(*figures):
+    entries = [
+        {
+            "modelId": f"m{n}",
+            "medianCost": cost,
+            "score": score,
+            "scoreLow": None,
+            "scoreHigh": None,
+        }
+        for n, (cost, score) in enumerate(figures)
+    ]
+    return {"measure": "SCORE", "entries": entries}
+
+
+def test_the_plot_places_known_costs_and_names_the_unknown():
+    plot = charts.plot(board_of((4, 1), (1, 0.25), (None, 0.5), (2, None)))
+
+    assert [(dot.x, dot.y) for dot in plot.dots] == [(100, 0), (25, 75)]
+    assert plot.unpriced == ["m2"]
+
+
+@pytest.mark.parametrize("cost", [0, 1e-12, 0.3, 1.7e308])
+def test_any_cost_lies_inside_the_plot(cost):
+    [dot] = charts.plot(board_of((cost, 1))).dots
+
+    assert 0 <= dot.x <= 100
+
+
+def test_names_on_the_plot_never_overlap():
+    plot = charts.plot(board_of((2, 0.9), (2, 0.89), (2, 0.88), (4, 0.1)))
+
+    sides = {name.text: name.end > name.x for name in plot.names}
+    assert sides == {"m0": True, "m1": False, "m3": False}
