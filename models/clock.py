@@ -9,3 +9,9 @@ def now() -> datetime:
 
 def in_seconds(seconds: float) -> datetime:
     return now() + timedelta(seconds=seconds)
+
+
+def spell_instant(instant: datetime) -> str:
+    """As PostgreSQL writes it in JSON. Such texts sort as their instants do."""
+    plain = instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
+    return plain.rstrip("0").rstrip(".") + "+00:00"

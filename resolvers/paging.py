@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -44,7 +45,8 @@ class Order:
     def decode(self, place: int, cursor: str) -> object:
         try:
             name, *key = self.cursor.validate_json(base64.urlsafe_b64decode(cursor))
-        except ValueError:
+            key = [each.astimezone(UTC) if isinstance(each, datetime) else each for each in key]
+        except (ValueError, OverflowError):
             name = None
         if name != self.name:
             fault = "after: not an endCursor of this list in this order"

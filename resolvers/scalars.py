@@ -1,6 +1,6 @@
 """The schema's scalars and enums."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import Enum
 from typing import Any, NewType
 
@@ -8,15 +8,9 @@ import strawberry
 from strawberry.scalars import JSON
 
 from models import vocabulary
+from models.clock import spell_instant
 
 BigInt = NewType("BigInt", int)
-
-
-def _spell_instant(instant: datetime) -> str:
-    """As PostgreSQL does, so that a planned answer and an executed one are the same."""
-    plain = instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
-    return plain.rstrip("0").rstrip(".") + "+00:00"
-
 
 SCALARS: dict[object, Any] = {
     BigInt: strawberry.scalar(
@@ -25,7 +19,7 @@ SCALARS: dict[object, Any] = {
         serialize=int,
     ),
     datetime: strawberry.scalar(
-        name="DateTime", description="An instant, in RFC 3339 and UTC.", serialize=_spell_instant
+        name="DateTime", description="An instant, in RFC 3339 and UTC.", serialize=spell_instant
     ),
     JSON: strawberry.scalar(name="JSON", description="Any JSON value."),
 }

@@ -14,7 +14,7 @@ def _render_plainly(kind: str, item: Any, _: object) -> str | Literal[False]:
         return False
     if item is Serial:
         return "SERIAL"
-    names = {Words: "WORDS", Document: "sa.Text()", Instant: "sa.DateTime(timezone=True)"}
+    names = {Words: "WORDS", Document: "sa.Text()", Instant: "INSTANT"}
     return names.get(type(item), False)
 
 

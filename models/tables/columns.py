@@ -1,6 +1,6 @@
 """Column types that behave alike on SQLite and PostgreSQL."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import Enum
 from functools import lru_cache
 from typing import Any
@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from sqlalchemy.exc import DontWrapMixin
 from sqlmodel import Field
 
+from models.clock import spell_instant
 from models.refusals import InvalidInput
 from models.rules.text import find_unstorable
 
@@ -34,16 +35,19 @@ class Words(sa.TypeDecorator[str]):
 
 
 class Instant(sa.TypeDecorator[datetime]):
-    """A moment, always in UTC. SQLite keeps no zone, so it is converted on both ways."""
+    """A moment, in UTC. SQLite has no such type, and keeps the text that the API gives."""
 
     impl = sa.DateTime(timezone=True)
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
-        return value and value.astimezone(UTC)
+    def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[Any]:
+        return sa.Text() if dialect.name == "sqlite" else sa.DateTime(timezone=True)
 
-    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> Any:
+        return spell_instant(value) if value and dialect.name == "sqlite" else value
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> datetime | None:
+        return datetime.fromisoformat(value) if isinstance(value, str) else value
 
 
 class Document(sa.TypeDecorator[Any]):

@@ -90,6 +90,7 @@ class Api:
             result = self.schema.execute_sync(query, variables, context, None, operation_name)
         finally:
             context.close()
+        context.count_answer(0)  # One error for the whole answer, not one for each value.
         return _response(result.data, result.errors)
 
     async def data(

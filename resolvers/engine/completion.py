@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import graphql
@@ -9,7 +10,6 @@ import sqlalchemy as sa
 from graphql import GraphQLEnumType, GraphQLOutputType, GraphQLScalarType
 
 from models.tables.columns import Document, Instant
-from resolvers.engine.fields import attribute_or_key
 from resolvers.engine.readings import Expression
 from resolvers.engine.selections import Selection
 
@@ -49,19 +49,24 @@ def _of_type(declared: GraphQLOutputType, children: tuple[Selection, ...]) -> Co
     if isinstance(kind, GraphQLScalarType):
         as_it_is = kind.name in ("String", "Int", "Boolean")
         return None if as_it_is else _keeping_null(kind.coerce_output_value)
-    getters = [(child.key, _getter(child)) for child in children]
-    return _keeping_null(lambda value: {key: get(value) for key, get in getters})
+    fields = [(child.key, *_source(child)) for child in children]
+
+    def complete(value: Any) -> dict[str, Any] | None:
+        if value is None:
+            return None
+        get = value.get if type(value) is dict else partial(getattr, value)
+        return {key: convert(get(name)) if convert else get(name) for key, name, convert in fields}
+
+    return complete
 
 
-def _getter(selection: Selection) -> Convert:
+def _source(selection: Selection) -> tuple[str, Convert | None]:
+    """The attribute or key that a field comes from, and what is done to it."""
     if selection.name == "__typename":
-        return lambda _: selection.parent_type
+        return "__class__", lambda _: selection.parent_type
     if selection.field is None or selection.field.base_resolver:
         raise Unplannable
-    name, complete = selection.field.python_name, completer(selection)
-    if complete is None:
-        return lambda value: attribute_or_key(value, name)
-    return lambda value: complete(attribute_or_key(value, name))
+    return selection.field.python_name, completer(selection)
 
 
 def _keeping_null(convert: Convert) -> Convert:

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import psycopg
 import sqlalchemy as sa
 
+from models import limits
 from models.cabinet import Cabinet
 from models.operations.accounts import find_caller
 from models.rules.roles import Caller, require_caller, require_role
 from models.vocabulary import Role
+from resolvers.engine.errors import AnswerTooLarge
 
 if TYPE_CHECKING:
     from resolvers.engine.operations import Operations, Prepared
@@ -27,6 +29,7 @@ class Context:
         self.is_socket = False
         self.connection_params: dict[str, object] = {}
         self.prepared: Prepared | None = None
+        self._answer_bytes = 0
         self._viewer: list[Caller | None] = []
         self._connection: sa.Connection | None = None
 
@@ -44,6 +47,12 @@ class Context:
         self.close()
         return require_role(self.find_viewer(), role)
 
+    def count_answer(self, size: int) -> None:
+        """Count text that the answer will hold. Once it is too large, every call raises."""
+        self._answer_bytes += size
+        if self._answer_bytes > limits.ANSWER_BYTES:
+            raise AnswerTooLarge
+
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         if self._connection is None:
@@ -60,8 +69,12 @@ class Context:
         with self.reading() as connection:
             driver: Any = connection.connection.driver_connection
             cursor = driver.cursor() if self.db.is_sqlite else psycopg.RawCursor(driver)
-            [(text,)] = cursor.execute(sql, values).fetchall()
-        return str(text).encode()
+            try:
+                [(text,)] = cursor.execute(sql, values).fetchall()
+            except MemoryError:
+                raise AnswerTooLarge from None
+        self.count_answer(len(text or ""))
+        return str(text or "").encode()
 
     def close(self) -> None:
         if self._connection is not None:

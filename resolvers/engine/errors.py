@@ -23,17 +23,28 @@ _OUTAGES = (
 )
 
 
+class AnswerTooLarge(Exception):
+    """No Refusal, since the executor is not to try what a plan found too large."""
+
+
 def explain(error: GraphQLError) -> None:
     """Give the error its `code` and `status`. An unexpected one is logged, and shows only an id."""
     if "code" in (error.extensions or {}) and "status" in (error.extensions or {}):
         return
     cause = error.original_error
-    if isinstance(cause, TimeoutError | psycopg.errors.QueryCanceled):
+    if isinstance(cause, AnswerTooLarge | psycopg.errors.ProgramLimitExceeded):
+        cause = TooLarge(
+            f"The answer is larger than {limits.ANSWER_BYTES:,} bytes. "
+            "Ask for a smaller page, or for fewer fields."
+        )
+    elif isinstance(cause, TimeoutError | psycopg.errors.QueryCanceled):
         cause = TooLarge(f"The query ran for more than {limits.QUERY_SECONDS} seconds.")
     elif cause is None or isinstance(cause, GraphQLError):
         cause = InvalidInput(error.message)
     if isinstance(cause, Refusal):
-        error.message, error.extensions = cause.message, cause.extensions
+        error.message, error.extensions = _shortened(cause.message), cause.extensions
+        if cause.details:
+            error.extensions["details"] = _listed(cause.details)
         return
     error_id = uuid.uuid4().hex[:12]
     log.error("request_failed", error_id=error_id, exc_info=cause)
@@ -49,3 +60,14 @@ def explain_exception(exception: Exception) -> GraphQLError:
     error = GraphQLError(str(exception), original_error=exception)
     explain(error)
     return error
+
+
+def _listed(details: list[str]) -> list[str]:
+    shown = [_shortened(each) for each in details[: limits.ERROR_DETAILS]]
+    left = len(details) - len(shown)
+    return [*shown, f"and {left:,} more"] if left else shown
+
+
+def _shortened(text: str) -> str:
+    """A refusal may quote its request, and must not grow with it."""
+    return text if len(text) <= limits.ERROR_CHARACTERS else f"{text[: limits.ERROR_CHARACTERS]}…"

@@ -11,12 +11,11 @@ from strawberry.types.field import StrawberryField
 from models.database import Database
 from models.links import Links
 from models.vocabulary import Role
-from resolvers.engine.nodes import Node, resolve_reading
+from resolvers.engine.nodes import COST, Node, resolve_reading
 from resolvers.engine.readings import Reading, Row, T, Value
 
 DECLARATION = "declaration"
 BATCHED = "batched"
-COST = "cost"
 
 _SUPPLIED = frozenset({"viewer", "links"})
 

@@ -1,10 +1,9 @@
 """How Strawberry's own executor reads a declared field: one statement for all of its siblings."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any, ClassVar, TypeVar, cast
 
 import sqlalchemy as sa
@@ -12,11 +11,15 @@ import strawberry
 from graphql import get_named_type, get_nullable_type, is_list_type
 from sqlmodel import SQLModel
 
+from models import limits
 from models.tables import table_of
 from resolvers.engine.readings import Computed, Expression, Reading, Row, Rows, Value, Within
 
 Key = tuple[Any, ...]
 Read = Callable[[Any], Reading[Any]]
+
+COST = "cost"
+_HEAVY_ROWS_AT_ONCE = 16
 
 
 class Stored:
@@ -40,6 +43,7 @@ class Siblings:
     keys: Sequence[Key]
     parent_of: Callable[[Row], Any] = lambda row: row
     answers: dict[object, dict[Key, Any]] = field(default_factory=dict)
+    sizes: Counter[tuple[object, Key]] = field(default_factory=Counter)
 
 
 @dataclass
@@ -75,7 +79,10 @@ def for_all_siblings(root: object, info: strawberry.Info, find: Callable[[Any], 
 
 def resolve_reading(root: Node | None, info: strawberry.Info, read: Read) -> Any:
     parent = root or Node(Siblings(None, [], [()]), ())
-    return _once(parent, info, lambda: _Load(parent.siblings, info).answers(read))
+    answer = _once(parent, info, lambda: _Load(parent.siblings, info).answers(read))
+    # A row is read once, but the answer holds its text wherever the row appears.
+    info.context.count_answer(parent.siblings.sizes[info.path.key, parent.key])
+    return answer
 
 
 def _once(root: object, info: strawberry.Info, find: Callable[[], dict[Key, Any]]) -> Any:
@@ -90,7 +97,9 @@ class _Load:
     def __init__(self, siblings: Siblings, info: strawberry.Info) -> None:
         self.siblings = siblings
         self.context = info.context
+        self.name = info.path.key
         self.type = info._raw_info.return_type
+        self.is_heavy = info._field.metadata.get(COST, 1) > 1
         self.alias = None if siblings.table is None else siblings.table.alias()
 
     def answers(self, read: Read) -> dict[Key, Any]:
@@ -146,7 +155,26 @@ class _Load:
             batches = [keys[start : start + most] for start in range(0, len(keys), most)]
             queries = [query.where(sa.tuple_(*identity).in_(batch)) for batch in batches]
         found: defaultdict[Key, list[Key]] = defaultdict(list)
-        with self.context.reading() as connection:
-            for result in chain.from_iterable(map(connection.execute, queries)):
-                found[result[: len(identity)]].append(result[len(identity) :])
+        for result in self._execute(queries):
+            key, values = result[: len(identity)], result[len(identity) :]
+            found[key].append(values)
+            self.siblings.sizes[self.name, key] += _text_size(values)
         return found
+
+    def _execute(self, queries: list[sa.Select[Any]]) -> list[Key]:
+        """Stops at the row with which the answer would be too large."""
+        self.context.count_answer(0)
+        options = {"stream_results": self.is_heavy, "max_row_buffer": _HEAVY_ROWS_AT_ONCE}
+        results, size = [], 0
+        with self.context.reading() as connection:
+            for query in queries:
+                with connection.execute(query, execution_options=options) as rows:
+                    for row in rows:
+                        results.append(tuple(row))
+                        if (size := size + _text_size(row)) > limits.ANSWER_BYTES:
+                            self.context.count_answer(size)
+        return results
+
+
+def _text_size(values: Iterable[object]) -> int:
+    return sum(len(each) for each in values if isinstance(each, str))

@@ -20,6 +20,7 @@ from strawberry.types.field import StrawberryField
 from models import limits
 from models.cabinet import Cabinet
 from models.refusals import Refusal, TooLarge
+from models.rules.batches import check_batch
 from resolvers.engine.completion import Unplannable
 from resolvers.engine.documents import Document, InvalidDocument, read_document
 from resolvers.engine.fields import BATCHED, BatchedMutation
@@ -158,16 +159,17 @@ class Operations:
                 cache[key] = found
         return found
 
-    def _shape(self, value: Any) -> Hashable:
+    def _shape(self, value: Any, depth: int = 0) -> Hashable:
         kind = type(value)
         if kind is str:
             return value if value in self._enum_names else str
+        if depth > limits.RECORD_DEPTH:
+            raise TooLarge(f"The variables are nested more than {limits.RECORD_DEPTH} deep.")
         if kind is dict:
-            return kind, *[(name, self._shape(each)) for name, each in value.items()]
+            return kind, *[(name, self._shape(each, depth + 1)) for name, each in value.items()]
         if kind is list:
-            if len(value) > limits.BATCH_RUNS:
-                raise TooLarge(f"A list in the variables has over {limits.BATCH_RUNS:,} items.")
-            return kind, *map(self._shape, value)
+            check_batch("A list in the variables", value)
+            return kind, *[self._shape(each, depth + 1) for each in value]
         return kind, value
 
     def _mark_text(self, value: Any, get: Callable[[Bindings], Any]) -> Any:

@@ -79,7 +79,7 @@ class Planner:
             case Within(parent):
                 return self._object(selection.children, parent, depth)
             case Value(expression) if selection.is_leaf:
-                return [self._leaf(expression, selection)]
+                return self._leaf(expression, selection)
             case Value(expression):
                 return self._hole(selection, lambda value: value, [expression], [None])
             case Computed(function, inputs, over):
@@ -89,7 +89,7 @@ class Planner:
                 return self._rows(reading, selection, depth + 1)
         raise Unplannable
 
-    def _leaf(self, expression: Expression, selection: Selection) -> Expression:
+    def _leaf(self, expression: Expression, selection: Selection) -> list[Part]:
         scalar = graphql.get_named_type(selection.type).name
         if scalar == "ID" and isinstance(expression.type, sa.Integer):
             expression = sa.cast(expression, sa.Text)
@@ -122,5 +122,5 @@ class Planner:
         parts: list[Part] = [f"{_HOLE}[{len(self._fillers)}"]
         self._fillers.append(fill)
         for expression in inputs:
-            parts += [",", self._spelling.value(expression)]
+            parts += [",", *self._spelling.value(expression)]
         return [*parts, f"]{_HOLE}"]

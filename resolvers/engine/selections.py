@@ -16,7 +16,8 @@ from strawberry.types.field import StrawberryField
 from models import limits
 from models.refusals import TooLarge
 from resolvers.engine.documents import Document
-from resolvers.engine.fields import COST, DECLARATION, Declaration
+from resolvers.engine.fields import DECLARATION, Declaration
+from resolvers.engine.nodes import COST
 
 # What the cost of a query assumes of a list that no `first` bounds, and of introspection.
 _USUAL_LIST_LENGTH = 10

@@ -36,36 +36,41 @@ def _compile_fragment(fragment: Fragment, compiler: SQLCompiler, **_: Any) -> st
 
 @dataclass(frozen=True)
 class Spelling:
-    """Templates that give JSON text, or SQL's null for a null. `deepest` bounds subqueries."""
+    """Templates that turn a value into JSON. `deepest` bounds the nesting of subqueries.
+
+    A template of None stands for a value that needs only quotes around it.
+    """
 
     placeholder: str
     deepest: int
     text: str
-    integer: str
     real: str
     boolean: str
-    instant: str
+    instant: str | None
     items: str
 
-    def value(self, expression: Expression, *, is_json: bool = False) -> Expression:
+    def value(self, expression: Expression, *, is_json: bool = False) -> list[Part]:
         """The expression's value as JSON. `is_json` says that it is JSON text already."""
+        template, operand = self._template(expression, is_json), expression.self_group()
+        if not getattr(expression, "nullable", True):
+            return ['"', operand, '"'] if template is None else [Fragment(template, operand)]
+        spelled = Fragment(template or "'\"' || {0} || '\"'", operand)
+        is_number = isinstance(expression.type, sa.Integer | sa.Float)
+        return [or_null(Fragment("CAST({0} AS TEXT)", spelled) if is_number else spelled)]
+
+    def _template(self, expression: Expression, is_json: bool) -> str | None:
         match expression.type:
-            case Document():
-                template = "{0}"
+            case Document() | sa.Integer():
+                return "{0}"
             case sa.Enum():
-                template = "'\"' || {0} || '\"'"
+                return None
             case Instant():
-                template = self.instant
+                return self.instant
             case sa.Boolean():
-                template = self.boolean
-            case sa.Integer():
-                template = self.integer
+                return self.boolean
             case sa.Float():
-                template = self.real
-            case _:
-                template = "{0}" if is_json else self.text
-        spelled = Fragment(template, expression.self_group())
-        return or_null(spelled) if getattr(expression, "nullable", True) else spelled
+                return self.real
+        return "{0}" if is_json else self.text
 
     def join(self, parts: Sequence[Part]) -> Expression:
         """Concatenate. Fixed text is GraphQL names and JSON's punctuation, so never a quote."""
@@ -107,11 +112,10 @@ def _quoted(text: str) -> Expression:
 _POSTGRESQL = Spelling(
     placeholder="$",
     deepest=15,
-    text="to_json({0})::text",
-    integer="{0}::text",
-    real="{0}::text",
+    text="to_json({0})",
+    real="{0}",
     boolean="{0}::text",
-    instant="to_json({0})::text",
+    instant="to_json({0})",
     items="array_to_string(ARRAY{0}, ',')",
 )
 
@@ -120,10 +124,9 @@ _SQLITE = _SqliteSpelling(
     placeholder="?",
     deepest=4,
     text="json_quote({0})",
-    integer="{0}",
     real="exact_json({0})",
     boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
-    instant="'\"' || rtrim(rtrim(replace({0}, ' ', 'T'), '0'), '.') || '+00:00\"'",
+    instant=None,
     items="(SELECT group_concat(item, ',') FROM {0})",
 )
 

@@ -9,6 +9,7 @@ from typing import Any
 from models import limits
 from models.database import Database
 
+_PAGE_CACHE_KIB = 24 * 1024
 _QUICK_SECONDS = 0.005
 _STEPS_BETWEEN_CHECKS = 5_000
 
@@ -17,6 +18,7 @@ class SqliteReader:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._own = db.engine.raw_connection()
+        self._own.cursor().execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KIB}")
 
     async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
         # A reader never waits for a lock in WAL mode, and a thread costs more than most reads.

@@ -19,7 +19,7 @@ class Viewers:
         query = select_caller(
             Late(lambda given: digest_of(given.variables["token"])), Late(lambda _: now())
         )
-        values = [part for each in query.selected_columns for part in (",", spelling.value(each))]
+        values = [part for each in query.selected_columns for part in (",", *spelling.value(each))]
         found = query.with_only_columns(spelling.join(["[", *values[1:], "]"])).scalar_subquery()
         self._statement = compile_statement(
             sa.select(or_null(found)), dialect, spelling.placeholder

@@ -1,11 +1,11 @@
 """Accounts, tokens and the audit log."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
 import strawberry
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from models.rules.roles import Caller, require_role
 from models.tables import accounts
@@ -15,7 +15,8 @@ from resolvers.engine.nodes import Stored
 from resolvers.engine.readings import Expression, Reading, Row, Value, Within, derive, related
 from resolvers.paging import Connection, Order, Page
 
-_LATEST_FIRST = Order("LATEST", ("id",), TypeAdapter(tuple[str, int]))
+_Serial = Annotated[int, Field(ge=0, lt=2**63)]
+_LATEST_FIRST = Order("LATEST", ("id",), TypeAdapter(tuple[str, _Serial]))
 
 
 def id_of(viewer: Caller | None) -> Expression:

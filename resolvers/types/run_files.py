@@ -1,5 +1,6 @@
 """A run's private files."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -72,13 +73,15 @@ class Artifacts(Stored):
         return Computed(locate, [*_access(tree), tree.media])
 
     @resolves(
-        "Up to `first` events (at most 500), after skipping `offset`.",
+        "Up to `first` events (at most 500), after skipping `offset`. "
+        "A page ends early once it holds 8 MiB.",
         cost=20_000,
     )
     def events(
         self, info: strawberry.Info[Context], first: int = 100, offset: int = 0
     ) -> EventPage:
         events, has_more = read_event_page(info.context.cabinet, key_of(self), first, offset)
+        info.context.count_answer(len(json.dumps(events)))
         return EventPage(events=[JSON(event) for event in events], has_more=has_more)
 
 

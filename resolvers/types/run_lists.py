@@ -8,6 +8,7 @@ import strawberry
 from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
 
 from models.operations.desk import awaits_review_by
+from models.rules.batches import check_batch
 from models.rules.roles import Caller, require_caller
 from models.tables import runs
 from models.vocabulary import PublicationStatus, RunOrder, RunState
@@ -61,6 +62,7 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
     ]
     for column, values in ((run.id, wanted.ids), (run.state, wanted.states)):
         if values is not None:
+            check_batch("A filter's list", values)
             options = [sa.literal(value, column.type) for value in values]
             conditions.append(column.in_(options) if options else sa.false())
     failed = run.publication_status == PublicationStatus.FAILED

@@ -6,6 +6,7 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+INSTANT = sa.DateTime(timezone=True).with_variant(sa.Text(), "sqlite")
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 WORDS = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
@@ -21,15 +22,15 @@ def upgrade() -> None:
             sa.Enum("DRIVER", "REVIEWER", "OPERATOR", name="role", native_enum=False, length=24),
             nullable=False,
         ),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("closed_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("folded_username", name="account_username"),
     )
     op.create_table(
         "audit_entry",
         sa.Column("id", SERIAL, nullable=False),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
         sa.Column("account_id", SERIAL, nullable=True),
         sa.Column(
             "action",
@@ -103,7 +104,7 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("subject", WORDS, nullable=True),
-        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("at", INSTANT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
@@ -126,7 +127,7 @@ def upgrade() -> None:
         ),
         sa.Column("parent", WORDS, nullable=True),
         sa.Column("entry", WORDS, nullable=True),
-        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("due_at", INSTANT, nullable=True),
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index(
@@ -182,9 +183,9 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("digest", WORDS, nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("expires_at", INSTANT, nullable=True),
+        sa.Column("revoked_at", INSTANT, nullable=True),
         sa.ForeignKeyConstraint(
             ["account_id"],
             ["account.id"],
@@ -271,8 +272,8 @@ def upgrade() -> None:
         sa.Column("variant_slug", WORDS, nullable=False),
         sa.Column("model_id", WORDS, nullable=False),
         sa.Column("harness", WORDS, nullable=False),
-        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("started_at", INSTANT, nullable=False),
+        sa.Column("finished_at", INSTANT, nullable=False),
         sa.Column("run_time_seconds", sa.Double(), nullable=True),
         sa.Column("cost", sa.Double(), nullable=True),
         sa.Column("output_tokens", sa.BigInteger(), nullable=True),
@@ -340,7 +341,7 @@ def upgrade() -> None:
             nullable=True,
         ),
         sa.Column("published", sa.Boolean(), nullable=False),
-        sa.Column("published_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("published_at", INSTANT, nullable=True),
         sa.Column("source_repo", WORDS, nullable=True),
         sa.Column("playable_build", WORDS, nullable=True),
         sa.Column("commit_id", WORDS, nullable=True),
@@ -430,7 +431,7 @@ def upgrade() -> None:
         ),
         sa.Column("run_id", WORDS, nullable=False),
         sa.Column("requested_by", SERIAL, nullable=False),
-        sa.Column("requested_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("requested_at", INSTANT, nullable=False),
         sa.Column("reason", WORDS, nullable=True),
         sa.Column(
             "status",
@@ -448,7 +449,7 @@ def upgrade() -> None:
         sa.Column("step", WORDS, nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("error", WORDS, nullable=True),
-        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("finished_at", INSTANT, nullable=True),
         sa.Column("report", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["requested_by"],
@@ -473,7 +474,7 @@ def upgrade() -> None:
         "placement",
         sa.Column("run_id", WORDS, nullable=False),
         sa.Column("repository", WORDS, nullable=True),
-        sa.Column("deploying_since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("deploying_since", INSTANT, nullable=True),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["run.id"],
@@ -484,7 +485,7 @@ def upgrade() -> None:
     op.create_table(
         "review",
         sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("reviewed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reviewed_at", INSTANT, nullable=False),
         sa.Column("writeup", WORDS, nullable=False),
         sa.Column("ratings", sa.Text(), nullable=False),
         sa.Column("verdicts", sa.Text(), nullable=False),
@@ -536,7 +537,7 @@ def upgrade() -> None:
         "review_desk",
         sa.Column("run_id", WORDS, nullable=False),
         sa.Column("account_id", SERIAL, nullable=False),
-        sa.Column("claimed_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("claimed_until", INSTANT, nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
         sa.Column("draft", WORDS, nullable=True),
         sa.ForeignKeyConstraint(
@@ -553,7 +554,7 @@ def upgrade() -> None:
     op.create_table(
         "run_report",
         sa.Column("run_id", WORDS, nullable=False),
-        sa.Column("reported_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reported_at", INSTANT, nullable=False),
         sa.Column("digest", WORDS, nullable=False),
         sa.Column("build_label", WORDS, nullable=False),
         sa.Column("access_key", WORDS, nullable=False),
@@ -568,7 +569,7 @@ def upgrade() -> None:
     op.create_table(
         "run_tree",
         sa.Column("run_id", WORDS, nullable=False),
-        sa.Column("uploaded_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("uploaded_at", INSTANT, nullable=False),
         sa.Column("key", WORDS, nullable=False),
         sa.Column("digest", WORDS, nullable=False),
         sa.Column("file_count", sa.Integer(), nullable=False),
@@ -600,9 +601,9 @@ def upgrade() -> None:
         ),
         sa.Column("lane", WORDS, nullable=False),
         sa.Column("errand_id", SERIAL, nullable=True),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("offer_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("due_at", INSTANT, nullable=False),
+        sa.Column("offer_at", INSTANT, nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("lease_token", WORDS, nullable=True),
         sa.ForeignKeyConstraint(
@@ -617,7 +618,7 @@ def upgrade() -> None:
     op.create_table(
         "review_revision",
         sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("reviewed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reviewed_at", INSTANT, nullable=False),
         sa.Column("writeup", WORDS, nullable=False),
         sa.Column("ratings", sa.Text(), nullable=False),
         sa.Column("verdicts", sa.Text(), nullable=False),
