@@ -105,7 +105,8 @@ export class View {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * scale));
     if (!width || !height) return false;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.orbit.object.aspect = width / height;
+    // The field of view is upright, so a narrow canvas would cut off the model's sides.
+    Object.assign(this.orbit.object, { aspect: width / height, zoom: Math.min(1, width / height) });
     this.orbit.object.updateProjectionMatrix();
     return true;
   }
