@@ -35,17 +35,18 @@ def test_a_preview_shows_what_would_leave_and_sends_nothing(page, console, staff
 
 
 def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, staff, served):
-    staff.review(staff.report("one"))
-    lease = staff.claim(staff.request_publish("one"))
-    progress.begin_errand(staff.db, lease)
-    progress.record_step(staff.db, lease, "push", None)
-    progress.fail_errand(staff.db, lease, "The host refused the token.")
+    for run_id in ("one", "two", "three"):
+        staff.review(staff.report(run_id))
+        lease = staff.claim(staff.request_publish(run_id))
+        progress.begin_errand(staff.db, lease)
+        progress.record_step(staff.db, lease, "push")
+        progress.fail_errand(staff.db, lease, "The host refused the token.")
     page.goto(console)
-    page.get_by_role("link", name="Failed to publish 1").click()
+    page.get_by_role("link", name="Failed to publish 3").click()
     expect(page.locator("tbody")).to_contain_text("while pushing the source")
     expect(page.locator("tbody")).to_contain_text("The host refused the token.")
 
-    press_button(page, "Retry")
+    press_button(page.locator("tbody tr").first, "Retry")
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     drain(served)
     expect(page.locator("#standing")).to_have_text("Published")
@@ -58,6 +59,10 @@ def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, staff
     drain(served)
     expect(page.get_by_role("button", name="Publish again")).to_be_enabled()
     expect(page.get_by_text("Reason: A licence problem")).to_be_visible()
+
+    page.goto(f"{console}/?list=failed")
+    press_button(page, "Retry these 2")
+    expect(page.get_by_text("Waiting for a worker")).to_have_count(2)
 
 
 def test_a_new_account_signs_in_until_its_token_is_revoked(

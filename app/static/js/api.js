@@ -15,7 +15,9 @@ export async function ask(query, variables, { keepalive = false } = {}) {
     const headers = { "content-type": "application/json" };
     answer = await (await fetch("/graphql", { method: "POST", headers, body, keepalive })).json();
   } catch {
-    throw new Refusal({ message: "The backend did not answer. Check your connection and try again." });
+    throw new Refusal({
+      message: "The backend did not answer. Check your connection and try again.",
+    });
   }
   if (answer.errors) throw new Refusal(answer.errors[0]);
   return answer.data;

@@ -2,7 +2,8 @@
 
 import { ask } from "./api.js";
 
-const SAVE = "mutation ($runId: ID!, $draft: JSON) { saveDraft(runId: $runId, draft: $draft) { id } }";
+const SAVE =
+  "mutation ($runId: ID!, $draft: JSON) { saveDraft(runId: $runId, draft: $draft) { id } }";
 const PAUSE_MS = 500;
 const RETRY_MS = 5000;
 
@@ -25,7 +26,8 @@ export class Drafts {
     this.#key = `draft:${username}:${runId}`;
     this.#report = report;
     addEventListener("pagehide", () => {
-      if (this.#unsent) ask(SAVE, { runId, draft: this.#unsent }, { keepalive: true }).catch(() => {});
+      if (this.#unsent)
+        ask(SAVE, { runId, draft: this.#unsent }, { keepalive: true }).catch(() => {});
     });
   }
 

@@ -18,7 +18,8 @@ function showSelection() {
   if (!publish) return;
   const reasons = [...new Set(blocked.map((box) => box.dataset.blocker))].join(" ");
   publish.disabled = blocked.length > 0;
-  bar.querySelector("[data-why]").textContent = reasons && `${blocked.length} cannot be published. ${reasons}`;
+  bar.querySelector("[data-why]").textContent =
+    reasons && `${blocked.length} cannot be published. ${reasons}`;
 }
 
 all?.addEventListener("change", () => {
@@ -39,5 +40,6 @@ filters?.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (!value) formData.delete(name);
 });
 filters?.elements.case.addEventListener("change", () => {
-  for (const field of filters.querySelectorAll('[name="version"], [name="variant"]')) field.value = "";
+  for (const field of filters.querySelectorAll('[name="version"], [name="variant"]'))
+    field.value = "";
 });

@@ -17,10 +17,16 @@ async function refresh() {
   }
 }
 
-const shown = new Map([...document.querySelectorAll("[data-region]")].map((each) => [each, each.innerHTML]));
+const shown = new Map(
+  [...document.querySelectorAll("[data-region]")].map((each) => [each, each.innerHTML]),
+);
 
 async function follow() {
-  for (let wait = FIRST_WAIT_MS; document.querySelector("[data-region] [data-live]"); wait *= 1.25) {
+  for (
+    let wait = FIRST_WAIT_MS;
+    document.querySelector("[data-region] [data-live]");
+    wait *= 1.25
+  ) {
     await new Promise((resolve) => setTimeout(resolve, Math.min(wait, LONGEST_WAIT_MS)));
     // A backend that is restarting answers a later try.
     if (!document.hidden) await refresh().catch(() => {});

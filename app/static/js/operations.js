@@ -22,7 +22,10 @@ function showSecret(secret) {
 async function nextRunToReview({ caseSlug }) {
   const query = "mutation ($caseSlug: String) { run: nextRunToReview(caseSlug: $caseSlug) { id } }";
   const { run } = await ask(query, { caseSlug });
-  const search = new URLSearchParams({ ...(caseSlug && { case: caseSlug }), ...(!run && { done: 1 }) });
+  const search = new URLSearchParams({
+    ...(caseSlug && { case: caseSlug }),
+    ...(!run && { done: 1 }),
+  });
   const path = run ? `/queue/${encodeURIComponent(run.id)}` : "/queue";
   location.assign(search.size ? `${path}?${search}` : path);
 }
@@ -38,7 +41,9 @@ export const OPERATIONS = {
   async publishRuns({ runIds }) {
     await ask("mutation ($runIds: [ID!]!) { publishRuns(runIds: $runIds) { id } }", { runIds });
     const search = new URLSearchParams(runIds.map((id) => ["run", id]));
-    location.assign(runIds.length === 1 ? `${runPath(runIds[0])}/release` : `/publications?${search}`);
+    location.assign(
+      runIds.length === 1 ? `${runPath(runIds[0])}/release` : `/publications?${search}`,
+    );
   },
 
   async previewRun({ runId }) {
@@ -46,17 +51,23 @@ export const OPERATIONS = {
     location.assign(`${runPath(runId)}/release`);
   },
 
-  withdrawRun: reloading(onRun("withdrawRun(runId: $runId, reason: $reason)", ", $reason: String!")),
+  withdrawRun: reloading(
+    onRun("withdrawRun(runId: $runId, reason: $reason)", ", $reason: String!"),
+  ),
   dismissRun: reloading(onRun("dismissRun(runId: $runId, reason: $reason)", ", $reason: String")),
   restoreRun: reloading(onRun("restoreRun(runId: $runId)")),
-  retractReview: reloading(onRun("retractReview(runId: $runId, reason: $reason)", ", $reason: String!")),
+  retractReview: reloading(
+    onRun("retractReview(runId: $runId, reason: $reason)", ", $reason: String!"),
+  ),
   excludeReview: reloading(
     onRun(
       "excludeReview(runId: $runId, reviewer: $reviewer, reason: $reason)",
       ", $reviewer: String!, $reason: String!",
     ),
   ),
-  restoreReview: reloading(onRun("restoreReview(runId: $runId, reviewer: $reviewer)", ", $reviewer: String")),
+  restoreReview: reloading(
+    onRun("restoreReview(runId: $runId, reviewer: $reviewer)", ", $reviewer: String"),
+  ),
 
   async createAccount(variables) {
     const query = `mutation ($username: String!, $role: Role!) {
@@ -66,7 +77,8 @@ export const OPERATIONS = {
   },
 
   async issueToken(variables) {
-    const query = "mutation ($username: String!) { issued: issueToken(username: $username) { secret } }";
+    const query =
+      "mutation ($username: String!) { issued: issueToken(username: $username) { secret } }";
     showSecret((await ask(query, variables)).issued.secret);
   },
 
@@ -76,5 +88,7 @@ export const OPERATIONS = {
   },
 
   revokeToken: reloading("mutation ($id: ID!) { revokeToken(id: $id) { id } }"),
-  closeAccount: reloading("mutation ($username: String!) { closeAccount(username: $username) { closed } }"),
+  closeAccount: reloading(
+    "mutation ($username: String!) { closeAccount(username: $username) { closed } }",
+  ),
 };

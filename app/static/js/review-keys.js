@@ -66,7 +66,12 @@ addEventListener("keydown", (event) => {
     // Enter on a choice would submit the form.
   } else if (key === "escape" && isTyping) {
     goTo(current);
-  } else if (key in SHORTCUTS && !isModified && !isTyping && (!event.repeat || "jk".includes(key))) {
+  } else if (
+    key in SHORTCUTS &&
+    !isModified &&
+    !isTyping &&
+    (!event.repeat || "jk".includes(key))
+  ) {
     SHORTCUTS[key]();
   } else {
     return;

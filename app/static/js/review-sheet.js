@@ -10,7 +10,8 @@ const choices = (question) => [...question.querySelectorAll('[type="radio"]')];
 const answer = (question) => question.querySelector(":checked")?.value ?? null;
 const note = (question) => question.querySelector("textarea");
 const figure = (value, digits) => value.toLocaleString("en", { maximumFractionDigits: digits });
-const counted = (list, noun) => list.length && `${list.length} ${noun}${list.length === 1 ? "" : "s"}`;
+const counted = (list, noun) =>
+  list.length && `${list.length} ${noun}${list.length === 1 ? "" : "s"}`;
 
 function choose(question, value) {
   for (const choice of choices(question)) choice.checked = choice.value === value;
@@ -30,7 +31,8 @@ export function read() {
 
 export function fill({ writeup: text = "", ratings = [], verdicts }) {
   writeup.value = text;
-  for (const each of domains) choose(each, ratings.find((rated) => rated?.domain === each.dataset.domain)?.rating);
+  for (const each of domains)
+    choose(each, ratings.find((rated) => rated?.domain === each.dataset.domain)?.rating);
   for (const each of points) {
     const verdict = verdicts.find((given) => given?.id === each.dataset.point);
     choose(each, verdict?.outcome);
@@ -39,7 +41,10 @@ export function fill({ writeup: text = "", ratings = [], verdicts }) {
 }
 
 export function unanswered() {
-  return [...questions.filter((question) => !answer(question)), ...(writeup.value.trim() ? [] : [writeup])];
+  return [
+    ...questions.filter((question) => !answer(question)),
+    ...(writeup.value.trim() ? [] : [writeup]),
+  ];
 }
 
 export function showTally() {
@@ -47,8 +52,14 @@ export function showTally() {
   showRating();
   const open = unanswered();
   const missing = [
-    counted(open.filter((each) => points.includes(each)), "verdict"),
-    counted(open.filter((each) => domains.includes(each)), "rating"),
+    counted(
+      open.filter((each) => points.includes(each)),
+      "verdict",
+    ),
+    counted(
+      open.filter((each) => domains.includes(each)),
+      "rating",
+    ),
     open.includes(writeup) && "the writeup",
   ].filter(Boolean);
   const button = form.querySelector("[data-missing]");
@@ -63,14 +74,18 @@ function showScore() {
   const passed = points.filter((point) => answer(point) === "PASS");
   const earned = passed.reduce((sum, point) => sum + Number(point.dataset.weight), 0);
   const total = Number(output.dataset.total);
-  const share = Object.assign(document.createElement("b"), { textContent: `${figure((100 * earned) / total, 1)}%` });
+  const share = Object.assign(document.createElement("b"), {
+    textContent: `${figure((100 * earned) / total, 1)}%`,
+  });
   output.replaceChildren(share, ` ${figure(earned, 2)} of ${figure(total, 2)} points`);
 }
 
 // Tiers are listed best first.
 function showRating() {
   const output = form.querySelector("[data-rating]");
-  const place = Math.max(...domains.map((domain) => choices(domain).findIndex((choice) => choice.checked)));
+  const place = Math.max(
+    ...domains.map((domain) => choices(domain).findIndex((choice) => choice.checked)),
+  );
   const label = choices(domains[0])[place]?.closest("label");
   output.hidden = !label;
   output.className = `badge ${label?.className ?? ""}`;

@@ -17,7 +17,10 @@ function load(stage) {
   stage.scrollIntoView({ block: "nearest" });
   // The frame's first, empty document takes the focus, and the game's does not always inherit it.
   const frame = stage.querySelector("iframe");
-  frame.addEventListener("load", () => document.activeElement === frame && frame.contentWindow.focus());
+  frame.addEventListener(
+    "load",
+    () => document.activeElement === frame && frame.contentWindow.focus(),
+  );
   giveKeys(stage);
 }
 
@@ -29,7 +32,9 @@ async function toggleFullscreen(stage) {
 }
 
 function playingStage() {
-  return document.activeElement?.matches("iframe") ? document.activeElement.closest("[data-stage]") : null;
+  return document.activeElement?.matches("iframe")
+    ? document.activeElement.closest("[data-stage]")
+    : null;
 }
 
 // A key that the game leaves unhandled would scroll this page, so it is held still meanwhile.
@@ -57,7 +62,8 @@ addEventListener("fullscreenchange", () => {
     button.ariaPressed = button.closest("[data-stage]") === document.fullscreenElement;
   }
 });
-for (const type of ["blur", "focus", "focusin"]) addEventListener(type, () => setTimeout(showWhoHasKeys));
+for (const type of ["blur", "focus", "focusin"])
+  addEventListener(type, () => setTimeout(showWhoHasKeys));
 for (const type of ["wheel", "touchstart"]) addEventListener(type, takeKeysBack, { passive: true });
 // No event tells of the focus going from one frame to another.
 if (document.querySelectorAll("[data-stage]").length > 1) setInterval(showWhoHasKeys, 250);
