@@ -9,15 +9,9 @@ from pydantic import SecretStr
 
 from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
 from jobs.runtime.interruption import check_uninterrupted
-from models.settings import Settings
 
 UNSTATED_WAIT_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 3600
-
-
-def patience_seconds(settings: Settings) -> float:
-    """How long a host may stay silent."""
-    return 2 * settings.lease_seconds
 
 
 class Api:

@@ -13,7 +13,7 @@ from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
 from jobs.runtime.interruption import check_uninterrupted
 from jobs.runtime.scratch import scratch_folder
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
-from models.rules.naming import fingerprint, hyphenate, is_repository_of
+from models.rules.naming import fingerprint, hyphenate
 from models.settings import Settings
 
 
@@ -70,7 +70,7 @@ class EmbeddedSource(_PublicFolder):
                 init_bare(prepared)
                 (prepared / "description").write_text(listing.description, encoding="utf-8")
                 self._add(prepared, self._path(name))
-        return self._is_of(name, listing.run_id)
+        return self._is_of(name, listing)
 
     def push(self, name: str, commit: Commit) -> None:
         packs = self._path(name) / "objects/pack"
@@ -86,8 +86,8 @@ class EmbeddedSource(_PublicFolder):
         self._put_text(self._path(name) / "description", listing.description)
         return EMBEDDED_SOURCE + name
 
-    def withdraw(self, name: str, run_id: str) -> bool:
-        found = self._path(name).exists() and self._is_of(name, run_id)
+    def withdraw(self, name: str, listing: Listing) -> bool:
+        found = self._path(name).exists() and self._is_of(name, listing)
         if found:
             self._remove(self._path(name))
         return found
@@ -95,9 +95,9 @@ class EmbeddedSource(_PublicFolder):
     def _path(self, name: str) -> Path:
         return self._root / f"{name}.git"
 
-    def _is_of(self, name: str, run_id: str) -> bool:
+    def _is_of(self, name: str, listing: Listing) -> bool:
         description = self._path(name) / "description"
-        return description.exists() and is_repository_of(run_id, description.read_text("utf-8"))
+        return description.exists() and listing.owns(name, description.read_text("utf-8"))
 
     def _put_text(self, target: Path, text: str) -> None:
         if not target.exists() or target.read_text("utf-8") != text:

@@ -6,14 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from jobs.hosts.api import UNSTATED_WAIT_SECONDS, Api, patience_seconds
+from jobs.hosts.api import UNSTATED_WAIT_SECONDS, Api
 from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
 from jobs.hosts.git import check_git, try_git
 from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
 from jobs.hosts.programs import complaint
 from jobs.runtime.interruption import pause
 from models.limits import GIB, MIB
-from models.rules.naming import is_repository_of
 from models.settings import Settings
 
 LAG_RETRIES = 4
@@ -34,7 +33,7 @@ class GitHub:
     def __init__(self, settings: Settings) -> None:
         self._org = settings.github_org
         self._settle_seconds = settings.lease_seconds / 15
-        self._timeout_seconds = patience_seconds(settings)
+        self._timeout_seconds = settings.patience_seconds
         self._api = Api(
             self.name,
             settings.github_api_url,
@@ -53,7 +52,7 @@ class GitHub:
 
     def claim(self, name: str, listing: Listing) -> bool:
         repository = self._find(name) or self._create(name, listing)
-        if not (repository and is_repository_of(listing.run_id, repository["description"])):
+        if not (repository and listing.owns(name, repository["description"])):
             return False
         self._through_lag(lambda: self._turn_actions_off(name))
         return True
@@ -69,9 +68,9 @@ class GitHub:
             self._api.call("PATCH", self._path(name), json=changes)
         return str(repository["html_url"])
 
-    def withdraw(self, name: str, run_id: str) -> bool:
+    def withdraw(self, name: str, listing: Listing) -> bool:
         repository = self._find(name)
-        if not (repository and is_repository_of(run_id, repository["description"])):
+        if not (repository and listing.owns(name, repository["description"])):
             return False
         if not repository["private"]:
             self._api.call("PATCH", self._path(name), json={"private": True})

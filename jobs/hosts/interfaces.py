@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
+from models.rules.naming import is_repository_of
+
 BRANCH = "main"
 
 
@@ -33,10 +35,14 @@ class Commit:
 
 @dataclass(frozen=True)
 class Listing:
-    """What a repository says of itself."""
+    """What a run's repository says of itself, and the name that the run is known to have got."""
 
     run_id: str
     description: str
+    noted_name: str | None = None
+
+    def owns(self, name: str, description: str | None) -> bool:
+        return is_repository_of(self.run_id, description, noted=name == self.noted_name)
 
 
 class Host(Protocol):
@@ -59,7 +65,7 @@ class SourceHost(Host, Protocol):
     def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
         """Make the repository public, and return its link."""
 
-    def withdraw(self, name: str, run_id: str) -> bool:
+    def withdraw(self, name: str, listing: Listing) -> bool:
         """Take the repository from public view. False if the run has none of that name."""
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.hosts import wrangler
-from jobs.hosts.api import Api, patience_seconds
+from jobs.hosts.api import Api
 from jobs.hosts.errors import HostError, HostRefusal, RateLimited
 from jobs.hosts.interfaces import HostLimits
 from jobs.runtime.interruption import pause
@@ -39,7 +39,7 @@ class Pages:
             settings.cloudflare_api_base_url,
             settings.cloudflare_api_token,
             advice=wrangler.ADVICE,
-            timeout_seconds=patience_seconds(settings),
+            timeout_seconds=settings.patience_seconds,
         )
 
     def check(self) -> str:
@@ -85,7 +85,7 @@ class Pages:
         return self._api.read(self._api.call("GET", self._path + path, params=params))["result"]
 
     def _await_finish(self, deployment_id: str) -> Deployment:
-        deadline = time.monotonic() + patience_seconds(self._settings)
+        deadline = time.monotonic() + self._settings.patience_seconds
         while True:
             deployment: Deployment = self._get(f"/deployments/{deployment_id}")
             if _is_finished(deployment):

@@ -2,18 +2,21 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jobs.hosts.errors import HostError, HostRefusal
-from jobs.runtime.interruption import check_uninterrupted
+from jobs.runtime.interruption import check_uninterrupted, current_tenure
 
 TIME_LIMIT_SECONDS = 30 * 60
 
 _POLL_SECONDS = 0.1
+_GUARD = (sys.executable, "-I", "-S", Path(__file__).with_name("guard.py"))
 _INHERITED = (
     "PATH",
     *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"),
@@ -38,13 +41,14 @@ def run_program(
     deadline = time.monotonic() + seconds
     with (
         (stdin or Path(os.devnull)).open("rb") as source,
-        _start(command, cwd, inherited | dict(environment), source.fileno()) as process,
+        _Guard() as guard,
+        guard.start(command, cwd, inherited | dict(environment), source.fileno()) as process,
     ):
         while time.monotonic() < deadline:
-            check_uninterrupted()
             with suppress(subprocess.TimeoutExpired):
                 output, errors = process.communicate(timeout=_POLL_SECONDS)
                 return Outcome(command, process.returncode, output, errors)
+            guard.reassure()
     raise HostError(f"{name} was stopped after {seconds:g} seconds. Check the worker's network.")
 
 
@@ -52,25 +56,35 @@ def complaint(outcome: Outcome) -> str:
     return outcome.stderr.decode(errors="replace").strip() or f"exit status {outcome.returncode}"
 
 
-@contextmanager
-def _start(
-    command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str], stdin: int
-) -> Iterator[subprocess.Popen[bytes]]:
-    # The guard leads a new process group, and kills it when its pipe closes. That happens even if
-    # the worker is killed outright, so no orphan pushes or deploys after its job has moved on.
-    guarding = ["/bin/sh", "-c", "read -r line; kill -s KILL 0"]
-    with subprocess.Popen(guarding, stdin=subprocess.PIPE, env={}, process_group=0) as guard:
-        process = subprocess.Popen(
+class _Guard(subprocess.Popen[bytes]):
+    """Keeps a killed or frozen worker's program from uploading after its job has moved on."""
+
+    def __init__(self) -> None:
+        super().__init__(_GUARD, bufsize=0, stdin=subprocess.PIPE, env={}, process_group=0)
+
+    def reassure(self) -> None:
+        check_uninterrupted()
+        if self.stdin and (tenure := current_tenure.get()):
+            with suppress(BrokenPipeError):
+                self.stdin.write(f"{tenure.may_send_until}\n".encode())
+
+    @contextmanager
+    def start(
+        self, command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str], stdin: int
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        self.reassure()
+        with subprocess.Popen(
             command,
             cwd=cwd,
             env=environment,
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            process_group=guard.pid,
-        )
-        with process:
+            process_group=self.pid,
+        ) as process:
             try:
                 yield process
             finally:
-                guard.communicate()
+                # macOS refuses to signal a group whose members have all ended.
+                with suppress(PermissionError):
+                    os.killpg(self.pid, signal.SIGKILL)

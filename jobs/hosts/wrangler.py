@@ -38,7 +38,7 @@ def upload(settings: Settings, folder: Path, *, project: str, branch: str, mark:
         for entry in map(json.loads, output.read_bytes().splitlines() if output.exists() else []):
             if entry["type"] == "pages-deploy-detailed":
                 return str(entry["deployment_id"])
-    raise HostRefusal("wrangler did not say what it deployed. Install wrangler 4.")
+    raise HostError("wrangler did not say what it deployed. Check the disk, and that it is 4.x.")
 
 
 def check_wrangler(settings: Settings) -> str:

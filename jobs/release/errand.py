@@ -12,7 +12,7 @@ from jobs.runtime.failures import NotYet
 from models.clock import in_seconds
 from models.database import Database
 from models.operations.leases import Lease, find_hold
-from models.operations.placements import find_free_names
+from models.operations.placements import find_free_names, find_placement
 from models.operations.progress import begin_errand, record_step
 from models.rules.naming import describe_repository, repository_names
 from models.rules.reports import ReleaseReport
@@ -69,7 +69,8 @@ class Underway:
     def listing(self) -> Listing:
         run = self.run
         summary = f"{run.case_slug} {run.case_version} by {run.model_id} with {run.harness}"
-        return Listing(run.id, describe_repository(run.id, self.shop.scrubber.scrub_text(summary)))
+        description = describe_repository(run.id, self.shop.scrubber.scrub_text(summary))
+        return Listing(run.id, description, find_placement(self.db, run.id).repository)
 
     def _host_of(self, step: Step) -> Host | None:
         hosts, scope = self.shop.hosts, self.assignment.scope

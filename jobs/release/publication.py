@@ -72,11 +72,11 @@ def _planned_name(errand: Underway, staged: Staged) -> str | None:
 def _push(errand: Underway, staged: Staged, commit: Commit) -> str:
     host, names = errand.shop.hosts.source, errand.repository_names()
     errand.enter(Step.REPOSITORY)
-    earlier = find_placement(errand.db, errand.run.id).repository
-    if earlier and earlier not in names:
+    listing = errand.listing()
+    if listing.noted_name and listing.noted_name not in names:
         # Its name holds a key that was not known to be one when it was made.
-        host.withdraw(earlier, errand.run.id)
-    name = next((name for name in names if host.claim(name, errand.listing())), None)
+        host.withdraw(listing.noted_name, listing)
+    name = next((name for name in names if host.claim(name, listing)), None)
     if name is None:
         raise HostRefusal(f"Other repositories have the names {', '.join(names)}. Rename one.")
     note_repository(errand.db, errand.lease, errand.run.id, name)

@@ -3,7 +3,6 @@
 from jobs.release.errand import Step, Underway
 from jobs.runtime.attempts import Workshop
 from models.operations.leases import Lease
-from models.operations.placements import find_placement
 from models.operations.progress import complete_errand
 from models.operations.snapshots import awaits_purge
 from models.rules.reports import ReleaseReport
@@ -36,8 +35,8 @@ def _clear_hosts(errand: Underway) -> ReleaseReport:
 
 
 def _hide_repository(errand: Underway) -> str | None:
+    listing = errand.listing()
     # A worker may have died between creating a repository and noting its name.
-    noted = find_placement(errand.db, errand.run.id).repository
-    names = dict.fromkeys(filter(None, [noted, *errand.repository_names()]))
-    hidden = [name for name in names if errand.shop.hosts.source.withdraw(name, errand.run.id)]
+    names = dict.fromkeys(filter(None, [listing.noted_name, *errand.repository_names()]))
+    hidden = [name for name in names if errand.shop.hosts.source.withdraw(name, listing)]
     return errand.shop.scrubber.scrub_text(hidden[0]) if hidden else None

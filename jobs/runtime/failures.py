@@ -7,13 +7,13 @@ from datetime import datetime
 
 import structlog
 from pydantic import SecretStr
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from jobs.hosts.errors import HostError
 from jobs.redaction.environment import find_credentials
 from jobs.redaction.scrubber import Scrubber
 from models.refusals import Refusal
-from models.rules.text import make_storable
+from models.rules.text import made_storable
 from models.settings import Settings
 from models.stores.buckets import StoreError
 
@@ -52,7 +52,7 @@ def explain(error: Exception, scrubber: Scrubber) -> str:
 
 
 def make_safe(text: str, scrubber: Scrubber) -> str:
-    return make_storable(scrubber.scrub_text(text))
+    return made_storable(scrubber.scrub_text(text))
 
 
 def _explain_expected(error: Exception) -> str | None:
@@ -61,7 +61,7 @@ def _explain_expected(error: Exception) -> str | None:
             return "\n".join([error.message, *error.details])
         case HostError() | StoreError():
             return str(error)
-        case OperationalError():
+        case OperationalError() | DBAPIError(connection_invalidated=True):
             return f"The database failed: {error.orig}. Check that it is running and has room."
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return "The worker's disk is full. Free space in TCAB_DATA_DIR."

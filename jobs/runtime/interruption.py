@@ -16,7 +16,12 @@ class Tenure:
         self.lost = threading.Event()
         self._db = db
         self._seconds = seconds
-        self._sure_until = time.monotonic() + seconds / 2
+        self._renewed_at = time.monotonic()
+
+    @property
+    def may_send_until(self) -> float:
+        """Ahead of the lease's end, so that a request has time to land before a takeover."""
+        return self._renewed_at + self._seconds * 3 / 4
 
     def renew(self) -> None:
         asked_at = time.monotonic()
@@ -24,11 +29,12 @@ class Tenure:
             renew_lease(self._db, self.lease, lease_seconds=self._seconds)
         except LeaseLost:
             self.lost.set()
-        self._sure_until = asked_at + self._seconds
+        else:
+            self._renewed_at = asked_at
 
     def check(self) -> None:
         # A process that wakes from a freeze must not act before its heartbeat has caught up.
-        if time.monotonic() > self._sure_until:
+        if time.monotonic() > self._renewed_at + self._seconds / 2:
             self.renew()
         if self.lost.is_set():
             raise LeaseLost

@@ -1,5 +1,6 @@
 """The jobs in one worker's hands: claims them, keeps their leases, and hands them back."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -23,6 +24,7 @@ class Runner:
         self._in_hand: set[Tenure] = set()
         self._is_closed = False
         self._outage = Outage("claiming and recording jobs", shop.scrubber)
+        self._renewal_outage = Outage("renewing leases", shop.scrubber)
 
     def run(self, job_id: int, work: Work) -> None:
         """Safe to repeat. If the database fails here, the offer or the lease lapses."""
@@ -34,10 +36,6 @@ class Runner:
                     else:
                         attempt(self._shop, lease, work)
                 self._after_job()
-
-    def renew_leases(self) -> None:
-        for tenure in self._in_hand.copy():
-            tenure.renew()
 
     def close(self) -> None:
         """Interrupt the work in hand, and let another worker start on it at once."""
@@ -52,11 +50,18 @@ class Runner:
         with suppress(LeaseLost):
             put_off(self._db, lease, None, until=now(), counted=False)
 
+    def _keep(self, tenure: Tenure) -> None:
+        while not tenure.lost.wait(self._lease_seconds / 4):
+            with self._renewal_outage.survive():
+                tenure.renew()
+
     @contextmanager
     def _holding(self, lease: Lease) -> Iterator[None]:
         tenure = Tenure(self._db, lease, self._lease_seconds)
         self._in_hand.add(tenure)
         current_tenure.set(tenure)
+        # One for each job: a snapshot keeps its row locked for as long as the bucket takes.
+        threading.Thread(target=self._keep, args=[tenure], name="heartbeat", daemon=True).start()
         names = {"job": lease.job_id, "kind": lease.kind.value, "attempt": lease.attempt}
         with structlog.contextvars.bound_contextvars(**names, errand=lease.errand_id):
             try:
@@ -64,4 +69,5 @@ class Runner:
             except LeaseLost:
                 log.warning("job was taken over or handed back")
             finally:
+                tenure.lost.set()
                 self._in_hand.remove(tenure)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 import redis
+import structlog
 from dramatiq import Broker, Worker
 from dramatiq.brokers.redis import RedisBroker
 from dramatiq.brokers.stub import StubBroker
@@ -31,6 +32,8 @@ _IDLE_MILLISECONDS = 100
 _WIND_DOWN_SECONDS = 3
 _REDIS_TIMEOUT_SECONDS = 5
 
+log = structlog.get_logger()
+
 # Every consumer would report a Redis outage every few seconds, unscrubbed. The relay does it once.
 logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
 
@@ -42,6 +45,7 @@ class Workers:
         self, cabinet: Cabinet, *, after_snapshot: Callable[[], None] | None = None
     ) -> None:
         settings = cabinet.settings
+        self._lease_seconds = settings.lease_seconds
         self._shop = Workshop(
             cabinet, open_scrubber(settings), open_hosts(settings), Sequel(after_snapshot)
         )
@@ -62,11 +66,8 @@ class Workers:
         ]
         self._stopped = threading.Event()
         self._upkeep = [
-            self._repeat("renewing leases", self._runner.renew_leases, settings.lease_seconds / 4),
-            self._repeat(
-                "following the snapshot", self._shop.sequel.catch_up, settings.lease_seconds
-            ),
-            self._repeat("sweeping", lambda: sweep_scratch(settings), settings.lease_seconds),
+            self._repeat("following the snapshot", self._shop.sequel.catch_up),
+            self._repeat("sweeping", lambda: sweep_scratch(settings)),
         ]
 
     def start(self) -> None:
@@ -85,7 +86,8 @@ class Workers:
                 consumer.stop()
         for thread in working:
             thread.stop()
-        _join(list(working), grace_seconds)
+        log.info("stopping once the work in hand is done")
+        _join(list(working), min(grace_seconds, self._lease_seconds))
         self._stopped.set()
         with Outage("handing work back", self._shop.scrubber).survive():
             self._runner.close()
@@ -97,13 +99,13 @@ class Workers:
                 pool.stop(timeout=2 * _IDLE_MILLISECONDS)
         self._shop.hosts.close()
 
-    def _repeat(self, task: str, call: Callable[[], None], seconds: float) -> threading.Thread:
+    def _repeat(self, task: str, call: Callable[[], None]) -> threading.Thread:
         def loop() -> None:
             outage = Outage(task, self._shop.scrubber)
             while not self._stopped.is_set():
                 with outage.survive():
                     call()
-                self._stopped.wait(seconds)
+                self._stopped.wait(self._lease_seconds)
 
         return threading.Thread(target=loop, name=task, daemon=True)
 

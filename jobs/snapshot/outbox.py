@@ -12,7 +12,7 @@ from models.cabinet import Cabinet
 from models.formats.media_types import media_type
 from models.formats.snapshot import Document, Part, Stored
 from models.formats.snapshot_layout import document_key, encode, sha256
-from models.operations.leases import Lease, LeaseLost
+from models.operations.leases import Lease
 from models.operations.snapshot_ledger import adopt_objects, stage_objects
 from models.tables.snapshot import ObjectState, SnapshotObject
 
@@ -44,8 +44,9 @@ class Outbox:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._folders.close()
-        # They may have arrived after the next writer had cleaned up for us.
-        if isinstance(error, LeaseLost):
+        # They may have arrived after the next writer had cleaned up for us. A writer that wakes
+        # from a freeze can meet a timeout before it learns that its lease is gone.
+        if error:
             adopt_objects(self._cabinet.db, self._last_sent, abandoned=True)
 
     def make_folder(self) -> Path:

@@ -112,7 +112,9 @@ def postpone_errand(
         errand.error = error
         errand.attempts = lease.attempt - (not counted)
         _set_status(errand, run, PublicationStatus.QUEUED)
-        hand_back(session, lease, until=until, counted=counted)
+        # A withdrawal waits behind this publication, whose next attempt will only end it.
+        is_in_the_way = errand.kind is ErrandKind.PUBLISH and run.withdrawn
+        hand_back(session, lease, until=now() if is_in_the_way else until, counted=counted)
 
 
 def _release_of(run: Run) -> Release:

@@ -6,6 +6,7 @@ import re
 REPOSITORY_CHARACTERS = 100
 _SHORT_ID_CHARACTERS = 8
 _SUMMARY_CHARACTERS = 200
+_MARK = "Test Cabinet run"
 
 
 def hyphenate(text: str) -> str:
@@ -28,8 +29,13 @@ def repository_names(run_id: str, case_slug: str, harness: str, model_id: str) -
 def describe_repository(run_id: str, summary: str) -> str:
     """At most the 350 characters that GitHub takes. The run's id ends it, as a mark of owner."""
     printable = "".join(each if each.isprintable() else " " for each in summary)
-    return f"{printable[:_SUMMARY_CHARACTERS]}. Test Cabinet run {run_id}"
+    return f"{printable[:_SUMMARY_CHARACTERS]}. {_MARK} {run_id}"
 
 
-def is_repository_of(run_id: str, description: str | None) -> bool:
-    return (description or "").rstrip().endswith(f"Test Cabinet run {run_id}")
+def is_repository_of(run_id: str, description: str | None, *, noted: bool = False) -> bool:
+    """One that is `noted` as the run's stays so, until its description names only other runs."""
+    text = (description or "").rstrip()
+    if text.endswith(f"{_MARK} {run_id}"):
+        return True
+    own_mark = rf"{_MARK} {re.escape(run_id)}(?![\w-])"
+    return noted and (_MARK not in text or re.search(own_mark, text) is not None)

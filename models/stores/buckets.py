@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from models.limits import KIB
 
@@ -62,7 +62,7 @@ class Bucket(Protocol):
     def stream(self, key: str, start: int = 0, length: int | None = None) -> Iterator[bytes]:
         """Up to `length` bytes from `start`, in chunks. Iterating raises MissingObject."""
 
-    def local_file(self, key: str) -> AbstractContextManager[Path]:
+    def local_file(self, key: str) -> AbstractContextManager[BinaryIO]:
         """The object as a file to read for the length of a `with`. Raises MissingObject."""
 
     def find_versioned(self, key: str) -> tuple[bytes, str] | None:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from models.stores.buckets import (
     CHUNK_BYTES,
@@ -69,10 +70,11 @@ class FolderBucket:
                 yield chunk
 
     @contextmanager
-    def local_file(self, key: str) -> Iterator[Path]:
+    def local_file(self, key: str) -> Iterator[BinaryIO]:
         if not self.exists(key):
             raise MissingObject(key)
-        yield self.root / key
+        with (self.root / key).open("rb") as file:
+            yield file
 
     def find_versioned(self, key: str) -> tuple[bytes, str] | None:
         try:

@@ -13,6 +13,7 @@ def open_public_bucket(settings: Settings) -> Bucket:
         return FolderBucket(settings.public_dir / "snapshot", scratch=settings.data_dir / "partial")
     account = settings.r2_account_id
     return _open_s3(
+        settings,
         "TCAB_R2",
         settings.r2_bucket,
         settings.r2_endpoint or (account and f"https://{account}.r2.cloudflarestorage.com"),
@@ -26,6 +27,7 @@ def open_artifact_bucket(settings: Settings) -> Bucket:
     if not settings.artifacts_bucket:
         return FolderBucket(settings.artifacts_dir)
     return _open_s3(
+        settings,
         "TCAB_ARTIFACTS",
         settings.artifacts_bucket,
         settings.artifacts_endpoint,
@@ -36,6 +38,7 @@ def open_artifact_bucket(settings: Settings) -> Bucket:
 
 
 def _open_s3(
+    settings: Settings,
     prefix: str,
     name: str,
     endpoint: str | None,
@@ -57,4 +60,5 @@ def _open_s3(
         access_key_id=key_id,
         secret_access_key=secret.get_secret_value(),
         region=region,
+        timeout_seconds=settings.patience_seconds,
     )

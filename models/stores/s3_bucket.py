@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import boto3
 from boto3.exceptions import Boto3Error
@@ -32,7 +32,6 @@ CLIENT = Config(
     s3={"addressing_style": "path"},
     retries={"mode": "standard", "total_max_attempts": 4},
     connect_timeout=10,
-    read_timeout=60,
     max_pool_connections=32,
 )
 ADVICE = {
@@ -56,6 +55,7 @@ class S3Bucket:
         access_key_id: str,
         secret_access_key: str,
         region: str | None = None,
+        timeout_seconds: float = 60,
     ) -> None:
         self.name = name
         self._client = boto3.Session().client(
@@ -64,7 +64,7 @@ class S3Bucket:
             region_name=region or "us-east-1",  # R2 takes it to mean "auto".
             aws_access_key_id=access_key_id,
             aws_secret_access_key=secret_access_key,
-            config=CLIENT,
+            config=CLIENT.merge(Config(read_timeout=timeout_seconds)),
         )
 
     def put(
@@ -111,13 +111,17 @@ class S3Bucket:
                 yield from body.iter_chunks(CHUNK_BYTES)
 
     @contextmanager
-    def local_file(self, key: str) -> Iterator[Path]:
-        # Opened by name, so that a failed write is not tried again when the file closes.
-        with tempfile.NamedTemporaryFile(prefix="tcab-object-") as copy:
-            path = Path(copy.name)
-            with self._explaining("download", key), path.open("wb") as file:
+    def local_file(self, key: str) -> Iterator[BinaryIO]:
+        # Nameless, so that a process that is killed leaves no unscrubbed tree behind.
+        with tempfile.TemporaryFile() as copy:
+            # Opened again, so that a failed write is not tried again when `copy` closes.
+            with (
+                self._explaining("download", key),
+                open(copy.fileno(), "wb", closefd=False) as file,
+            ):
                 file.writelines(self.stream(key))
-            yield path
+            copy.seek(0)
+            yield copy
 
     def find_versioned(self, key: str) -> tuple[bytes, str] | None:
         try:

@@ -145,7 +145,7 @@ class Tree:
     @contextmanager
     def local(self) -> Iterator["LocalTree"]:
         """For reading many files: one download from S3, and none from a folder."""
-        with self.bucket.local_file(tree_objects(self.key)[0]) as path, path.open("rb") as pack:
+        with self.bucket.local_file(tree_objects(self.key)[0]) as pack:
             ends = (entry.offset + entry.size for entry in self.files.values())
             if os.fstat(pack.fileno()).st_size < max(ends, default=0):
                 raise _cut_short(self.key)

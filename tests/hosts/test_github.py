@@ -135,7 +135,7 @@ def test_another_runs_repository_is_left_alone(host, github, seen_at_first):
     github.fail("get", 404, times=0 if seen_at_first else 2)
 
     assert not host.claim(NAME, LISTING)
-    assert not host.withdraw(NAME, LISTING.run_id)
+    assert not host.withdraw(NAME, LISTING)
 
     assert (theirs.private, theirs.actions_enabled) == (False, True)
 

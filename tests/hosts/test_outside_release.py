@@ -94,10 +94,16 @@ def test_withdrawal_cleans_up_after_a_publish_that_failed_halfway(
     assert cloudflare.deployments == {}
 
 
-def test_withdrawn_repository_turns_public_again(cabinet, staff, github, tmp_path):
+def test_repository_whose_description_was_edited_is_withdrawn_and_turns_public_again(
+    cabinet, staff, github, tmp_path
+):
     run_id, _ = queue_publish(staff, files=SOURCE_ONLY)
     drain(cabinet)
+    [repository] = github.repositories.values()
+    repository.description = "A fine game of tennis"
+
     withdraw(staff, run_id)
+    assert repository.private
 
     staff.request_publish(run_id)
     drain(cabinet)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,3 +28,17 @@ def test_names_and_description_are_valid_and_tell_runs_apart(run_id, model_id):
     assert is_repository_of(run_id, description)
     assert not is_repository_of(f"{run_id}-2", description)
     assert not is_repository_of(run_id[:-1], description)
+
+
+@pytest.mark.parametrize(
+    ("description", "is_ours"),
+    [
+        (None, True),
+        ("A fine game", True),
+        ("Rally. Test Cabinet run run-1. A fine game", True),
+        ("Rally. Test Cabinet run run-11", False),
+    ],
+)
+def test_noted_repository_is_the_runs_until_it_names_another(description, is_ours):
+    assert is_repository_of("run-1", description, noted=True) is is_ours
+    assert not is_repository_of("run-1", description)

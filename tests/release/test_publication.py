@@ -147,9 +147,12 @@ def test_withdrawal_leaves_no_public_trace_and_can_be_undone(publish, cabinet, s
     assert (build_path(cabinet.settings, again) / "index.html").exists()
 
 
-def test_withdrawal_does_not_wait_for_a_publications_retry(cabinet, staff):
+@pytest.mark.parametrize("is_waiting_already", [True, False])
+def test_withdrawal_does_not_wait_for_a_publications_retry(cabinet, staff, is_waiting_already):
     run_id, publication = queue_publish(staff, state="hung")
     lease = staff.claim(publication)
+    if not is_waiting_already:
+        request_withdrawal(staff, run_id)
     postpone_errand(cabinet.db, lease, "A host is away.", until=in_seconds(3600), counted=True)
     withdrawal = request_withdrawal(staff, run_id)
 

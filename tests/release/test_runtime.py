@@ -6,6 +6,7 @@ import select
 import subprocess
 import sys
 import threading
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -100,15 +101,33 @@ def test_dead_workers_job_is_taken_over_until_it_has_killed_too_many(
         begin_errand(cabinet.db, dead)
 
 
-@on_sqlite
+@pytest.mark.parametrize("database", ["postgresql"])
 @short_lease
-def test_lease_is_renewed_while_the_work_runs(cabinet, staff, stuck):
+def test_lease_is_renewed_while_the_work_runs_even_beside_a_stalled_snapshot(
+    cabinet, staff, stuck, monkeypatch
+):
+    is_switching = threading.Event()
+    swap = cabinet.public.swap
+
+    def swap_slowly(*arguments, **options):
+        is_switching.set()
+        stuck.wait()
+        swap(*arguments, **options)
+
+    monkeypatch.setattr(cabinet.public, "swap", swap_slowly)
+    monkeypatch.setattr(Tenure, "check", lambda tenure: None)
+    staff.published(state="hung")
     _, errand_id = queue_publish(staff, state="hung")
     with running_workers(cabinet):
         wait_for_status(staff, errand_id, PublicationStatus.RUNNING)
-        [claimed] = [job for job in staff.rows(Job) if job.errand_id]
-        wait_until(lambda: staff.row(Job, claimed.id).due_at > claimed.due_at)
-        assert staff.row(Job, claimed.id).lease_token == claimed.lease_token
+        wait_until(is_switching.is_set)
+        seen = set()
+
+        def count_renewals():
+            seen.update((job.lease_token, job.due_at) for job in staff.rows(Job) if job.errand_id)
+            return max(Counter(token for token, _ in seen).values()) - 1
+
+        wait_until(lambda: count_renewals() >= 3)
         stuck.set()
 
 

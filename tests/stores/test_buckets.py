@@ -32,8 +32,8 @@ def test_an_object_reads_back_every_way(bucket, tmp_path):
 
     assert bucket.exists(key)
     assert bucket.read(key) == b"".join(bucket.stream(key)) == data
-    with bucket.local_file(key) as path:
-        assert path.read_bytes() == data
+    with bucket.local_file(key) as file:
+        assert file.read() == data
     [found] = bucket.list("")
     assert (found.key, found.size) == (key, len(data))
     assert abs(found.modified_at - datetime.now(UTC)) < timedelta(minutes=30)
