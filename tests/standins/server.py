@@ -35,11 +35,15 @@ class Reply:
 
 @dataclass
 class Fault:
-    """Takes the place of the next `times` answers. With `after`, the request still has effect."""
+    """Takes the place of the next `times` answers. With `after`, the request still has effect.
+
+    It takes only requests whose path or body holds the text `about`.
+    """
 
     operation: str
     times: float
     after: bool
+    about: str
     reply: Reply | None = None
     arrived: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
@@ -49,6 +53,10 @@ class Fault:
 
     def release(self):
         self.released.set()
+
+    def takes(self, request):
+        is_about = self.about in request.path or self.about.encode() in request.body
+        return self.times > 0 and self.operation in (request.operation, "*") and is_about
 
 
 class StandIn:
@@ -77,15 +85,15 @@ class StandIn:
         """Answer with `status`. The operation `*` is any, and `times` may be `math.inf`."""
         reply = self.refuse(status, message)
         reply.headers |= headers or {}
-        return self._add(Fault(operation, times, after, reply))
+        return self._add(Fault(operation, times, after, "", reply))
 
-    def hold(self, operation, *, times=1, after=False):
+    def hold(self, operation, *, times=1, after=False, about=""):
         """Keep the request waiting until `.release()`."""
-        return self._add(Fault(operation, times, after))
+        return self._add(Fault(operation, times, after, about))
 
-    def stall(self, operation, *, times=1, after=False):
+    def stall(self, operation, *, times=1, after=False, about=""):
         """Stay silent, so that the client times out. Unless `after`, the request has no effect."""
-        fault = Fault(operation, times, after, self.refuse(504, None))
+        fault = Fault(operation, times, after, about, self.refuse(504, None))
         return self._add(fault, held=True)
 
     def heal(self):
@@ -106,7 +114,7 @@ class StandIn:
     def answer(self, request):
         arguments = self._route(request)
         self.requests.append(request)
-        fault = self._take_fault(request.operation)
+        fault = self._take_fault(request)
         if fault is None:
             return self._perform(request, arguments)
         reply = self._perform(request, arguments) if fault.after else None
@@ -128,10 +136,10 @@ class StandIn:
                 return found.groups()
         return ()
 
-    def _take_fault(self, operation):
+    def _take_fault(self, request):
         with self.lock:
             for fault in self._faults:
-                if fault.times > 0 and fault.operation in (operation, "*"):
+                if fault.takes(request):
                     fault.times -= 1
                     return fault
         return None

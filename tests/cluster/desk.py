@@ -1,0 +1,108 @@
+"""An operator who reports, reviews, publishes and withdraws runs through each API in turn."""
+
+import itertools
+import uuid
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tests.support.released import make_key
+from tests.support.runs import GAME_FILES, make_record, make_tar
+
+_VERDICTS = ("serve", "bounce.top", "bounce.bottom", "bounce.side", "tally")
+_MODELS = 5
+_BATCH = 100
+_ERRAND = "{ status step attempts error }"
+_RUN = f"""{{
+  published sourceRepo playableBuild commitId publication {_ERRAND} withdrawal {_ERRAND}
+}}"""
+
+
+class Kind(NamedTuple):
+    state: str
+    has_repository: bool
+    has_build: bool
+
+    @property
+    def releases(self):
+        return self.has_repository, self.has_build
+
+
+GAME = Kind("completed", has_repository=True, has_build=True)
+TIMED_OUT = Kind("timed_out", has_repository=True, has_build=True)
+SOURCE_ONLY = Kind("catastrophic", has_repository=True, has_build=False)
+STATISTIC = Kind("hung", has_repository=False, has_build=False)
+
+
+@dataclass
+class Wish:
+    """What was last accepted for a run."""
+
+    kind: Kind
+    is_published: bool = False
+    is_withdrawn: bool = False
+
+
+class Operator:
+    """Every run holds `planted_key`, in its source, its build and its events."""
+
+    def __init__(self, clients):
+        self.runs = {}
+        self.planted_key = make_key()
+        self._clients = itertools.cycle(clients)
+
+    def report(self, kind, files=None):
+        run_id, number = str(uuid.uuid4()), len(self.runs)
+        record = make_record(run_id, state=kind.state, model=f"sample/model-{number % _MODELS}")
+        self.runs[run_id] = Wish(kind)
+        api = next(self._clients)
+        run = api.one("mutation($r: JSON!) { reportRun(record: $r) { uploadUrl } }", r=record)
+        if kind.has_repository:
+            tar = make_tar(self._files(run_id) | (files or {}))
+            api.http.post(run["uploadUrl"], content=tar, headers=api.headers).raise_for_status()
+        if kind is GAME:
+            self._review(run_id, passes=number % len(_VERDICTS))
+        return run_id
+
+    def publish(self, *run_ids):
+        publish = "mutation($ids: [ID!]!) { publishRuns(runIds: $ids) { id } }"
+        for start in range(0, len(run_ids), _BATCH):
+            next(self._clients).one(publish, ids=run_ids[start : start + _BATCH])
+        for run_id in run_ids:
+            self.runs[run_id].is_published, self.runs[run_id].is_withdrawn = True, False
+
+    def publish_new(self, kind):
+        self.publish(run_id := self.report(kind))
+        return run_id
+
+    def withdraw(self, run_id):
+        withdraw = 'mutation($id: ID!) { withdrawRun(runId: $id, reason: "A mistake.") { id } }'
+        next(self._clients).one(withdraw, id=run_id)
+        self.runs[run_id].is_published, self.runs[run_id].is_withdrawn = False, True
+
+    def run(self, run_id):
+        return next(self._clients).one(f"query($id: ID!) {{ run(id: $id) {_RUN} }}", id=run_id)
+
+    def publication(self, run_id):
+        return self.run(run_id)["publication"]
+
+    def _files(self, run_id):
+        leak = f'{{"type": "text", "timestamp": null, "text": "{self.planted_key}"}}\n'
+        return GAME_FILES | {
+            "implementation/dist/run.txt": run_id,
+            "implementation/dist/config.js": f"use('{self.planted_key}')",
+            "events.jsonl": GAME_FILES["events.jsonl"] + leak,
+        }
+
+    def _review(self, run_id, *, passes):
+        review = {
+            "writeup": "It plays.",
+            "ratings": [{"domain": "solo", "rating": "GREAT"}],
+            "verdicts": [
+                {"id": verdict, "outcome": "PASS" if index <= passes else "FAIL"}
+                for index, verdict in enumerate(_VERDICTS)
+            ],
+        }
+        submit = """mutation($id: ID!, $review: ReviewInput!) {
+          submitReview(runId: $id, review: $review) { __typename }
+        }"""
+        next(self._clients).one(submit, id=run_id, review=review)

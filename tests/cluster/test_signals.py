@@ -1,0 +1,117 @@
+"""A worker that is frozen past its lease, and one that is asked to stop."""
+
+import json
+import math
+import signal
+import subprocess
+
+import sqlalchemy as sa
+
+from tests.cluster.crew import SHORT_LEASE
+from tests.cluster.desk import GAME, SOURCE_ONLY, STATISTIC
+from tests.support.workers import wait_until
+
+_OPEN_TRANSACTIONS = sa.text(
+    "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
+    " AND state <> 'idle' AND pid <> pg_backend_pid()"
+)
+
+
+def freeze(cluster, worker):
+    """Between transactions, since PostgreSQL would wait a minute before it ended one."""
+
+    def try_to_freeze():
+        worker.popen.send_signal(signal.SIGSTOP)
+        wait_until(lambda: states_of(pid=worker.popen.pid) == {"T"})
+        with cluster.db.read() as session:
+            if not session.scalar(_OPEN_TRANSACTIONS):
+                return True
+        worker.popen.send_signal(signal.SIGCONT)
+        return False
+
+    wait_until(try_to_freeze)
+
+
+def states_of(**wanted):
+    """The states of the processes with that `pid` or `ppid`."""
+    [(column, number)] = wanted.items()
+    listing = subprocess.check_output(["ps", "-A", "-o", f"{column}=", "-o", "stat="], text=True)
+    rows = map(str.split, listing.splitlines())
+    return {state[0] for found, state in rows if int(found) == number}
+
+
+def kinds_given_up(log):
+    entries = (json.loads(line) for line in log.splitlines(keepends=True) if line.endswith("}\n"))
+    return {entry["kind"] for entry in entries if "taken over" in entry["event"]}
+
+
+def test_worker_frozen_past_its_lease_undoes_nothing_that_happened_meanwhile(
+    cluster, operator, settle
+):
+    [sleeper] = cluster.crew.of(1, **SHORT_LEASE)
+    deploying, pushing, creating, listing = map(
+        operator.report, (GAME, SOURCE_ONLY, SOURCE_ONLY, STATISTIC)
+    )
+    holds = [cluster.cloudflare.hold("upload_token", times=math.inf)]
+    operator.publish(deploying)
+    holds[0].wait()
+    holds += [
+        cluster.github.hold("advertise", times=math.inf, about=pushing[:8]),
+        cluster.github.hold("create", times=math.inf, about=creating),
+        cluster.r2.hold("put", times=math.inf, about=listing),
+    ]
+    operator.publish(pushing, creating, listing)
+    for hold in holds:
+        hold.wait()
+
+    freeze(cluster, sleeper)
+    logged = len(sleeper.stderr)
+    for hold in holds:
+        hold.times = 0
+    for run_id in (deploying, pushing, listing):
+        operator.withdraw(run_id)
+    cluster.crew.add(1, **SHORT_LEASE)
+    settle()
+
+    # Its git and wrangler have to be dead by now, or they would upload once the hosts answer.
+    wait_until(lambda: states_of(ppid=sleeper.popen.pid) <= {"Z"})
+    cluster.heal()
+    wait_until(lambda: any(listing.encode() in data for data in cluster.reader.objects.values()))
+    sleeper.popen.send_signal(signal.SIGCONT)
+    wait_until(lambda: kinds_given_up(sleeper.stderr[logged:]) >= {"publish", "snapshot"})
+    wait_until(lambda: all(listing.encode() not in d for d in cluster.reader.objects.values()))
+    settle()
+
+
+def test_sigterm_hands_back_work_that_outlasts_the_grace(cluster, operator, settle):
+    [worker] = cluster.crew.of(1, **SHORT_LEASE)
+    stalled = cluster.cloudflare.stall("create", times=math.inf, after=True)
+    run_id = operator.publish_new(GAME)
+    stalled.wait()
+
+    worker.popen.terminate()
+
+    assert cluster.crew.await_exit(worker) == 0
+    publication = operator.publication(run_id)
+    assert (publication["status"], publication["step"]) == ("QUEUED", "deploy")
+    cluster.heal()
+    cluster.crew.of(1)
+    settle()
+
+
+def test_sigterm_finishes_the_work_in_hand_and_takes_no_more(cluster, operator, settle):
+    [worker] = cluster.crew.of(1)
+    held = cluster.github.hold("receive", after=True)
+    in_hand = operator.publish_new(SOURCE_ONLY)
+    held.wait()
+
+    worker.popen.terminate()
+    worker.wait_for("stopping")
+    later = operator.publish_new(STATISTIC)
+    held.release()
+
+    assert cluster.crew.await_exit(worker) == 0
+    assert operator.run(in_hand)["published"]
+    assert operator.publication(later)["status"] == "QUEUED"
+    cluster.crew.of(1)
+    settle()
