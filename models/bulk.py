@@ -21,7 +21,7 @@ class _Bulk:
     def __init__(self, model: type[SQLModel], names: Sequence[str]) -> None:
         self.table = table_of(model)
         self.names = list(names)
-        whole = sa.literal_column(f"NULL::{self.table.name}")
+        whole: sa.ColumnElement[Any] = sa.literal_column(f"NULL::{self.table.name}")
         given = sa.cast(sa.bindparam("rows", type_=sa.Text), sa.JSON)
         self.recordset = sa.func.json_populate_recordset(whole, given).table_valued(*names)
         self.parameters = {

@@ -5,7 +5,6 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, or_, select
@@ -99,7 +98,7 @@ def find_caller(db: Database, secret: str | None) -> Caller | None:
     return Caller(*row) if row else None
 
 
-def select_caller(digest: object, at: object) -> sa.Select[Any]:
+def select_caller(digest: object, at: object) -> sa.Select[int, str, Role, int]:
     """The fields of a `Caller`, for the token with this digest."""
     fields = (col(Account.id), col(Account.username), col(Account.role), col(Token.id))
     return sa.select(*fields).where(

@@ -31,7 +31,7 @@ _run, _review, _variant = table_of(Run).c, table_of(Review).c, table_of(Variant)
 _RUN_FIGURES = ("review_count", "exact_score", "score", "rating", "wants_reviews", "ready")
 _RUN_FACTS = ("id", "state", "test_type", "variant_id", "model_id", "has_tree")
 _RUN_STANDING = ("published", "publication_status", "withdrawn", "dismissed")
-_RUN_IDS = sa.bindparam("run_ids", expanding=True)
+_RUN_IDS = sa.bindparam("run_ids", type_=_run.id.type, expanding=True)
 
 _LOCK_RUNS = (
     sa.select(*_run[*_RUN_FACTS, *_RUN_STANDING], _variant.rubric)
@@ -80,7 +80,7 @@ def submit_reviews(db: Database, submissions: Sequence[Submission]) -> None:
         grades: defaultdict[str, dict[int, Any]] = defaultdict(dict)
         for row in execute(_GRADES, ids):
             grades[row.run_id][row.account_id] = row
-        own = [row.id for s in submissions if (row := grades[s.run_id].get(s.by.id))]
+        own = [mine.id for s in submissions if (mine := grades[s.run_id].get(s.by.id))]
         found = execute(_WHOLE_REVIEWS, {"ids": own}) if own else ()
         earlier = {row.run_id: row._asdict() for row in found}
 

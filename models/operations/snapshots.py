@@ -24,7 +24,7 @@ SWITCHED_AT = "snapshot.switched_at"
 _SCHEDULED_AT = "snapshot.scheduled_at"
 
 _HAS_JOB = sa.exists().where(col(Job.lane) == LANE)
-_NOW = sa.bindparam("now")
+_NOW: sa.BindParameter[datetime] = sa.bindparam("now")
 _IS_WANTED = sa.select(
     ~_HAS_JOB
     & (

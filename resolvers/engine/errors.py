@@ -29,8 +29,14 @@ class AnswerTooLarge(Exception):
 
 def explain(error: GraphQLError) -> None:
     """Give the error its `code` and `status`. An unexpected one is logged, and shows only an id."""
-    if "code" in (error.extensions or {}) and "status" in (error.extensions or {}):
-        return
+    if not {"code", "status"} <= (error.extensions or {}).keys():
+        _classify(error)
+    error.message = _shortened(error.message)
+    if error.extensions and (details := error.extensions.get("details")):
+        error.extensions = error.extensions | {"details": _listed(details)}
+
+
+def _classify(error: GraphQLError) -> None:
     cause = error.original_error
     if isinstance(cause, AnswerTooLarge | psycopg.errors.ProgramLimitExceeded):
         cause = TooLarge(
@@ -42,9 +48,7 @@ def explain(error: GraphQLError) -> None:
     elif cause is None or isinstance(cause, GraphQLError):
         cause = InvalidInput(error.message)
     if isinstance(cause, Refusal):
-        error.message, error.extensions = _shortened(cause.message), cause.extensions
-        if cause.details:
-            error.extensions["details"] = _listed(cause.details)
+        error.message, error.extensions = cause.message, cause.extensions
         return
     error_id = uuid.uuid4().hex[:12]
     log.error("request_failed", error_id=error_id, exc_info=cause)
@@ -63,9 +67,9 @@ def explain_exception(exception: Exception) -> GraphQLError:
 
 
 def _listed(details: list[str]) -> list[str]:
-    shown = [_shortened(each) for each in details[: limits.ERROR_DETAILS]]
-    left = len(details) - len(shown)
-    return [*shown, f"and {left:,} more"] if left else shown
+    if (left := len(details) - limits.ERROR_DETAILS) > 1:
+        details = [*details[: limits.ERROR_DETAILS], f"and {left:,} more"]
+    return [_shortened(each) for each in details]
 
 
 def _shortened(text: str) -> str:

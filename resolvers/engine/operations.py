@@ -160,7 +160,7 @@ class Operations:
         return found
 
     def _shape(self, value: Any, depth: int = 0) -> Hashable:
-        kind = type(value)
+        kind: Hashable = type(value)
         if kind is str:
             return value if value in self._enum_names else str
         if depth > limits.RECORD_DEPTH:

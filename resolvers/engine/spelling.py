@@ -43,6 +43,7 @@ class Spelling:
 
     placeholder: str
     deepest: int
+    format: str
     text: str
     real: str
     boolean: str
@@ -73,45 +74,24 @@ class Spelling:
         return "{0}" if is_json else self.text
 
     def join(self, parts: Sequence[Part]) -> Expression:
-        """Concatenate. Fixed text is GraphQL names and JSON's punctuation, so never a quote."""
-        merged: list[Part] = []
-        for part in parts:
-            if isinstance(part, str) and merged and isinstance(merged[-1], str):
-                merged[-1] += part
-            else:
-                merged.append(part)
-        if len(merged) > _ARGUMENTS_AT_ONCE:
-            starts = range(0, len(merged), _ARGUMENTS_AT_ONCE)
-            return self.join([self.join(merged[at : at + _ARGUMENTS_AT_ONCE]) for at in starts])
-        return self._concatenate(merged)
-
-    def _concatenate(self, parts: list[Part]) -> Expression:
-        return _call("concat", parts)
-
-
-class _SqliteSpelling(Spelling):
-    def _concatenate(self, parts: list[Part]) -> Expression:
+        """Concatenate. Fixed text is GraphQL names and JSON's punctuation, so never ' or %."""
+        operands = [part for part in parts if not isinstance(part, str)]
+        if len(operands) > _ARGUMENTS_AT_ONCE:
+            starts = range(0, len(parts), _ARGUMENTS_AT_ONCE)
+            return self.join([self.join(parts[at : at + _ARGUMENTS_AT_ONCE]) for at in starts])
         layout = "".join(part if isinstance(part, str) else "%s" for part in parts)
-        return _call("printf", [layout, *(part for part in parts if not isinstance(part, str))])
+        escaped = layout.replace("{", "{{").replace("}", "}}")
+        return Fragment(f"{self.format}('{escaped}'{', {}' * len(operands)})", *operands)
 
 
 def or_null(text: Expression) -> Expression:
     return Fragment("coalesce({0}, 'null')", text)
 
 
-def _call(function: str, parts: Sequence[Part]) -> Expression:
-    slots = ", ".join(f"{{{place}}}" for place in range(len(parts)))
-    operands = [_quoted(part) if isinstance(part, str) else part for part in parts]
-    return Fragment(f"{function}({slots})", *operands)
-
-
-def _quoted(text: str) -> Expression:
-    return Fragment("'" + text.replace("{", "{{").replace("}", "}}") + "'")
-
-
 _POSTGRESQL = Spelling(
     placeholder="$",
     deepest=15,
+    format="format",
     text="to_json({0})",
     real="{0}",
     boolean="{0}::text",
@@ -120,9 +100,10 @@ _POSTGRESQL = Spelling(
 )
 
 # SQLite's parser has a stack of 100, and its own JSON keeps only 15 digits of a float.
-_SQLITE = _SqliteSpelling(
+_SQLITE = Spelling(
     placeholder="?",
     deepest=4,
+    format="printf",
     text="json_quote({0})",
     real="exact_json({0})",
     boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
