@@ -12,7 +12,11 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel
 
+from models import limits
+
 BUSY_SECONDS = 60
+# For the whole process. SQLite holds several copies of an answer while it writes it.
+SQLITE_HEAP_BYTES = 8 * limits.ANSWER_BYTES
 POSTGRES_ARGUMENTS: dict[str, Any] = {
     "connect_timeout": 10,
     "client_encoding": "utf8",
@@ -94,6 +98,7 @@ def _open_sqlite(url: str) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
+            f"PRAGMA hard_heap_limit={SQLITE_HEAP_BYTES};"
         )
         connection.create_function("exact_json", 1, orjson.dumps, deterministic=True)
 

@@ -1,5 +1,6 @@
 """`POST /graphql`. It is bare ASGI, since a planned read costs less than a framework's request."""
 
+import asyncio
 import json
 from typing import Any
 
@@ -12,6 +13,10 @@ from models import limits
 from models.refusals import InvalidInput, Refusal, TooLarge
 from resolvers.engine.api import Api
 
+LARGE_BYTES = 256 * limits.KIB
+LARGE_AT_ONCE = 4
+LARGE_BODY_SECONDS = 60
+
 _HEADERS = [
     (b"content-type", b"application/json"),
     (b"cache-control", b"no-store"),
@@ -22,10 +27,27 @@ _HEADERS = [
 class Endpoint:
     def __init__(self, api: Api) -> None:
         self._api = api
+        self._large_turns = asyncio.Semaphore(LARGE_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = bytearray()
+        if await _read_until(body, LARGE_BYTES, receive):
+            await self._answer(body, scope, receive, send)
+            return
+        # Large requests take turns, so that many connections cannot fill the memory.
+        async with self._large_turns:
+            try:
+                async with asyncio.timeout(LARGE_BODY_SECONDS):
+                    await _read_until(body, limits.REQUEST_BYTES, receive)
+            except TimeoutError:
+                slow = TooLarge(f"The request took over {LARGE_BODY_SECONDS} seconds to arrive.")
+                await refusal_response(slow)(scope, receive, send)
+            else:
+                await self._answer(body, scope, receive, send)
+
+    async def _answer(self, request: bytearray, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            query, variables, name = _read_request(await _read_body(receive))
+            query, variables, name = _read_request(request)
         except Refusal as refusal:
             await refusal_response(refusal)(scope, receive, send)
             return
@@ -36,18 +58,27 @@ class Endpoint:
         await send({"type": "http.response.body", "body": body})
 
 
-async def _read_body(receive: Receive) -> bytearray:
-    body = bytearray()
-    while True:
+async def _read_until(body: bytearray, most: int, receive: Receive) -> bool:
+    """Add to `body` until it has more than `most` bytes. Return whether it is whole."""
+    while len(body) <= most:
         message = await receive()
         body += message.get("body", b"")
-        if len(body) > limits.REQUEST_BYTES:
-            raise TooLarge(f"The request is larger than {limits.REQUEST_BYTES:,} bytes.")
         if not message.get("more_body"):
-            return body
+            return True
+    return False
+
+
+def _check_size(body: bytearray) -> None:
+    if len(body) > limits.REQUEST_BYTES:
+        raise TooLarge(f"The request is larger than {limits.REQUEST_BYTES:,} bytes.")
+    # Counted before parsing, since `[]` takes 20 times its size in memory.
+    most = limits.REQUEST_VALUES
+    if len(body) > most and sum(map(body.count, b",[{")) > most:
+        raise TooLarge(f"The request has more than {most:,} values (commas and opening brackets).")
 
 
 def _read_request(body: bytearray) -> tuple[str, dict[str, Any] | None, str | None]:
+    _check_size(body)
     try:
         # Not orjson: a record may hold lone surrogates, and its NaN is to be refused by name.
         request = json.loads(body)

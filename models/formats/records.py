@@ -19,7 +19,6 @@ from models.formats.field_faults import field_faults
 from models.formats.json_files import find_non_finite
 from models.formats.wording import LISTED_FAULTS, dotted, invalid, quoted
 from models.refusals import TooLarge
-from models.rules.text import made_storable
 from models.vocabulary import RunState
 
 RUN_ID_CHARACTERS = 128
@@ -33,7 +32,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class RunRecord:
-    """`text` is the record as sent. `detail` has U+FFFD for what a database cannot store."""
+    """`text` is the record as sent."""
 
     id: str
     state: RunState
@@ -47,7 +46,6 @@ class RunRecord:
     run_time_seconds: float | None
     cost: float | None
     output_tokens: int | None
-    detail: str | None
     correct: bool | None
     fuel: int | None
     text: str
@@ -133,10 +131,6 @@ def _state(value: object) -> RunState:
     return next((state for state in RunState if state == word), RunState.UNRECOGNIZED)
 
 
-def _remark(value: object) -> str | None:
-    return made_storable(value) if isinstance(value, str) else None
-
-
 _Name = Annotated[str, PlainValidator(_name)]
 _Instant = Annotated[datetime, PlainValidator(_instant)]
 _Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
@@ -184,7 +178,6 @@ class _Validation(_Object):
 
 class _Status(_Object):
     state: Annotated[RunState, PlainValidator(_state)]
-    detail: Annotated[str | None, PlainValidator(_remark)] = None
 
 
 class _Record(_Object):
@@ -215,7 +208,6 @@ def _flatten(record: _Record, text: str) -> RunRecord:
         run_time_seconds=metrics.run_time_seconds,
         cost=metrics.cost.comparable if metrics.cost else None,
         output_tokens=metrics.tokens.output if metrics.tokens else None,
-        detail=record.status.detail,
         correct=performance.correct if performance else None,
         fuel=performance.total_fuel if performance and performance.correct else None,
         text=text,

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from models import limits
 from models.clock import in_seconds, now
 from models.database import Database
+from models.formats.json_files import find_non_finite
 from models.operations.locks import lock_run
 from models.refusals import InvalidInput, TooLarge
 from models.rules.reviewing import check_reviewable
@@ -63,10 +64,9 @@ def skip_run(db: Database, run_id: str, *, by: Caller) -> None:
 
 def save_draft(db: Database, run_id: str, draft: object, *, by: Caller) -> None:
     """Keep any JSON value (None discards it). Saving renews the caller's claim on the run."""
-    try:
-        text = None if draft is None else json.dumps(draft, allow_nan=False)
-    except ValueError:
-        raise InvalidInput("draft holds NaN or an infinity, which are not JSON.") from None
+    if fault := next(find_non_finite({"draft": draft}, "draft"), None):
+        raise InvalidInput("draft holds NaN or an infinity, which are not JSON.", [fault])
+    text = None if draft is None else json.dumps(draft)
     if text and len(text) > limits.DRAFT_BYTES:
         raise TooLarge(f"draft is larger than {limits.DRAFT_BYTES:,} bytes.")
     with db.write() as session:

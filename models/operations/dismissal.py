@@ -9,6 +9,7 @@ from models.operations.audit import audit
 from models.operations.locks import lock_run
 from models.operations.strays import sweep_stray_trees
 from models.refusals import Conflict
+from models.rules.batches import check_batch
 from models.rules.reviewing import check_prose
 from models.rules.roles import Caller
 from models.stores.trees import delete_tree
@@ -41,6 +42,7 @@ def restore_run(db: Database, run_id: str, *, by: Caller) -> None:
 
 def prune_runs(cabinet: Cabinet, run_ids: Sequence[str], *, by: Caller) -> None:
     """Delete dismissed runs' files. The digest stays, so the same files can be uploaded again."""
+    check_batch("runIds", run_ids)
     with cabinet.db.write() as session:
         runs = [lock_run(session, run_id) for run_id in sorted(set(run_ids))]
         if kept := [f"{run.id}: not dismissed" for run in runs if not run.dismissed]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
 
-from models import limits
 from models.database import Database
 from models.operations.aggregates import refresh_public, refresh_worklists
 from models.operations.audit import audit
 from models.operations.leases import end_waits
 from models.operations.locks import lock_run
-from models.refusals import Conflict, NotFound, Refusal, TooLarge
+from models.refusals import Conflict, NotFound, Refusal
+from models.rules.batches import check_batch
 from models.rules.publishing import check_publishable, check_releasable
 from models.rules.reviewing import check_prose
 from models.rules.roles import Caller
@@ -21,8 +21,7 @@ from models.vocabulary import AuditAction, ChangeKind, ErrandKind, JobKind, Publ
 
 def request_publish(db: Database, run_ids: Sequence[str], *, by: Caller) -> list[int]:
     """Queue a release of each run, or return the one under way. One refusal queues none."""
-    if len(run_ids) > limits.BATCH_RUNS:
-        raise TooLarge(f"Publish at most {limits.BATCH_RUNS:,} runs at once.")
+    check_batch("runIds", run_ids)
     with db.write() as session:
         runs: dict[str, Run] = {}
         refusals: dict[str, Refusal] = {}
@@ -123,6 +122,7 @@ class PublicationWatch:
     """Tells which of some publications have moved since it last looked."""
 
     def __init__(self, db: Database, ids: Sequence[int]) -> None:
+        check_batch("ids", ids)
         self._db = db
         self.pending: dict[int, object] = dict.fromkeys(ids)
 

@@ -1,8 +1,10 @@
 """Reading a run's private event stream."""
 
-import tempfile
+import io
+import json
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from models import limits
 from models.cabinet import Cabinet
@@ -11,13 +13,16 @@ from models.operations.runs import find_run_files
 from models.refusals import InvalidInput, TooLarge
 from models.stores.trees import Tree
 
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
 EVENTS_FILE = "events.jsonl"
 
 
 def read_event_page(
     cabinet: Cabinet, run_id: str, first: int, offset: int
 ) -> tuple[list[dict[str, Any]], bool]:
-    """Return some events, and whether more follow."""
+    """Return some events, and whether more follow. Large events make a short page."""
     if faults := [
         f"{name}: must not be negative"
         for name, n in (("first", first), ("offset", offset))
@@ -30,8 +35,29 @@ def read_event_page(
     tree = Tree.open(cabinet.artifacts, files.tree.key) if files and files.tree else None
     if tree is None or EVENTS_FILE not in tree.files:
         return [], False
-    with tempfile.TemporaryFile() as source:
-        source.writelines(tree.stream(EVENTS_FILE))
-        source.seek(0)
-        events = list(islice(read_events(source), offset, offset + first + 1))
-    return events[:first], len(events) > first
+    events: list[dict[str, Any]] = []
+    size = 0
+    source = io.BufferedReader(_Chunks(tree.stream(EVENTS_FILE)))
+    for event in islice(read_events(source), offset, None):
+        if len(events) == first or size >= limits.EVENT_PAGE_BYTES:
+            return events, True
+        events.append(event)
+        size += len(json.dumps(event))
+    return events, False
+
+
+class _Chunks(io.RawIOBase):
+    """A stream as a file, so that a page fetches no more of it than it reads."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._chunk = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if count := self._chunk.readinto(buffer):
+            return count
+        self._chunk = io.BytesIO(next(self._chunks, b""))
+        return self._chunk.readinto(buffer)

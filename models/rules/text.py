@@ -16,7 +16,3 @@ def find_unstorable(text: str) -> str | None:
 def made_storable(text: str) -> str:
     """Put U+FFFD for each such character, in text that is only shown."""
     return _UNSTORABLE.sub("\ufffd", text)
-
-
-def make_storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text)

@@ -13,8 +13,10 @@ import graphql
 import orjson
 import sqlalchemy as sa
 
+from models import limits
 from models.links import Links
 from resolvers.engine.completion import Convert, Unplannable, completer, decoder
+from resolvers.engine.errors import AnswerTooLarge
 from resolvers.engine.readings import Computed, Expression, Late, Reading, Rows, Value, Within
 from resolvers.engine.selections import Selection
 from resolvers.engine.spelling import SPELLINGS, Fragment, Part, or_null
@@ -22,6 +24,8 @@ from resolvers.engine.statements import Statement, compile_statement
 
 _HOLE = "\x01"
 _VIEWER = Late(lambda given: given.viewer, needs_viewer=True)
+# An answer that is too large stays in PostgreSQL, and a null comes in its place.
+_BOUNDED = "SELECT (SELECT t FROM ({0} OFFSET 0) AS whole (t) WHERE octet_length(t) <= {1})"
 
 Filler = Callable[[list[Any]], object]
 
@@ -34,6 +38,8 @@ class Plan:
 
     def finish(self, text: bytes) -> bytes:
         """Fill the holes in what the database wrote."""
+        if not 0 < len(text) <= limits.ANSWER_BYTES:
+            raise AnswerTooLarge
         if not self.fillers:
             return text
         pieces = text.split(b"\x01")
@@ -57,6 +63,8 @@ class Planner:
         answer = self._spelling.join(self._object(selections, of.row if of else None, depth=0))
         query = sa.select(self._first(of, answer) if of else answer)
         statement = compile_statement(query, self._dialect, self._spelling.placeholder)
+        if self._dialect.name == "postgresql":
+            statement = replace(statement, sql=_BOUNDED.format(statement.sql, limits.ANSWER_BYTES))
         return Plan(statement, self._fillers)
 
     def _object(self, selections: Sequence[Selection], parent: Any, depth: int) -> list[Part]:

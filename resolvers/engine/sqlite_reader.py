@@ -8,6 +8,7 @@ from typing import Any
 
 from models import limits
 from models.database import Database
+from resolvers.engine.errors import AnswerTooLarge
 
 _PAGE_CACHE_KIB = 24 * 1024
 _QUICK_SECONDS = 0.005
@@ -56,6 +57,8 @@ def _fetch(connection: Any, sql: str, parameters: Sequence[Any], seconds: float)
         if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
             raise TimeoutError from None
         raise
+    except MemoryError:  # Past SQLITE_HEAP_BYTES.
+        raise AnswerTooLarge from None
     finally:
         connection.text_factory = str
         connection.set_progress_handler(None, 0)

@@ -94,7 +94,7 @@ def test_only_a_correct_run_has_fuel():
 def test_parts_that_are_only_shown_never_lose_a_run():
     run = parsed({"status.detail": "a\0b\ud800", "validation.proofs": 7, "environment.os": []})
 
-    assert run.detail == "a\ufffdb\ufffd"
+    assert json.loads(run.text)["status"]["detail"] == "a\0b\ud800"
 
 
 WRONG_VALUES = {
