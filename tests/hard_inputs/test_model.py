@@ -1,0 +1,198 @@
+"""Any history of operations leaves what `Expected` says, which shares no code with the product."""
+
+import shutil
+from collections import Counter
+
+import sqlalchemy as sa
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from sqlmodel import SQLModel
+
+from jobs.snapshot.verify import verify_snapshot
+from models.operations import dismissal, errands, progress, reviews
+from models.operations.ingest import ingest_catalog
+from models.operations.snapshots import note_start
+from models.operations.standing import set_standing
+from models.refusals import Refusal
+from models.rules.checklists import Assessment, DomainRating, Verdict
+from models.rules.reports import Release
+from models.tables.catalog import BoardEntry
+from models.tables.runs import Run
+from models.tables.work import LIVE, Errand
+from models.vocabulary import ErrandKind, Outcome, Rating, ReviewStanding
+from tests.hard_inputs.expected import POINTS, TIERS, Expected
+from tests.support.catalog import write_version
+from tests.support.snapshots import sync_snapshot
+
+RUNS = st.sampled_from(["r1", "r2", "r3"])
+REVIEWERS = st.sampled_from(["reviewer-1", "reviewer-2"])
+MODELS = st.sampled_from(["sample/one", "sample/two"])
+PASSED = st.frozensets(st.sampled_from(POINTS))
+STATES = st.sampled_from([*["completed"] * 4, "timed_out", "hung", "infrastructure"])
+
+MANIFEST = """name = "Case"
+[[variant]]
+slug = "base"
+[[review_item]]
+id = "whole"
+weight = {weight}
+[[review_item]]
+id = "split"
+weight = 1
+sub_items = [{{ id = "a" }}, {{ id = "b" }}, {{ id = "c" }}]
+"""
+ERRATUM = """[[erratum]]
+id = "{0}"
+title = "A fault"
+body = "It was unfair."
+review = "{0}"
+exclude_from_score = true
+"""
+
+
+def outcome(operation, *arguments, **options):
+    """The code of the refusal, or None."""
+    try:
+        operation(*arguments, **options)
+    except Refusal as refusal:
+        return refusal.code
+    return None
+
+
+class Lifecycle(RuleBasedStateMachine):
+    def __init__(self, staff, seen):
+        super().__init__()
+        self.staff, self.db, self.seen = staff, staff.db, seen
+        self.expected = Expected()
+        with self.db.write() as session:
+            for table in reversed(SQLModel.metadata.sorted_tables):
+                if table.name not in ("account", "token"):
+                    session.exec(sa.delete(table))
+        self.checkout = staff.cabinet.settings.backend_checkout
+        shutil.rmtree(self.checkout / "test-cases", ignore_errors=True)
+        shutil.rmtree(staff.cabinet.settings.public_dir / "snapshot", ignore_errors=True)
+
+    def check(self, name, found, expected):
+        assert found == expected
+        self.seen[name, found] += 1
+
+    @initialize(first=STATES, second=STATES, model=MODELS, is_known=st.sampled_from([1, 1, 0]))
+    def begin(self, first, second, model, is_known):
+        """Two uploaded runs, so that short histories reach the later steps."""
+        for run_id, state, by in (("r1", first, "sample/one"), ("r2", second, model)):
+            self.report(run_id, state, by)
+            self.upload(run_id, "first")
+        if is_known:
+            self.ingest(1, frozenset())
+            self.review("r1", "reviewer-1", frozenset(POINTS[:2]), "great")
+
+    @rule(run_id=RUNS, state=STATES, model=MODELS)
+    def report(self, run_id, state, model):
+        found = outcome(
+            self.staff.report, run_id, files=None, case="case", state=state, model=model
+        )
+        self.check("report", found, self.expected.report(run_id, state, model))
+
+    @rule(run_id=RUNS, text=st.sampled_from(["first", "second"]))
+    def upload(self, run_id, text):
+        found = outcome(self.staff.upload, run_id, {"implementation/README.md": text})
+        self.check("upload", found, self.expected.upload(run_id, text))
+
+    @rule(run_id=RUNS, by=REVIEWERS, passed=PASSED, tier=st.sampled_from(TIERS))
+    def review(self, run_id, by, passed, tier):
+        verdicts = (Verdict(p, Outcome.PASS if p in passed else Outcome.FAIL) for p in POINTS)
+        review = Assessment("Seen.", (DomainRating("overall", Rating(tier)),), tuple(verdicts))
+        found = outcome(reviews.submit_review, self.db, run_id, review, by=self.staff.caller(by))
+        self.check("review", found, self.expected.review(run_id, by, passed, tier))
+
+    @precondition(lambda self: self.expected.reviews())
+    @rule(data=st.data(), to=st.sampled_from(ReviewStanding), by_author=st.booleans())
+    def change_standing(self, data, to, by_author):
+        run_id, author = data.draw(st.sampled_from(self.expected.reviews()))
+        by = self.staff.caller(author if by_author else "operator")
+        found = outcome(set_standing, self.db, run_id, author, to, "A reason.", by=by)
+        self.check("standing", found, self.expected.set_standing(run_id, author, to, by_author))
+
+    @rule(run_id=RUNS, at_once=st.sampled_from([True, True, False]))
+    def publish(self, run_id, at_once):
+        found = outcome(self.staff.request_publish, run_id)
+        self.check("publish", found, self.expected.publish(run_id))
+        if at_once:
+            self.work()
+
+    @rule(run_id=RUNS)
+    def withdraw(self, run_id):
+        by = self.staff.caller()
+        found = outcome(errands.request_withdrawal, self.db, run_id, "A reason.", by=by)
+        self.check("withdraw", found, self.expected.withdraw(run_id))
+
+    @rule(run_id=RUNS)
+    def dismiss(self, run_id):
+        found = outcome(dismissal.dismiss_run, self.db, run_id, None, by=self.staff.caller())
+        self.check("dismiss", found, self.expected.dismiss(run_id))
+
+    @rule()
+    def work(self):
+        """The workers' part, in the database alone."""
+        live = [errand for errand in self.staff.rows(Errand) if errand.status in LIVE]
+        for errand in sorted(live, key=lambda errand: errand.id):
+            lease = self.staff.claim(errand.id)
+            release = Release() if errand.kind is ErrandKind.PUBLISH else None
+            if outcome(progress.complete_errand, self.db, lease, release=release):
+                progress.fail_errand(self.db, lease, "Refused.")
+        self.expected.work()
+
+    @rule(
+        weight=st.sampled_from([1, 2]),
+        excluded=st.frozensets(st.sampled_from(["whole", "split", "split.a"]), max_size=2),
+    )
+    def ingest(self, weight, excluded):
+        folder = write_version(self.checkout, "case", MANIFEST.format(weight=weight))
+        (folder / "errata.toml").write_text("".join(map(ERRATUM.format, sorted(excluded))))
+        is_frozen = bool(ingest_catalog(self.staff.cabinet).problems)
+        self.check("ingest", is_frozen, self.expected.ingest(weight, excluded))
+
+    @invariant()
+    def runs_and_board_are_as_expected(self):
+        fields = ("exact_score", "rating", "review_count", "published", "wants_reviews", "ready")
+        runs = {
+            run.id: tuple(getattr(run, name) for name in fields) for run in self.staff.rows(Run)
+        }
+        assert runs == self.expected.figures()
+        assert board_of(self.staff.rows(BoardEntry)) == self.expected.board()
+        self.seen["models ranked", len(self.expected.board())] += 1
+
+    def teardown(self):
+        note_start(self.staff.cabinet)
+        snapshot = sync_snapshot(self.staff.cabinet)
+        public = {key for key, run in self.expected.runs.items() if run.published}
+        assert {run.id for run in snapshot.runs()} == public
+        assert verify_snapshot(snapshot).faults == []
+
+
+def board_of(entries):
+    return {e.model_id: (e.rank, e.score, e.completed, e.failures) for e in entries}
+
+
+def test_any_history_gives_the_expected_refusals_scores_boards_and_worklists(staff):
+    seen = Counter()
+    quick = settings(
+        max_examples=10,
+        stateful_step_count=30,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+
+    run_state_machine_as_test(seed(1)(lambda: Lifecycle(staff, seen)), settings=quick)
+
+    steps = ("report", "upload", "review", "standing", "publish", "withdraw")
+    assert {*((step, None) for step in steps), ("ingest", True), ("models ranked", 1)} <= set(seen)

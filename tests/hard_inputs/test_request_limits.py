@@ -1,0 +1,216 @@
+"""Each limit at its real value, against a server under a cap on memory and processor time."""
+
+import gzip
+import json
+import tarfile
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from app.api import endpoint
+from app.artifacts.uploads import UPLOADS_AT_ONCE
+from models import limits
+from models.tables.runs import Run
+from tests.api.operations import REVIEW, review_input
+from tests.api.test_http import PAST_A_LIMIT
+from tests.hard_inputs.capped import begin_post, capped_server, memory_of, read_answer
+from tests.support.runs import GAME_FILES, make_record, make_tar
+
+REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id } }"
+DRAFT = 'mutation ($draft: JSON) { saveDraft(runId: "a", draft: $draft) { id } }'
+LIST = "query ($ids: [ID!]) { runs(filter: {ids: $ids}) { totalCount } }"
+TOO_MANY = ["a"] * (limits.BATCH_RUNS + 1)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """These limits are met before any database is, so one will do."""
+    folder = tmp_path_factory.mktemp("capped")
+    with capped_server(folder, f"sqlite:///{folder}/cabinet.sqlite3") as capped:
+        capped.staff.report("a")
+        yield capped
+
+
+def nested(depth):
+    return json.loads("[" * depth + "]" * depth)
+
+
+def report(extra):
+    return REPORT, {"record": make_record("b") | {"extra": extra}}
+
+
+def review(**changes):
+    return REVIEW, {"id": "a", "review": review_input() | changes}
+
+
+def long_note():
+    first, *others = review_input()["verdicts"]
+    return review(verdicts=[first | {"note": "a" * (limits.NOTE_CHARACTERS + 1)}, *others])
+
+
+def batch(name):
+    return f"mutation ($ids: [ID!]!) {{ {name}(runIds: $ids) {{ id }} }}", {"ids": TOO_MANY}
+
+
+def literal(query):
+    return query, {}
+
+
+REQUESTS = {
+    "body": (lambda: report("a" * limits.REQUEST_BYTES), limits.REQUEST_BYTES),
+    "tiny values": (lambda: report([[]] * 4_000_000), limits.REQUEST_VALUES),
+    "tokens": (lambda: literal("{" + "a " * limits.QUERY_TOKENS + "}"), limits.QUERY_TOKENS),
+    "deep variables": (lambda: (LIST, {"ids": nested(700)}), limits.RECORD_DEPTH),
+    "page": (lambda: literal("{ runs(first: 501) { totalCount } }"), limits.PAGE_SIZE),
+    "page of events": (
+        lambda: literal('{ run(id: "a") { artifacts { events(first: 501) { hasMore } } } }'),
+        limits.PAGE_SIZE,
+    ),
+    "ids as variables": (lambda: (LIST, {"ids": TOO_MANY}), limits.BATCH_RUNS),
+    "ids as literals": (
+        lambda: literal(f"{{ runs(filter: {{ids: {json.dumps(TOO_MANY)}}}) {{ totalCount }} }}"),
+        limits.BATCH_RUNS,
+    ),
+    "publish": (lambda: batch("publishRuns"), limits.BATCH_RUNS),
+    "prune": (lambda: batch("pruneRuns"), limits.BATCH_RUNS),
+    "record": (lambda: report("a" * limits.RECORD_BYTES), limits.RECORD_BYTES),
+    "deep record": (lambda: report(nested(700)), limits.RECORD_DEPTH),
+    "writeup": (
+        lambda: review(writeup="a" * (limits.WRITEUP_CHARACTERS + 1)),
+        limits.WRITEUP_CHARACTERS,
+    ),
+    "note": (long_note, limits.NOTE_CHARACTERS),
+    "reason": (
+        lambda: literal(f'mutation {{ dismissRun(runId: "a", reason: "{"a" * 4001}") {{ id }} }}'),
+        limits.NOTE_CHARACTERS,
+    ),
+    "draft": (lambda: (DRAFT, {"draft": "a" * limits.DRAFT_BYTES}), limits.DRAFT_BYTES),
+    "deep draft": (lambda: (DRAFT, {"draft": nested(700)}), limits.RECORD_DEPTH),
+}
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_a_request_past_a_limit_is_told_the_limit_and_stores_nothing(server, name):
+    make, limit = REQUESTS[name]
+    query, variables = make()
+
+    refusal = server.api.refusal(query, **variables)
+
+    assert (refusal["code"], refusal["status"]) == ("TOO_LARGE", 413), refusal
+    assert f"{limit:,}" in refusal["message"]
+    [run] = server.staff.rows(Run)
+    assert (run.review_count, run.dismissed, run.publication_status) == (0, False, None)
+
+
+def test_the_costliest_queries_are_refused_within_the_cap(server):
+    codes = {name: server.api.refusal(query)["code"] for name, query in PAST_A_LIMIT.items()}
+
+    assert codes == dict.fromkeys(PAST_A_LIMIT, "TOO_LARGE")
+
+
+def test_an_error_does_not_grow_with_its_request(server):
+    huge = "x" * 2_000_000
+    unknown = [{"id": f"point-{n}", "outcome": "PASS"} for n in range(5000)]
+    requests = [
+        review(verdicts=unknown),
+        review(verdicts=[{"id": "serve", "outcome": huge}] * 4),
+        review(verdicts=[{}] * 5000),
+        review(**{huge: 1}),
+        review(verdicts=[{"id": huge, "outcome": "PASS", "note": "\0"}]),
+        ("mutation ($name: String!) { closeAccount(username: $name) { role } }", {"name": huge}),
+        ("query ($f: RunFilter) { runs(filter: $f) { totalCount } }", {"f": {huge: 1}}),
+    ]
+
+    answers = [server.api.ask(query, **variables) for query, variables in requests]
+
+    for answer in answers:
+        assert len(json.dumps(answer)) < 100_000
+        assert all(error["extensions"]["status"] < 500 for error in answer["errors"])
+    details = answers[0]["errors"][0]["extensions"]["details"]
+    assert (details[0], details[-1]) == ("missing verdict: serve", "and 4,005 more")
+
+
+def header(name, kind=tarfile.REGTYPE, size=0):
+    entry = tarfile.TarInfo(name)
+    entry.type, entry.size = kind, size
+    return entry.tobuf(tarfile.GNU_FORMAT)
+
+
+def repeated(block, times):
+    """Gzip files that are joined are one gzip file, so a bomb is cheap to make."""
+    return gzip.compress(block * 100) * (times // 100 + 1)
+
+
+def linked_copies():
+    link = tarfile.TarInfo("copy")
+    link.type, link.linkname = tarfile.LNKTYPE, "a"
+    return header("a", size=limits.MIB) + bytes(limits.MIB) + link.tobuf() * 5000
+
+
+LONG_PATH = "/".join(["a" * 200] * 10)
+ARCHIVES = {
+    "announced size": (lambda: header("a", size=limits.UNPACKED_BYTES + 1), limits.UNPACKED_BYTES),
+    "hard links": (linked_copies, limits.UNPACKED_BYTES),
+    "files": (lambda: repeated(header("a", tarfile.SYMTYPE), limits.TREE_FILES), limits.TREE_FILES),
+    "one path": (lambda: header(LONG_PATH * 2), limits.PATH_BYTES),
+    "all paths": (lambda: repeated(header(LONG_PATH), 9000), limits.TREE_PATH_BYTES),
+}
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_an_upload_past_a_limit_is_told_the_limit_and_keeps_the_earlier_tree(server, name):
+    make, limit = ARCHIVES[name]
+
+    answer = server.upload("a", make())
+
+    assert answer.status_code == 413
+    assert f"{limit:,}" in answer.json()["errors"][0]["message"]
+    kept = server.api.one('{ run(id: "a") { artifacts { fileCount } } }')
+    assert kept == {"artifacts": {"fileCount": len(GAME_FILES)}}
+
+
+def test_an_upload_that_announces_too_much_is_refused_unread(server):
+    url = f"{server.process.artifacts_url}/runs/a/artifacts"
+
+    [error] = read_answer(server.begin_post(url, limits.UPLOAD_BYTES + 1))["errors"]
+
+    assert f"{limits.UPLOAD_BYTES:,}" in error["message"]
+
+
+def test_stalled_uploads_hold_up_no_read_and_all_end_well(server):
+    url, tar = f"{server.process.artifacts_url}/runs/a", make_tar(GAME_FILES)
+    count = 3 * UPLOADS_AT_ONCE
+    stalled = [server.begin_post(f"{url}/artifacts", len(tar), tar[:700]) for _ in range(count)]
+
+    assert server.api.http.get(f"{url}/events.jsonl").text == GAME_FILES["events.jsonl"]
+    assert server.api.one(LIST, ids=["a"]) == {"totalCount": 1}
+
+    for connection in stalled:
+        connection.sendall(tar[700:])
+    assert {read_answer(each)["fileCount"] for each in stalled} == {len(GAME_FILES)}
+
+
+def test_many_unfinished_large_requests_fill_no_memory_and_hold_up_no_small_one(server):
+    url, nearly_all = f"{server.process.url}/graphql", bytes(limits.REQUEST_BYTES - 1)
+    before = memory_of(server.process, "VmRSS")
+    with ExitStack() as stack:
+        for _ in range(25):
+            connection = stack.enter_context(server.begin_post(url, limits.REQUEST_BYTES))
+            connection.settimeout(0.05)
+            with suppress(TimeoutError):
+                connection.sendall(nearly_all)
+
+        assert server.api.one(LIST, ids=["a"]) == {"totalCount": 1}
+        assert memory_of(server.process, "VmRSS") - before < 8 * limits.REQUEST_BYTES
+
+    assert server.api.one(LIST, ids=["a" * limits.MIB]) == {"totalCount": 0}
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_large_request_that_stalls_gives_up_its_turn(api, monkeypatch):
+    monkeypatch.setattr(endpoint, "LARGE_BODY_SECONDS", 0.01)
+    start = bytes(endpoint.LARGE_BYTES + 1)
+
+    answer = read_answer(begin_post(f"{api.url}/graphql", limits.MIB, start))
+
+    assert "seconds to arrive" in answer["errors"][0]["message"]

@@ -1,0 +1,458 @@
+BEGIN TRANSACTION;
+CREATE TABLE account (
+	id INTEGER NOT NULL, 
+	username TEXT NOT NULL, 
+	folded_username TEXT NOT NULL, 
+	role VARCHAR(24) NOT NULL, 
+	created_at TEXT NOT NULL, 
+	closed_at TEXT, 
+	PRIMARY KEY (id), 
+	CONSTRAINT account_username UNIQUE (folded_username)
+);
+INSERT INTO "account" VALUES(1,'operator','operator','OPERATOR','2027-01-02T11:18:36.560624+00:00',NULL);
+INSERT INTO "account" VALUES(2,'driver','driver','DRIVER','2027-01-02T11:18:36.578122+00:00',NULL);
+INSERT INTO "account" VALUES(3,'reviewer-1','reviewer-1','REVIEWER','2027-01-02T11:18:36.630258+00:00',NULL);
+INSERT INTO "account" VALUES(4,'reviewer-2','reviewer-2','REVIEWER','2027-01-02T11:18:36.656752+00:00','2027-01-02T11:18:36.689504+00:00');
+INSERT INTO "account" VALUES(5,'reviewer-3','reviewer-3','REVIEWER','2027-01-02T11:18:36.669199+00:00',NULL);
+CREATE TABLE alembic_version (
+	version_num VARCHAR(32) NOT NULL, 
+	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
+);
+INSERT INTO "alembic_version" VALUES('0001');
+CREATE TABLE audit_entry (
+	id INTEGER NOT NULL, 
+	at TEXT NOT NULL, 
+	account_id INTEGER, 
+	action VARCHAR(24) NOT NULL, 
+	run_id TEXT, 
+	detail TEXT, 
+	PRIMARY KEY (id)
+);
+INSERT INTO "audit_entry" VALUES(1,'2027-01-02T11:18:36.562926+00:00',NULL,'ACCOUNT_CREATED',NULL,'operator (operator)');
+INSERT INTO "audit_entry" VALUES(2,'2027-01-02T11:18:36.578931+00:00',NULL,'ACCOUNT_CREATED',NULL,'driver (driver)');
+INSERT INTO "audit_entry" VALUES(3,'2027-01-02T11:18:36.590401+00:00',2,'RUN_REPORTED','game',NULL);
+INSERT INTO "audit_entry" VALUES(4,'2027-01-02T11:18:36.617735+00:00',2,'TREE_UPLOADED','game','6 files, 210 bytes');
+INSERT INTO "audit_entry" VALUES(5,'2027-01-02T11:18:36.631917+00:00',NULL,'ACCOUNT_CREATED',NULL,'reviewer-1 (reviewer)');
+INSERT INTO "audit_entry" VALUES(6,'2027-01-02T11:18:36.643472+00:00',3,'REVIEW_SUBMITTED','game','revision 1');
+INSERT INTO "audit_entry" VALUES(7,'2027-01-02T11:18:36.65171+00:00',3,'REVIEW_SUBMITTED','game','revision 2');
+INSERT INTO "audit_entry" VALUES(8,'2027-01-02T11:18:36.657538+00:00',NULL,'ACCOUNT_CREATED',NULL,'reviewer-2 (reviewer)');
+INSERT INTO "audit_entry" VALUES(9,'2027-01-02T11:18:36.665576+00:00',4,'REVIEW_SUBMITTED','game','revision 1');
+INSERT INTO "audit_entry" VALUES(10,'2027-01-02T11:18:36.671461+00:00',NULL,'ACCOUNT_CREATED',NULL,'reviewer-3 (reviewer)');
+INSERT INTO "audit_entry" VALUES(11,'2027-01-02T11:18:36.678362+00:00',5,'REVIEW_SUBMITTED','game','revision 1');
+INSERT INTO "audit_entry" VALUES(12,'2027-01-02T11:18:36.682304+00:00',1,'REVIEW_EXCLUDED','game','reviewer-3: Sample.');
+INSERT INTO "audit_entry" VALUES(13,'2027-01-02T11:18:36.69153+00:00',1,'ACCOUNT_CLOSED',NULL,'reviewer-2');
+INSERT INTO "audit_entry" VALUES(14,'2027-01-02T11:18:36.696097+00:00',2,'RUN_REPORTED','sprite',NULL);
+INSERT INTO "audit_entry" VALUES(15,'2027-01-02T11:18:36.702449+00:00',2,'TREE_UPLOADED','sprite','1 files, 77 bytes');
+INSERT INTO "audit_entry" VALUES(16,'2027-01-02T11:18:36.708667+00:00',3,'REVIEW_SUBMITTED','sprite','revision 1');
+INSERT INTO "audit_entry" VALUES(17,'2027-01-02T11:18:36.712408+00:00',1,'PUBLISH_REQUESTED','game',NULL);
+INSERT INTO "audit_entry" VALUES(18,'2027-01-02T11:18:36.717068+00:00',1,'PUBLISH_REQUESTED','sprite',NULL);
+INSERT INTO "audit_entry" VALUES(19,'2027-01-02T11:18:36.722744+00:00',2,'RUN_REPORTED','engine',NULL);
+INSERT INTO "audit_entry" VALUES(20,'2027-01-02T11:18:36.734369+00:00',2,'TREE_UPLOADED','engine','5 files, 133 bytes');
+INSERT INTO "audit_entry" VALUES(21,'2027-01-02T11:18:36.739524+00:00',1,'PUBLISH_REQUESTED','engine',NULL);
+INSERT INTO "audit_entry" VALUES(22,'2027-01-02T11:18:36.749997+00:00',2,'RUN_REPORTED','hung',NULL);
+INSERT INTO "audit_entry" VALUES(23,'2027-01-02T11:18:36.7555+00:00',1,'PUBLISH_REQUESTED','hung',NULL);
+INSERT INTO "audit_entry" VALUES(24,'2027-01-02T11:18:36.761792+00:00',2,'RUN_REPORTED','withdrawn',NULL);
+INSERT INTO "audit_entry" VALUES(25,'2027-01-02T11:18:36.770151+00:00',2,'TREE_UPLOADED','withdrawn','5 files, 133 bytes');
+INSERT INTO "audit_entry" VALUES(26,'2027-01-02T11:18:36.774423+00:00',1,'PUBLISH_REQUESTED','withdrawn',NULL);
+INSERT INTO "audit_entry" VALUES(27,'2027-01-02T11:18:37.081071+00:00',NULL,'RUN_PUBLISHED','sprite',NULL);
+INSERT INTO "audit_entry" VALUES(28,'2027-01-02T11:18:37.21277+00:00',NULL,'RUN_PUBLISHED','hung',NULL);
+INSERT INTO "audit_entry" VALUES(29,'2027-01-02T11:18:37.680721+00:00',NULL,'RUN_PUBLISHED','engine',NULL);
+INSERT INTO "audit_entry" VALUES(30,'2027-01-02T11:18:37.730434+00:00',NULL,'RUN_PUBLISHED','game',NULL);
+INSERT INTO "audit_entry" VALUES(31,'2027-01-02T11:18:37.780895+00:00',NULL,'RUN_PUBLISHED','withdrawn',NULL);
+INSERT INTO "audit_entry" VALUES(32,'2027-01-02T11:18:38.140064+00:00',1,'WITHDRAWAL_REQUESTED','withdrawn','Sample.');
+INSERT INTO "audit_entry" VALUES(33,'2027-01-02T11:18:38.689909+00:00',NULL,'RUN_WITHDRAWN','withdrawn','Sample.');
+INSERT INTO "audit_entry" VALUES(34,'2027-01-02T11:18:38.813258+00:00',2,'RUN_REPORTED','waiting',NULL);
+INSERT INTO "audit_entry" VALUES(35,'2027-01-02T11:18:38.826405+00:00',2,'RUN_REPORTED','dismissed',NULL);
+INSERT INTO "audit_entry" VALUES(36,'2027-01-02T11:18:38.835449+00:00',1,'RUN_DISMISSED','dismissed','Sample.');
+INSERT INTO "audit_entry" VALUES(37,'2027-01-02T11:18:38.84849+00:00',2,'RUN_REPORTED','queued',NULL);
+INSERT INTO "audit_entry" VALUES(38,'2027-01-02T11:18:38.872596+00:00',2,'TREE_UPLOADED','queued','5 files, 133 bytes');
+INSERT INTO "audit_entry" VALUES(39,'2027-01-02T11:18:38.880486+00:00',1,'PUBLISH_REQUESTED','queued',NULL);
+INSERT INTO "audit_entry" VALUES(40,'2027-01-02T11:18:38.898302+00:00',5,'REVIEW_SUBMITTED','sprite','revision 1');
+CREATE TABLE board_entry (
+	variant_id INTEGER NOT NULL, 
+	model_id TEXT NOT NULL, 
+	rank INTEGER, 
+	merit DOUBLE, 
+	score DOUBLE, 
+	score_low DOUBLE, 
+	score_high DOUBLE, 
+	tier DOUBLE, 
+	fuel BIGINT, 
+	median_cost DOUBLE, 
+	median_run_time_seconds DOUBLE, 
+	completed INTEGER NOT NULL, 
+	failures INTEGER NOT NULL, 
+	catastrophic INTEGER NOT NULL, 
+	timed_out INTEGER NOT NULL, 
+	harness_error INTEGER NOT NULL, 
+	hung INTEGER NOT NULL, 
+	PRIMARY KEY (variant_id, model_id), 
+	FOREIGN KEY(variant_id) REFERENCES variant (id)
+);
+INSERT INTO "board_entry" VALUES(1,'sample/one',1,3.0,NULL,NULL,NULL,3.0,NULL,NULL,60.0,1,0,0,0,0,0);
+INSERT INTO "board_entry" VALUES(3,'sample/two',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1,0,0,0,1);
+INSERT INTO "board_entry" VALUES(5,'sample/one',1,-1234.0,NULL,NULL,NULL,NULL,1234,0.5,60.0,1,0,0,0,0,0);
+INSERT INTO "board_entry" VALUES(3,'sample/one',1,9.44444444444444419772e-01,9.44444444444444419772e-01,NULL,NULL,2.0,NULL,0.5,60.0,1,0,0,0,0,0);
+CREATE TABLE case_reference_build (
+	slug TEXT NOT NULL, 
+	version TEXT NOT NULL, 
+	variant TEXT NOT NULL, 
+	url TEXT NOT NULL, 
+	PRIMARY KEY (slug, version, variant)
+);
+INSERT INTO "case_reference_build" VALUES('rally','v1.0.0','base','https://rally.example');
+CREATE TABLE case_reference_sheet (
+	slug TEXT NOT NULL, 
+	version TEXT NOT NULL, 
+	variant TEXT NOT NULL, 
+	frames TEXT NOT NULL, 
+	PRIMARY KEY (slug, version, variant)
+);
+INSERT INTO "case_reference_sheet" VALUES('gem','v1.0.0','base','[0]');
+CREATE TABLE case_version (
+	slug TEXT NOT NULL, 
+	version TEXT NOT NULL, 
+	order_key TEXT NOT NULL, 
+	folder TEXT NOT NULL, 
+	test_type VARCHAR(24) NOT NULL, 
+	profile TEXT NOT NULL, 
+	PRIMARY KEY (slug, version), 
+	FOREIGN KEY(slug) REFERENCES test_case (slug)
+);
+INSERT INTO "case_version" VALUES('gem','v1.0.0','000000000001.000000000000.000000000000 ~','test-cases/gem/v1.0.0','ASSET_GENERATION','{"name":"gem","summary":null,"description":null,"changelog":null,"difficulty":null,"tags":[],"experimental":false,"asset_kind":"sprite","canvas":{"width":4,"height":4,"background":"transparent"},"frames":[0],"sequences":[],"errata":[]}');
+INSERT INTO "case_version" VALUES('ledger','v1.0.0','000000000001.000000000000.000000000000 ~','test-cases/ledger/v1.0.0','FULL_STACK','{"name":"ledger","summary":null,"description":null,"changelog":null,"difficulty":null,"tags":[],"experimental":false,"asset_kind":null,"canvas":null,"frames":[],"sequences":[],"errata":[]}');
+INSERT INTO "case_version" VALUES('rally','v1.0.0','000000000001.000000000000.000000000000 ~','test-cases/rally/v1.0.0','END_TO_END','{"name":"Rally","summary":null,"description":null,"changelog":null,"difficulty":null,"tags":[],"experimental":false,"asset_kind":null,"canvas":null,"frames":[],"sequences":[],"errata":[{"id":"unfair-serve","title":"The brief does not ask for a serve","body":"Sample data.","severity":"minor","date":null,"affects_scoring":false,"resolved_in":null,"variant":null,"review":"serve","exclude_from_score":true}]}');
+INSERT INTO "case_version" VALUES('sieve','v1.0.0','000000000001.000000000000.000000000000 ~','test-cases/sieve/v1.0.0','PERFORMANCE','{"name":"sieve","summary":null,"description":null,"changelog":null,"difficulty":null,"tags":[],"experimental":false,"asset_kind":null,"canvas":null,"frames":[],"sequences":[],"errata":[]}');
+INSERT INTO "case_version" VALUES('skirmish','v1.0.0','000000000001.000000000000.000000000000 ~','test-cases/skirmish/v1.0.0','ADVERSARIAL','{"name":"skirmish","summary":null,"description":null,"changelog":null,"difficulty":null,"tags":[],"experimental":false,"asset_kind":null,"canvas":null,"frames":[],"sequences":[],"errata":[]}');
+CREATE TABLE errand (
+	id INTEGER NOT NULL, 
+	kind VARCHAR(24) NOT NULL, 
+	run_id TEXT NOT NULL, 
+	requested_by INTEGER NOT NULL, 
+	requested_at TEXT NOT NULL, 
+	reason TEXT, 
+	status VARCHAR(24) NOT NULL, 
+	step TEXT, 
+	attempts INTEGER NOT NULL, 
+	error TEXT, 
+	finished_at TEXT, 
+	report TEXT, 
+	PRIMARY KEY (id), 
+	FOREIGN KEY(requested_by) REFERENCES account (id), 
+	FOREIGN KEY(run_id) REFERENCES run (id)
+);
+INSERT INTO "errand" VALUES(1,'PUBLISH','game',1,'2027-01-02T11:18:36.712614+00:00',NULL,'SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:37.73057+00:00','{"repository":"tcab-rally-codex-sample-one-game","source_file_count":5,"build_file_count":2,"redacted":[],"withheld":[],"breaches":[],"notes":[],"files":[]}');
+INSERT INTO "errand" VALUES(2,'PUBLISH','sprite',1,'2027-01-02T11:18:36.717238+00:00',NULL,'SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:37.084101+00:00','{"repository":null,"source_file_count":0,"build_file_count":0,"redacted":[],"withheld":[],"breaches":[],"notes":[],"files":[]}');
+INSERT INTO "errand" VALUES(3,'PUBLISH','engine',1,'2027-01-02T11:18:36.739712+00:00',NULL,'SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:37.681159+00:00','{"repository":"tcab-sieve-codex-sample-one-engine","source_file_count":4,"build_file_count":2,"redacted":[],"withheld":[],"breaches":[],"notes":[],"files":[]}');
+INSERT INTO "errand" VALUES(4,'PUBLISH','hung',1,'2027-01-02T11:18:36.756201+00:00',NULL,'SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:37.212933+00:00','{"repository":null,"source_file_count":0,"build_file_count":0,"redacted":[],"withheld":[],"breaches":[],"notes":["Only the run''s identity, state and metrics are released."],"files":[]}');
+INSERT INTO "errand" VALUES(5,'PUBLISH','withdrawn',1,'2027-01-02T11:18:36.774618+00:00',NULL,'SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:37.781052+00:00','{"repository":"tcab-rally-codex-sample-one-withdraw","source_file_count":4,"build_file_count":2,"redacted":[],"withheld":[],"breaches":[],"notes":[],"files":[]}');
+INSERT INTO "errand" VALUES(6,'PREVIEW','game',1,'2027-01-02T11:18:36.779013+00:00',NULL,'SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:37.446322+00:00','{"repository":"tcab-rally-codex-sample-one-game","source_file_count":5,"build_file_count":2,"redacted":[],"withheld":[],"breaches":[],"notes":[],"files":[{"exit":"repository","path":"README.md","size":8},{"exit":"repository","path":"dist/assets/game.js","size":8},{"exit":"repository","path":"dist/index.html","size":54},{"exit":"repository","path":"proof/title.png","size":77},{"exit":"repository","path":"src/game.js","size":8},{"exit":"build","path":"assets/game.js","size":8},{"exit":"build","path":"index.html","size":54},{"exit":"snapshot","path":"events.jsonl","size":52},{"exit":"snapshot","path":"implementation/proof/title.png","size":77}]}');
+INSERT INTO "errand" VALUES(7,'WITHDRAW','withdrawn',1,'2027-01-02T11:18:38.140285+00:00','Sample.','SUCCEEDED',NULL,1,NULL,'2027-01-02T11:18:38.690809+00:00','{"repository":"tcab-rally-codex-sample-one-withdraw","source_file_count":0,"build_file_count":0,"redacted":[],"withheld":[],"breaches":[],"notes":["tcab-rally-codex-sample-one-withdraw is no longer public.","Deployments deleted: 1. None is left.","Clones and forks of the repository, and copies of the build or the snapshot that others made or cached, cannot be recalled. Revoke any key that was public."],"files":[]}');
+INSERT INTO "errand" VALUES(8,'PUBLISH','queued',1,'2027-01-02T11:18:38.880733+00:00',NULL,'QUEUED',NULL,0,NULL,NULL,NULL);
+CREATE TABLE fact (
+	name TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	PRIMARY KEY (name)
+);
+INSERT INTO "fact" VALUES('snapshot.scheduled_at','2027-01-02T11:18:38.908518+00:00');
+INSERT INTO "fact" VALUES('snapshot.own_indexes','7f070773824e0850b7414edad78879da6106dbc8b298d67dc4ca2df0a2528138');
+INSERT INTO "fact" VALUES('snapshot.address','http://127.0.0.1:8790/public/source/.git http://.localhost:8790/');
+INSERT INTO "fact" VALUES('snapshot.switched_at','2027-01-02T11:18:38.496972+00:00');
+CREATE TABLE job (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	kind VARCHAR(24) NOT NULL, 
+	lane TEXT NOT NULL, 
+	errand_id INTEGER, 
+	created_at TEXT NOT NULL, 
+	due_at TEXT NOT NULL, 
+	offer_at TEXT NOT NULL, 
+	attempts INTEGER NOT NULL, 
+	lease_token TEXT, 
+	FOREIGN KEY(errand_id) REFERENCES errand (id)
+);
+INSERT INTO "job" VALUES(12,'PUBLISH','release:queued',8,'2027-01-02T11:18:38.881549+00:00','2027-01-02T11:18:38.881565+00:00','2027-01-02T11:18:38.881579+00:00',0,NULL);
+INSERT INTO "job" VALUES(13,'SNAPSHOT','snapshot',NULL,'2027-01-02T11:18:38.909735+00:00','2027-01-02T11:18:38.909308+00:00','2027-01-02T11:18:38.909308+00:00',0,NULL);
+CREATE TABLE model (
+	id TEXT NOT NULL, 
+	PRIMARY KEY (id)
+);
+INSERT INTO "model" VALUES('sample/one');
+INSERT INTO "model" VALUES('sample/two');
+CREATE TABLE placement (
+	run_id TEXT NOT NULL, 
+	repository TEXT, 
+	deploying_since TEXT, 
+	PRIMARY KEY (run_id), 
+	FOREIGN KEY(run_id) REFERENCES run (id)
+);
+INSERT INTO "placement" VALUES('game','tcab-rally-codex-sample-one-game','2027-01-02T11:18:37.612838+00:00');
+INSERT INTO "placement" VALUES('engine','tcab-sieve-codex-sample-one-engine','2027-01-02T11:18:37.58865+00:00');
+INSERT INTO "placement" VALUES('withdrawn','tcab-rally-codex-sample-one-withdraw','2027-01-02T11:18:37.71924+00:00');
+CREATE TABLE review (
+	revision INTEGER NOT NULL, 
+	reviewed_at TEXT NOT NULL, 
+	writeup TEXT NOT NULL, 
+	ratings TEXT NOT NULL, 
+	verdicts TEXT NOT NULL, 
+	id INTEGER NOT NULL, 
+	run_id TEXT NOT NULL, 
+	account_id INTEGER NOT NULL, 
+	rating VARCHAR(24) NOT NULL, 
+	earned_weight DOUBLE, 
+	exact_score TEXT, 
+	score DOUBLE, 
+	standing VARCHAR(24) NOT NULL, 
+	standing_reason TEXT, 
+	PRIMARY KEY (id), 
+	FOREIGN KEY(account_id) REFERENCES account (id), 
+	FOREIGN KEY(run_id) REFERENCES run (id), 
+	CONSTRAINT review_per_account UNIQUE (run_id, account_id)
+);
+INSERT INTO "review" VALUES(2,'2027-01-02T11:18:36.650592+00:00','Model-labelled sample data. Ünïcödé: 模型.','[{"domain":"solo","rating":"great"}]','[{"id":"serve","outcome":"pass","note":null},{"id":"bounce.top","outcome":"fail","note":null},{"id":"bounce.bottom","outcome":"pass","note":null},{"id":"bounce.side","outcome":"pass","note":null},{"id":"tally","outcome":"pass","note":null}]',1,'game',3,'GREAT',2.66666666666666651863e+00,'"8/9"',8.88888888888888839545e-01,'COUNTED',NULL);
+INSERT INTO "review" VALUES(1,'2027-01-02T11:18:36.665166+00:00','Model-labelled sample data. Ünïcödé: 模型.','[{"domain":"solo","rating":"scuffed"}]','[{"id":"serve","outcome":"pass","note":null},{"id":"bounce.top","outcome":"pass","note":null},{"id":"bounce.bottom","outcome":"pass","note":null},{"id":"bounce.side","outcome":"pass","note":null},{"id":"tally","outcome":"pass","note":null}]',2,'game',4,'SCUFFED',3.0,'"1"',1.0,'COUNTED',NULL);
+INSERT INTO "review" VALUES(1,'2027-01-02T11:18:36.677912+00:00','Model-labelled sample data. Ünïcödé: 模型.','[{"domain":"solo","rating":"broken"}]','[{"id":"serve","outcome":"pass","note":null},{"id":"bounce.top","outcome":"pass","note":null},{"id":"bounce.bottom","outcome":"pass","note":null},{"id":"bounce.side","outcome":"pass","note":null},{"id":"tally","outcome":"pass","note":null}]',3,'game',5,'BROKEN',3.0,'"1"',1.0,'EXCLUDED','Sample.');
+INSERT INTO "review" VALUES(1,'2027-01-02T11:18:36.708273+00:00','Model-labelled sample data. Ünïcödé: 模型.','[{"domain":"overall","rating":"great"}]','[]',4,'sprite',3,'GREAT',NULL,NULL,NULL,'COUNTED',NULL);
+INSERT INTO "review" VALUES(1,'2027-01-02T11:18:38.897827+00:00','Model-labelled sample data. Ünïcödé: 模型.','[{"domain":"overall","rating":"passable"}]','[]',5,'sprite',5,'PASSABLE',NULL,NULL,NULL,'COUNTED',NULL);
+CREATE TABLE review_desk (
+	run_id TEXT NOT NULL, 
+	account_id INTEGER NOT NULL, 
+	claimed_until TEXT, 
+	skipped BOOLEAN NOT NULL, 
+	draft TEXT, 
+	PRIMARY KEY (run_id, account_id), 
+	FOREIGN KEY(account_id) REFERENCES account (id), 
+	FOREIGN KEY(run_id) REFERENCES run (id)
+);
+INSERT INTO "review_desk" VALUES('sprite',3,NULL,0,'{"writeup": "Half"}');
+CREATE TABLE review_revision (
+	revision INTEGER NOT NULL, 
+	reviewed_at TEXT NOT NULL, 
+	writeup TEXT NOT NULL, 
+	ratings TEXT NOT NULL, 
+	verdicts TEXT NOT NULL, 
+	id INTEGER NOT NULL, 
+	review_id INTEGER NOT NULL, 
+	PRIMARY KEY (id), 
+	FOREIGN KEY(review_id) REFERENCES review (id)
+);
+INSERT INTO "review_revision" VALUES(1,'2027-01-02T11:18:36.640708+00:00','Model-labelled sample data. Ünïcödé: 模型.','[{"domain":"solo","rating":"great"}]','[{"id":"serve","outcome":"pass","note":null},{"id":"bounce.top","outcome":"pass","note":null},{"id":"bounce.bottom","outcome":"pass","note":null},{"id":"bounce.side","outcome":"pass","note":null},{"id":"tally","outcome":"fail","note":null}]',1,1);
+CREATE TABLE run (
+	id TEXT NOT NULL, 
+	state VARCHAR(24) NOT NULL, 
+	case_slug TEXT NOT NULL, 
+	case_version TEXT NOT NULL, 
+	variant_slug TEXT NOT NULL, 
+	model_id TEXT NOT NULL, 
+	harness TEXT NOT NULL, 
+	started_at TEXT NOT NULL, 
+	finished_at TEXT NOT NULL, 
+	run_time_seconds DOUBLE, 
+	cost DOUBLE, 
+	output_tokens BIGINT, 
+	correct BOOLEAN, 
+	fuel BIGINT, 
+	variant_id INTEGER, 
+	test_type VARCHAR(24), 
+	has_tree BOOLEAN NOT NULL, 
+	has_build BOOLEAN NOT NULL, 
+	review_count INTEGER NOT NULL, 
+	exact_score TEXT, 
+	score DOUBLE, 
+	rating VARCHAR(24), 
+	score_key DOUBLE NOT NULL GENERATED ALWAYS AS (coalesce(score, -1)) STORED, 
+	cost_key DOUBLE NOT NULL GENERATED ALWAYS AS (coalesce(-cost, -1.7976931348623e308)) STORED, 
+	wants_reviews BOOLEAN NOT NULL, 
+	ready BOOLEAN NOT NULL, 
+	publication_status VARCHAR(24), 
+	published BOOLEAN NOT NULL, 
+	published_at TEXT, 
+	source_repo TEXT, 
+	playable_build TEXT, 
+	commit_id TEXT, 
+	build_digest TEXT, 
+	withdrawn BOOLEAN NOT NULL, 
+	dismissed BOOLEAN NOT NULL, 
+	dismissal_reason TEXT, 
+	PRIMARY KEY (id), 
+	FOREIGN KEY(model_id) REFERENCES model (id), 
+	FOREIGN KEY(variant_id) REFERENCES variant (id)
+);
+INSERT INTO "run" VALUES('game','COMPLETED','rally','v1.0.0','base','sample/one','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,5000000000,NULL,NULL,3,'END_TO_END',1,1,2,'"17/18"',9.44444444444444419772e-01,'SCUFFED',1,0,'SUCCEEDED',1,'2027-01-02T11:18:37.723759+00:00','source:tcab-rally-codex-sample-one-game','build:game-d1522e066a9494c3-1151eb2af45a','980b9e8fa5db791a2aa55b6c92dcae682a1d9201','1151eb2af45a1a960258528a183a55cdb8f72b5d2faf3e39a162c4d960506e9e',0,0,NULL);
+INSERT INTO "run" VALUES('sprite','COMPLETED','gem','v1.0.0','base','sample/one','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,NULL,1000,NULL,NULL,1,'ASSET_GENERATION',1,0,2,NULL,NULL,'PASSABLE',1,0,'SUCCEEDED',1,'2027-01-02T11:18:37.051276+00:00',NULL,NULL,NULL,NULL,0,0,NULL);
+INSERT INTO "run" VALUES('engine','COMPLETED','sieve','v1.0.0','base','sample/one','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,1000,1,1234,5,'PERFORMANCE',1,1,0,NULL,NULL,NULL,0,0,'SUCCEEDED',1,'2027-01-02T11:18:37.6742+00:00','source:tcab-sieve-codex-sample-one-engine','build:engine-85aea18cf5c597b4-1151eb2af45a','d9d864986b6be0af0dc297de828980239141e0e9','1151eb2af45a1a960258528a183a55cdb8f72b5d2faf3e39a162c4d960506e9e',0,0,NULL);
+INSERT INTO "run" VALUES('hung','HUNG','rally','v1.0.0','base','sample/two','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,1000,NULL,NULL,3,'END_TO_END',0,0,0,NULL,NULL,NULL,0,0,'SUCCEEDED',1,'2027-01-02T11:18:37.153647+00:00',NULL,NULL,NULL,NULL,0,0,NULL);
+INSERT INTO "run" VALUES('withdrawn','TIMED_OUT','rally','v1.0.0','base','sample/one','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,1000,NULL,NULL,3,'END_TO_END',1,1,0,NULL,NULL,NULL,0,0,'SUCCEEDED',0,NULL,NULL,NULL,NULL,NULL,1,0,NULL);
+INSERT INTO "run" VALUES('waiting','COMPLETED','unknown','v1.0.0','base','sample/one','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,1000,NULL,NULL,NULL,NULL,0,0,0,NULL,NULL,NULL,0,0,NULL,0,NULL,NULL,NULL,NULL,NULL,0,0,NULL);
+INSERT INTO "run" VALUES('dismissed','INFRASTRUCTURE','rally','v1.0.0','base','sample/one','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,1000,NULL,NULL,3,'END_TO_END',0,0,0,NULL,NULL,NULL,0,0,NULL,0,NULL,NULL,NULL,NULL,NULL,0,1,'Sample.');
+INSERT INTO "run" VALUES('queued','CATASTROPHIC','rally','v1.0.0','base','sample/two','codex','2026-01-01T00:00:00+00:00','2026-07-01T10:30:00+00:00',60.0,0.5,1000,NULL,NULL,3,'END_TO_END',1,1,0,NULL,NULL,NULL,0,0,'QUEUED',0,NULL,NULL,NULL,NULL,NULL,0,0,NULL);
+CREATE TABLE run_report (
+	run_id TEXT NOT NULL, 
+	reported_at TEXT NOT NULL, 
+	digest TEXT NOT NULL, 
+	build_label TEXT NOT NULL, 
+	access_key TEXT NOT NULL, 
+	record TEXT NOT NULL, 
+	PRIMARY KEY (run_id), 
+	FOREIGN KEY(run_id) REFERENCES run (id)
+);
+INSERT INTO "run_report" VALUES('game','2027-01-02T11:18:36.585194+00:00','6bc42c0fb520a808ff1af59e35cef506f7ca7162824b87b372a9e884f5026cb7','r7a63fb4803271e42897ce7a6','00000000000000000000000000000001','{"id":"game","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":5000000000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[],"proofs":[{"id":"title","dest":"proof/title.png"}]},"links":{},"status":{"state":"completed","detail":null}}');
+INSERT INTO "run_report" VALUES('sprite','2027-01-02T11:18:36.694828+00:00','13ab73d8f2165c9ca077dbfaaa77befb390ebe67e6cc6a5b46f69fcb8bebcba9','r25d49d9aee1a3fbd8e25262b','00000000000000000000000000000002','{"id":"sprite","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"gem","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":null}},"validation":{"loaded":true,"checks":[]},"links":{},"status":{"state":"completed","detail":null}}');
+INSERT INTO "run_report" VALUES('engine','2027-01-02T11:18:36.721173+00:00','3fe332da582eebd4596bd04f0e5ec81218c62935c999c59206f4eaf7cd6284c7','r77127743d175c42f88645da2','00000000000000000000000000000003','{"id":"engine","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"sieve","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[],"performance":{"correct":true,"totalFuel":1234}},"links":{},"status":{"state":"completed","detail":null}}');
+INSERT INTO "run_report" VALUES('hung','2027-01-02T11:18:36.746262+00:00','8eb5de82e5176ea61355fdf202fa6afe7ae0a7753c695df991391821c96663db','rb30def6ae0a9fdb73b85eee4','00000000000000000000000000000004','{"id":"hung","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/two"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[]},"links":{},"status":{"state":"hung","detail":null}}');
+INSERT INTO "run_report" VALUES('withdrawn','2027-01-02T11:18:36.760602+00:00','84619dc694ba372831dbbe878244e2b5a68eb53396fbde0c0a7d510ce6c6c944','r3190dea832d147bbc11f9c28','00000000000000000000000000000005','{"id":"withdrawn","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[]},"links":{},"status":{"state":"timed_out","detail":null}}');
+INSERT INTO "run_report" VALUES('waiting','2027-01-02T11:18:38.807341+00:00','c27cdbb76082e6e91814d944e6c426a8d17bfb3d4c19a9398ce13980b4850f35','r78b569278ed4d7c3276085fa','00000000000000000000000000000006','{"id":"waiting","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"unknown","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[]},"links":{},"status":{"state":"completed","detail":"\u0000\ud800"}}');
+INSERT INTO "run_report" VALUES('dismissed','2027-01-02T11:18:38.824944+00:00','8ee6e796b700cb3faa131f065563c5da7aee4dbefeecb7d120509aa376d4ac94','r674d7d17157c3aa0205caad8','00000000000000000000000000000007','{"id":"dismissed","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[]},"links":{},"status":{"state":"infrastructure","detail":null}}');
+INSERT INTO "run_report" VALUES('queued','2027-01-02T11:18:38.843+00:00','f3de5e5a87eb11d180d4facd32a4caf5a46165aecb19ed08e5a7b80fd9623575','r0953cd26a9157e93d3177a3a','00000000000000000000000000000008','{"id":"queued","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","variant":"base","harnessSlug":"codex","modelId":"sample/two"},"tooling":{},"environment":{"os":"linux","containerImage":"sample"},"metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"validation":{"loaded":true,"checks":[]},"links":{},"status":{"state":"catastrophic","detail":null}}');
+CREATE TABLE run_tree (
+	run_id TEXT NOT NULL, 
+	uploaded_at TEXT NOT NULL, 
+	"key" TEXT NOT NULL, 
+	digest TEXT NOT NULL, 
+	file_count INTEGER NOT NULL, 
+	size BIGINT NOT NULL, 
+	build_root TEXT, 
+	dropped TEXT NOT NULL, 
+	media TEXT NOT NULL, 
+	PRIMARY KEY (run_id), 
+	FOREIGN KEY(run_id) REFERENCES run (id)
+);
+INSERT INTO "run_tree" VALUES('game','2027-01-02T11:18:36.610584+00:00','trees/5cf9a8fdab27496d8107d860f47da0bd','41bf6196ca8c7bf669d8bfb2198c32b2bbddde9321cdfc25ff9d1120b5439519',6,210,'implementation/dist','[]','[{"group":"proof","name":"title.png","path":"implementation/proof/title.png","kind":"image","label":"title","proof_id":"title","verdict_id":null,"index":null,"part":null}]');
+INSERT INTO "run_tree" VALUES('sprite','2027-01-02T11:18:36.701417+00:00','trees/72c4b32cb99044acb3105ad32373d07a','44d6fa14a312e89a3ef26af29f047d8b3c3c201fc10f9a57f968d376a75780bc',1,77,NULL,'[]','[{"group":"asset","name":"canvas.png","path":"implementation/canvas.png","kind":"image","label":"canvas.png","proof_id":null,"verdict_id":null,"index":null,"part":null}]');
+INSERT INTO "run_tree" VALUES('engine','2027-01-02T11:18:36.733326+00:00','trees/4ca742924bc349ea873d6bb739883e7d','d51ccdcd306eb39f13b6fb984cf28960cc1530d587a61ce4b84f882000ab7dec',5,133,'implementation/dist','[]','[]');
+INSERT INTO "run_tree" VALUES('withdrawn','2027-01-02T11:18:36.76905+00:00','trees/6ff6d1a19b824c05a895ef8fab86f11a','d51ccdcd306eb39f13b6fb984cf28960cc1530d587a61ce4b84f882000ab7dec',5,133,'implementation/dist','[]','[]');
+INSERT INTO "run_tree" VALUES('queued','2027-01-02T11:18:38.867129+00:00','trees/e50d70028b0d4dba8a405be37a84d096','d51ccdcd306eb39f13b6fb984cf28960cc1530d587a61ce4b84f882000ab7dec',5,133,'implementation/dist','[]','[]');
+CREATE TABLE snapshot_change (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	kind VARCHAR(24) NOT NULL, 
+	subject TEXT, 
+	at TEXT NOT NULL
+);
+INSERT INTO "snapshot_change" VALUES(9,'RUN','sprite','2027-01-02T11:18:38.904777+00:00');
+CREATE TABLE snapshot_object (
+	"key" TEXT NOT NULL, 
+	slot TEXT NOT NULL, 
+	state VARCHAR(24) NOT NULL, 
+	parent TEXT, 
+	entry TEXT, 
+	due_at TEXT, 
+	PRIMARY KEY ("key")
+);
+INSERT INTO "snapshot_object" VALUES('documents/cases/2fdc37e3b5a62e20358663c8c285bde8625373da30b16d98a9507520c3e4a44c.json','case:gem/v1.0.0','RETIRED','cases','{"slug":"gem","version":"v1.0.0","name":"gem","summary":null,"testType":"asset-generation","assetKind":"sprite","difficulty":null,"tags":[],"experimental":false,"runCount":0,"document":{"key":"documents/cases/2fdc37e3b5a62e20358663c8c285bde8625373da30b16d98a9507520c3e4a44c.json","sha256":"2fdc37e3b5a62e20358663c8c285bde8625373da30b16d98a9507520c3e4a44c","size":729}}','2027-01-02T12:18:37.843151+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/cases/8e5192675caabec7ab6ea4bf8d73a5a35ed8e19d54f14a47a4b6eb2cad988c11.json','case:ledger/v1.0.0','LIVE','cases','{"slug":"ledger","version":"v1.0.0","name":"ledger","summary":null,"testType":"full-stack","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":0,"document":{"key":"documents/cases/8e5192675caabec7ab6ea4bf8d73a5a35ed8e19d54f14a47a4b6eb2cad988c11.json","sha256":"8e5192675caabec7ab6ea4bf8d73a5a35ed8e19d54f14a47a4b6eb2cad988c11","size":715}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/cases/d9baff3b0f2afb4b1ddf6efa730761e5ee41b8d6a1bbcc1143debe8a34508b2d.json','case:rally/v1.0.0','RETIRED','cases','{"slug":"rally","version":"v1.0.0","name":"Rally","summary":null,"testType":"end-to-end","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":0,"document":{"key":"documents/cases/d9baff3b0f2afb4b1ddf6efa730761e5ee41b8d6a1bbcc1143debe8a34508b2d.json","sha256":"d9baff3b0f2afb4b1ddf6efa730761e5ee41b8d6a1bbcc1143debe8a34508b2d","size":2926}}','2027-01-02T12:18:37.843151+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/cases/6ad7f2bc423a8746dd24a417d983243bc698281ba6be6879ba32e539c877ba19.json','case:sieve/v1.0.0','RETIRED','cases','{"slug":"sieve","version":"v1.0.0","name":"sieve","summary":null,"testType":"performance","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":0,"document":{"key":"documents/cases/6ad7f2bc423a8746dd24a417d983243bc698281ba6be6879ba32e539c877ba19.json","sha256":"6ad7f2bc423a8746dd24a417d983243bc698281ba6be6879ba32e539c877ba19","size":465}}','2027-01-02T12:18:38.019515+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/cases/f8758db838ae7ed278b51dd1d466da0e48fae79014048a901db44784137a1ee7.json','case:skirmish/v1.0.0','LIVE','cases','{"slug":"skirmish","version":"v1.0.0","name":"skirmish","summary":null,"testType":"adversarial","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":0,"document":{"key":"documents/cases/f8758db838ae7ed278b51dd1d466da0e48fae79014048a901db44784137a1ee7.json","sha256":"f8758db838ae7ed278b51dd1d466da0e48fae79014048a901db44784137a1ee7","size":720}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/b10fafc0c7ecea7a2b031b9b0f5eabbc5c0d0f701abf80e4c05ab07306d72af7.json','model-list','RETIRED','model-list','{"key":"documents/lists/b10fafc0c7ecea7a2b031b9b0f5eabbc5c0d0f701abf80e4c05ab07306d72af7.json","sha256":"b10fafc0c7ecea7a2b031b9b0f5eabbc5c0d0f701abf80e4c05ab07306d72af7","size":32}','2027-01-02T12:18:37.843151+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/lists/5a50d1227c03bd0afd5928710745d6073b33c635fe4a89a0996602947b03fad7.json','case-list','RETIRED','case-list','{"key":"documents/lists/5a50d1227c03bd0afd5928710745d6073b33c635fe4a89a0996602947b03fad7.json","sha256":"5a50d1227c03bd0afd5928710745d6073b33c635fe4a89a0996602947b03fad7","size":1862}','2027-01-02T12:18:37.843151+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/runs/68551ad93a3cdc4ea7b8a370a4be96e60d1d6e945cd5bcc6dba252e818763392.json','run:hung','LIVE','shard:c44','{"id":"hung","publishedAt":"2027-01-02T11:18:37.153647Z","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","testType":"end-to-end","variant":"base","harnessSlug":"codex","modelId":"sample/two"},"state":"hung","metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"performance":null,"rating":null,"score":null,"reviewCount":0,"links":{"sourceRepo":null,"playableBuild":null},"document":{"key":"documents/runs/68551ad93a3cdc4ea7b8a370a4be96e60d1d6e945cd5bcc6dba252e818763392.json","sha256":"68551ad93a3cdc4ea7b8a370a4be96e60d1d6e945cd5bcc6dba252e818763392","size":1014}}',NULL);
+INSERT INTO "snapshot_object" VALUES('media/runs/4a046e33ecf7aced9bfd000747bb1fda/0db2e3dc3f34d1084d1116274d997ac86fda652fa092bcbf05736b2fe77359a9.png','run:sprite','LIVE',NULL,NULL,NULL);
+INSERT INTO "snapshot_object" VALUES('documents/runs/c4af4ae2c4b20988f87f4bcaf695fbfd4291ab335371d5e7ec5ba5aadebb3673.json','run:sprite','LIVE','shard:4a0','{"id":"sprite","publishedAt":"2027-01-02T11:18:37.051276Z","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"gem","testCaseVersion":"v1.0.0","testType":"asset-generation","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"state":"completed","metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":null}},"performance":null,"rating":"great","score":null,"reviewCount":1,"links":{"sourceRepo":null,"playableBuild":null},"document":{"key":"documents/runs/c4af4ae2c4b20988f87f4bcaf695fbfd4291ab335371d5e7ec5ba5aadebb3673.json","sha256":"c4af4ae2c4b20988f87f4bcaf695fbfd4291ab335371d5e7ec5ba5aadebb3673","size":1698}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/cases/1d48274c876295432eedc392fb6eeadf8fdc12ea31867ae0afe593d8dcb466e6.json','case:gem/v1.0.0','LIVE','cases','{"slug":"gem","version":"v1.0.0","name":"gem","summary":null,"testType":"asset-generation","assetKind":"sprite","difficulty":null,"tags":[],"experimental":false,"runCount":1,"document":{"key":"documents/cases/1d48274c876295432eedc392fb6eeadf8fdc12ea31867ae0afe593d8dcb466e6.json","sha256":"1d48274c876295432eedc392fb6eeadf8fdc12ea31867ae0afe593d8dcb466e6","size":972}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/cases/ac4c1b33d6d6a06583b8105e56f1eaa97b0c927de7baec0eaf609e73e4cd8a56.json','case:rally/v1.0.0','RETIRED','cases','{"slug":"rally","version":"v1.0.0","name":"Rally","summary":null,"testType":"end-to-end","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":1,"document":{"key":"documents/cases/ac4c1b33d6d6a06583b8105e56f1eaa97b0c927de7baec0eaf609e73e4cd8a56.json","sha256":"ac4c1b33d6d6a06583b8105e56f1eaa97b0c927de7baec0eaf609e73e4cd8a56","size":3174}}','2027-01-02T12:18:38.019515+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/lists/82c2b4f53e26eb39127883bba673aa67d0925c015203288efca20fe96421028b.json','model-list','RETIRED','model-list','{"key":"documents/lists/82c2b4f53e26eb39127883bba673aa67d0925c015203288efca20fe96421028b.json","sha256":"82c2b4f53e26eb39127883bba673aa67d0925c015203288efca20fe96421028b","size":247}','2027-01-02T12:18:38.019515+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/lists/d3c02cd8781aea5bdd8701bc649d27cc30407580a63b89efd5f1aad2b8514107.json','case-list','RETIRED','case-list','{"key":"documents/lists/d3c02cd8781aea5bdd8701bc649d27cc30407580a63b89efd5f1aad2b8514107.json","sha256":"d3c02cd8781aea5bdd8701bc649d27cc30407580a63b89efd5f1aad2b8514107","size":1862}','2027-01-02T12:18:38.019515+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/lists/b487bf67ff85fc56e35d92ee412c4129acabcea76e65ede71ec6eea99cfddd13.json','shard:4a0','LIVE','branch:4','{"prefix":"4a0","runCount":1,"document":{"key":"documents/lists/b487bf67ff85fc56e35d92ee412c4129acabcea76e65ede71ec6eea99cfddd13.json","sha256":"b487bf67ff85fc56e35d92ee412c4129acabcea76e65ede71ec6eea99cfddd13","size":726}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/27d51a4f47e739de4efb740ace6a670d74919d51f28aab61d4b9203d733c0d2b.json','shard:c44','LIVE','branch:c','{"prefix":"c44","runCount":1,"document":{"key":"documents/lists/27d51a4f47e739de4efb740ace6a670d74919d51f28aab61d4b9203d733c0d2b.json","sha256":"27d51a4f47e739de4efb740ace6a670d74919d51f28aab61d4b9203d733c0d2b","size":711}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/6679c6cbe1b4b2e3b48c7f1a861f5606408bab19afe2f4945e65b9932d0c14c8.json','branch:4','LIVE','runs','{"prefix":"4","runCount":1,"document":{"key":"documents/lists/6679c6cbe1b4b2e3b48c7f1a861f5606408bab19afe2f4945e65b9932d0c14c8.json","sha256":"6679c6cbe1b4b2e3b48c7f1a861f5606408bab19afe2f4945e65b9932d0c14c8","size":255}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/1b0b1f0a5db2dc55c5a4359771ced3c17c7f3ab4bc8692034dfb02751ddff9f5.json','branch:c','LIVE','runs','{"prefix":"c","runCount":1,"document":{"key":"documents/lists/1b0b1f0a5db2dc55c5a4359771ced3c17c7f3ab4bc8692034dfb02751ddff9f5.json","sha256":"1b0b1f0a5db2dc55c5a4359771ced3c17c7f3ab4bc8692034dfb02751ddff9f5","size":255}}',NULL);
+INSERT INTO "snapshot_object" VALUES('media/runs/ed9f6f25068608efd412958da4dfc193/dab74a4bc431a1c04fa9aa7a1b9ebd19af92bff904b8c5d76815ec26f3525f1d.jsonl','run:engine','LIVE',NULL,NULL,NULL);
+INSERT INTO "snapshot_object" VALUES('documents/runs/c0e174fa26cf6b15dafd2461ed6c06cb4c9ee2754e27ae4a7c29d97ad10145a6.json','run:engine','LIVE','shard:ed9','{"id":"engine","publishedAt":"2027-01-02T11:18:37.674200Z","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"sieve","testCaseVersion":"v1.0.0","testType":"performance","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"state":"completed","metrics":{"runTimeSeconds":60.0,"tokens":{"output":1000},"cost":{"comparable":0.5}},"performance":{"correct":true,"totalFuel":1234},"rating":null,"score":null,"reviewCount":0,"links":{"sourceRepo":"http://127.0.0.1:8790/public/source/tcab-sieve-codex-sample-one-engine.git","playableBuild":"http://engine-85aea18cf5c597b4-1151eb2af45a.localhost:8790/"},"document":{"key":"documents/runs/c0e174fa26cf6b15dafd2461ed6c06cb4c9ee2754e27ae4a7c29d97ad10145a6.json","sha256":"c0e174fa26cf6b15dafd2461ed6c06cb4c9ee2754e27ae4a7c29d97ad10145a6","size":1803}}',NULL);
+INSERT INTO "snapshot_object" VALUES('media/runs/6ca5cab77e702c787b4c14b3d3bf26ba/dab74a4bc431a1c04fa9aa7a1b9ebd19af92bff904b8c5d76815ec26f3525f1d.jsonl','run:game','LIVE',NULL,NULL,NULL);
+INSERT INTO "snapshot_object" VALUES('media/runs/6ca5cab77e702c787b4c14b3d3bf26ba/0db2e3dc3f34d1084d1116274d997ac86fda652fa092bcbf05736b2fe77359a9.png','run:game','LIVE',NULL,NULL,NULL);
+INSERT INTO "snapshot_object" VALUES('documents/runs/76f4a6cd20260bce869aee811d60eb9d8eae72cc32b28f390a2e5f4b04a8cc77.json','run:game','LIVE','shard:6ca','{"id":"game","publishedAt":"2027-01-02T11:18:37.723759Z","startedAt":"2026-01-01T00:00:00Z","finishedAt":"2026-07-01T10:30:00Z","subject":{"testCaseSlug":"rally","testCaseVersion":"v1.0.0","testType":"end-to-end","variant":"base","harnessSlug":"codex","modelId":"sample/one"},"state":"completed","metrics":{"runTimeSeconds":60.0,"tokens":{"output":5000000000},"cost":{"comparable":0.5}},"performance":null,"rating":"scuffed","score":{"value":0.9444444444444444,"earned":2.8333333333333335,"total":3.0},"reviewCount":2,"links":{"sourceRepo":"http://127.0.0.1:8790/public/source/tcab-rally-codex-sample-one-game.git","playableBuild":"http://game-d1522e066a9494c3-1151eb2af45a.localhost:8790/"},"document":{"key":"documents/runs/76f4a6cd20260bce869aee811d60eb9d8eae72cc32b28f390a2e5f4b04a8cc77.json","sha256":"76f4a6cd20260bce869aee811d60eb9d8eae72cc32b28f390a2e5f4b04a8cc77","size":3169}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/cases/77f04056a3776c194f86715592f510368f97ba0835a98682ed08fad0e72a3fc3.json','case:rally/v1.0.0','RETIRED','cases','{"slug":"rally","version":"v1.0.0","name":"Rally","summary":null,"testType":"end-to-end","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":3,"document":{"key":"documents/cases/77f04056a3776c194f86715592f510368f97ba0835a98682ed08fad0e72a3fc3.json","sha256":"77f04056a3776c194f86715592f510368f97ba0835a98682ed08fad0e72a3fc3","size":3446}}','2027-01-02T12:18:38.497581+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/cases/26543bfd0b3fc1eb496f08efb26d91ccd1b69b002e292607ae7178804c82f408.json','case:sieve/v1.0.0','LIVE','cases','{"slug":"sieve","version":"v1.0.0","name":"sieve","summary":null,"testType":"performance","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":1,"document":{"key":"documents/cases/26543bfd0b3fc1eb496f08efb26d91ccd1b69b002e292607ae7178804c82f408.json","sha256":"26543bfd0b3fc1eb496f08efb26d91ccd1b69b002e292607ae7178804c82f408","size":712}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/d6c72938839ab7e27ab8effe53a4c822966cf803f6d2c9f0ce260ab7a64a94df.json','model-list','RETIRED','model-list','{"key":"documents/lists/d6c72938839ab7e27ab8effe53a4c822966cf803f6d2c9f0ce260ab7a64a94df.json","sha256":"d6c72938839ab7e27ab8effe53a4c822966cf803f6d2c9f0ce260ab7a64a94df","size":247}','2027-01-02T12:18:38.497581+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/lists/61bcb2276ab94fa9c75db77c683a4bf5b849a3df442e888a03f085cb8fc89e22.json','case-list','RETIRED','case-list','{"key":"documents/lists/61bcb2276ab94fa9c75db77c683a4bf5b849a3df442e888a03f085cb8fc89e22.json","sha256":"61bcb2276ab94fa9c75db77c683a4bf5b849a3df442e888a03f085cb8fc89e22","size":1862}','2027-01-02T12:18:38.497581+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/lists/72e4c3b87b3f43ea0fa243cc71ed914fe4ea7c01545333e4087a1c55a2643b32.json','shard:6ca','LIVE','branch:6','{"prefix":"6ca","runCount":1,"document":{"key":"documents/lists/72e4c3b87b3f43ea0fa243cc71ed914fe4ea7c01545333e4087a1c55a2643b32.json","sha256":"72e4c3b87b3f43ea0fa243cc71ed914fe4ea7c01545333e4087a1c55a2643b32","size":916}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/151b4c7766a4be1bd1e158342c817605fa5e3a9a38c981e9b08d7c2a202b8170.json','shard:ed9','LIVE','branch:e','{"prefix":"ed9","runCount":1,"document":{"key":"documents/lists/151b4c7766a4be1bd1e158342c817605fa5e3a9a38c981e9b08d7c2a202b8170.json","sha256":"151b4c7766a4be1bd1e158342c817605fa5e3a9a38c981e9b08d7c2a202b8170","size":877}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/f19b848a875fb9aca52655240fc9a04bdc09c9aaef295e0de236e48b2aae6caf.json','branch:6','LIVE','runs','{"prefix":"6","runCount":1,"document":{"key":"documents/lists/f19b848a875fb9aca52655240fc9a04bdc09c9aaef295e0de236e48b2aae6caf.json","sha256":"f19b848a875fb9aca52655240fc9a04bdc09c9aaef295e0de236e48b2aae6caf","size":255}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/13842dded696550ccb4f2f8165e2706e6253475c7a0ae3b1b1771885d9b118bd.json','branch:e','LIVE','runs','{"prefix":"e","runCount":1,"document":{"key":"documents/lists/13842dded696550ccb4f2f8165e2706e6253475c7a0ae3b1b1771885d9b118bd.json","sha256":"13842dded696550ccb4f2f8165e2706e6253475c7a0ae3b1b1771885d9b118bd","size":255}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/190047324cec4f2f3a2f1bcffc97b2bc3dc1112613d61a5fe25e612d55f17b8b.json','branch:f','RETIRED','runs','{"prefix":"f","runCount":1,"document":{"key":"documents/lists/190047324cec4f2f3a2f1bcffc97b2bc3dc1112613d61a5fe25e612d55f17b8b.json","sha256":"190047324cec4f2f3a2f1bcffc97b2bc3dc1112613d61a5fe25e612d55f17b8b","size":255}}','2027-01-02T12:18:38.497581+00:00');
+INSERT INTO "snapshot_object" VALUES('documents/cases/df082e510f6183a5c3e4d1881d5dbf65a4b95bac457e8df3118efc1ca7caf7cb.json','case:rally/v1.0.0','LIVE','cases','{"slug":"rally","version":"v1.0.0","name":"Rally","summary":null,"testType":"end-to-end","assetKind":null,"difficulty":null,"tags":[],"experimental":false,"runCount":2,"document":{"key":"documents/cases/df082e510f6183a5c3e4d1881d5dbf65a4b95bac457e8df3118efc1ca7caf7cb.json","sha256":"df082e510f6183a5c3e4d1881d5dbf65a4b95bac457e8df3118efc1ca7caf7cb","size":3446}}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/96b165e30880f52239d599b2b37cde28a77ec9a71f6440953c1a38244f4a874a.json','model-list','LIVE','model-list','{"key":"documents/lists/96b165e30880f52239d599b2b37cde28a77ec9a71f6440953c1a38244f4a874a.json","sha256":"96b165e30880f52239d599b2b37cde28a77ec9a71f6440953c1a38244f4a874a","size":247}',NULL);
+INSERT INTO "snapshot_object" VALUES('documents/lists/283d5db651521a5d099f4a2b4f23fdf7cf4c196e241ca4d1252d87ce65bece54.json','case-list','LIVE','case-list','{"key":"documents/lists/283d5db651521a5d099f4a2b4f23fdf7cf4c196e241ca4d1252d87ce65bece54.json","sha256":"283d5db651521a5d099f4a2b4f23fdf7cf4c196e241ca4d1252d87ce65bece54","size":1862}',NULL);
+CREATE TABLE test_case (
+	slug TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	PRIMARY KEY (slug)
+);
+INSERT INTO "test_case" VALUES('gem','gem');
+INSERT INTO "test_case" VALUES('ledger','ledger');
+INSERT INTO "test_case" VALUES('rally','Rally');
+INSERT INTO "test_case" VALUES('sieve','sieve');
+INSERT INTO "test_case" VALUES('skirmish','skirmish');
+CREATE TABLE token (
+	id INTEGER NOT NULL, 
+	account_id INTEGER NOT NULL, 
+	parent_id INTEGER, 
+	kind VARCHAR(24) NOT NULL, 
+	digest TEXT NOT NULL, 
+	created_at TEXT NOT NULL, 
+	expires_at TEXT, 
+	revoked_at TEXT, 
+	PRIMARY KEY (id), 
+	FOREIGN KEY(account_id) REFERENCES account (id), 
+	FOREIGN KEY(parent_id) REFERENCES token (id)
+);
+INSERT INTO "token" VALUES(1,1,NULL,'BEARER','02b1915dcd7b39784de2c45557316482eb94a39c8924b6c93e1ced806710ead1','2027-01-02T11:18:36.568752+00:00',NULL,NULL);
+INSERT INTO "token" VALUES(2,2,NULL,'BEARER','1e078d37e1883a52b2db0207ffd6edd23ae62ea6a57148bae4a959598b5ff1d4','2027-01-02T11:18:36.579141+00:00',NULL,NULL);
+INSERT INTO "token" VALUES(3,3,NULL,'BEARER','0f76b67a1344b0de4ccc23ce5bc2a87794f24f45cb92b0855e280a206dc6f9a7','2027-01-02T11:18:36.632151+00:00',NULL,NULL);
+INSERT INTO "token" VALUES(4,4,NULL,'BEARER','4b360669b0d4aa7642196f08b3a05e8eb6785968dc90f23c7cf416f927b67a4c','2027-01-02T11:18:36.657741+00:00',NULL,'2027-01-02T11:18:36.689671+00:00');
+INSERT INTO "token" VALUES(5,5,NULL,'BEARER','42b9de6e607b59a3fcb8da22a81e2905c0513598da5ee31b306332b3f80c6eab','2027-01-02T11:18:36.67167+00:00',NULL,NULL);
+CREATE TABLE variant (
+	id INTEGER NOT NULL, 
+	case_slug TEXT NOT NULL, 
+	case_version TEXT NOT NULL, 
+	slug TEXT NOT NULL, 
+	position INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	description TEXT, 
+	measure VARCHAR(24) NOT NULL, 
+	total_weight DOUBLE NOT NULL, 
+	rubric TEXT NOT NULL, 
+	proofs TEXT NOT NULL, 
+	PRIMARY KEY (id), 
+	FOREIGN KEY(case_slug, case_version) REFERENCES case_version (slug, version), 
+	CONSTRAINT variant_identity UNIQUE (case_slug, case_version, slug)
+);
+INSERT INTO "variant" VALUES(1,'gem','v1.0.0','base',0,'Base',NULL,'TIER',0.0,'{"domains":[{"id":"overall","name":"Overall","description":null}],"checklist":[]}','[]');
+INSERT INTO "variant" VALUES(2,'ledger','v1.0.0','base',0,'Base',NULL,'SCORE',1.0,'{"domains":[{"id":"overall","name":"Overall","description":null}],"checklist":[{"id":"works","title":"It works","points":[{"id":"works","title":"It works","weight":"1","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]}]}','[]');
+INSERT INTO "variant" VALUES(3,'rally','v1.0.0','base',0,'Base',NULL,'SCORE',3.0,'{"domains":[{"id":"solo","name":"Solo","description":"One player."}],"checklist":[{"id":"serve","title":"The ball is served","points":[{"id":"serve","title":"The ball is served","weight":"1","text":null,"proof":null,"scored":false}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]},{"id":"bounce","title":"The ball bounces","points":[{"id":"bounce.top","title":"Top","weight":"1/3","text":null,"proof":null,"scored":true},{"id":"bounce.bottom","title":"Bottom","weight":"1/3","text":null,"proof":null,"scored":true},{"id":"bounce.side","title":"Side","weight":"1/3","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]},{"id":"tally","title":"Points are counted","points":[{"id":"tally","title":"Points are counted","weight":"2","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]}]}','[{"id":"title","name":"Title","dest":"proof/title.png"}]');
+INSERT INTO "variant" VALUES(4,'rally','v1.0.0','duel',1,'Duel',NULL,'SCORE',5.0,'{"domains":[{"id":"solo","name":"Solo","description":"One player."},{"id":"versus","name":"Versus","description":"Two players."}],"checklist":[{"id":"serve","title":"The ball is served","points":[{"id":"serve","title":"The ball is served","weight":"1","text":null,"proof":null,"scored":false}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]},{"id":"bounce","title":"The ball bounces","points":[{"id":"bounce.top","title":"Top","weight":"1/3","text":null,"proof":null,"scored":true},{"id":"bounce.bottom","title":"Bottom","weight":"1/3","text":null,"proof":null,"scored":true},{"id":"bounce.side","title":"Side","weight":"1/3","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]},{"id":"tally","title":"Points are counted","points":[{"id":"tally","title":"Points are counted","weight":"2","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]},{"id":"second-paddle","title":"A second paddle","points":[{"id":"second-paddle","title":"A second paddle","weight":"2","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]}]}','[{"id":"title","name":"Title","dest":"proof/title.png"}]');
+INSERT INTO "variant" VALUES(5,'sieve','v1.0.0','base',0,'Base',NULL,'FUEL',0.0,'{"domains":[],"checklist":[]}','[]');
+INSERT INTO "variant" VALUES(6,'skirmish','v1.0.0','base',0,'Base',NULL,'SCORE',1.0,'{"domains":[{"id":"overall","name":"Overall","description":null}],"checklist":[{"id":"works","title":"It works","points":[{"id":"works","title":"It works","weight":"1","text":null,"proof":null,"scored":true}],"text":null,"domain":null,"proof":null,"sequences":[],"frames":[]}]}','[]');
+CREATE INDEX audit_entry_run ON audit_entry (run_id, id);
+CREATE INDEX snapshot_object_by_parent ON snapshot_object (parent, state);
+CREATE INDEX snapshot_object_by_slot ON snapshot_object (slot, state);
+CREATE INDEX snapshot_object_by_state ON snapshot_object (state, due_at);
+CREATE INDEX ix_token_account_id ON token (account_id);
+CREATE UNIQUE INDEX ix_token_digest ON token (digest);
+CREATE INDEX ix_board_entry_model_id ON board_entry (model_id);
+CREATE INDEX run_by_case_slug_cost_key ON run (case_slug, cost_key, id);
+CREATE INDEX run_by_case_slug_finished_at ON run (case_slug, finished_at, id);
+CREATE INDEX run_by_case_slug_score_key ON run (case_slug, score_key, id);
+CREATE INDEX run_by_cost_key ON run (cost_key, id);
+CREATE INDEX run_by_finished_at ON run (finished_at, id);
+CREATE INDEX run_by_model_id_cost_key ON run (model_id, cost_key, id);
+CREATE INDEX run_by_model_id_finished_at ON run (model_id, finished_at, id);
+CREATE INDEX run_by_model_id_score_key ON run (model_id, score_key, id);
+CREATE INDEX run_by_score_key ON run (score_key, id);
+CREATE INDEX run_by_variant ON run (variant_id, model_id);
+CREATE INDEX run_dismissed ON run (finished_at, id) WHERE dismissed = 1;
+CREATE INDEX run_failed ON run (finished_at, id) WHERE publication_status = 'FAILED';
+CREATE INDEX run_queue ON run (review_count, published, finished_at, id) WHERE wants_reviews = 1;
+CREATE INDEX run_ready ON run (finished_at, id) WHERE ready = 1;
+CREATE INDEX run_unfinished ON run (state) WHERE state <> 'COMPLETED';
+CREATE INDEX errand_by_run ON errand (run_id, kind, id);
+CREATE UNIQUE INDEX errand_live ON errand (run_id, kind) WHERE status IN ('QUEUED', 'RUNNING');
+CREATE INDEX ix_placement_repository ON placement (repository);
+CREATE INDEX ix_review_desk_account_id ON review_desk (account_id);
+CREATE UNIQUE INDEX ix_run_report_build_label ON run_report (build_label);
+CREATE INDEX ix_job_offer_at ON job (offer_at);
+CREATE INDEX job_by_lane ON job (lane, id);
+CREATE INDEX ix_review_revision_review_id ON review_revision (review_id);
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('snapshot_change',9);
+INSERT INTO "sqlite_sequence" VALUES('job',13);
+COMMIT;

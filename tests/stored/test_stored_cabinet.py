@@ -1,0 +1,156 @@
+"""A cabinet that `scripts/make-stored-fixture` once wrote opens whole after every migration."""
+
+import hashlib
+import io
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from jobs.backup.tables import copy_tables, reflect_tables
+from jobs.redaction.scrubber import Scrubber
+from jobs.snapshot.reader import Snapshot
+from jobs.snapshot.verify import verify_snapshot
+from models.cabinet import Cabinet
+from models.database import Database
+from models.formats.records import parse_record
+from models.migrations.upgrade import find_migration, migrate
+from models.stores.trees import Tree, store_tree
+from models.tables.runs import Run, RunReport, RunTree
+from tests.support.released import read_folder
+from tests.support.runs import GAME_FILES, make_tar
+from tests.support.workers import drain
+
+FIXTURE = Path(__file__).with_name("cabinet")
+PUBLISHED = {"game", "sprite", "engine", "hung"}
+PRIVATE = {"withdrawn", "waiting", "dismissed", "queued"}
+
+
+@pytest.fixture
+def old_file(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite3")) as database:
+        database.executescript((FIXTURE / "database.sql").read_text(encoding="utf-8"))
+    return tmp_path / "old.sqlite3"
+
+
+@pytest.fixture
+def database_url(database, old_file, request):
+    """The fixture's rows, at the fixture's migration."""
+    if database == "sqlite":
+        return f"sqlite:///{old_file}"
+    url = request.getfixturevalue("postgres_url")
+    with (
+        closing(Database(f"sqlite:///{old_file}")) as old,
+        closing(Database(url)) as new,
+        old.read() as source,
+    ):
+        migrate(new, find_migration(source.connection()))
+        with new.write() as target:
+            copy_tables(source.connection(), target.connection())
+    return url
+
+
+@pytest.fixture
+def cabinet(settings):
+    shutil.copytree(FIXTURE, settings.data_dir)
+    with closing(Cabinet.open(settings)) as cabinet:
+        yield cabinet
+
+
+@pytest.fixture
+def overrides(tmp_path):
+    """With no checkout, the catalog that is read is the stored one."""
+    return {"backend_checkout": tmp_path / "nowhere", "snapshot_coalesce_ms": 0}
+
+
+def test_the_fixture_has_rows_in_every_table_and_no_key_or_local_path(old_file):
+    with closing(Database(f"sqlite:///{old_file}")) as old, old.read() as session:
+        tables = reflect_tables(session.connection())
+        empty = [table.name for table in tables if not session.exec(table.select()).first()]
+    text = b"".join(read_folder(FIXTURE).values()).decode(errors="replace")
+
+    assert (len(tables) > 15, empty) == (True, [])
+    assert Scrubber().scrub_text(text) == text
+    assert not [each for each in ("/tmp/", "/home/", "/root/", "tcab_") if each in text]
+
+
+def test_every_row_record_and_tree_reads_back(staff, old_file):
+    with closing(sqlite3.connect(old_file)) as old:
+        counts = {
+            table: old.execute(f'SELECT count(*) FROM "{table.__tablename__}"').fetchone()[0]
+            for table in stored_tables(old)
+        }
+
+    assert {table: len(staff.rows(table)) for table in counts} == counts
+    for report in staff.rows(RunReport):
+        assert parse_record(json.loads(report.record)).digest == report.digest
+    for row in staff.rows(RunTree):
+        tree = Tree.open(staff.cabinet.artifacts, row.key)
+        digests = [hashlib.sha256(tree.read(path)).hexdigest() for path in tree.files]
+        assert digests == [entry.sha256 for entry in tree.files.values()]
+        assert len(digests) == row.file_count > 0
+    # The same files must still give the same digest, or a reviewed run would refuse them.
+    again = store_tree(staff.cabinet.artifacts, io.BytesIO(make_tar(GAME_FILES)))
+    assert again.digest == staff.row(RunTree, "queued").digest
+
+
+def stored_tables(old):
+    names = {name for (name,) in old.execute("SELECT name FROM sqlite_master")}
+    tables = [mapper.class_ for mapper in Run.__mapper__.registry.mappers]
+    assert Run in tables
+    return [table for table in tables if table.__tablename__ in names]
+
+
+def test_the_api_shows_its_runs_reviews_and_boards(api):
+    entries = "entries { rank modelId score tier fuel failureCount }"
+    data = api.data(f"""{{
+      runs {{ nodes {{ id published }} }}
+      game: run(id: "game") {{
+        score rating metrics {{ outputTokens }} variant {{ totalWeight referenceBuild }}
+        reviews {{ reviewer {{ username closed }} score revisions {{ revision }} }}
+        setAsideReviews {{ standing }} artifacts {{ media {{ url }} }}
+        preview {{ report {{ sourceFileCount }} }}
+      }}
+      rally: leaderboard(slug: "rally") {{ {entries} }}
+      gem: leaderboard(slug: "gem") {{ {entries} }}
+      sieve: leaderboard(slug: "sieve") {{ {entries} }}
+    }}""")
+
+    game = data.pop("game")
+    runs = {run["id"]: run["published"] for run in data.pop("runs")["nodes"]}
+    assert runs == dict.fromkeys(PUBLISHED, True) | dict.fromkeys(PRIVATE, False)
+    assert {slug: [(*e.values(),) for e in board["entries"]] for slug, board in data.items()} == {
+        "rally": [
+            (1, "sample/one", 17 / 18, 2, None, 0),
+            (None, "sample/two", None, None, None, 1),
+        ],
+        "gem": [(1, "sample/one", None, 3, None, 0)],
+        "sieve": [(1, "sample/one", None, None, 1234, 0)],
+    }
+    assert (game["score"], game["rating"]) == (17 / 18, "SCUFFED")
+    assert game["metrics"] == {"outputTokens": 5_000_000_000}
+    assert game["variant"] == {"totalWeight": 3, "referenceBuild": "https://rally.example"}
+    assert [(*r["reviewer"].values(), r["score"], r["revisions"]) for r in game["reviews"]] == [
+        ("reviewer-1", False, 8 / 9, [{"revision": 1}]),
+        ("reviewer-2", True, 1, []),
+    ]
+    assert game["setAsideReviews"] == [{"standing": "EXCLUDED"}]
+    assert game["preview"]["report"]["sourceFileCount"] > 0
+    [proof] = game["artifacts"]["media"]
+    assert api.http.get(proof["url"]).content.startswith(b"\x89PNG")
+
+
+def test_its_snapshot_verifies_and_its_queued_work_is_done(cabinet):
+    stored = Snapshot(cabinet.public.stream)
+    assert verify_snapshot(stored).faults == []
+    assert {stored.run(entry).id for entry in stored.runs()} == PUBLISHED
+
+    drain(cabinet, patient=False)
+
+    current = Snapshot(cabinet.public.stream)
+    assert verify_snapshot(current).faults == []
+    assert {run.id for run in current.runs()} == {*PUBLISHED, "queued"}
+    assert [each.find_run("sprite").review_count for each in (stored, current)] == [1, 2]
