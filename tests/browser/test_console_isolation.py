@@ -5,6 +5,7 @@ import pytest
 from tests.browser.steps import press_button, sign_in
 from tests.console.planted import plant_scripts
 from tests.support.runs import GAME_FILES
+from tests.support.workers import wait_until
 
 # Each attempt gives what it got hold of, or "refused".
 HOSTILE_SCRIPT = """
@@ -25,6 +26,7 @@ const attempts = {
   popup: () => open("/elsewhere").name,
 };
 onclick = async () => {
+  onclick = null;
   const got = { ownCookies: document.cookie };
   for (const [name, attempt] of Object.entries(attempts)) {
     got[name] = await Promise.resolve().then(attempt).catch(() => "refused");
@@ -63,7 +65,8 @@ def test_a_hostile_build_gets_nothing_of_the_console(page, served, staff, watche
     build = page.locator("iframe").element_handle().content_frame()
     build.wait_for_function("window.onclick")
 
-    page.locator("iframe").click()
+    # A click that comes before the frame's first paint does not reach it.
+    wait_until(lambda: page.locator("iframe").click() or build.evaluate("!onclick"))
     got = build.wait_for_function("window.got").json_value()
 
     refused = ("cookie", "storage", "answer", "page", "navigation", "popup")

@@ -42,7 +42,7 @@ def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
 
     for key in ("Space", "ArrowDown", "PageDown", "End", "p"):
         page.keyboard.press(key, delay=50)
-    page.frames[1].wait_for_function("document.title === 'p'")
+    page.frames[1].wait_for_function("document.title === 'p'", polling=20)
 
     assert page.evaluate("scrollY") == before
     assert page.get_by_role("radio", checked=True).count() == 0

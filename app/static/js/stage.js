@@ -57,6 +57,16 @@ addEventListener("click", ({ target }) => {
   if (target.closest("[data-stage-load]")) load(stage);
   if (target.closest("[data-stage-fullscreen]")) toggleFullscreen(stage);
 });
+// Until a frame is first painted, a click focuses its element in this page and not its document.
+function passOnFocus(event) {
+  if (!event.target.matches?.("iframe")) return;
+  event.preventDefault();
+  event.target.blur();
+  event.target.contentWindow.focus();
+  showWhoHasKeys();
+}
+
+for (const type of ["click", "keydown"]) addEventListener(type, passOnFocus, { capture: true });
 addEventListener("fullscreenchange", () => {
   for (const button of document.querySelectorAll("[data-stage-fullscreen]")) {
     button.ariaPressed = button.closest("[data-stage]") === document.fullscreenElement;
