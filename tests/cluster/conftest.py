@@ -28,10 +28,10 @@ def operator(cluster):
 
 @pytest.fixture
 def settle(cluster):
-    """Wait until all work is done, and check every promise."""
+    """Wait until all work is done, and check every promise. Unless `patient`, skip backoffs."""
 
-    def settle():
-        wait_until(cluster.is_settled)
+    def settle(*, patient=True):
+        wait_until(lambda: cluster.is_settled() or (not patient and cluster.skip_waits()))
         assert find_broken_promises(cluster) == []
 
     return settle

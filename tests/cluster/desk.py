@@ -21,6 +21,7 @@ class Kind(NamedTuple):
     state: str
     has_repository: bool
     has_build: bool
+    case: str = "rally"
 
     @property
     def releases(self):
@@ -29,6 +30,7 @@ class Kind(NamedTuple):
 
 GAME = Kind("completed", has_repository=True, has_build=True)
 TIMED_OUT = Kind("timed_out", has_repository=True, has_build=True)
+ASSET = Kind("completed", has_repository=False, has_build=False, case="gem")
 SOURCE_ONLY = Kind("catastrophic", has_repository=True, has_build=False)
 STATISTIC = Kind("hung", has_repository=False, has_build=False)
 
@@ -52,15 +54,18 @@ class Operator:
 
     def report(self, kind, files=None):
         run_id, number = str(uuid.uuid4()), len(self.runs)
-        record = make_record(run_id, state=kind.state, model=f"sample/model-{number % _MODELS}")
+        model = f"sample/model-{number % _MODELS}"
+        record = make_record(run_id, case=kind.case, state=kind.state, model=model)
         self.runs[run_id] = Wish(kind)
         api = next(self._clients)
         run = api.one("mutation($r: JSON!) { reportRun(record: $r) { uploadUrl } }", r=record)
-        if kind.has_repository:
+        if kind is not STATISTIC:
             tar = make_tar(self._files(run_id) | (files or {}))
             api.http.post(run["uploadUrl"], content=tar, headers=api.headers).raise_for_status()
         if kind is GAME:
-            self._review(run_id, passes=number % len(_VERDICTS))
+            self._review(run_id, "solo", _VERDICTS, failing=_VERDICTS[: number % 3])
+        elif kind is ASSET:
+            self._review(run_id, "overall", (), failing=())
         return run_id
 
     def publish(self, *run_ids):
@@ -93,13 +98,13 @@ class Operator:
             "events.jsonl": GAME_FILES["events.jsonl"] + leak,
         }
 
-    def _review(self, run_id, *, passes):
+    def _review(self, run_id, domain, verdicts, *, failing):
         review = {
             "writeup": "It plays.",
-            "ratings": [{"domain": "solo", "rating": "GREAT"}],
+            "ratings": [{"domain": domain, "rating": "GREAT"}],
             "verdicts": [
-                {"id": verdict, "outcome": "PASS" if index <= passes else "FAIL"}
-                for index, verdict in enumerate(_VERDICTS)
+                {"id": verdict, "outcome": "FAIL" if verdict in failing else "PASS"}
+                for verdict in verdicts
             ],
         }
         submit = """mutation($id: ID!, $review: ReviewInput!) {

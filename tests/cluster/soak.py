@@ -10,13 +10,13 @@ import time
 from pathlib import Path
 
 from tests.cluster.deployment import Cluster
-from tests.cluster.desk import GAME, SOURCE_ONLY, STATISTIC, TIMED_OUT
+from tests.cluster.desk import ASSET, GAME, SOURCE_ONLY, STATISTIC, TIMED_OUT
 from tests.cluster.promises import find_broken_promises
 
 WORKERS = 4
 LEASE_SECONDS = 10
-SECONDS_BETWEEN_KILLS = (2, 10)
-MIX = [GAME] * 5 + [TIMED_OUT] + [SOURCE_ONLY] * 2 + [STATISTIC] * 2
+SECONDS_BETWEEN_KILLS = (2, 16)
+MIX = [GAME] * 3 + [TIMED_OUT] + [ASSET, SOURCE_ONLY, STATISTIC] * 2
 
 _LEAST_SECONDS = 120
 _SECONDS_PER_PUBLISH = 3

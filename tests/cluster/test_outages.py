@@ -92,7 +92,7 @@ def test_silent_buckets_and_hook_time_out_and_are_tried_again(cluster, operator,
 
     for stalled in stalls:
         stalled.wait()
-    settle()
+    settle(patient=False)
 
 
 @pytest.mark.parametrize("status", [403, 429, 500])
@@ -112,8 +112,7 @@ def test_refusing_buckets_and_hook_are_named_and_tried_again(cluster, operator, 
     cluster.r2.heal()
     wait_for_log(worker, f'"HTTP {status}"', since=since)
     cluster.site.heal()
-    wait_until(lambda: cluster.skip_waits() or cluster.is_settled())
-    settle()
+    settle(patient=False)
 
 
 def test_full_disk_fails_the_release_by_name_before_anything_leaves(cluster, operator, settle):

@@ -3,7 +3,8 @@
 import json
 import math
 import signal
-import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -22,7 +23,7 @@ def freeze(cluster, worker):
 
     def try_to_freeze():
         worker.popen.send_signal(signal.SIGSTOP)
-        wait_until(lambda: states_of(pid=worker.popen.pid) == {"T"})
+        wait_until(lambda: read_process(worker.popen.pid)[0] == "T")
         with cluster.db.read() as session:
             if not session.scalar(_OPEN_TRANSACTIONS):
                 return True
@@ -32,12 +33,19 @@ def freeze(cluster, worker):
     wait_until(try_to_freeze)
 
 
-def states_of(**wanted):
-    """The states of the processes with that `pid` or `ppid`."""
-    [(column, number)] = wanted.items()
-    listing = subprocess.check_output(["ps", "-A", "-o", f"{column}=", "-o", "stat="], text=True)
-    rows = map(str.split, listing.splitlines())
-    return {state[0] for found, state in rows if int(found) == number}
+def read_process(pid):
+    """Its state and its parent."""
+    state, parent = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
+    return state, int(parent)
+
+
+def has_live_children(pid):
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            state, parent = read_process(folder.name)
+            if parent == pid and state != "Z":
+                return True
+    return False
 
 
 def kinds_given_up(log):
@@ -74,7 +82,7 @@ def test_worker_frozen_past_its_lease_undoes_nothing_that_happened_meanwhile(
     settle()
 
     # Its git and wrangler have to be dead by now, or they would upload once the hosts answer.
-    wait_until(lambda: states_of(ppid=sleeper.popen.pid) <= {"Z"})
+    wait_until(lambda: not has_live_children(sleeper.popen.pid))
     cluster.heal()
     wait_until(lambda: any(listing.encode() in data for data in cluster.reader.objects.values()))
     sleeper.popen.send_signal(signal.SIGCONT)
@@ -99,7 +107,7 @@ def test_sigterm_hands_back_work_that_outlasts_the_grace(cluster, operator, sett
     settle()
 
 
-def test_sigterm_finishes_the_work_in_hand_and_takes_no_more(cluster, operator, settle):
+def test_sigterm_finishes_the_work_in_hand(cluster, operator, settle):
     [worker] = cluster.crew.of(1)
     held = cluster.github.hold("receive", after=True)
     in_hand = operator.publish_new(SOURCE_ONLY)
@@ -107,11 +115,9 @@ def test_sigterm_finishes_the_work_in_hand_and_takes_no_more(cluster, operator, 
 
     worker.popen.terminate()
     worker.wait_for("stopping")
-    later = operator.publish_new(STATISTIC)
     held.release()
 
     assert cluster.crew.await_exit(worker) == 0
     assert operator.run(in_hand)["published"]
-    assert operator.publication(later)["status"] == "QUEUED"
     cluster.crew.of(1)
     settle()

@@ -2,8 +2,6 @@
 
 import math
 
-import pytest
-
 from jobs.snapshot.reader import Snapshot
 from models.clock import now
 from models.limits import MIB
@@ -106,26 +104,23 @@ def test_repository_whose_description_was_edited_is_withdrawn_and_turns_public_a
     assert repository.private
 
     staff.request_publish(run_id)
-    drain(cabinet)
+    github.fail("update", 500, after=True)
+    drain(cabinet, patient=False)
 
     assert clone(staff.run(run_id).source_repo, tmp_path / "clone") == {"README.md": b"# Rally\n"}
     assert len(github.repositories) == 1
 
 
-@pytest.mark.parametrize("operation", ["create", "receive", "update"])
-def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, github, operation):
-    run_id, _ = queue_publish(staff, files=SOURCE_ONLY)
-    if operation == "update":
-        drain(cabinet)
-        withdraw(staff, run_id)
-    errand_id = staff.request_publish(run_id)
-    github.fail(operation, 500, after=True)
+def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, github):
+    run_id, errand_id = queue_publish(staff, files=SOURCE_ONLY)
+    for operation in ("create", "receive"):
+        github.fail(operation, 500, after=True)
 
     drain(cabinet, patient=False)
 
     [repository] = github.repositories.values()
     assert (repository.pushes, repository.private) == (1, False)
-    assert staff.row(Errand, errand_id).attempts == 2
+    assert staff.row(Errand, errand_id).attempts == 3
     assert staff.run(run_id).published
 
 

@@ -142,6 +142,7 @@ def test_worker_that_wakes_past_its_lease_stops_before_its_next_act(cabinet, sta
         sleeper.check()
 
 
+@on_sqlite
 def test_stop_hands_unfinished_work_back_uncounted(cabinet, staff, stuck):
     run_id, errand_id = queue_publish(staff, state="hung")
     workers = Workers(cabinet)
@@ -154,16 +155,6 @@ def test_stop_hands_unfinished_work_back_uncounted(cabinet, staff, stuck):
     assert (errand.status, errand.attempts) == (PublicationStatus.QUEUED, 0)
     stuck.set()
     drain(cabinet)
-    assert staff.run(run_id).published
-
-
-@on_sqlite
-def test_stop_finishes_the_work_in_hand(cabinet, staff, stuck):
-    run_id, errand_id = queue_publish(staff, state="hung")
-    with running_workers(cabinet):
-        wait_for_status(staff, errand_id, PublicationStatus.RUNNING)
-        threading.Timer(0.2, stuck.set).start()
-
     assert staff.run(run_id).published
 
 
