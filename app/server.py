@@ -1,7 +1,6 @@
 """Runs the backend: both listeners and, with no Redis set, the workers."""
 
 import gc
-import signal
 import socket
 import threading
 import time
@@ -57,19 +56,6 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         gc.freeze()
         stack.callback(gc.unfreeze)
         yield cabinet
-
-
-@contextmanager
-def stop_signal() -> Iterator[threading.Event]:
-    """An event that Ctrl-C or SIGTERM sets. After the block they act as usual again."""
-    stop = threading.Event()
-    stopping = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: stop.set()) for number in stopping]
-    try:
-        yield stop
-    finally:
-        for number, handler in zip(stopping, before, strict=True):
-            signal.signal(number, handler)
 
 
 def _listen(bind: Bind, variable: str) -> socket.socket:

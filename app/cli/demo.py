@@ -15,7 +15,7 @@ def demo() -> None:
 
     from app.demo.showroom import open_showroom, read_demo_settings
     from app.logs import configure_logging
-    from app.server import stop_signal
+    from app.signals import stop_signal
     from jobs.redaction.scrubber import Scrubber
 
     configure_logging(Scrubber.from_environment())

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 def serve() -> None:
     """Run the API, the console and the artifact service; with no Redis set, the workers too."""
     from app.cli.local import explaining_outages
-    from app.server import running, stop_signal
+    from app.server import running
+    from app.signals import stop_signal
 
     settings = _start_process()
     with explaining_outages(settings), running(settings) as cabinet, stop_signal() as stop:
@@ -23,7 +24,7 @@ def serve() -> None:
 def worker() -> None:
     """Run the workers of a deployment. SIGTERM lets the work in hand finish first."""
     from app.cli.local import local_cabinet
-    from app.server import stop_signal
+    from app.signals import stop_signal
     from jobs.runtime.workers import Workers
     from models.configuration import check_worker_settings
 
