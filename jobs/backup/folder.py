@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import orjson
+from models.disk import sync_path
 from pydantic import BaseModel, ValidationError
 
 from models.refusals import InvalidInput
 from models.settings import Settings
 from models.stores.buckets import is_key
-from models.stores.folder_bucket import sync_path
 
 ABOUT = "backup.json"
 DATABASE = "cabinet.sqlite3"

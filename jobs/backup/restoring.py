@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
+from models.disk import sync_path
 from sqlmodel import Session, select
 
 from jobs.backup import folder as layout
@@ -25,7 +26,7 @@ from models.operations.restoration import Move, Restored, prepare_restored
 from models.refusals import Conflict
 from models.settings import Settings
 from models.stores.buckets import Bucket
-from models.stores.folder_bucket import FolderBucket, sync_path
+from models.stores.folder_bucket import FolderBucket
 from models.tables.accounts import Account
 from models.tables.runs import Run
 

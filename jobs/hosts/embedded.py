@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from models.disk import sync_path
+
 from jobs.hosts.errors import HostError
 from jobs.hosts.git import check_git, init_bare
 from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
@@ -37,7 +39,7 @@ class _PublicFolder:
     def _add(self, prepared: Path, target: Path) -> None:
         """Move the folder `prepared` in, durably, unless `target` is there already."""
         for path in (*prepared.rglob("*"), prepared):
-            _sync(path)
+            sync_path(path)
         self._root.mkdir(parents=True, exist_ok=True)
         check_uninterrupted()
         try:
@@ -45,13 +47,13 @@ class _PublicFolder:
         except OSError as error:
             if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
                 raise
-        _sync(self._root)
+        sync_path(self._root)
 
     def _remove(self, target: Path) -> None:
         with scratch_folder(self._settings) as scratch, suppress(FileNotFoundError):
             check_uninterrupted()
             target.rename(scratch / "removed")
-            _sync(self._root)
+            sync_path(self._root)
 
 
 class EmbeddedSource(_PublicFolder):
@@ -108,10 +110,10 @@ class EmbeddedSource(_PublicFolder):
     def _put(self, target: Path, source: Path) -> None:
         with scratch_folder(self._settings) as scratch:
             copy = Path(shutil.copyfile(source, scratch / "copy"))
-            _sync(copy)
+            sync_path(copy)
             check_uninterrupted()
             copy.replace(target)
-            _sync(target.parent)
+            sync_path(target.parent)
 
 
 class EmbeddedBuilds(_PublicFolder):
@@ -139,11 +141,3 @@ class EmbeddedBuilds(_PublicFolder):
 
     def _label_start(self, branch: str) -> str:
         return hyphenate(f"{branch[:24]}-{fingerprint(f'{self._project}/{branch}', 16)}") + "-"
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

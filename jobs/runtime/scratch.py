@@ -1,12 +1,13 @@
 """Working folders. Each is locked while in use, so a killed worker's can be told from the rest."""
 
 import fcntl
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from models.disk import locked_folder
 
 from models.settings import Settings
 
@@ -17,20 +18,20 @@ def scratch_folder(settings: Settings) -> Iterator[Path]:
     root = _root(settings)
     with ExitStack() as stack:
         # Keeps a sweep from finding the new folder before it is locked.
-        with _locked(root, fcntl.LOCK_SH):
+        with locked_folder(root, fcntl.LOCK_SH):
             folder = Path(tempfile.mkdtemp(dir=root))
-            stack.enter_context(_locked(folder, fcntl.LOCK_EX))
+            stack.enter_context(locked_folder(folder, fcntl.LOCK_EX))
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         yield folder
 
 
 def sweep_scratch(settings: Settings) -> None:
     root = _root(settings)
-    with _locked(root, fcntl.LOCK_EX):
+    with locked_folder(root, fcntl.LOCK_EX):
         folders = list(root.iterdir())
     for folder in folders:
         in_use_or_gone = suppress(BlockingIOError, FileNotFoundError)
-        with in_use_or_gone, _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with in_use_or_gone, locked_folder(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
             shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -38,13 +39,3 @@ def _root(settings: Settings) -> Path:
     root = settings.data_dir / "scratch"
     root.mkdir(parents=True, exist_ok=True, mode=0o700)
     return root
-
-
-@contextmanager
-def _locked(folder: Path, how: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, how)
-        yield
-    finally:
-        os.close(descriptor)

@@ -1,14 +1,12 @@
 """The committed list of reference builds: `{env: {slug: {version: {variant: url}}}}`."""
 
-import fcntl
 import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from models.disk import locked_folder
 from models.formats.json_edits import Member, insert_member, members
 from models.formats.json_files import load_object
 from models.formats.text_files import decode_text, file_fault, read_bytes
@@ -50,7 +48,8 @@ def record_reference_build(
     path = (checkout / LOCKFILE).resolve()
     if not path.parent.is_dir():
         raise NotFound(f"{checkout} has no {LOCKFILE.parent}/ folder.")
-    with _locked(path.parent):
+    # The file itself is replaced, and a lock file would dirty the checkout.
+    with locked_folder(path.parent):
         before = _find_text(path) or "{}\n"
         after = _with_url(before, (env, slug, version, variant), url)
         if after != before:
@@ -107,17 +106,6 @@ def _with_url(text: str, keys: tuple[str, ...], url: str) -> str:
             return insert_member(text, parent.start, keys[depth:], url, depth)
         parent = member
     return text[: parent.start] + json.dumps(url) + text[parent.end :]
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Lock the folder itself: the file is replaced, and a lock file would dirty the checkout."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -1,7 +1,6 @@
 """A bucket that is a folder, shared safely by any number of processes on one machine."""
 
 import errno
-import fcntl
 import hashlib
 import os
 import shutil
@@ -13,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from models.disk import locked_folder, sync_path
 from models.stores.buckets import (
     CHUNK_BYTES,
     MissingObject,
@@ -94,9 +94,7 @@ class FolderBucket:
     ) -> None:
         with self._staged(key, lambda staged: staged.write_bytes(data)) as staged:
             self.root.mkdir(parents=True, exist_ok=True)
-            # The folder itself is the lock, so no lock file lies among the objects.
-            with _descriptor(self.root) as folder:
-                fcntl.flock(folder, fcntl.LOCK_EX)
+            with locked_folder(self.root):
                 found = self.find_versioned(key)
                 if (found[1] if found else None) != expected:
                     raise SwapLost(key)
@@ -213,18 +211,3 @@ def _make_folder(folder: Path) -> None:
         _make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
         sync_path(folder.parent)
-
-
-def sync_path(path: Path) -> None:
-    """Make a file's bytes, or a folder's names, durable."""
-    with _descriptor(path) as descriptor:
-        os.fsync(descriptor)
-
-
-@contextmanager
-def _descriptor(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

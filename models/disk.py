@@ -1,0 +1,30 @@
+"""Durability and locks on a local file system."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def sync_path(path: Path) -> None:
+    """Make a file's bytes, or a folder's names, durable."""
+    with _descriptor(path) as descriptor:
+        os.fsync(descriptor)
+
+
+@contextmanager
+def locked_folder(folder: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """Hold `flock` on the folder itself, which leaves no lock file in it."""
+    with _descriptor(folder) as descriptor:
+        fcntl.flock(descriptor, how)
+        yield
+
+
+@contextmanager
+def _descriptor(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
