@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from models.operations.snapshot_view import batched
+from models.batching import batched
 
 _AT_ONCE = 8
 _QUEUED = 64

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from models.batching import batched
+
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.documents import Author
 from jobs.snapshot.files import RunFiles, stage_files
@@ -12,7 +14,7 @@ from models.clock import in_seconds, now
 from models.formats import snapshot as public
 from models.formats.snapshot_layout import BRANCH_DIGITS, narrowed, shard_of, snapshot_id
 from models.operations.snapshot_ledger import BRANCH, CASE, RUN, SHARD, find_entries, find_slots
-from models.operations.snapshot_view import CaseView, Changes, RunView, View, batched
+from models.operations.snapshot_view import CaseView, Changes, RunView, View
 from models.rules.cases import version_order
 from models.rules.publishing import STATISTIC_ONLY
 

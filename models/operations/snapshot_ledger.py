@@ -12,12 +12,13 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from models.batching import batched
 from models.clock import in_seconds, now
 from models.database import Database, upsert
 from models.formats.snapshot_layout import shard_of
 from models.operations.facts import find_fact, set_fact
 from models.operations.leases import Lease, finish_job, hold_job
-from models.operations.snapshot_view import Changes, batched
+from models.operations.snapshot_view import Changes
 from models.operations.snapshots import ADDRESS, HOOK_DUE_AT, SWITCHED_AT, stamp
 from models.tables.snapshot import ObjectState, SnapshotObject
 from models.tables.work import Fact, SnapshotChange

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import islice
-from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from models.batching import batched
 from models.formats.snapshot import Ring
 from models.operations.aggregates import IS_COUNTED
 from models.rules.publishing import PUBLISHABLE_STATES
@@ -22,8 +21,6 @@ from models.tables.work import SnapshotChange
 from models.vocabulary import ChangeKind
 
 _RUNS_AT_ONCE = 50
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -77,12 +74,6 @@ def read_views(session: Session, changes: Changes) -> Iterator[View]:
     for slug, version in sorted(_touched_versions(session, changes)):
         yield _case(session, slug, version)
     yield _rings(session)
-
-
-def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
-    left = iter(values)
-    while batch := list(islice(left, size)):
-        yield batch
 
 
 def read_changes(session: Session) -> Changes:

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
+from models.batching import batched
 from models.cabinet import Cabinet
 from models.clock import now
-from models.operations.snapshot_view import batched
 from models.stores.trees import TREES_PREFIX, tree_objects
 from models.tables.runs import Run, RunTree
 

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +12,7 @@ from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from models.batching import batched
 from models.stores.buckets import (
     CHUNK_BYTES,
     MissingObject,
@@ -157,8 +157,7 @@ class S3Bucket:
                     yield StoredObject(found["Key"], found["Size"], found["LastModified"])
 
     def delete(self, keys: Iterable[str]) -> None:
-        left = filter(is_key, keys)
-        while batch := list(islice(left, DELETE_BATCH)):
+        for batch in batched(filter(is_key, keys), DELETE_BATCH):
             with self._explaining("delete", batch[0]):
                 answer = self._client.delete_objects(
                     Bucket=self.name,

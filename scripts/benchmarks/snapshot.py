@@ -15,13 +15,13 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import sqlalchemy as sa
+from models.batching import batched
 
 from jobs.snapshot.writer import write_snapshot
 from models.cabinet import Cabinet
 from models.formats.snapshot_layout import MEDIA_PREFIX
 from models.operations.aggregates import refresh_board
 from models.operations.ingest import ingest_catalog
-from models.operations.snapshot_view import batched
 from models.settings import Settings
 from models.tables.catalog import Variant
 from models.tables.reviews import Review

@@ -1,0 +1,14 @@
+"""Long sequences in batches."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    """`itertools.batched`, which Python 3.11 lacks."""
+    left = iter(values)
+    while batch := list(islice(left, size)):
+        yield batch
