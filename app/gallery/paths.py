@@ -1,9 +1,10 @@
 """Where each page lies. A page is a folder, whose path is relative to the gallery's root."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from models.digests import fingerprint
 
 _PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
 # Windows keeps the first names for devices, and hosts take the last for a page.
@@ -18,7 +19,7 @@ def segment(name: str) -> str:
     if _PLAIN.fullmatch(name) and not _TAKEN.fullmatch(name):
         return name
     words = "-".join(re.findall("[a-z0-9]+", name.lower()))[:60]
-    return f"{words or 'x'}_{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    return f"{words or 'x'}_{fingerprint(name, 16)}"
 
 
 def run_path(run_id: str) -> str:

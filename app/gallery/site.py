@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from models.digests import fingerprint
+
 from app.gallery import shapes
 from app.gallery.output import Files, Output
 from app.gallery.paths import RelativeUrls, root_from
@@ -94,7 +96,7 @@ class Site:
 
 
 def stamp_of(parts: Iterable[str]) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]
+    return fingerprint("\n".join(parts), 24)
 
 
 def static_files() -> Files:

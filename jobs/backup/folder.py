@@ -1,6 +1,5 @@
 """A backup's folder: what lies where, and the digests that tell a whole one from any other."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,9 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import orjson
-from models.disk import sync_path
+from models.digests import file_sha256
 from pydantic import BaseModel, ValidationError
 
+from models.disk import sync_path
 from models.refusals import InvalidInput
 from models.settings import Settings
 from models.stores.buckets import is_key
@@ -61,7 +61,7 @@ def seal(folder: Path, about: About) -> None:
         for path in walk(folder):
             if path != folder / INDEX:
                 _settle(path)
-                digest = None if path.is_dir() else _digest(path)
+                digest = None if path.is_dir() else file_sha256(path)
                 index.write(orjson.dumps([path.relative_to(folder).as_posix(), digest]) + b"\n")
     _settle(folder / INDEX)
     (folder / SEAL).write_bytes(_seal_of(folder))
@@ -106,16 +106,15 @@ def _find_fault(folder: Path, listed: Listed) -> str | None:
         return None
     if not (folder / listed.path).is_file():
         return f"{listed.path}: is missing"
-    return None if _digest(folder / listed.path) == listed.sha256 else f"{listed.path}: was altered"
+    return (
+        None
+        if file_sha256(folder / listed.path) == listed.sha256
+        else f"{listed.path}: was altered"
+    )
 
 
 def _seal_of(folder: Path) -> bytes:
-    return f"{_digest(folder / INDEX)}  {INDEX}\n".encode()
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return f"{file_sha256(folder / INDEX)}  {INDEX}\n".encode()
 
 
 def _settle(path: Path) -> None:

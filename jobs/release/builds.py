@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from models.digests import file_sha256
+
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.manifest import Manifest
@@ -44,7 +46,7 @@ def stage_build(
             continue
         with open_file(name) as source:
             if manifest.scrub(name, source, target / name):
-                digest.update(f"{name}\0{_digest_of(target / name)}\n".encode())
+                digest.update(f"{name}\0{file_sha256(target / name)}\n".encode())
     if not any(file.path == "index.html" for file in manifest.files):
         manifest.notes.append("The build has no index.html, so its link opens no page.")
     return StagedBuild(target, digest.hexdigest(), manifest)
@@ -74,8 +76,3 @@ def _why_withheld(name: str, host: BuildHost) -> str | None:
         return f"{host.name} does not serve this name"
     # In lower case, since the worker's file system may ignore case.
     return _SPECIAL_AT_ROOT.get(parts[0].lower())
-
-
-def _digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

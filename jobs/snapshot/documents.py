@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
+from models.digests import fingerprint
+
 from jobs.redaction.scrubber import MARKER, Scrubber
 from jobs.snapshot.files import RunFiles
 from models.formats import snapshot as public
-from models.formats.snapshot_layout import encode, narrowed, sha256
+from models.formats.snapshot_layout import encode, narrowed
 from models.links import Links, reference_frames_prefix
 from models.operations.snapshot_view import CaseView, RunView, VariantView
 from models.rules.boards import Standing
@@ -130,7 +132,7 @@ class Author:
     def _name(self, name: str) -> str:
         """Two names that differ only in a key stay two names."""
         scrubbed = self.scrubber.scrub_text(name)
-        return name if scrubbed == name else f"{scrubbed}-{sha256(name.encode())[:8]}"
+        return name if scrubbed == name else f"{scrubbed}-{fingerprint(name, 8)}"
 
     def _scrubbed(self, document: D, *private: str) -> D:
         data = encode(self.scrubber.scrub_json(document.model_dump(mode="json")))

@@ -1,6 +1,5 @@
 """The scrubbed copies of a run's events and media. Nothing in a run's tree can make this fail."""
 
-import hashlib
 import io
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import structlog
+from models.digests import file_sha256
 
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models import limits
@@ -118,8 +118,7 @@ class _Staging:
         )
 
     def _keep(self, path: str, extension: str) -> Stored:
-        with self._copy.open("rb") as copy:
-            digest = hashlib.file_digest(copy, "sha256").hexdigest()
+        digest = file_sha256(self._copy)
         key = media_key(self._run_id, digest, extension)
         self.files.copies[key] = self._copy.replace(self._copy.with_name(Path(key).name))
         self.files.sizes[path] = self.files.copies[key].stat().st_size

@@ -7,11 +7,13 @@ from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
+from models.digests import sha256
+
 from models import limits
 from models.cabinet import Cabinet
 from models.formats.media_types import media_type
 from models.formats.snapshot import Document, Part, Stored
-from models.formats.snapshot_layout import document_key, encode, sha256
+from models.formats.snapshot_layout import document_key, encode
 from models.operations.leases import Lease
 from models.operations.snapshot_ledger import adopt_objects, stage_objects
 from models.tables.snapshot import ObjectState, SnapshotObject

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from models.digests import sha256
 from sqlalchemy.exc import DBAPIError
 
 from jobs.redaction.scrubber import Scrubber
@@ -16,7 +17,7 @@ from jobs.snapshot.outbox import Outbox
 from models import limits
 from models.cabinet import Cabinet
 from models.formats.snapshot import Index
-from models.formats.snapshot_layout import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, encode, sha256
+from models.formats.snapshot_layout import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, encode
 from models.operations import snapshot_ledger as ledger
 from models.operations.leases import Lease
 from models.operations.snapshot_view import Changes, View, read_changes, read_views

@@ -1,6 +1,5 @@
 """How the snapshot's objects are spelt and named."""
 
-import hashlib
 import json
 import posixpath
 import re
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic.json_schema import models_json_schema
 
+from models.digests import fingerprint, sha256
 from models.formats.media_types import media_type
 from models.formats.snapshot import (
     Branch,
@@ -38,12 +38,8 @@ def encode(value: Any) -> bytes:
     return _SURROGATE.sub("\ufffd", text).encode() + b"\n"
 
 
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
 def shard_of(run_id: str) -> str:
-    return sha256(run_id.encode())[:SHARD_DIGITS]
+    return fingerprint(run_id, SHARD_DIGITS)
 
 
 def document_key(folder: str, digest: str) -> str:
@@ -52,7 +48,7 @@ def document_key(folder: str, digest: str) -> str:
 
 def media_key(run_id: str, digest: str, extension: str) -> str:
     """No two runs share an object, so that one run's can be deleted without a look at others."""
-    return f"{MEDIA_PREFIX}{sha256(run_id.encode())[:32]}/{digest}{extension}"
+    return f"{MEDIA_PREFIX}{fingerprint(run_id, 32)}/{digest}{extension}"
 
 
 def inert_extension(name: str) -> str:

@@ -1,7 +1,8 @@
 """The names under which a run is released."""
 
-import hashlib
 import re
+
+from models.digests import fingerprint
 
 REPOSITORY_CHARACTERS = 100
 _SHORT_ID_CHARACTERS = 8
@@ -11,10 +12,6 @@ _MARK = "Test Cabinet run"
 
 def hyphenate(text: str) -> str:
     return re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")
-
-
-def fingerprint(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
 def repository_names(run_id: str, case_slug: str, harness: str, model_id: str) -> list[str]:

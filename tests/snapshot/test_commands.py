@@ -8,13 +8,14 @@ from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from models.digests import sha256
 from typer.testing import CliRunner
 
 from app.cli.main import app as tcab
 from jobs.snapshot import rebuild
 from models.cabinet import Cabinet
 from models.formats.snapshot import Index
-from models.formats.snapshot_layout import INDEX_KEY, encode, sha256, snapshot_id
+from models.formats.snapshot_layout import INDEX_KEY, encode, snapshot_id
 from models.operations.ingest import ingest_catalog
 from models.settings import Settings
 from tests.snapshot.helpers import PNG, on_sqlite, reachable, serving, with_proofs

@@ -1,0 +1,18 @@
+"""SHA-256, in hex."""
+
+import hashlib
+from pathlib import Path
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(text: str, length: int) -> str:
+    """The first digits of the text's digest."""
+    return sha256(text.encode())[:length]
