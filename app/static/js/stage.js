@@ -10,17 +10,7 @@ export function giveKeys(stage) {
 function load(stage) {
   const template = stage.querySelector("template");
   template.parentElement.replaceChildren(template, template.content.cloneNode(true));
-  // A build loads in a process of its own, to which Chromium does not pass the frame's focus.
-  stage.querySelector("iframe").addEventListener("load", ({ target }) => {
-    if (document.activeElement === target) target.contentWindow.focus();
-  });
   stage.scrollIntoView({ block: "nearest" });
-  // The frame's first, empty document takes the focus, and the game's does not always inherit it.
-  const frame = stage.querySelector("iframe");
-  frame.addEventListener(
-    "load",
-    () => document.activeElement === frame && frame.contentWindow.focus(),
-  );
   giveKeys(stage);
 }
 
@@ -57,6 +47,13 @@ addEventListener("click", ({ target }) => {
   if (target.closest("[data-stage-load]")) load(stage);
   if (target.closest("[data-stage-fullscreen]")) toggleFullscreen(stage);
 });
+// A build loads in a process of its own, to which Chromium does not pass the frame's focus.
+function keepFocus({ target }) {
+  if (target === document.activeElement) target.contentWindow?.focus();
+}
+
+document.addEventListener("load", keepFocus, { capture: true });
+
 // Until a frame is first painted, a click focuses its element in this page and not its document.
 function passOnFocus(event) {
   if (!event.target.matches?.("iframe")) return;
