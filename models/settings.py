@@ -1,6 +1,5 @@
 """The backend's settings, read from `TCAB_*` variables. docs/settings.md describes each."""
 
-import ipaddress
 import os
 import re
 from pathlib import Path
@@ -17,6 +16,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from models.addresses import is_loopback_host
 from models.refusals import InvalidInput
 
 
@@ -26,10 +26,7 @@ class Bind(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback_host(self.host)
 
     @property
     def url(self) -> str:

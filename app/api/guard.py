@@ -1,9 +1,9 @@
 """Keeps other sites, and runs' builds, away from the API and the console."""
 
-import ipaddress
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from models.addresses import is_beyond_dns, origin_of
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.refusals import refusal_response
@@ -18,12 +18,9 @@ class Guard:
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        own = [urlsplit(settings.public_url)] if settings.public_url else []
-        self._origins = {
-            *settings.allowed_origins,
-            *(f"{url.scheme}://{url.netloc}" for url in own),
-        }
-        self._names = {"localhost", settings.backend_bind.host}
+        own = [origin_of(settings.public_url)] if settings.public_url else []
+        self._origins = {*settings.allowed_origins, *own}
+        self._names = {settings.backend_bind.host}
         self._names |= {str(urlsplit(origin).hostname) for origin in self._origins}
         self._judge = lru_cache(maxsize=256)(self._find_fault)
 
@@ -49,7 +46,6 @@ class Guard:
     def _is_ours(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            # No other site's page can have an address for its host.
-            return name in self._names or bool(ipaddress.ip_address(name))
         except ValueError:
             return False
+        return name in self._names or is_beyond_dns(name)

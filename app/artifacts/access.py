@@ -1,10 +1,10 @@
 """Who may read a run's private files."""
 
-import ipaddress
 import re
 import secrets
 from urllib.parse import urlsplit
 
+from models.addresses import is_beyond_dns
 from starlette.requests import Request
 
 from app.api.credentials import find_bearer
@@ -46,11 +46,7 @@ def _has_key(request: Request, files: RunFiles) -> bool:
 def _check_host(cabinet: Cabinet, request: Request) -> None:
     """A foreign site could read open files by pointing its own name at this address."""
     host = requested_host(request)
-    if host in ("localhost", urlsplit(cabinet.links.artifacts).hostname):
-        return
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
+    if host != urlsplit(cabinet.links.artifacts).hostname and not is_beyond_dns(host):
         raise Forbidden(
             f"This service does not answer as {host}. TCAB_ARTIFACTS_PUBLIC_URL sets its name."
-        ) from None
+        )

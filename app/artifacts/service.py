@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
 
+from models.addresses import origin_of
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -98,11 +99,10 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
 
 
 def _console_origins(cabinet: Cabinet) -> list[str]:
-    console = urlsplit(cabinet.links.console)
     port = cabinet.settings.backend_bind.port
     on_this_machine = [f"http://{host}:{port}" for host in ("localhost", "127.0.0.1", "[::1]")]
     return [
-        f"{console.scheme}://{console.netloc}",
+        origin_of(cabinet.links.console),
         *([] if cabinet.settings.public_url else on_this_machine),
         *cabinet.settings.allowed_origins,
     ]

@@ -1,14 +1,14 @@
 """The headers of every console page. They let it load nothing but our own files and builds."""
 
-from urllib.parse import urlsplit
+from models.addresses import origin_of
 
 from app.viewers import script_sources
 from models.links import Links
 
 
 def page_headers(links: Links) -> dict[str, str]:
-    artifacts = _origin(links.artifacts)
-    snapshot = _origin(links.snapshot) if links.snapshot else ""
+    artifacts = origin_of(links.artifacts)
+    snapshot = origin_of(links.snapshot) if links.snapshot else ""
     policy = {
         "default-src": "'none'",
         "script-src": f"'self' {script_sources('/static/')}",
@@ -17,7 +17,7 @@ def page_headers(links: Links) -> dict[str, str]:
         "media-src": artifacts,
         "connect-src": f"'self' {artifacts}",
         # A reference build is wherever the catalog's lockfile says, so any secure host may be one.
-        "frame-src": f"{_origin(links.build('*'))} https:",
+        "frame-src": f"{origin_of(links.build('*'))} https:",
         "form-action": "'self'",
         "base-uri": "'none'",
         "frame-ancestors": "'none'",
@@ -30,8 +30,3 @@ def page_headers(links: Links) -> dict[str, str]:
         "Referrer-Policy": "same-origin",
         "X-Content-Type-Options": "nosniff",
     }
-
-
-def _origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
