@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jobs.drawing.actions import DrawingError
 from jobs.hosts.errors import HostError
+from jobs.redaction.opening import open_scrubber
 from jobs.redaction.scrubber import Fate, Scrubber
 from jobs.references.environments import check_site_credentials, open_frames_bucket, open_site_host
 from jobs.references.selection import Reference
@@ -14,7 +15,6 @@ from jobs.references.sheets import draw_frames, upload_frames
 from jobs.references.shell import ReferenceFailed
 from jobs.references.sites import build_site
 from jobs.release.builds import stage_folder
-from jobs.runtime.failures import open_scrubber
 from models.formats.lockfile import read_reference_builds, record_reference_build
 from models.limits import REFERENCE_SECONDS
 from models.links import Links, reference_frames_prefix

@@ -6,18 +6,14 @@ import traceback
 from datetime import datetime
 
 import structlog
-from pydantic import SecretStr
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from jobs.hosts.errors import HostError
-from jobs.redaction.environment import find_credentials
 from jobs.redaction.scrubber import Scrubber
+from models.limits import ERROR_CHARACTERS
 from models.refusals import Refusal
 from models.rules.text import made_storable
-from models.settings import Settings
 from models.stores.buckets import StoreError
-
-ERROR_CHARACTERS = 4_000
 
 log = structlog.get_logger()
 
@@ -29,14 +25,6 @@ class NotYet(Exception):
         super().__init__(why)
         self.until = until
         self.why = why
-
-
-def open_scrubber(settings: Settings) -> Scrubber:
-    """A scrubber that knows the credentials in the environment and those in `settings`."""
-    values = {
-        name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)
-    }
-    return Scrubber.from_environment(also=find_credentials(values))
 
 
 def explain(error: Exception, scrubber: Scrubber) -> str:

@@ -13,8 +13,8 @@ from dramatiq.brokers.stub import StubBroker
 
 from jobs.actors import declare_actors
 from jobs.hosts.opening import open_hosts
+from jobs.redaction.opening import open_scrubber
 from jobs.runtime.attempts import Workshop
-from jobs.runtime.failures import open_scrubber
 from jobs.runtime.outages import Outage
 from jobs.runtime.relay import Relay
 from jobs.runtime.runner import Runner
