@@ -10,6 +10,7 @@ from pydantic import SecretStr
 
 from jobs.doctor.findings import Doubt, Fault
 from jobs.doctor.machine import require_writable
+from jobs.runtime.brokers import open_redis
 from models.database import Database, find_sqlite_file
 from models.formats.snapshot_layout import INDEX_KEY
 from models.links import REFERENCES_PREFIX
@@ -22,7 +23,6 @@ from models.stores.trees import TREES_PREFIX
 
 NEGLECTED_SECONDS = 600
 
-_REDIS_SECONDS = 5
 _MAY_WRITE = sa.text(
     "SELECT current_setting('transaction_read_only') = 'off' "
     "AND has_schema_privilege(current_schema(), 'CREATE')"
@@ -70,11 +70,7 @@ def _check_queue(db: Database) -> None:
 
 def check_redis(url: SecretStr) -> str:
     try:
-        with redis.Redis.from_url(
-            url.get_secret_value(),
-            socket_timeout=_REDIS_SECONDS,
-            socket_connect_timeout=_REDIS_SECONDS,
-        ) as client:
+        with open_redis(url) as client:
             # The broker writes through a script. This one deletes a key that does not exist.
             client.eval("return redis.call('del', KEYS[1])", 1, f"tcab:{_name_probe()}")
     except ValueError:

@@ -5,16 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 
-import redis
 import structlog
-from dramatiq import Broker, Worker
-from dramatiq.brokers.redis import RedisBroker
-from dramatiq.brokers.stub import StubBroker
+from dramatiq import Worker
 
 from jobs.actors import declare_actors
 from jobs.hosts.opening import open_hosts
 from jobs.redaction.opening import open_scrubber
 from jobs.runtime.attempts import Workshop
+from jobs.runtime.brokers import open_broker
 from jobs.runtime.outages import Outage
 from jobs.runtime.relay import Relay
 from jobs.runtime.runner import Runner
@@ -22,7 +20,6 @@ from jobs.runtime.scratch import sweep_scratch
 from jobs.runtime.sequel import Sequel
 from models.cabinet import Cabinet
 from models.operations.leases import recall_offers
-from models.settings import Settings
 from models.vocabulary import JobKind
 
 GRACE_SECONDS = 20
@@ -30,7 +27,6 @@ GRACE_SECONDS = 20
 
 _IDLE_MILLISECONDS = 100
 _WIND_DOWN_SECONDS = 3
-_REDIS_TIMEOUT_SECONDS = 5
 
 log = structlog.get_logger()
 
@@ -49,7 +45,7 @@ class Workers:
         self._shop = Workshop(
             cabinet, open_scrubber(settings), open_hosts(settings), Sequel(after_snapshot)
         )
-        self._broker, ping = _open_broker(settings)
+        self._broker, ping = open_broker(settings)
         wake = threading.Event()
         self._runner = Runner(self._shop, after_job=wake.set)
         actors = declare_actors(self._broker, self._runner)
@@ -108,19 +104,6 @@ class Workers:
                 self._stopped.wait(self._lease_seconds)
 
         return threading.Thread(target=loop, name=task, daemon=True)
-
-
-def _open_broker(settings: Settings) -> tuple[Broker, Callable[[], object]]:
-    """The broker and its ping. It has no middleware: retries and time limits are not its job."""
-    if settings.redis_url is None:
-        return StubBroker(middleware=[]), lambda: None
-    client = redis.Redis.from_url(
-        settings.redis_url.get_secret_value(),
-        socket_timeout=_REDIS_TIMEOUT_SECONDS,
-        socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
-    )
-    broker = RedisBroker(client=client, namespace="tcab", middleware=[])  # type: ignore[no-untyped-call]
-    return broker, client.ping
 
 
 def _join(threads: list[threading.Thread], seconds: float) -> None:
