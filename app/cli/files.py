@@ -5,7 +5,7 @@ from typing import Any
 
 from models import limits
 from models.formats.json_files import load_record
-from models.formats.text_files import file_fault
+from models.formats.text_files import unreadable
 from models.formats.writeups import parse_writeup
 from models.rules.checklists import Assessment, Rubric
 from models.rules.reviewing import check_assessment
@@ -31,4 +31,4 @@ def _read(path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
             return file.read(limit + 1)
     except OSError as error:
-        raise file_fault(str(path), None, f"cannot be read: {error.strerror}") from None
+        raise unreadable(str(path), error) from None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from app.cli.files import RECORD_NAME, WRITEUP_NAME
-from models.formats.text_files import file_fault
+from models.formats.text_files import file_fault, unreadable
 
 _CHUNK_BYTES = 1 << 20
 _END = bytes(2 * tarfile.BLOCKSIZE)
@@ -50,7 +50,7 @@ class Archive:
                     yield chunk
                 changed = left or file.read(1)
         except OSError as error:
-            raise file_fault(str(path), None, f"cannot be read: {error.strerror}") from None
+            raise unreadable(str(path), error) from None
         if changed:
             raise file_fault(str(path), None, "changed during the upload; report the run again")
 
@@ -70,9 +70,7 @@ def _walk(root: Path) -> Iterator[tarfile.TarInfo]:
             with os.scandir(root / folder) as listing:
                 found = {each.name: each.stat(follow_symlinks=False) for each in listing}
         except OSError as error:
-            raise file_fault(
-                str(root / folder), None, f"cannot be read: {error.strerror}"
-            ) from None
+            raise unreadable(str(root / folder), error) from None
         for name in sorted(found.keys() - _NEVER_SENT):
             if stat.S_ISDIR(found[name].st_mode):
                 folders.append(f"{folder}{name}/")

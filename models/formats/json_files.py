@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from models import limits
-from models.formats.text_files import file_fault
+from models.formats.text_files import file_fault, not_utf8
 from models.formats.wording import LISTED_FAULTS, Location, dotted, invalid, quoted
 from models.refusals import TooLarge
 
@@ -19,8 +19,7 @@ def load_object(data: bytes, name: str) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         raise file_fault(name, error.lineno, _syntax_fault(error)) from None
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise file_fault(name, line, "this is not UTF-8 text; save the file as UTF-8") from None
+        raise not_utf8(name, error) from None
     except RecursionError:
         raise _too_deep(name) from None
     except ValueError as error:

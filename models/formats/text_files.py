@@ -12,6 +12,15 @@ def file_fault(name: str, line: int | None, cause: str) -> InvalidInput:
     return InvalidInput(fault, [fault])
 
 
+def unreadable(name: str, error: OSError) -> InvalidInput:
+    return file_fault(name, None, f"cannot be read: {error.strerror}")
+
+
+def not_utf8(name: str, error: UnicodeDecodeError) -> InvalidInput:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return file_fault(name, line, "this is not UTF-8 text; save the file as UTF-8")
+
+
 def read_bytes(path: Path, name: str) -> bytes:
     """Read a file of the catalog. `name` stands for it in messages."""
     try:
@@ -20,7 +29,7 @@ def read_bytes(path: Path, name: str) -> bytes:
         with path.open("rb") as file:
             data = file.read(limits.MANIFEST_BYTES + 1)
     except OSError as error:
-        raise file_fault(name, None, f"cannot be read: {error.strerror}") from None
+        raise unreadable(name, error) from None
     if len(data) > limits.MANIFEST_BYTES:
         raise file_fault(name, None, f"is larger than {limits.MANIFEST_BYTES:,} bytes")
     return data
@@ -35,8 +44,7 @@ def decode_text(data: bytes, name: str) -> str:
     try:
         text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise file_fault(name, line, "this is not UTF-8 text; save the file as UTF-8") from None
+        raise not_utf8(name, error) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise file_fault(name, line, "a NUL character is not text; save the file as UTF-8")
