@@ -1,11 +1,12 @@
 """Takes a run's tree from its driver, as it arrives."""
 
-import io
+from collections.abc import Iterator
 from typing import BinaryIO, cast
 
 import anyio.from_thread
 import anyio.to_thread
 import structlog
+from models.stores.chunk_reader import ChunkReader
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
@@ -35,7 +36,7 @@ class Uploads:
     async def receive(self, request: Request) -> Response:
         run_id = request.path_params["run_id"]
         caller = await anyio.to_thread.run_sync(self._admit, request, run_id)
-        body = cast(BinaryIO, _Body(request))
+        body = cast(BinaryIO, ChunkReader(_blocking_chunks(request)))
         stored = await anyio.to_thread.run_sync(
             self._store, run_id, body, caller, limiter=self._threads
         )
@@ -74,22 +75,15 @@ class Uploads:
             log.warning("unused tree left in the store", key=key, cause=str(error))
 
 
-class _Body:
-    """The request's body, for blocking code in a worker thread."""
+def _blocking_chunks(request: Request) -> Iterator[bytes]:
+    """The request's body, for code in a worker thread."""
+    chunks = request.stream()
 
-    def __init__(self, request: Request) -> None:
-        self._chunks = request.stream()
-        self._chunk = io.BytesIO()
-
-    def read(self, size: int) -> bytes:
-        if data := self._chunk.read(size):
-            return data
-        self._chunk = io.BytesIO(anyio.from_thread.run(self._next_chunk))
-        return self._chunk.read(size)
-
-    async def _next_chunk(self) -> bytes:
+    async def next_chunk() -> bytes:
         try:
             with anyio.fail_after(SILENCE_SECONDS):
-                return await anext(self._chunks, b"")
+                return await anext(chunks, b"")
         except (ClientDisconnect, TimeoutError):
             raise BadArchive("The upload stopped before its end. Send it again.") from None
+
+    return iter(lambda: anyio.from_thread.run(next_chunk), b"")

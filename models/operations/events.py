@@ -2,19 +2,16 @@
 
 import io
 import json
-from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from models import limits
 from models.cabinet import Cabinet
 from models.formats.events import read_events
 from models.operations.runs import find_run_files
 from models.refusals import InvalidInput, TooLarge
+from models.stores.chunk_reader import ChunkReader
 from models.stores.trees import Tree
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 EVENTS_FILE = "events.jsonl"
 
@@ -37,27 +34,10 @@ def read_event_page(
         return [], False
     events: list[dict[str, Any]] = []
     size = 0
-    source = io.BufferedReader(_Chunks(tree.stream(EVENTS_FILE)))
+    source = io.BufferedReader(ChunkReader(tree.stream(EVENTS_FILE)))
     for event in islice(read_events(source), offset, None):
         if len(events) == first or size >= limits.EVENT_PAGE_BYTES:
             return events, True
         events.append(event)
         size += len(json.dumps(event))
     return events, False
-
-
-class _Chunks(io.RawIOBase):
-    """A stream as a file, so that a page fetches no more of it than it reads."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        self._chunk = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        if count := self._chunk.readinto(buffer):
-            return count
-        self._chunk = io.BytesIO(next(self._chunks, b""))
-        return self._chunk.readinto(buffer)
