@@ -11,7 +11,8 @@ from jobs.runtime.attempts import Workshop
 from jobs.runtime.scratch import scratch_folder
 from models.operations.leases import Lease
 from models.operations.placements import find_placement, note_deploying, note_repository
-from models.operations.progress import awaits_snapshot, complete_errand, record_step, relink_run
+from models.operations.progress import complete_errand, record_step, relink_run
+from models.operations.snapshots import awaits_snapshot
 from models.rules.reports import Release
 
 _REPLACED = (

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from models.clock import now
 from models.database import Database
@@ -17,7 +17,7 @@ from models.rules.publishing import ReleaseScope, check_publishable, release_sco
 from models.rules.reports import Release, ReleaseReport
 from models.rules.reviewing import require_ingested
 from models.tables.runs import Run, RunReport, RunTree
-from models.tables.work import Errand, SnapshotChange
+from models.tables.work import Errand
 from models.vocabulary import AuditAction, ErrandKind, PublicationStatus
 
 
@@ -68,12 +68,6 @@ def relink_run(db: Database, lease: Lease, release: Release) -> None:
         if release != _release_of(run):
             run.sqlmodel_update(vars(release))
             refresh_public(session, run)
-
-
-def awaits_snapshot(db: Database, run_id: str) -> bool:
-    pending = select(SnapshotChange.id).where(SnapshotChange.subject == run_id).limit(1)
-    with db.read() as session:
-        return session.exec(pending).first() is not None
 
 
 def complete_errand(

@@ -59,6 +59,12 @@ def find_snapshot_job(db: Database) -> Job | None:
         return session.exec(select(Job).where(Job.lane == LANE)).first()
 
 
+def awaits_snapshot(db: Database, run_id: str) -> bool:
+    pending = select(SnapshotChange.id).where(SnapshotChange.subject == run_id).limit(1)
+    with db.read() as session:
+        return session.exec(pending).first() is not None
+
+
 def awaits_purge(db: Database, run_id: str) -> bool:
     """Whether the public bucket may still hold something of a run that was withdrawn."""
     purges = select(SnapshotChange.id).filter_by(kind=ChangeKind.PURGE, subject=run_id)
