@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.options import AsJson
 from app.cli.terminal import show, show_json
 from jobs.doctor.findings import ProcessRole, Status
 
@@ -12,7 +13,7 @@ def doctor(
     role: Annotated[
         ProcessRole, typer.Option(help="The process that these settings are for.")
     ] = ProcessRole.SERVER,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Check each configured service, credential and program, and say how to mend what fails."""
     from jobs.doctor.examination import examine

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
+from app.cli.options import AsJson
 from app.cli.terminal import say, show, show_json
 
 _FAULTS_SHOWN = 50
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 def verify(
