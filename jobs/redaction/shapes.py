@@ -39,7 +39,9 @@ _PRIVATE_KEY = (
     rf"<{_BLOCK_CHARACTER}{{32,}}+(?:{_BREAK}{_BLOCK_CHARACTER}{{32,}}+)*+>"
     rf"(?:(?:{_BREAK}{_BLOCK_CHARACTER}{{1,31}}+){{0,2}}(?:{_BREAK})?-----END {_BLOCK_LABEL})?"
 )
-_GOOGLE = r"AIza<[\w-]{35}(?=[-_][a-z]{3,12}(?![\w-]))|[\w-]{35,39}+(?![\w+-])>"
+_GOOGLE = (
+    r"AIza<[\w-]{35}(?=[-_]{1,2}(?:[a-z]{3,12})?(?![\w-]))|[\w-]{35,39}+(?![\w+-])|Sy[\w-]{33}>"
+)
 _AWS_SECRET = r"""(?i:_access_key|AccessKey)[\s"'\\:=]{1,12}<[@+/]{40}>(?![@+/])"""
 
 # In a pattern, <…> is the body and @ stands for letters and digits.
@@ -63,6 +65,8 @@ SHAPES = (
     _shape("hugging-face-token", "hf_", r"hf_<[@]{34}(?![@])|(?=[@]*(?:\d|[A-Z]{2}))[@]{30,}+>"),
     _shape("perplexity-key", "pplx-", r"pplx-<[@]{32,}+>"),
     _shape("replicate-token", "r8_", r"r8_<[@]{32,}+>", wordy=True),
+    _shape("together-key", "tgp_", r"tgp_v1_<[\w-]{40,}+>", unmistakable=True),
+    _shape("fireworks-key", "fw_", r"fw_<[@]{22,}+>", wordy=True),
     _shape("nvidia-key", "nvapi-", r"nvapi-<[\w-]{40,}+>", wordy=True),
     _shape("aws-key-id", "AKIA", r"AKIA<(?!A{6})[A-Z0-9]{16}>(?![@])"),
     _shape("aws-key-id", "ASIA", r"ASIA<(?!A{6})[A-Z0-9]{16}>(?![@])", wordy=True),

@@ -12,7 +12,9 @@ ANCHORS = (b"sk-", *_SHAPE_AT)
 TOKEN = re.compile(rb"[\w-]*+")
 
 _NOISE_OF_A_KEY = 16
+_NOISE_OF_A_BLOB = 8
 _LOOK_BACK = 48
+_BASE64 = re.compile(rb"[\w+/-]*+")
 _ESCAPE_BEFORE = re.compile(
     rb"(?:(?:\\|%5[Cc])(?:[abefnrtv]|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8})"
     rb"|%(?:25)*[0-9A-Fa-f]{2}|%u\w{4}|=(?:3D|2[027]|0A)|\[[0-9;?]*[mGHJK]|\x1b\(B)\Z"
@@ -22,15 +24,20 @@ _SK_ISSUER = re.compile(
     rb"|(?P<openai>(?:proj|svcacct|admin|None)-))"
 )
 _SK_EXACT = re.compile(
-    rb"sk-(?:ant-[a-z]{3}\d\d-[\w-]{93}AA|or-v1-[0-9a-f]{64}|[0-9a-f]{32}|[A-Za-z0-9]{48})"
-    rb"(?![A-Za-z0-9])"
+    rb"sk-(?:ant-[a-z]{3}\d\d-[\w-]{93}AA|(?:proj|svcacct)-[\w-]{156}|or-v1-[0-9a-f]{64}"
+    rb"|[0-9a-f]{32}|[A-Za-z0-9]{48})(?![A-Za-z0-9])"
 )
+_SK_UNBROKEN = re.compile(rb"sk-(?:[0-9a-f]{32}|[A-Za-z0-9]{48})")
+# What `sk` completes to a word, as in task, disk, desk, kiosk, dusk, Minsk and tsk.
+_SK_WORD_BEFORE = re.compile(rb"(?:a|[bdfhlmr]i|de|kio|[a-z]u|[aiy]n|(?<![a-z])[dmrt])\Z", re.I)
 _SK_UNMISTAKABLE = re.compile(
     rb"sk-(?:ant-[a-z]{3,5}\d\d-[\w-]{20}|or-v\d-[0-9a-f]{32}"
     rb"|(?:proj|svcacct|admin)-[\w-]{72}|[A-Za-z0-9]{20}T3BlbkFJ)"
 )
 # A bundler's name for the Slovak part of a build.
-_SLOVAK_CHUNK = re.compile(rb"sk-SK[-_][0-9a-f]{8,32}")
+_SLOVAK_CHUNK = re.compile(
+    rb"sk-(?:SK[-_][0-9a-f]{8,32}(?![\w-])|[0-9a-f]{16,20}\.(?:js|css|chunk))"
+)
 _LONG_RUN = re.compile(rb"[A-Za-z0-9]{16}")
 
 
@@ -52,13 +59,17 @@ def find_shaped(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[H
 
 
 def _judge_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
-    if start < 0 or not (shape.unmistakable or shape.labelled or _starts_token(data, start, floor)):
+    if start < 0:
+        return None, start
+    stands_apart = shape.unmistakable or shape.labelled or _starts_token(data, start, floor)
+    if not stands_apart and (shape.wordy or not _follows_words(data, start)):
         return None, start
     match = shape.pattern.match(data, start)
     if match is None:
         return None, start
     body = match["body"]
-    if is_placeholder(body) or (shape.wordy and noise(body) < _NOISE_OF_A_KEY):
+    may_be_a_name = shape.wordy or not stands_apart
+    if is_placeholder(body) or (may_be_a_name and noise(body) < _NOISE_OF_A_KEY):
         return None, match.end()
     return Hit(
         match.start("body") if shape.labelled else start, match.end(), shape.kind
@@ -73,20 +84,38 @@ def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
         and data[start - 1 : start] in b"-_"
         and data[exact.end() : exact.end() + 1] not in (b"-", b"_")
     )
+    unmistakable = _SK_UNMISTAKABLE.match(data, start)
     if not (
-        ends_a_name or _SK_UNMISTAKABLE.match(data, start) or _starts_token(data, start, floor)
+        ends_a_name or unmistakable or _starts_token(data, start, floor) or _is_glued(data, start)
     ):
         return None, start
     end = token_end(data, start)
     issuer = _SK_ISSUER.match(data, start)
     body = data[issuer.end() if issuer else start + 3 : end]
-    if len(body) < 16 or is_placeholder(body) or _SLOVAK_CHUNK.fullmatch(data, start, end):
+    if len(body) < 16 or is_placeholder(body) or _SLOVAK_CHUNK.match(data, start):
         return None, end
-    if not (noise(body) >= _NOISE_OF_A_KEY or (issuer and _LONG_RUN.search(body))):
+    enough_noise = 1 if unmistakable else _NOISE_OF_A_KEY
+    if not (noise(body) >= enough_noise or (issuer and _LONG_RUN.search(body))):
         return None, end
     if exact and not noise(data[exact.end() : end]):
         end = exact.end()
     return Hit(start, end, f"{issuer.lastgroup if issuer else 'sk'}-key"), end
+
+
+def _is_glued(data: bytes, start: int) -> bool:
+    """Whether a whole key follows other text at once, as in a wasm's strings or a database row."""
+    return (
+        _SK_UNBROKEN.match(data, start) is not None
+        and _SK_WORD_BEFORE.search(data[max(0, start - 4) : start]) is None
+        and _follows_words(data, start)
+    )
+
+
+def _follows_words(data: bytes, start: int) -> bool:
+    """False inside a blob of base64, where any short prefix turns up by chance."""
+    before = data[max(0, start - _LOOK_BACK) : start]
+    run = _BASE64.match(before[::-1])
+    return run is None or noise(run[0][::-1]) < _NOISE_OF_A_BLOB
 
 
 def token_end(data: bytes, start: int) -> int:

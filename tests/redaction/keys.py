@@ -29,6 +29,8 @@ SHAPES = {
     "hf_": (string.ascii_letters, 34),
     "pplx-": (ALNUM, 48),
     "r8_": (ALNUM, 37),
+    "tgp_v1_": (URL_SAFE, 43),
+    "fw_": (ALNUM, 24),
     "AKIA": (UPPER, 16),
     "xoxb-1234567890-": (ALNUM, 24),
     "sk_live_": (ALNUM, 99),

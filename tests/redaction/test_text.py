@@ -33,6 +33,25 @@ def test_key_is_found_after(before):
     assert scrub(f"{before}{KEY} end") == f"{before}{MARKER} end"
 
 
+@pytest.mark.parametrize("before", ["tool -k", "apiKey", "`n", "%s", "called on a None value"])
+@pytest.mark.parametrize("key", [KEY, f"sk-{draw(HEX, 32)}", make_key("AIza"), make_key("ghp_")])
+def test_whole_key_is_found_glued_to_text(before, key):
+    assert scrub(f"{before}{key} end") == f"{before}{MARKER} end"
+
+
+@pytest.mark.parametrize("frame", ["<!--{}-->", "_{}_", "__{}__", "{}_backup", "{}--see above"])
+@pytest.mark.parametrize("prefix", ["sk-ant-api03-", "sk-proj-", "sk-", "AIza", "ghp_"])
+def test_marks_around_a_key_are_kept(frame, prefix):
+    key = make_key(prefix)[:-2] + "AA"
+
+    assert scrub(frame.format(key)) == frame.format(MARKER)
+
+
+def test_short_key_with_a_long_prefix_is_replaced():
+    for seed in range(1000):
+        assert scrub(f"sk-ant-api03-{draw(URL_SAFE, 32, seed)}") == MARKER, seed
+
+
 @pytest.mark.parametrize(
     "written",
     [
@@ -86,6 +105,10 @@ def test_labelled_aws_secret_keeps_its_label():
         ".sk-chase-dot{animation:sk-chaseDotBeforeAnimation2 2s}",
         "sk-toggleable__label-arrow sk-estimator-id-12",
         f"sk-SK-{draw(HEX, 20)}.js",
+        f"locales/sk-{draw(HEX, 20)}.js",
+        *(f"{word}-{draw(ALNUM, 48)}" for word in ("mask", "tsk", "Kiosk", "zendesk", "Minsk")),
+        f"{draw(ALNUM, 30, 1)}X{KEY}",
+        f"{draw(ALNUM, 30, 1)}X{make_key('AIza')}",
         "sk-ant-api03-" + "x" * 95,
         "sk-proj-REPLACE_WITH_YOUR_OWN_KEY",
         "sk-ant-api03-YourAnthropicKeyGoesHere",
