@@ -49,7 +49,9 @@ def stage_source(run: Run, tree: LocalTree, folder: Path, scrubber: Scrubber) ->
                     _append_file(stream, name, copy, tree.files[IMPLEMENTATION + name].executable)
     git(git_dir, "fast-import", "--quiet", stdin=script)
     script.unlink()
-    if not any(_README.fullmatch(file.path) for file in manifest.files):
+    if not names:
+        manifest.notes.append(f"The source is empty: the upload has nothing in {IMPLEMENTATION}.")
+    elif not any(_README.fullmatch(file.path) for file in manifest.files):
         manifest.notes.append("The source has no README. It is released as it is.")
     return StagedSource(Commit(git_dir, git(git_dir, "rev-parse", BRANCH)), manifest)
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import IO, BinaryIO, NamedTuple
 
 from models import limits
+from models.formats.media import IMPLEMENTATION
 from models.refusals import TooLarge
 from models.stores.tar_reader import BadArchive, TarReader
 
@@ -42,7 +43,9 @@ class Packer:
             if not member.isdir() and ".git" not in path.lower().split("/"):
                 self._take(path, member)
         _check_no_file_is_a_folder(self.files)
-        self.files = dict(sorted(self.files.items()))
+        top = _find_run_folder(self.files)
+        self.files = {path.removeprefix(top): entry for path, entry in sorted(self.files.items())}
+        self.dropped = [Dropped(path.removeprefix(top), why) for path, why in self.dropped]
 
     def _take(self, path: str, member: tarfile.TarInfo) -> None:
         self._path_bytes += len(_bytes(path))
@@ -78,6 +81,15 @@ class Packer:
             digest.update(chunk)
             self._pack.write(chunk)
         return Entry(offset, member.size, digest.hexdigest(), bool(member.mode & stat.S_IXUSR))
+
+
+def _find_run_folder(files: dict[str, Entry]) -> str:
+    """The `<id>/` before every path of a tar of the run's folder itself, or else nothing."""
+    top = next(iter(files), "").partition("/")[0] + "/"
+    if top == IMPLEMENTATION or not all(path.startswith(top) for path in files):
+        return ""
+    marks = (f"{top}run-record.json", top + IMPLEMENTATION)
+    return top if any(path.startswith(marks) for path in files) else ""
 
 
 def _path_inside_tree(name: str) -> str:

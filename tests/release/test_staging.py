@@ -53,6 +53,13 @@ def test_nested_ignore_rules_decide_the_source_and_never_the_build(publish, sett
     assert any("no README" in note for note in errand.report.notes)
 
 
+def test_a_tree_without_an_implementation_is_reported_as_empty(publish):
+    _, errand = publish(files={"dist/index.html": "<p>"})
+
+    assert errand.report.source_file_count == 0
+    assert any("nothing in implementation/" in note for note in errand.report.notes)
+
+
 def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings, tmp_path):
     names = [
         "a b/模型 é.txt",

@@ -40,6 +40,27 @@ def contents(bucket, stored):
     return {path: tree.read(path) for path in tree.files}
 
 
+def test_a_tar_of_the_runs_folder_gives_the_tree_of_its_contents(folder):
+    files = {"run-record.json": b"{}", "implementation/dist/index.html": b"<p>"}
+
+    stored = store(folder, make_tar({f"./run-1/{path}": data for path, data in files.items()}))
+
+    assert contents(folder, stored) == files
+    assert stored.digest == store(folder, make_tar(files)).digest
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["implementation/run-record.json", "implementation/implementation/a.js"],
+        ["a/implementation/a.js", "events.jsonl"],
+        ["src/a.js"],
+    ],
+)
+def test_no_other_top_folder_is_taken_off(folder, paths):
+    assert store(folder, make_tar(dict.fromkeys(paths, b""))).paths == tuple(sorted(paths))
+
+
 def test_a_tree_reads_back_until_it_is_deleted(bucket):
     stored = store(bucket, gzip.compress(make_tar(FILES)))
     tree = Tree.open(bucket, stored.key)
