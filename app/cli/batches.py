@@ -12,7 +12,7 @@ from app.cli.following import is_live
 from app.cli.reviewing import VARIANT_FIELDS, find_case_type, read_rubric
 from models import limits
 from models.formats.text_files import file_fault
-from models.refusals import Conflict, InvalidInput, Refusal, ReviewRequired, TooLarge
+from models.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
 from models.rules.checklists import Assessment
 from models.rules.publishing import PUBLISHABLE_FAILURES, find_blocker, needs_review
 from models.vocabulary import ReviewStanding, RunState
@@ -79,10 +79,8 @@ def _check(candidate: Candidate, run: Node, way: Way) -> None:
     has_tree = run["artifacts"] is not None
     reviews = run["reviewCount"]
     candidate.faults += _wrong_way(state, way)
-    if blocker := find_blocker(state, case_type, 1, has_tree):
+    if blocker := find_blocker(state, case_type, 1, has_tree, is_live(run["withdrawal"])):
         candidate.faults.append(blocker)
-    if is_live(run["withdrawal"]):
-        candidate.faults.append(Conflict("It is being withdrawn. Publish it once that has ended."))
     if way is Way.SOLO and needs_review(state, case_type):
         _take_writeup(candidate, run)
         mine = run["myReview"]

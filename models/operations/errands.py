@@ -75,9 +75,13 @@ def find_live_errand(session: Session, run_id: str, kind: ErrandKind) -> Errand 
 
 def _gate(session: Session, run_id: str) -> Run:
     run = lock_run(session, run_id)
-    check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
-    if run.withdrawn and find_live_errand(session, run.id, ErrandKind.WITHDRAW):
-        raise Conflict("This run is being withdrawn. Publish it again once that has ended.")
+    check_publishable(
+        run.state,
+        run.test_type,
+        reviews=run.review_count,
+        has_tree=run.has_tree,
+        withdrawing=run.withdrawn and bool(find_live_errand(session, run.id, ErrandKind.WITHDRAW)),
+    )
     return run
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from models.refusals import ArtifactsMissing, NeverPublishable, Refusal, ReviewRequired
+from models.refusals import ArtifactsMissing, Conflict, NeverPublishable, Refusal, ReviewRequired
 from models.rules.reviewing import is_reviewed_by_people, require_ingested
 from models.vocabulary import CaseType, RunState
 
@@ -26,7 +26,12 @@ def check_releasable(state: RunState, test_type: CaseType | None, *, has_tree: b
 
 
 def check_publishable(
-    state: RunState, test_type: CaseType | None, *, reviews: int, has_tree: bool
+    state: RunState,
+    test_type: CaseType | None,
+    *,
+    reviews: int,
+    has_tree: bool,
+    withdrawing: bool = False,
 ) -> None:
     if state not in PUBLISHABLE_STATES:
         raise NeverPublishable(f"A run whose state is {state} can never be published.")
@@ -34,13 +39,21 @@ def check_publishable(
         raise ReviewRequired("Review this run before publishing it.")
     if state not in STATISTIC_ONLY and not has_tree:
         raise ArtifactsMissing("This run's files are not uploaded. Send them with `tcab report`.")
+    if withdrawing:
+        raise Conflict("This run is being withdrawn. Publish it again once that has ended.")
 
 
 def find_blocker(
-    state: RunState, test_type: CaseType | None, reviews: int, has_tree: bool
+    state: RunState,
+    test_type: CaseType | None,
+    reviews: int,
+    has_tree: bool,
+    withdrawing: bool = False,
 ) -> Refusal | None:
     try:
-        check_publishable(state, test_type, reviews=reviews, has_tree=has_tree)
+        check_publishable(
+            state, test_type, reviews=reviews, has_tree=has_tree, withdrawing=withdrawing
+        )
     except Refusal as refusal:
         return refusal
     return None

@@ -142,7 +142,12 @@ class Run(Stored):
             refusal = find_blocker(*facts)
             return {"code": refusal.code, "message": refusal.message} if refusal else None
 
-        return Computed(describe, [run.state, run.test_type, run.review_count, run.has_tree])
+        withdrawals = related(work.Errand, run_id=run.id, kind=ErrandKind.WITHDRAW)
+        withdrawing = withdrawals.select(withdrawals.row.id).where(
+            withdrawals.row.status.in_(work.LIVE)
+        )
+        facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
+        return Computed(describe, facts)
 
     @reads("Its latest publication. Null if it was never asked for.")
     def publication(run: Row) -> Reading[Publication | None]:

@@ -113,7 +113,10 @@ def test_a_withdrawal_leaves_the_board_at_once_and_keeps_the_reviews(api_as, sta
         "reviewCount": 1,
     }
     assert operator.refusal(PUBLISH, id=run_id)["code"] == "CONFLICT"
+    blocker = "publishBlocker { code }"
+    assert run_field(operator, run_id, blocker) == {"publishBlocker": {"code": "CONFLICT"}}
     progress.complete_errand(staff.db, staff.claim(int(withdrawal["id"])))
+    assert run_field(operator, run_id, blocker) == {"publishBlocker": None}
     assert run_ids(operator, ready=True) == set()
     staff.mark_published(run_id)
     assert operator.one(BOARD)["entries"][0]["runCount"] == 1
