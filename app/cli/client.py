@@ -9,7 +9,7 @@ import ssl
 import urllib.request
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from http.client import HTTPException
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -119,9 +119,7 @@ class Backend:
         headers = {**self.headers, "Content-Type": "application/x-tar", "Content-Length": str(size)}
         try:
             with httpx.Client(
-                verify=ssl.create_default_context(),  # The authorities that queries trust.
-                trust_env=not is_loopback(url),
-                timeout=TIMEOUT_SECONDS,
+                verify=_authorities(), trust_env=not is_loopback(url), timeout=TIMEOUT_SECONDS
             ) as http:
                 response = http.post(url, content=chunks, headers=headers)
         except httpx.TransportError as error:
@@ -156,6 +154,12 @@ def is_loopback(url: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+@cache
+def _authorities() -> ssl.SSLContext:
+    """Those that queries trust. Loading them takes longer than a small upload."""
+    return ssl.create_default_context()
 
 
 def _read_answer(url: str, status: int, body: bytes, *, holds: str) -> Node:

@@ -1,12 +1,9 @@
 """Loads sample runs into a backend the way its users would: over HTTP, each with their token."""
 
-import io
-import tarfile
 from collections.abc import Iterable
-from typing import Any
 
-import httpx
-
+from app.cli.client import Backend
+from app.cli.run_folders import Archive
 from app.demo.reviews import REVIEWERS
 from app.demo.runs import SampleRun
 from models.cabinet import Cabinet
@@ -34,40 +31,26 @@ class SampleTeam:
             username: create_account(cabinet.db, username, role, by=None).secret
             for username, role in ROLES.items()
         }
-        # The backend is on this machine, whatever proxy the environment names.
-        self._http = httpx.Client(base_url=cabinet.links.console, timeout=60, trust_env=False)
-
-    def close(self) -> None:
-        self._http.close()
+        self._as = {
+            username: Backend(cabinet.links.console, token)
+            for username, token in self.tokens.items()
+        }
 
     def load(self, run: SampleRun) -> None:
         """Report the run, upload its folder and submit the reviews that come with it."""
-        reported = self.ask(DRIVER, _REPORT, record=run.record)["reportRun"]
-        archive = io.BytesIO()
-        with tarfile.open(fileobj=archive, mode="w") as tar:
-            tar.add(run.folder, arcname=".")
-        self._post(DRIVER, reported["uploadUrl"], content=archive.getvalue())
+        driver, archive = self._as[DRIVER], Archive(run.folder)
+        upload_url = driver.one(_REPORT, record=run.record)["uploadUrl"]
+        driver.upload(upload_url, archive.chunks(), archive.size)
         for reviewer, review in run.reviews.items():
-            self.ask(reviewer, _REVIEW, id=run.id, review=review)
+            self._as[reviewer].one(_REVIEW, id=run.id, review=review)
 
     def publish(self, runs: Iterable[SampleRun]) -> None:
         """Queue the releases, and return without waiting for them."""
-        self.ask(OPERATOR, _PUBLISH, ids=[run.id for run in runs])
+        self._as[OPERATOR].one(_PUBLISH, ids=[run.id for run in runs])
 
     def ingest(self) -> None:
-        if problems := self.ask(OPERATOR, _INGEST)["ingestCatalog"]["problems"]:
+        if problems := self._as[OPERATOR].one(_INGEST)["problems"]:
             raise InvalidInput("The sample catalog was not taken whole.", problems)
 
     def sign_in_link(self, username: str = OPERATOR) -> str:
-        return str(self.ask(OPERATOR, _SIGN_IN, username=username)["issueSignInLink"])
-
-    def ask(self, account: str, query: str, /, **variables: object) -> Any:
-        request = {"query": query, "variables": variables}
-        return self._post(account, "/graphql", json=request)["data"]
-
-    def _post(self, account: str, url: str, **body: Any) -> Any:
-        headers = {"Authorization": f"Bearer {self.tokens[account]}"}
-        answer = self._http.post(url, headers=headers, **body).json()
-        if errors := answer.get("errors"):
-            raise InvalidInput("The backend refused sample data.", [e["message"] for e in errors])
-        return answer
+        return str(self._as[OPERATOR].one(_SIGN_IN, username=username))

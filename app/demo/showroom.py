@@ -5,7 +5,7 @@ import socket
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def open_showroom(**overrides: object) -> Iterator[Showroom]:
         aside = stack.enter_context(ThreadPoolExecutor(1))
         sheet = aside.submit(_publish_reference, settings, "slime-hop")
         cabinet = stack.enter_context(running(settings))
-        team = stack.enter_context(closing(SampleTeam(cabinet)))
+        team = SampleTeam(cabinet)
         runs = write_sample_runs(folder / "runs")
         for run in runs.values():
             team.load(run)
