@@ -1,9 +1,5 @@
-"""How long `tcab --help` and a whole `tcab review` take, beside `python -c pass`.
+"""How long `tcab --help` and a whole `tcab review` take, beside `python -c pass`."""
 
-From the repository's root: python -m scripts.benchmarks.cli
-"""
-
-import json
 import statistics
 import subprocess
 import sys
@@ -47,7 +43,3 @@ def _time(tcab: Tcab, command: list) -> float:
     environment, started = tcab.environment(), time.perf_counter()
     subprocess.run(command, cwd=tcab.folder, env=environment, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - started
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))

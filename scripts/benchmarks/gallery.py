@@ -1,11 +1,6 @@
-"""What the gallery costs to build, and to rebuild after one publish and after one withdrawal.
+"""What the gallery costs to build, and to rebuild after one publish and after one withdrawal."""
 
-From the repository's root: python -m scripts.benchmarks.gallery [RUNS]
-"""
-
-import json
 import statistics
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -48,7 +43,3 @@ def _measure(staff: Staff, out: Path) -> dict:
     # The worst case: every later run moves by one place.
     withdraw(staff, min(snapshot.runs(), key=lambda run: (run.published_at, run.id)).id)
     return figures | {"after_withdrawing_the_oldest": build()}
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(*map(int, sys.argv[1:2])), indent=2))

@@ -1,7 +1,4 @@
-"""Processor time and peak memory for each kind of input, at a usual size and at ten times it.
-
-From the repository's root: python -m scripts.benchmarks.growth
-"""
+"""Processor time and peak memory for each kind of input, at a usual size and at ten times it."""
 
 import io
 import json
@@ -134,7 +131,3 @@ def _peak_bytes(work: Work) -> float:
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))

@@ -1,11 +1,6 @@
-"""How long scrubbing a large tree takes, beside reading it and copying it.
+"""How long scrubbing a large tree takes, beside reading it and copying it."""
 
-From the repository's root: python -m scripts.benchmarks.scrub [MEGABYTES]
-"""
-
-import json
 import shutil
-import sys
 import sysconfig
 import tempfile
 import time
@@ -58,7 +53,3 @@ def _best_seconds(work: Callable[[], object], output: Path) -> float:
         times.append(time.perf_counter() - started)
         shutil.rmtree(output, ignore_errors=True)
     return min(times)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(*map(int, sys.argv[1:])), indent=2))

@@ -1,12 +1,8 @@
-"""What the snapshot after one publish costs, in a small cabinet and in a large one.
-
-From the repository's root: python -m scripts.benchmarks.snapshot [RUNS] [sqlite|postgresql]
-"""
+"""What the snapshot after one publish costs, in a small cabinet and in a large one."""
 
 import dataclasses
 import json
 import statistics
-import sys
 import tempfile
 import time
 import uuid
@@ -15,9 +11,9 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import sqlalchemy as sa
-from models.batching import batched
 
 from jobs.snapshot.writer import write_snapshot
+from models.batching import batched
 from models.cabinet import Cabinet
 from models.formats.snapshot_layout import MEDIA_PREFIX
 from models.operations.aggregates import refresh_board
@@ -122,7 +118,3 @@ def _publish(staff, turn):
     ]
     writes = sum(not key.startswith(MEDIA_PREFIX) or key.endswith(".jsonl") for key in written)
     return seconds, writes, bucket.list.call_count
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(*map(int, sys.argv[1:2]), *sys.argv[2:]), indent=2))
