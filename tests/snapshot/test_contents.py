@@ -50,9 +50,7 @@ def published_case(cabinet, slug):
 
 
 def test_the_committed_schema_is_current():
-    assert json.loads(SCHEMA.read_text()) == json_schema(), (
-        "Run python scripts/export-snapshot-schema."
-    )
+    assert json.loads(SCHEMA.read_text()) == json_schema(), "Run scripts/export-snapshot-schema."
 
 
 @on_each_column
