@@ -8,7 +8,8 @@ from app.cli.batches import Candidate, Way, check_batch
 from app.cli.client import Backend, Node, in_chunks
 from app.cli.following import follow, read_patiently
 from app.cli.reviewing import describe_review, submit_review
-from app.cli.terminal import byte_size, counted, say, say_refusal, show, show_json
+from app.cli.terminal import byte_size, say, say_refusal, show, show_json
+from app.pages.wording import counted
 from models import limits
 from models.vocabulary import PublicationStatus, Role
 

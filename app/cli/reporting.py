@@ -9,7 +9,8 @@ import typer
 from app.cli.client import Backend, Node
 from app.cli.files import RECORD_NAME, read_record
 from app.cli.run_folders import Archive, check_run_folder
-from app.cli.terminal import byte_size, counted, inert, say, say_refusal, show
+from app.cli.terminal import byte_size, inert, say, say_refusal, show
+from app.pages.wording import counted
 from models.refusals import ArtifactsMissing, Refusal
 from models.rules.publishing import PUBLISHABLE_STATES, STATISTIC_ONLY
 from models.vocabulary import RunState

@@ -3,7 +3,8 @@
 from fractions import Fraction
 
 from app.cli.client import Backend, Node
-from app.cli.terminal import counted, percent
+from app.cli.terminal import percent
+from app.pages.wording import counted
 from models.rules.checklists import Assessment, Domain, Point, ReviewItem, Rubric
 from models.vocabulary import CaseType
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.options import AsJson, RunId
-from app.cli.terminal import byte_size, counted, say, show_json, show_result
+from app.cli.terminal import byte_size, say, show_json, show_result
+from app.pages.wording import counted
 from models import limits
 from models.refusals import Conflict
 from models.vocabulary import Role

@@ -48,10 +48,6 @@ def say_refusal(refusal: Refusal, about: str | None = None) -> None:
             say(f"  - {detail}")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(share: float | None) -> str | None:
     return None if share is None else f"{share:.1%}"
 
