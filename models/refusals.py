@@ -19,6 +19,11 @@ class Refusal(Exception):
         self.details = list(details)
 
     @property
+    def full_text(self) -> str:
+        """The message, and each detail on a line of its own."""
+        return "\n".join([self.message, *self.details])
+
+    @property
     def extensions(self) -> dict[str, object]:
         """What a GraphQL error or an HTTP answer carries beside the message."""
         details = {"details": self.details} if self.details else {}

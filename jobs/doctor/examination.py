@@ -26,7 +26,7 @@ def examine(role: ProcessRole) -> list[Finding]:
     try:
         settings = load_settings()
     except Refusal as refusal:
-        return [Finding("settings", Status.FAULT, _explain(refusal))]
+        return [Finding("settings", Status.FAULT, refusal.full_text)]
     checks, scrubber = _choose_checks(settings, role), open_scrubber(settings)
     with ThreadPoolExecutor(len(checks)) as pool:
         outcomes = list(pool.map(_run, checks.values()))
@@ -79,13 +79,9 @@ def _run(check: Check) -> tuple[Status, str]:
     except Doubt as doubt:
         return Status.WARNING, str(doubt)
     except Refusal as refusal:
-        return Status.FAULT, _explain(refusal)
+        return Status.FAULT, refusal.full_text
     except (Fault, HostError, StoreError, OSError) as error:
         return Status.FAULT, str(error)
-
-
-def _explain(refusal: Refusal) -> str:
-    return "\n".join([refusal.message, *refusal.details])
 
 
 def _hide_secrets(message: str, settings: Settings, scrubber: Scrubber) -> str:

@@ -53,7 +53,7 @@ class ReferencePublisher:
             with tempfile.TemporaryDirectory(prefix="tcab-reference-") as scratch:
                 return publish(reference, Path(scratch), scrubber)
         except (ReferenceFailed, Refusal, DrawingError, HostError, StoreError, OSError) as error:
-            cause = "\n".join([str(error), *getattr(error, "details", [])])
+            cause = error.full_text if isinstance(error, Refusal) else str(error)
             return Result(error=scrubber.scrub_text(cause))
 
     def _publish_site(self, reference: Reference, scratch: Path, scrubber: Scrubber) -> Result:

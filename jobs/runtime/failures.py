@@ -46,7 +46,7 @@ def make_safe(text: str, scrubber: Scrubber) -> str:
 def _explain_expected(error: Exception) -> str | None:
     match error:
         case Refusal():
-            return "\n".join([error.message, *error.details])
+            return error.full_text
         case HostError() | StoreError():
             return str(error)
         case OperationalError() | DBAPIError(connection_invalidated=True):
