@@ -17,6 +17,7 @@ from models.operations.snapshots import (
     schedule_snapshot,
 )
 from models.stores.buckets import StoreError
+from models.tables.work import Job
 
 WORKERS_FIRST_SECONDS = 3.0
 _POLL_SECONDS = 0.1
@@ -33,22 +34,23 @@ def rebuild_snapshot(cabinet: Cabinet, *, say: Callable[[str], None]) -> None:
     while awaits_change(db, change_id):
         schedule_snapshot(db, coalesce_seconds=settings.snapshot_coalesce_seconds)
         job = find_snapshot_job(db)
-        is_left = job and (now() - job.due_at).total_seconds() >= WORKERS_FIRST_SECONDS
         if job and job.attempts > 1 and not job.lease_token and job.due_at > now():
             raise StoreError(
                 "The workers cannot write the snapshot, and will keep trying. "
                 "Their log says why, and so may `tcab doctor`."
             )
-        if (
-            job
-            and is_left
-            and (lease := claim_job(db, job.id, lease_seconds=settings.lease_seconds))
-        ):
+        if lease := _claim_if_left(cabinet, job):
             say("No worker took it, so it is done here.")
             with suppress(LeaseLost):
                 _write_here(cabinet, lease)
         else:
             time.sleep(_POLL_SECONDS)
+
+
+def _claim_if_left(cabinet: Cabinet, job: Job | None) -> Lease | None:
+    if job is None or (now() - job.due_at).total_seconds() < WORKERS_FIRST_SECONDS:
+        return None
+    return claim_job(cabinet.db, job.id, lease_seconds=cabinet.settings.lease_seconds)
 
 
 def _write_here(cabinet: Cabinet, lease: Lease) -> None:
