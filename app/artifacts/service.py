@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
 
-from models.addresses import origin_of
+from models.formats.run_directory import EVENTS_NAME, RAW_LOG_NAME
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -21,6 +21,7 @@ from app.artifacts import builds, public, repositories, run_files
 from app.artifacts.access import requested_host
 from app.artifacts.files import no_such_file
 from app.artifacts.uploads import Uploads
+from models.addresses import origin_of
 from models.cabinet import Cabinet
 from models.refusals import Refusal
 from models.stores.buckets import StoreError
@@ -79,8 +80,8 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
         Route("/artifacts", Uploads(cabinet).receive, methods=["POST"]),
         route("/tree.tar", run_files.send_tree),
         route("/archive.tar.gz", run_files.send_archive),
-        route("/events.jsonl", partial(run_files.send_log, "events.jsonl")),
-        route("/raw.jsonl", partial(run_files.send_log, "raw.jsonl")),
+        route("/events.jsonl", partial(run_files.send_log, EVENTS_NAME)),
+        route("/raw.jsonl", partial(run_files.send_log, RAW_LOG_NAME)),
         route("/{group}/{name}", run_files.send_media),
     ]
     console_only = Middleware(

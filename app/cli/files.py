@@ -10,9 +10,6 @@ from models.formats.writeups import parse_writeup
 from models.rules.checklists import Assessment, Rubric
 from models.rules.reviewing import check_assessment
 
-RECORD_NAME = "run-record.json"
-WRITEUP_NAME = "writeup.md"
-
 
 def read_record(path: Path) -> dict[str, Any]:
     return load_record(_read(path, limits.RECORD_BYTES), str(path))

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import typer
+from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
 
 from app.cli.client import Backend, Node
-from app.cli.files import RECORD_NAME, read_record
+from app.cli.files import read_record
 from app.cli.run_folders import Archive, check_run_folder
 from app.cli.terminal import byte_size, inert, say, say_refusal, show
 from app.pages.wording import counted
@@ -51,7 +52,7 @@ def show_reported(result: Node) -> None:
 
 def _check_implementation(folder: Path, state: RunState) -> None:
     """A tree without it would replace the stored one, and pass the gate with nothing to release."""
-    tree = folder / "implementation"
+    tree = folder / IMPLEMENTATION
     is_needed = state in PUBLISHABLE_STATES and state not in STATISTIC_ONLY
     if is_needed and (tree.is_symlink() or not tree.is_dir()):
         raise ArtifactsMissing(

@@ -6,7 +6,8 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.cli.files import RECORD_NAME, WRITEUP_NAME
+from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
+
 from models.formats.text_files import file_fault, unreadable
 
 _CHUNK_BYTES = 1 << 20

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from models.formats.run_directory import EVENTS_NAME, IMPLEMENTATION, RECORD_NAME
+
 from app.demo import contests, games, sounds, sprites, voxels
 from app.demo.cases import SAMPLE_CHECKOUT
 from app.demo.records import build_events, build_record
@@ -59,7 +61,7 @@ def write_sample_runs(folder: Path, only: Collection[str] | None = None) -> dict
 
 def _write_run(folder: Path, entry: Entry, case: CaseSpec) -> SampleRun:
     [variant] = [variant for variant in case.variants if variant.slug == entry.variant]
-    tree = folder / "implementation"
+    tree = folder / IMPLEMENTATION
     tree.mkdir(parents=True)
     (tree / "README.md").write_text(_readme(entry, case))
     record = build_record(entry, case, _write_work(tree, entry, case, variant))
@@ -68,8 +70,8 @@ def _write_run(folder: Path, entry: Entry, case: CaseSpec) -> SampleRun:
         games.plant_key(tree, key)
     files = sorted(path.relative_to(tree).as_posix() for path in tree.rglob("*") if path.is_file())
     events = build_events(record, [name for name in files if not name.startswith("dist/")], key)
-    (folder / "run-record.json").write_text(json.dumps(record, indent=2) + "\n")
-    (folder / "events.jsonl").write_text("".join(f"{json.dumps(event)}\n" for event in events))
+    (folder / RECORD_NAME).write_text(json.dumps(record, indent=2) + "\n")
+    (folder / EVENTS_NAME).write_text("".join(f"{json.dumps(event)}\n" for event in events))
     return SampleRun(entry, variant, folder, record, key)
 
 

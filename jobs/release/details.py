@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from models.formats.run_directory import EVENTS_NAME, RECORD_NAME
+
 from jobs.redaction.scrubber import FileVerdict, Scrubber
 from jobs.release.manifest import Manifest
-from jobs.snapshot.files import EVENTS, stage_files
+from jobs.snapshot.files import stage_files
 from models.formats.events import read_events
 from models.rules.reports import ReleasedFile
 from models.stores.buckets import Bucket
@@ -28,10 +30,10 @@ def inspect_details(
     manifest = Manifest("snapshot", scrubber)
     manifest.files += (ReleasedFile(manifest.exit, *entry) for entry in files.sizes.items())
     manifest.notes += (f"Left out of the snapshot: {omission}" for omission in files.omissions)
-    manifest.add_verdict(_inspect_json(scrubber, "run-record.json", [record], folder))
-    if EVENTS in tree.files:
-        with tree.open(EVENTS) as events:
-            manifest.add_verdict(_inspect_json(scrubber, EVENTS, read_events(events), folder))
+    manifest.add_verdict(_inspect_json(scrubber, RECORD_NAME, [record], folder))
+    if EVENTS_NAME in tree.files:
+        with tree.open(EVENTS_NAME) as events:
+            manifest.add_verdict(_inspect_json(scrubber, EVENTS_NAME, read_events(events), folder))
     for verdict in dict.fromkeys(files.verdicts):
         manifest.add_verdict(verdict)
     return manifest

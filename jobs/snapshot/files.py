@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import structlog
-from models.digests import file_sha256
+from models.formats.run_directory import EVENTS_NAME
 
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models import limits
+from models.digests import file_sha256
 from models.formats.events import read_events
 from models.formats.media import Media
 from models.formats.snapshot import Events, MediaFile, Stored
@@ -19,8 +20,6 @@ from models.formats.snapshot_layout import encode, inert_extension, media_key
 from models.stores.buckets import Bucket, StoreError
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
-
-EVENTS = "events.jsonl"
 
 log = structlog.get_logger()
 
@@ -44,8 +43,8 @@ def stage_files(artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Pa
     # A store that failed once is not waited for again, file after file.
     with staging.tolerating("The run's files"):
         opened = Tree.open(artifacts, tree.key)
-        if EVENTS in opened.files:
-            with staging.tolerating(EVENTS, but=StoreError):
+        if EVENTS_NAME in opened.files:
+            with staging.tolerating(EVENTS_NAME, but=StoreError):
                 staging.add_events(opened)
         for media in staging.within_limits(opened, tree.media):
             with staging.tolerating(f"{media.group}/{media.name}", but=StoreError):
@@ -85,16 +84,16 @@ class _Staging:
         return kept
 
     def add_events(self, tree: Tree) -> None:
-        head = b"".join(tree.stream(EVENTS, 0, limits.SNAPSHOT_EVENTS_BYTES))
-        if len(head) < tree.files[EVENTS].size:
-            self.files.omissions.append(f"{EVENTS}: cut after {len(head):,} bytes.")
+        head = b"".join(tree.stream(EVENTS_NAME, 0, limits.SNAPSHOT_EVENTS_BYTES))
+        if len(head) < tree.files[EVENTS_NAME].size:
+            self.files.omissions.append(f"{EVENTS_NAME}: cut after {len(head):,} bytes.")
             head = head[: head.rfind(b"\n") + 1]
         count = 0
         with self._copy.open("wb") as copy:
             for event in read_events(io.BytesIO(head)):
                 copy.write(encode(self._scrubber.scrub_json(event)))
                 count += 1
-        self.files.events = Events(**dict(self._keep(EVENTS, ".jsonl")), count=count)
+        self.files.events = Events(**dict(self._keep(EVENTS_NAME, ".jsonl")), count=count)
 
     def add_media(self, tree: Tree, media: Media) -> None:
         with tempfile.TemporaryFile(dir=self._copy.parent) as source:

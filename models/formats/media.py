@@ -9,11 +9,9 @@ from typing import Literal
 
 from models.formats.asset_files import described_files, mentioned_strings
 from models.formats.media_types import MediaKind, media_kind
+from models.formats.run_directory import BUILD_ROOTS, IMPLEMENTATION
 from models.formats.validation import Json, debug_scripts, entries, find_word, section
 from models.vocabulary import CaseType
-
-IMPLEMENTATION = "implementation/"
-BUILD_ROOTS = tuple(IMPLEMENTATION + folder for folder in ("dist", "build", "out"))
 
 MediaGroup = Literal["proof", "validation", "asset"]
 

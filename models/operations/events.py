@@ -8,12 +8,11 @@ from typing import Any
 from models import limits
 from models.cabinet import Cabinet
 from models.formats.events import read_events
+from models.formats.run_directory import EVENTS_NAME
 from models.operations.runs import find_run_files
 from models.refusals import InvalidInput, TooLarge
 from models.stores.chunk_reader import ChunkReader
 from models.stores.trees import Tree
-
-EVENTS_FILE = "events.jsonl"
 
 
 def read_event_page(
@@ -30,11 +29,11 @@ def read_event_page(
         raise TooLarge(f"first is at most {limits.PAGE_SIZE}. Page on with `offset`.")
     files = find_run_files(cabinet.db, run_id)
     tree = Tree.open(cabinet.artifacts, files.tree.key) if files and files.tree else None
-    if tree is None or EVENTS_FILE not in tree.files:
+    if tree is None or EVENTS_NAME not in tree.files:
         return [], False
     events: list[dict[str, Any]] = []
     size = 0
-    source = io.BufferedReader(ChunkReader(tree.stream(EVENTS_FILE)))
+    source = io.BufferedReader(ChunkReader(tree.stream(EVENTS_NAME)))
     for event in islice(read_events(source), offset, None):
         if len(events) == first or size >= limits.EVENT_PAGE_BYTES:
             return events, True

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import IO, BinaryIO, NamedTuple
 
 from models import limits
-from models.formats.media import IMPLEMENTATION
+from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
 from models.refusals import TooLarge
 from models.stores.tar_reader import BadArchive, TarReader
 
@@ -88,7 +88,7 @@ def _find_run_folder(files: dict[str, Entry]) -> str:
     top = next(iter(files), "").partition("/")[0] + "/"
     if top == IMPLEMENTATION or not all(path.startswith(top) for path in files):
         return ""
-    marks = (f"{top}run-record.json", top + IMPLEMENTATION)
+    marks = (top + RECORD_NAME, top + IMPLEMENTATION)
     return top if any(path.startswith(marks) for path in files) else ""
 
 
