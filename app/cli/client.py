@@ -3,7 +3,6 @@
 Queries go through urllib, since importing httpx would double the time of a short command.
 """
 
-import ipaddress
 import json
 import ssl
 import urllib.request
@@ -15,6 +14,8 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from app.cli.credentials import backend_url, find_token
+from models.addresses import is_loopback_host
+from models.batching import batched
 from models.refusals import InvalidInput, NotFound, Refusal, Relayed, Unauthenticated
 from models.rules.roles import Caller, require_role
 from models.vocabulary import Role
@@ -93,7 +94,7 @@ class Backend:
 
     def runs_by_id(self, run_ids: Sequence[str], fields: str) -> dict[str, Node]:
         """Those of the runs that exist."""
-        chunks = in_chunks(run_ids, _RUNS_PER_QUERY)
+        chunks = batched(run_ids, _RUNS_PER_QUERY)
         return {run["id"]: run for chunk in chunks for run in self.runs(fields, ids=chunk)}
 
     def require_run(self, run_id: str, fields: str) -> Node:
@@ -143,17 +144,9 @@ def no_such_run(run_id: str) -> NotFound:
     return NotFound(f"The backend has no run {run_id}. Send it with `tcab report`.")
 
 
-def in_chunks(items: Sequence[str], size: int) -> Iterator[list[str]]:
-    return (list(items[start : start + size]) for start in range(0, len(items), size))
-
-
 def is_loopback(url: str) -> bool:
     """A proxy that the environment names cannot reach this machine's own listeners."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return is_loopback_host(urlsplit(url).hostname or "")
 
 
 @cache

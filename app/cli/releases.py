@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import typer
 
 from app.cli.batches import Candidate, Way, check_batch
-from app.cli.client import Backend, Node, in_chunks
+from app.cli.client import Backend, Node
 from app.cli.following import follow, read_patiently
 from app.cli.reviewing import describe_review, submit_review
 from app.cli.terminal import byte_size, say, say_refusal, show, show_json
 from app.pages.wording import counted
 from models import limits
+from models.batching import batched
 from models.vocabulary import PublicationStatus, Role
 
 _PUBLISH = "mutation ($ids: [ID!]!) { publishRuns(runIds: $ids) { id } }"
@@ -43,7 +44,7 @@ def publish_batch(names: Sequence[str], way: Way, *, dry_run: bool, as_json: boo
 def release(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None:
     queued = [
         publication["id"]
-        for chunk in in_chunks(run_ids, limits.BATCH_RUNS)
+        for chunk in batched(run_ids, limits.BATCH_RUNS)
         for publication in backend.one(_PUBLISH, ids=chunk)
     ]
     follow(backend, "publication", run_ids, subscribe_to=queued)

@@ -9,6 +9,7 @@ from app.cli.options import AsJson, RunId
 from app.cli.terminal import byte_size, say, show_json, show_result
 from app.pages.wording import counted
 from models import limits
+from models.batching import batched
 from models.refusals import Conflict
 from models.vocabulary import Role
 
@@ -96,7 +97,7 @@ def prune(
 
     Day-old uploads that belong to no run are also deleted, without asking.
     """
-    from app.cli.client import Backend, in_chunks
+    from app.cli.client import Backend
 
     backend = Backend.from_environment()
     backend.require_role(Role.OPERATOR)
@@ -107,7 +108,7 @@ def prune(
     what = f"the files of {counted(len(doomed), 'dismissed run')} ({byte_size(size)})"
     if doomed and not yes:
         typer.confirm(f"Delete {what} for good?", abort=True, err=True)
-    for chunk in [*in_chunks(list(doomed), limits.PAGE_SIZE)] or [[]]:
+    for chunk in [*batched(list(doomed), limits.PAGE_SIZE)] or [[]]:
         backend.one(_PRUNE, ids=chunk)
     line = f"Deleted {what}." if doomed else "No dismissed run has files."
     show_result({"pruned": list(doomed), "size": size}, line, as_json=as_json)
