@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import typer
-from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
 
 from app.cli.client import Backend, Node
 from app.cli.files import read_record
 from app.cli.run_folders import Archive, check_run_folder
 from app.cli.terminal import byte_size, inert, say, say_refusal, show
 from app.pages.wording import counted
+from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
 from models.refusals import ArtifactsMissing, Refusal
-from models.rules.publishing import PUBLISHABLE_STATES, STATISTIC_ONLY
+from models.rules.publishing import releases_files
 from models.vocabulary import RunState
 
 _REPORT = """mutation ($record: JSON!) {
@@ -53,8 +53,7 @@ def show_reported(result: Node) -> None:
 def _check_implementation(folder: Path, state: RunState) -> None:
     """A tree without it would replace the stored one, and pass the gate with nothing to release."""
     tree = folder / IMPLEMENTATION
-    is_needed = state in PUBLISHABLE_STATES and state not in STATISTIC_ONLY
-    if is_needed and (tree.is_symlink() or not tree.is_dir()):
+    if releases_files(state) and (tree.is_symlink() or not tree.is_dir()):
         raise ArtifactsMissing(
             f"The record is stored, but no files are: a {state} run needs the folder {tree}, "
             "and not as a symlink."

@@ -63,7 +63,11 @@ def needs_review(state: RunState, test_type: CaseType | None) -> bool:
     return state is RunState.COMPLETED and is_reviewed_by_people(test_type)
 
 
+def releases_files(state: RunState) -> bool:
+    return state in PUBLISHABLE_STATES and state not in STATISTIC_ONLY
+
+
 def release_scope(state: RunState, test_type: CaseType) -> ReleaseScope:
-    details = state in PUBLISHABLE_STATES and state not in STATISTIC_ONLY
+    details = releases_files(state)
     repository = details and test_type is not CaseType.ASSET_GENERATION
     return ReleaseScope(repository, repository and state is not RunState.CATASTROPHIC, details)
