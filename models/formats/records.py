@@ -27,6 +27,7 @@ LARGEST_NUMBER = 2**63 - 1
 
 _SUBJECT = "The run record"
 _RUN_ID = re.compile(r"(?!HEAD$)(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)(?<!\.lock)")
+_SLUG = re.compile(r"[A-Za-z0-9_-]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -86,6 +87,12 @@ def _name(value: object) -> str:
     return name
 
 
+def _slug(value: object) -> str:
+    """The catalog's slugs are in lower case, so a run with another would wait for ever."""
+    name = _name(value).strip()
+    return name.lower() if _SLUG.fullmatch(name) else name
+
+
 def _run_id(value: object) -> str:
     run_id = _text(value, RUN_ID_CHARACTERS)
     if not _RUN_ID.fullmatch(run_id):
@@ -132,6 +139,8 @@ def _state(value: object) -> RunState:
 
 
 _Name = Annotated[str, PlainValidator(_name)]
+_Slug = Annotated[str, PlainValidator(_slug)]
+_Version = Annotated[str, PlainValidator(lambda value: _name(value).strip())]
 _Instant = Annotated[datetime, PlainValidator(_instant)]
 _Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
 _Count = Annotated[int, PlainValidator(_count)]
@@ -142,9 +151,9 @@ class _Object(BaseModel):
 
 
 class _Subject(_Object):
-    test_case_slug: _Name
-    test_case_version: _Name
-    variant: _Name
+    test_case_slug: _Slug
+    test_case_version: _Version
+    variant: _Slug
     harness_slug: _Name
     model_id: _Name
 

@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from jobs.snapshot.reader import Snapshot
+from jobs.snapshot.verify import verify_snapshot
 from models.formats.lockfile import LOCKFILE
 from tests.support.catalog import write_version
 from tests.support.released import clone
@@ -45,6 +46,11 @@ NAMES = ["my notes.txt", "données/模型 1.js", "dist/é t.js", unicodedata.nor
 
 
 @pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
 def workers():
     return True
 
@@ -73,7 +79,8 @@ def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
     }.items():
         path.write_bytes(as_notepad_saves(text))
     proofs = [{"id": "first view", "dest": "proof\\vue d'été.png"}]
-    record = make_record("untidy", case="maze", state=" Completed", validation={"proofs": proofs})
+    subject = {"case": " Maze ", "version": "v1.0.0 ", "variant": "BASE"}
+    record = make_record("untidy", **subject, state=" Completed", validation={"proofs": proofs})
     named = {name: name.encode() for name in [*NAMES, "dist/index.html", "proof/vue d'été.png"]}
     files = {
         "run-record.json": as_notepad_saves(json.dumps(record, indent=4)),
@@ -97,6 +104,7 @@ def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
     assert script.content == named["dist/é t.js"]
     wait_until(lambda: is_idle(served.db))
     snapshot = Snapshot(served.public.stream)
+    assert verify_snapshot(snapshot).faults == []
     public = snapshot.run(snapshot.find_run("untidy"))
     assert snapshot.events(public) == [{"type": "début"}, {"type": "end"}]
     assert [snapshot.read(each) for each in public.proof_media] == [named["proof/vue d'été.png"]]
