@@ -67,6 +67,18 @@ def test_a_case_with_no_checklist_ranks_by_mean_tier(api, staff):
     ]
 
 
+def test_an_asset_case_with_a_checklist_is_scored_on_it(api, staff, checkout):
+    manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
+    items = '[[review_item]]\nid = "cut"\nweight = 3\n[[review_item]]\nid = "glow"\nweight = 1\n'
+    write_version(checkout, "gem", manifest + items)
+    ingest_catalog(staff.cabinet)
+    staff.published(case="gem", fail=["glow"])
+
+    board = api.one(BOARD, slug="gem")
+
+    assert (board["measure"], columns(board, "rank", "score")) == ("SCORE", [(1, 0.75)])
+
+
 def test_a_performance_case_ranks_by_the_least_fuel_of_a_correct_run(api, staff):
     runs = [
         ("a", True, 900),

@@ -34,7 +34,7 @@ from tests.support.snapshots import sync_snapshot
 
 RUNS = st.sampled_from(["r1", "r2", "r3"])
 REVIEWERS = st.sampled_from(["reviewer-1", "reviewer-2"])
-MODELS = st.sampled_from(["sample/one", "sample/two"])
+MODELS = st.sampled_from(["sample/two", "sample/one"])
 PASSED = st.frozensets(st.sampled_from(POINTS))
 STATES = st.sampled_from([*["completed"] * 4, "timed_out", "hung", "infrastructure"])
 
@@ -84,15 +84,18 @@ class Lifecycle(RuleBasedStateMachine):
         assert found == expected
         self.seen[name, found] += 1
 
-    @initialize(first=STATES, second=STATES, model=MODELS, is_known=st.sampled_from([1, 1, 0]))
-    def begin(self, first, second, model, is_known):
-        """Two uploaded runs, so that short histories reach the later steps."""
-        for run_id, state, by in (("r1", first, "sample/one"), ("r2", second, model)):
-            self.report(run_id, state, by)
-            self.upload(run_id, "first")
-        if is_known:
+    @initialize(state=STATES, model=MODELS, passed=PASSED, head_start=st.sampled_from([3, 2, 1, 0]))
+    def begin(self, state, model, passed, head_start):
+        """Most histories begin far along, since short ones would seldom get there."""
+        runs = [("r1", "completed", "sample/one", POINTS[:2]), ("r2", state, model, passed)]
+        if head_start:
             self.ingest(1, frozenset())
-            self.review("r1", "reviewer-1", frozenset(POINTS[:2]), "great")
+        for place, (run_id, its_state, its_model, points) in enumerate(runs):
+            self.report(run_id, its_state, its_model)
+            self.upload(run_id, "first")
+            self.review(run_id, "reviewer-1", frozenset(points), "great")
+            if head_start > place + 1:
+                self.publish(run_id, at_once=True)
 
     @rule(run_id=RUNS, state=STATES, model=MODELS)
     def report(self, run_id, state, model):
@@ -195,4 +198,4 @@ def test_any_history_gives_the_expected_refusals_scores_boards_and_worklists(sta
     run_state_machine_as_test(seed(1)(lambda: Lifecycle(staff, seen)), settings=quick)
 
     steps = ("report", "upload", "review", "standing", "publish", "withdraw")
-    assert {*((step, None) for step in steps), ("ingest", True), ("models ranked", 1)} <= set(seen)
+    assert {*((step, None) for step in steps), ("ingest", True), ("models ranked", 2)} <= set(seen)
