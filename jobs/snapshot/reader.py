@@ -1,12 +1,11 @@
 """Reads a snapshot from a folder, a URL or a bucket, and checks each object against its digest."""
 
 import hashlib
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -73,10 +72,6 @@ class Snapshot:
 
     def run(self, entry: RunEntry) -> RunDocument:
         return self.load(RunDocument, entry.document)
-
-    def events(self, run: RunDocument) -> list[dict[str, Any]]:
-        lines = self.read(run.events).splitlines() if run.events else []
-        return [json.loads(line) for line in lines]
 
     def find_reference_file(self, key: str) -> bytes | None:
         """A script reference's frame or log. It has no digest, and may have been removed since."""

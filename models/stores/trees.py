@@ -139,9 +139,6 @@ class Tree:
         if left:
             raise _cut_short(self.key)
 
-    def read(self, path: str) -> bytes:
-        return b"".join(self.stream(path))
-
     @contextmanager
     def local(self) -> Iterator["LocalTree"]:
         """For reading many files: one download from S3, and none from a folder."""

@@ -3,6 +3,7 @@ from pydantic import SecretStr
 from models.operations.runs import find_run_files
 from models.stores.trees import Tree
 from models.tables import metadata
+from tests.support.reading import read_stored
 
 FRAME = "media/references/gem/v1.0.0/base/frames/0.png"
 REBUILT = {"snapshot_object", "snapshot_change", "fact"}
@@ -25,4 +26,4 @@ def read_rows(db):
 
 def read_tree(cabinet, run_id):
     tree = Tree.open(cabinet.artifacts, find_run_files(cabinet.db, run_id).tree.key)
-    return {path: tree.read(path).decode() for path in tree.files}
+    return {path: read_stored(tree, path).decode() for path in tree.files}

@@ -11,6 +11,7 @@ from models.refusals import InvalidInput
 from models.stores.trees import Tree
 from models.tables.runs import Run, RunTree
 from tests.cli.writeups import WRITEUP
+from tests.support.reading import read_stored
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 
 
@@ -38,7 +39,7 @@ def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(tcab,
 
     tree = stored_tree(staff, "run-1")
     assert set(tree.files) == {*kept, "run-record.json"}
-    assert all(tree.read(path) == (folder / path).read_bytes() for path in kept)
+    assert all(read_stored(tree, path) == (folder / path).read_bytes() for path in kept)
     assert tree.files["implementation/src/game.js"].executable
     assert "Uploading run-1" in ran.err
     assert ran.out.splitlines()[1:] == [

@@ -17,6 +17,7 @@ from tests.api.operations import REVIEW
 from tests.hard_inputs import odd_cabinet as sample
 from tests.hard_inputs.odd_cabinet import MODELS, NEWEST_FIRST, READABLE, RECORDS, TOKENS
 from tests.support.gallery import links_in
+from tests.support.reading import published_events
 from tests.support.runs import make_record, write_run_folder
 
 # The first two tie: a whole point against three thirds. A cost that is unknown is in no median.
@@ -163,7 +164,7 @@ def test_the_snapshot_has_the_same_figures_and_verifies(odd, tcab):
             if entry.slug == "odd"
             for variant in snapshot.case(entry).variants
         ]
-        [event] = snapshot.events(runs["odd-text"])
+        [event] = published_events(snapshot, runs["odd-text"])
 
     assert list(runs) == NEWEST_FIRST
     assert boards == [BOARD, [(1, MODELS[3], 0.5, 0)]]

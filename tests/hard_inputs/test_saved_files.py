@@ -10,6 +10,7 @@ from jobs.snapshot.reader import Snapshot
 from jobs.snapshot.verify import verify_snapshot
 from models.formats.lockfile import LOCKFILE
 from tests.support.catalog import write_version
+from tests.support.reading import published_events
 from tests.support.released import clone
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 from tests.support.workers import is_idle, wait_until
@@ -106,7 +107,7 @@ def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
     snapshot = Snapshot(served.public.stream)
     assert verify_snapshot(snapshot).faults == []
     public = snapshot.run(snapshot.find_run("untidy"))
-    assert snapshot.events(public) == [{"type": "début"}, {"type": "end"}]
+    assert published_events(snapshot, public) == [{"type": "début"}, {"type": "end"}]
     assert [snapshot.read(each) for each in public.proof_media] == [named["proof/vue d'été.png"]]
     assert [each.writeup for each in public.reviews] == ["Ça joue."]
 

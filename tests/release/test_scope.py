@@ -6,6 +6,7 @@ from jobs.snapshot.reader import Snapshot
 from models.refusals import NeverPublishable
 from models.tables.work import Errand
 from tests.support.catalog import CASE_OF_TYPE
+from tests.support.reading import published_events
 from tests.support.released import build_path, queue_publish, repository_path, run_git
 from tests.support.workers import drain
 
@@ -42,7 +43,9 @@ def test_each_state_releases_what_it_should_and_no_more(cabinet, staff, test_typ
         assert run.published
         assert bool(run.source_repo) == (repository and has_code), state
         assert bool(run.playable_build) == (build and has_code), state
-        assert bool(list(snapshot.events(snapshot.run(snapshot.find_run(state))))) == events, state
+        assert (
+            bool(list(published_events(snapshot, snapshot.run(snapshot.find_run(state))))) == events
+        ), state
         if run.source_repo:
             expected.add(path := repository_path(settings, run))
             assert run_git("-C", path, "rev-list", "HEAD").decode().split() == [run.commit_id]

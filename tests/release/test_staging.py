@@ -12,6 +12,7 @@ from models.stores.trees import Tree, store_tree
 from models.tables.runs import RunTree
 from models.tables.work import Errand
 from models.vocabulary import PublicationStatus
+from tests.support.reading import read_stored
 from tests.support.released import (
     build_path,
     clone,
@@ -145,7 +146,7 @@ def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, st
     public = repr((read_folder(settings.public_dir), cloned, errand.report)).lower()
     assert key[13:23].lower() not in public + run.source_repo
     stored = Tree.open(cabinet.artifacts, staff.row(RunTree, run.id).key)
-    assert key.encode() in stored.read("implementation/dist/config.js")
+    assert key.encode() in read_stored(stored, "implementation/dist/config.js")
 
 
 def test_links_are_reported_and_scripts_stay_executable(cabinet, staff, tmp_path):

@@ -26,6 +26,7 @@ from tests.snapshot.helpers import (
     with_proofs,
 )
 from tests.support.catalog import GAME, write_version
+from tests.support.reading import published_events
 from tests.support.runs import GAME_FILES
 from tests.support.snapshots import claim_snapshot, sync_snapshot
 
@@ -75,7 +76,7 @@ def test_a_published_run_shows_its_record_reviews_links_and_files(staff, cabinet
     }
     assert (run.commit_id, run.build_digest) == tuple(release.values())
     assert (run.metrics.tokens.output, run.metrics.cost.comparable) == (5_000_000_000, None)
-    assert [event["type"] for event in snapshot.events(run)] == ["start"]
+    assert [event["type"] for event in published_events(snapshot, run)] == ["start"]
     assert [(file.id, file.kind, snapshot.read(file)) for file in run.media] == [
         ("p0", "image", PNG)
     ]
@@ -259,7 +260,7 @@ def test_awkward_text_and_broken_events_are_published_as_strict_json(staff, cabi
 
     shown = text.replace("\ud800", "\ufffd")
     assert (run.record["status"]["detail"], run.record["validation"][shown]) == (shown, 1)
-    first, gap, last = sync_snapshot(cabinet).events(run)
+    first, gap, last = published_events(sync_snapshot(cabinet), run)
     assert (first, last) == ({shown: shown, "big": 10**30}, {"n": None})
     assert gap["type"] == "unreadable_lines"
 

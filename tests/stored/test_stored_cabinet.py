@@ -20,6 +20,7 @@ from models.formats.records import parse_record
 from models.migrations.upgrade import find_migration, migrate
 from models.stores.trees import Tree, store_tree
 from models.tables.runs import Run, RunReport, RunTree
+from tests.support.reading import read_stored
 from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
 from tests.support.workers import drain
@@ -89,7 +90,7 @@ def test_every_row_record_and_tree_reads_back(staff, old_file):
         assert parse_record(json.loads(report.record)).digest == report.digest
     for row in staff.rows(RunTree):
         tree = Tree.open(staff.cabinet.artifacts, row.key)
-        digests = [hashlib.sha256(tree.read(path)).hexdigest() for path in tree.files]
+        digests = [hashlib.sha256(read_stored(tree, path)).hexdigest() for path in tree.files]
         assert digests == [entry.sha256 for entry in tree.files.values()]
         assert len(digests) == row.file_count > 0
     # The same files must still give the same digest, or a reviewed run would refuse them.

@@ -20,6 +20,7 @@ from models.stores.folder_bucket import FolderBucket
 from models.stores.tar_reader import BadArchive
 from models.stores.trees import Tree, delete_tree, store_tree, tree_objects
 from tests.stores.archives import file, link, tar
+from tests.support.reading import read_stored
 from tests.support.runs import make_tar
 
 FILES = {"README.md": b"# Game", "empty": b"", f"src/{'long ' * 30}/模型 é.js": b"x" * 700}
@@ -37,7 +38,7 @@ def store(bucket, archive):
 
 def contents(bucket, stored):
     tree = Tree.open(bucket, stored.key)
-    return {path: tree.read(path) for path in tree.files}
+    return {path: read_stored(tree, path) for path in tree.files}
 
 
 def test_a_tar_of_the_runs_folder_gives_the_tree_of_its_contents(folder):
@@ -230,7 +231,7 @@ def test_a_damaged_pack_is_never_read_as_a_shorter_file(folder):
     os.truncate(folder.root / tree_objects(tree.key)[0], 2)
 
     with pytest.raises(StoreError, match="cut short"):
-        tree.read("a")
+        read_stored(tree, "a")
     with pytest.raises(StoreError, match="cut short"), tree.local():
         pass
 

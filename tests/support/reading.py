@@ -1,0 +1,16 @@
+"""Reads whole what the product only streams."""
+
+import json
+
+from jobs.snapshot.reader import Snapshot
+from models.formats.snapshot import RunDocument
+from models.stores.trees import Tree
+
+
+def read_stored(tree: Tree, path: str) -> bytes:
+    return b"".join(tree.stream(path))
+
+
+def published_events(snapshot: Snapshot, run: RunDocument) -> list[dict]:
+    lines = snapshot.read(run.events).splitlines() if run.events else []
+    return [json.loads(line) for line in lines]
