@@ -2,6 +2,9 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from operator import itemgetter
 
 import orjson
 import sqlalchemy as sa
@@ -56,20 +59,31 @@ def find_disagreements(db: Database, run_ids: list[str]) -> list[list[Disagreeme
 def _passes_by_model(
     session: Session, variant_id: int, which: sa.ColumnElement[bool]
 ) -> dict[str, list[Passes]]:
-    # The verdicts are read as plain JSON: a variant can have millions.
     query = (
         select(Run.model_id, Run.id, sa.type_coerce(Review.verdicts, sa.Text))
         .join(Review)
         .where(Run.variant_id == variant_id, which, IS_COUNTED)
         .order_by(col(Run.model_id), col(Run.id))
     )
+    passed = _pass_reader()
     models: defaultdict[str, list[Passes]] = defaultdict(list)
-    for (model_id, _), rows in itertools.groupby(session.exec(query), lambda row: row[:2]):
-        models[model_id].append([_passed(verdicts) for *_, verdicts in rows])
+    found = session.connection().execute(query)
+    for (model_id, _), rows in itertools.groupby(found, itemgetter(0, 1)):
+        models[model_id].append([passed(row[2]) for row in rows])
     return models
 
 
-def _passed(verdicts: str) -> frozenset[str]:
-    return frozenset(
-        each["id"] for each in orjson.loads(verdicts) if each["outcome"] == Outcome.PASS
-    )
+def _pass_reader() -> Callable[[str], list[str]]:
+    """From a review's stored verdicts to the ids that pass.
+
+    A variant can have millions of verdicts, and few that differ. So the JSON is cut into verdicts,
+    and each is parsed once. No string can hold the mark, since its quotes would be escaped.
+    """
+    mark = '{"id":'
+
+    @lru_cache(maxsize=4096)
+    def find_pass(piece: str) -> str | None:
+        verdict = orjson.loads(mark + piece[:-1])  # Less the comma or bracket that follows it.
+        return verdict["id"] if verdict["outcome"] == Outcome.PASS else None
+
+    return lambda verdicts: list(filter(None, map(find_pass, verdicts.split(mark)[1:])))

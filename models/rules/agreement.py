@@ -1,14 +1,15 @@
 """Where reviewers differ, and where models do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import comb
+from itertools import chain
+from math import comb, lcm
 
 from models.rules.checklists import Assessment, Rubric
 
-Passes = Sequence[frozenset[str]]
+Passes = Sequence[Sequence[str]]
 """One run: for each of its reviews, the verdict ids that passed."""
 
 
@@ -70,24 +71,41 @@ def disagreements(rubric: Rubric, reviews: Mapping[str, Assessment]) -> list[Dis
 
 def item_agreement(rubric: Rubric, runs: Iterable[Passes]) -> list[ItemAgreement]:
     """For each point, the share of pairs of reviewers who agree, averaged over runs."""
-    compared = [reviews for reviews in runs if len(reviews) > 1]
-    rows = []
-    for point in rubric.points:
-        splits = _splits(point.id, compared)
-        disputed = sum(count for (passes, total), count in splits.items() if 0 < passes < total)
-        agreement = _mean_over(splits, _agreeing_pairs) if compared else None
-        rows.append(ItemAgreement(point.id, point.title, len(compared), disputed, agreement))
-    return rows
+    compared = 0
+    # By a run's number of reviews: in how many runs a point had so many passes.
+    splits: defaultdict[int, Counter[tuple[str, int]]] = defaultdict(Counter)
+    for reviews in runs:
+        if len(reviews) > 1:
+            compared += 1
+            splits[len(reviews)].update(Counter(chain(*reviews)).items())
+    disputed: Counter[str] = Counter()
+    discord: defaultdict[str, Fraction] = defaultdict(Fraction)
+    for total, counts in splits.items():
+        for (point, passes), run_count in counts.items():
+            if passes < total:
+                disputed[point] += run_count
+                discord[point] += Fraction(run_count * passes * (total - passes), comb(total, 2))
+    return [
+        ItemAgreement(
+            point.id,
+            point.title,
+            compared,
+            disputed[point.id],
+            float(1 - discord[point.id] / compared) if compared else None,
+        )
+        for point in rubric.points
+    ]
 
 
 def pass_rates(rubric: Rubric, models: Mapping[str, Sequence[Passes]]) -> list[ItemPassRates]:
     """For each point and model, the share of reviews that pass it, averaged over runs."""
+    rates = {model: _rates(runs) for model, runs in models.items()}
     return [
         ItemPassRates(
             point.id,
             point.title,
             [
-                ModelPassRate(model, len(runs), _mean_over(_splits(point.id, runs), Fraction))
+                ModelPassRate(model, len(runs), rates[model].get(point.id, 0.0))
                 for model, runs in models.items()
             ],
         )
@@ -95,14 +113,15 @@ def pass_rates(rubric: Rubric, models: Mapping[str, Sequence[Passes]]) -> list[I
     ]
 
 
-def _splits(verdict_id: str, runs: Iterable[Passes]) -> Counter[tuple[int, int]]:
-    """Count the runs by how many of how many reviews passed the point."""
-    return Counter((sum(verdict_id in passed for passed in run), len(run)) for run in runs)
-
-
-def _mean_over(splits: Counter[tuple[int, int]], share: Callable[[int, int], Fraction]) -> float:
-    return float(sum(share(*split) * count for split, count in splits.items()) / splits.total())
-
-
-def _agreeing_pairs(passes: int, total: int) -> Fraction:
-    return Fraction(comb(passes, 2) + comb(total - passes, 2), comb(total, 2))
+def _rates(runs: Sequence[Passes]) -> dict[str, float]:
+    """Reviews of runs that have equally many weigh the same, so they are counted together."""
+    alike: defaultdict[int, list[Sequence[str]]] = defaultdict(list)
+    for reviews in runs:
+        alike[len(reviews)] += reviews
+    # Whole numbers over one denominator keep it exact.
+    denominator = lcm(*alike)
+    shares: Counter[str] = Counter()
+    for total, reviews in alike.items():
+        for point, passes in Counter(chain.from_iterable(reviews)).items():
+            shares[point] += passes * (denominator // total)
+    return {point: share / (denominator * len(runs)) for point, share in shares.items()}
