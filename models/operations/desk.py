@@ -41,8 +41,12 @@ def claim_next_run(db: Database, *, by: Caller, case_slug: str | None = None) ->
         free = free.where(Run.case_slug == case_slug)
     held = free.where(col(Run.id).in_(select(ReviewDesk.run_id).where(mine, claimed)))
     neediest = free.order_by(*map(col, (Run.review_count, Run.published, Run.finished_at, Run.id)))
-    with db.write() as session:
-        while run_id := session.scalar(held.limit(1)) or session.scalar(neediest.limit(1)):
+    while True:
+        # One transaction a try, since runs that are locked out of the order of ids can deadlock.
+        with db.write() as session:
+            run_id = session.scalar(held.limit(1)) or session.scalar(neediest.limit(1))
+            if run_id is None:
+                return None
             # Somebody may have claimed it while we waited for its lock.
             lock_run(session, run_id)
             if session.scalar(free.where(Run.id == run_id)):
@@ -52,7 +56,6 @@ def claim_next_run(db: Database, *, by: Caller, case_slug: str | None = None) ->
                 session.exec(others.values(claimed_until=None))
                 _desk(session, run_id, by).claimed_until = in_seconds(CLAIM_SECONDS)
                 return run_id
-    return None
 
 
 def skip_run(db: Database, run_id: str, *, by: Caller) -> None:

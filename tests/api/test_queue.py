@@ -1,7 +1,13 @@
 from functools import partial
 
+import pytest
+from sqlmodel import select
+
 from models.clock import in_seconds
+from models.operations.desk import claim_next_run
+from models.operations.locks import lock_run
 from models.tables.reviews import ReviewDesk
+from models.tables.runs import Run
 from tests.api.operations import PUBLISH, run_field, run_ids
 from tests.support.runs import GAME_FILES
 from tests.support.together import together
@@ -97,3 +103,25 @@ def test_pruning_frees_the_files_of_dismissed_runs_alone(api_as, staff):
     assert operator.refusal(PUBLISH, id=dismissed)["code"] == "ARTIFACTS_MISSING"
     staff.upload(dismissed, GAME_FILES)
     assert operator.one(PUBLISH, id=dismissed)["status"] == "QUEUED"
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_claim_that_loses_a_run_does_not_deadlock_with_a_batch(staff, monkeypatch):
+    staff.report("b", finished="2026-01-02T00:00:00Z")
+    staff.report("a", finished="2026-02-01T00:00:00Z")
+    reviewer, unlocked = staff.caller("reviewer"), []
+
+    def lock_after_others(session, run_id):
+        if run_id == "b":
+            staff.review("b")
+        else:
+            # A batch that has locked "a" would now wait for "b".
+            with staff.db.write() as batch:
+                free = select(Run.id).where(Run.id == "b").with_for_update(skip_locked=True)
+                unlocked.extend(batch.exec(free))
+        return lock_run(session, run_id)
+
+    monkeypatch.setattr("models.operations.desk.lock_run", lock_after_others)
+
+    assert claim_next_run(staff.db, by=reviewer) == "a"
+    assert unlocked == ["b"]
