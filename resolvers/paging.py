@@ -39,8 +39,10 @@ class Order:
     columns: tuple[str, ...]
     cursor: TypeAdapter[Any]
 
-    def encode(self, *key: object) -> str:
-        return base64.urlsafe_b64encode(self.cursor.dump_json((self.name, *key))).decode()
+    def encode(self, first: object, *rest: object) -> str:
+        # A free run's key is -0.0, whose sign does not always survive JSON.
+        key = (self.name, 0.0 if isinstance(first, float) and not first else first, *rest)
+        return base64.urlsafe_b64encode(self.cursor.dump_json(key)).decode()
 
     def decode(self, place: int, cursor: str) -> object:
         try:

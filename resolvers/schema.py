@@ -25,7 +25,8 @@ class Query(AccountQueries, ErrandQueries, BoardQueries, CatalogQueries, RunQuer
 @strawberry.type(
     description="Writes. Each needs a bearer token (else UNAUTHENTICATED) of the role that it "
     "names or of an operator (else FORBIDDEN). A refusal is a top-level error whose `extensions` "
-    "hold `code`, `status` and, where several things are wrong, `details`. It changes nothing."
+    "hold `code`, `status` and, where several things are wrong, `details`. It changes nothing. "
+    "An error that follows a mutation which took effect lists its response key in `committed`."
 )
 class Mutation(AccountMutations, PublishingMutations, ReviewMutations, RunMutations):
     pass

@@ -1,6 +1,7 @@
 """Answers GraphQL requests: by one planned statement where it can, and else by Strawberry."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -19,9 +20,10 @@ from resolvers.engine.batches import Batcher
 from resolvers.engine.completion import Unplannable
 from resolvers.engine.context import Context
 from resolvers.engine.documents import InvalidDocument
-from resolvers.engine.errors import explain, explain_exception
+from resolvers.engine.errors import AnswerTooLarge, explain, explain_exception, note_committed
 from resolvers.engine.fields import BatchedMutation
-from resolvers.engine.operations import ROW_KEY, Operations, Prepared, WritePlan
+from resolvers.engine.inputs import WritePlan
+from resolvers.engine.operations import ROW_KEY, Operations, Prepared
 from resolvers.engine.planner import Plan
 from resolvers.engine.postgres_reader import PostgresReader
 from resolvers.engine.readings import Bindings
@@ -63,16 +65,15 @@ class Api:
         """Return the response as JSON. Every failure is in its `errors`."""
         request = (query, operation_name, variables or {})
         try:
-            if self._operations.knows(query, operation_name):
-                prepared = self._operations.prepare(*request)
-            else:
-                prepared = await self._in_thread(self._operations.prepare, *request)
+            prepared = self._operations.find(*request) or await self._in_thread(
+                self._operations.prepare, *request
+            )
             # The executor meets a refusal again, and reports it at the right path.
             with suppress(Refusal, Unplannable):
                 if plan := prepared.operation.plan:
                     return b'{"data":%b}' % await self._read(plan, prepared, token)
                 if write := prepared.operation.write:
-                    return b'{"data":%b}' % await self._write(write, prepared, request[2], token)
+                    return await self._write(write, prepared, request[2], token)
             return await self._in_thread(self.execute, *request, token)  # type: ignore[no-any-return]
         except InvalidDocument as invalid:
             for error in invalid.errors:
@@ -88,10 +89,12 @@ class Api:
         context = self.context(token)
         try:
             result = self.schema.execute_sync(query, variables, context, None, operation_name)
+            context.count_answer(0)  # One error for the whole answer, not one for each value.
+        except AnswerTooLarge as too_large:
+            return _response(None, [explain_exception(too_large)], context.committed)
         finally:
             context.close()
-        context.count_answer(0)  # One error for the whole answer, not one for each value.
-        return _response(result.data, result.errors)
+        return _response(result.data, result.errors, context.committed)
 
     async def data(
         self, query: str, variables: dict[str, Any] | None = None, *, token: str | None = None
@@ -133,14 +136,22 @@ class Api:
             call = partial(self._in_thread, mutation.operation, self._cabinet.db)
             self._batchers[mutation] = Batcher(call)
         await self._batchers[mutation].submit(write.item, write.key)
-        row = plan.finish(await self._reader.fetch(plan.statement.sql, values))
-        return b'{"%b":%b}' % (key.encode(), row)
+        try:
+            row = plan.finish(await self._reader.fetch(plan.statement.sql, values))
+        except Exception as exception:
+            return _response(None, [explain_exception(exception)], [key])
+        return b'{"data":{"%b":%b}}' % (key.encode(), row)
 
     async def _in_thread(self, function: Any, *arguments: object) -> Any:
         return await anyio.to_thread.run_sync(function, *arguments, limiter=self._threads)
 
 
-def _response(data: object, errors: list[GraphQLError] | None) -> bytes:
+def _response(
+    data: object, errors: list[GraphQLError] | None, committed: Collection[str] = ()
+) -> bytes:
+    if errors and committed:
+        for error in errors:
+            note_committed(error, list(committed))
     problems = {"errors": [error.formatted for error in errors]} if errors else {}
     # The standard encoder, since a record may hold lone surrogates and very large integers.
     return json.dumps({"data": data, **problems}, separators=(",", ":")).encode()

@@ -29,6 +29,7 @@ class Context:
         self.is_socket = False
         self.connection_params: dict[str, object] = {}
         self.prepared: Prepared | None = None
+        self.committed: dict[str, None] = {}
         self._answer_bytes = 0
         self._viewer: list[Caller | None] = []
         self._connection: sa.Connection | None = None
@@ -41,6 +42,12 @@ class Context:
     def check_may_read(self) -> None:
         if self.cabinet.links.reads_need_account:
             require_caller(self.find_viewer())
+
+    def begin_event(self) -> None:
+        """A socket may outlive its token, and each of its events is an answer of its own."""
+        self._viewer = [find_caller(self.db, self.token)]
+        self._answer_bytes = 0
+        self.check_may_read()
 
     def act_as(self, role: Role) -> Caller:
         """Begin a mutation. What is read after it must see its write, so the old view ends."""

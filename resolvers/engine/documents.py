@@ -1,6 +1,8 @@
 """Parsing and validating a request's text."""
 
+from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
 import graphql
 from graphql import DocumentNode, GraphQLError, GraphQLSchema, OperationDefinitionNode
@@ -26,11 +28,14 @@ class Document:
     steering: tuple[str, ...]
     size: int
 
+    def pick_steering(self, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: given[name] for name in self.steering if name in given}
+
 
 def read_document(schema: GraphQLSchema, text: str, operation_name: str | None) -> Document:
     tree = _parse(text)
     operation = graphql.get_operation_ast(tree, operation_name)
-    census = _Census(operation)
+    census = _Census(schema.mutation_type.fields if schema.mutation_type else ())
     visit(tree, census)
     # Checked first, since validation takes time with the square of the fields.
     if census.fields > limits.QUERY_FIELDS:
@@ -67,20 +72,19 @@ def _parse(text: str) -> DocumentNode:
 
 
 class _Census(Visitor):
-    def __init__(self, operation: OperationDefinitionNode | None) -> None:
+    def __init__(self, mutations: Container[str]) -> None:
         super().__init__()
         self.fields = self.aliases = 0
         self.steering: dict[str, None] = {}
         self._inputs: set[int] = set()
-        if operation and operation.operation is graphql.OperationType.MUTATION:
-            roots = [
-                each for each in operation.selection_set.selections if isinstance(each, FieldNode)
-            ]
-            self._inputs = {id(argument) for root in roots for argument in root.arguments or ()}
+        self._mutations = mutations
 
     def enter_field(self, field: FieldNode, *_: object) -> None:
         self.fields += 1
         self.aliases += field.alias is not None
+        # Known by name, since it may stand in a fragment. No other type has these names.
+        if field.name.value in self._mutations:
+            self._inputs.update(map(id, field.arguments or ()))
 
     def enter_argument(self, argument: object, *_: object) -> object:
         return self.SKIP if id(argument) in self._inputs else None

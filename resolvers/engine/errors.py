@@ -66,6 +66,12 @@ def explain_exception(exception: Exception) -> GraphQLError:
     return error
 
 
+def note_committed(error: GraphQLError, keys: list[str]) -> None:
+    """A client takes an error to have changed nothing, so it is told of each mutation that did."""
+    error.message += f" Before this error, the request carried out: {', '.join(keys)}."
+    error.extensions = {**(error.extensions or {}), "committed": keys}
+
+
 def _listed(details: list[str]) -> list[str]:
     if (left := len(details) - limits.ERROR_DETAILS) > 1:
         details = [*details[: limits.ERROR_DETAILS], f"and {left:,} more"]

@@ -56,6 +56,14 @@ class PreparedOperations(SchemaExtension):
 class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
     """Reads all that a mutation selects of the row that it returns in one statement."""
 
+    def complete_value(
+        self, return_type: Any, fields: Any, info: Any, path: Path, *rest: Any
+    ) -> Any:
+        """A mutation whose value is to be completed has returned, and so has committed."""
+        if path.typename == "Mutation" and info.field_name != "__typename":
+            self.context_value.committed[path.key] = None
+        return super().complete_value(return_type, fields, info, path, *rest)
+
     def complete_object_value(
         self, return_type: Any, fields: Any, info: Any, path: Path, result: Any, *rest: Any
     ) -> Any:

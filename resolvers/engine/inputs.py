@@ -4,16 +4,41 @@ It takes only input that is plainly valid. All else goes to Strawberry, which sa
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import graphql
-from graphql import FieldNode, GraphQLField, OperationDefinitionNode, VariableNode
+from graphql import FieldNode, GraphQLField, GraphQLSchema, OperationDefinitionNode, VariableNode
 from strawberry.schema.schema_converter import GraphQLCoreConverter
+from strawberry.types.field import StrawberryField
 
 from resolvers.engine.completion import Convert, Unplannable
+from resolvers.engine.fields import BATCHED, BatchedMutation
+from resolvers.engine.selections import Selection
 
 
-def argument_reader(
+@dataclass(frozen=True)
+class WritePlan:
+    mutation: BatchedMutation
+    read_arguments: Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def plan_write(
+    schema: GraphQLSchema, operation: OperationDefinitionNode, selections: tuple[Selection, ...]
+) -> WritePlan | None:
+    """There is one only for a single batched mutation whose arguments are all variables."""
+    match selections, operation.selection_set.selections:
+        case [Selection(field=StrawberryField(metadata=metadata), name=name)], [
+            FieldNode() as node
+        ] if schema.mutation_type and BATCHED in metadata:
+            with suppress(Unplannable):
+                read = _argument_reader(operation, node, schema.mutation_type.fields[name])
+                return WritePlan(metadata[BATCHED], read)
+    return None
+
+
+def _argument_reader(
     operation: OperationDefinitionNode, field: FieldNode, definition: GraphQLField
 ) -> Callable[[dict[str, Any]], dict[str, Any]]:
     """Raises Unplannable for a document with literals, and the reader for input that it doubts."""

@@ -1,46 +1,32 @@
-"""From a request to its plan, through bounded caches.
-
-A plan serves every request whose variables have the same shape: the same nulls, flags, numbers,
-enums and list lengths. Only text is bound later, so `@skip` and `@include` are always followed,
-and variables of a shape that has a plan are known to be valid.
-"""
+"""From a request to its plans, through bounded caches."""
 
 import threading
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import strawberry
 from cachetools import LRUCache
-from graphql import FieldNode, GraphQLEnumType, GraphQLError, OperationType
-from graphql.execution.values import get_variable_values
-from strawberry.types.field import StrawberryField
+from graphql import OperationType
 
-from models import limits
 from models.cabinet import Cabinet
-from models.refusals import Refusal, TooLarge
-from models.rules.batches import check_batch
+from models.refusals import Refusal
 from resolvers.engine.completion import Unplannable
-from resolvers.engine.documents import Document, InvalidDocument, read_document
-from resolvers.engine.fields import BATCHED, BatchedMutation
-from resolvers.engine.inputs import argument_reader
+from resolvers.engine.documents import Document, read_document
+from resolvers.engine.inputs import WritePlan, plan_write
 from resolvers.engine.nodes import Siblings
 from resolvers.engine.planner import Plan, Planner
-from resolvers.engine.readings import Bindings, Late, Rows
+from resolvers.engine.readings import Late, Rows
 from resolvers.engine.selections import Selection, select
+from resolvers.engine.shapes import Shapes
 
 ROW_KEY = "row key"
 """The variable that holds the key of the row that a mutation returned. No client can name it."""
 
-_CACHED_CHARACTERS = 500_000
-_CACHED_OPERATIONS = 512
-
-
-@dataclass(frozen=True)
-class WritePlan:
-    mutation: BatchedMutation
-    read_arguments: Callable[[dict[str, Any]], dict[str, Any]]
+# Each cache is bounded by the characters of its documents and statements.
+_DOCUMENT_CHARACTERS = 500_000
+_OPERATION_CHARACTERS = 2_000_000
+_LEAST_OPERATION_CHARACTERS = _OPERATION_CHARACTERS // 512
 
 
 @dataclass
@@ -51,6 +37,7 @@ class Operation:
     """
 
     selections: tuple[Selection, ...]
+    size: int
     plan: Plan | None = None
     write: WritePlan | None = None
     row_plans: dict[object, Plan | None] = field(default_factory=dict)
@@ -67,20 +54,27 @@ class Operations:
     def __init__(self, schema: strawberry.Schema, cabinet: Cabinet) -> None:
         self._schema = schema
         self._cabinet = cabinet
-        self._enum_names = {
-            name
-            for kind in schema._schema.type_map.values()
-            if isinstance(kind, GraphQLEnumType)
-            for name in kind.values
-        }
+        self._shapes = Shapes(schema._schema)
         self._lock = threading.Lock()
         self._documents: LRUCache[Hashable, Document] = LRUCache(
-            _CACHED_CHARACTERS, getsizeof=lambda document: document.size + 200
+            _DOCUMENT_CHARACTERS, getsizeof=lambda document: document.size + 200
         )
-        self._operations: LRUCache[Hashable, Operation] = LRUCache(_CACHED_OPERATIONS)
+        self._operations: LRUCache[Hashable, Operation] = LRUCache(
+            _OPERATION_CHARACTERS,
+            getsizeof=lambda operation: max(operation.size, _LEAST_OPERATION_CHARACTERS),
+        )
 
-    def knows(self, text: str, operation_name: str | None) -> bool:
-        return (text, operation_name) in self._documents
+    def find(self, text: str, operation_name: str | None, given: dict[str, Any]) -> Prepared | None:
+        """`prepare` from the caches alone, which is quick enough for the event loop."""
+        with self._lock:
+            document = self._documents.get((text, operation_name))
+        if document is None:
+            return None
+        steering = document.pick_steering(given)
+        key = (text, operation_name, self._shapes.of(steering))
+        with self._lock:
+            operation = self._operations.get(key)
+        return Prepared(document, operation, steering) if operation else None
 
     def prepare(self, text: str, operation_name: str | None, given: dict[str, Any]) -> Prepared:
         """Raises InvalidDocument or TooLarge."""
@@ -90,10 +84,10 @@ class Operations:
             (text, operation_name),
             lambda: read_document(core, text, operation_name),
         )
-        steering = {name: given[name] for name in document.steering if name in given}
+        steering = document.pick_steering(given)
         operation = self._cached(
             self._operations,
-            (text, operation_name, self._shape(steering)),
+            (text, operation_name, self._shapes.of(steering)),
             lambda: self._plan_operation(document, steering),
         )
         return Prepared(document, operation, steering)
@@ -108,36 +102,12 @@ class Operations:
         return operation.row_plans.get(key)
 
     def _plan_operation(self, document: Document, steering: dict[str, Any]) -> Operation:
-        declared = [
-            each
-            for each in document.operation.variable_definitions or ()
-            if each.variable.name.value in document.steering
-        ]
-        marked = self._mark_text(steering, lambda given: given.variables)
-        values = get_variable_values(self._schema._schema, declared, marked, max_errors=20)
-        if isinstance(values, list):
-            raise InvalidDocument(values)
-        try:
-            selections = select(self._schema, document, _with_late_text(values.coerced))
-        except GraphQLError as error:
-            raise InvalidDocument([error]) from None
-        if document.operation.operation is OperationType.QUERY:
-            return Operation(selections, self._plan(selections))
-        return Operation(selections, write=self._plan_write(document, selections))
-
-    def _plan_write(
-        self, document: Document, selections: tuple[Selection, ...]
-    ) -> WritePlan | None:
-        match selections, document.operation.selection_set.selections:
-            case [Selection(field=StrawberryField(metadata=metadata), name=name)], [
-                FieldNode() as node
-            ]:
-                root = self._schema._schema.mutation_type
-                if root and BATCHED in metadata:
-                    with suppress(Unplannable):
-                        read = argument_reader(document.operation, node, root.fields[name])
-                        return WritePlan(metadata[BATCHED], read)
-        return None
+        selections = select(self._schema, document, self._shapes.coerce(document, steering))
+        if document.operation.operation is not OperationType.QUERY:
+            write = plan_write(self._schema._schema, document.operation, selections)
+            return Operation(selections, document.size, write=write)
+        plan = self._plan(selections)
+        return Operation(selections, document.size + (len(plan.statement.sql) if plan else 0), plan)
 
     def _plan(self, selections: tuple[Selection, ...], of: Rows[Any] | None = None) -> Plan | None:
         try:
@@ -155,50 +125,11 @@ class Operations:
             found = cache.get(key)
         if found is None:
             found = make()
-            with self._lock:
-                cache[key] = found
+            if cache.getsizeof(found) <= cache.maxsize:
+                with self._lock:
+                    cache[key] = found
         return found
-
-    def _shape(self, value: Any, depth: int = 0) -> Hashable:
-        kind: Hashable = type(value)
-        if kind is str:
-            return value if value in self._enum_names else str
-        if depth > limits.RECORD_DEPTH:
-            raise TooLarge(f"The variables are nested more than {limits.RECORD_DEPTH} deep.")
-        if kind is dict:
-            return kind, *[(name, self._shape(each, depth + 1)) for name, each in value.items()]
-        if kind is list:
-            check_batch("A list in the variables", value)
-            return kind, *[self._shape(each, depth + 1) for each in value]
-        return kind, value
-
-    def _mark_text(self, value: Any, get: Callable[[Bindings], Any]) -> Any:
-        def at(key: object) -> Any:
-            return self._mark_text(value[key], lambda given: get(given)[key])
-
-        if type(value) is dict:
-            return {name: at(name) for name in value}
-        if type(value) is list:
-            return [at(place) for place in range(len(value))]
-        if self._shape(value) is str:
-            value = _Text(value)
-            value.late = Late(get)
-        return value
 
 
 def _row_key(place: int) -> Late:
     return Late(lambda given: given.variables[ROW_KEY][place])
-
-
-class _Text(str):
-    """Text from the variables that remembers, through coercion, where it stood."""
-
-    late: Late
-
-
-def _with_late_text(value: Any) -> Any:
-    if type(value) is dict:
-        return {name: _with_late_text(each) for name, each in value.items()}
-    if type(value) is list:
-        return [_with_late_text(each) for each in value]
-    return value.late if isinstance(value, _Text) else value

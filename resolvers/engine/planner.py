@@ -23,6 +23,8 @@ from resolvers.engine.spelling import SPELLINGS, Fragment, Part, or_null
 from resolvers.engine.statements import Statement, compile_statement
 
 _HOLE = "\x01"
+# The most that SQLite binds in one statement. PostgreSQL takes twice as many.
+_MOST_PARAMETERS = 32_766
 _VIEWER = Late(lambda given: given.viewer, needs_viewer=True)
 # An answer that is too large stays in PostgreSQL, and a null comes in its place.
 _BOUNDED = "SELECT (SELECT t FROM ({0} OFFSET 0) AS whole (t) WHERE octet_length(t) <= {1})"
@@ -63,6 +65,8 @@ class Planner:
         answer = self._spelling.join(self._object(selections, of.row if of else None, depth=0))
         query = sa.select(self._first(of, answer) if of else answer)
         statement = compile_statement(query, self._dialect, self._spelling.placeholder)
+        if len(statement.parameters) > _MOST_PARAMETERS:
+            raise Unplannable
         if self._dialect.name == "postgresql":
             statement = replace(statement, sql=_BOUNDED.format(statement.sql, limits.ANSWER_BYTES))
         return Plan(statement, self._fillers)

@@ -15,7 +15,7 @@ from strawberry.types.field import StrawberryField
 
 from models import limits
 from models.refusals import TooLarge
-from resolvers.engine.documents import Document
+from resolvers.engine.documents import Document, InvalidDocument
 from resolvers.engine.fields import DECLARATION, Declaration
 from resolvers.engine.nodes import COST
 
@@ -52,7 +52,10 @@ class Selection:
 def select(
     schema: strawberry.Schema, document: Document, variables: dict[str, Any]
 ) -> tuple[Selection, ...]:
-    selections = _Selector(schema, document, VariableValues({}, variables)).root()
+    try:
+        selections = _Selector(schema, document, VariableValues({}, variables)).root()
+    except graphql.GraphQLError as error:
+        raise InvalidDocument([error]) from None
     cost = _cost(selections, _USUAL_LIST_LENGTH)
     if cost > limits.QUERY_COST:
         raise TooLarge(

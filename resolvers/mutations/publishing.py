@@ -68,5 +68,6 @@ class Subscription:
         watch = errands.PublicationWatch(info.context.db, [serial(each) for each in ids])
         while watch.pending:
             for changed in await asyncio.to_thread(watch.poll):
+                await asyncio.to_thread(info.context.begin_event)
                 yield node(Publication, changed)
             await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

@@ -18,11 +18,15 @@ from resolvers.types.reviews import LazyRun
 _EXIT = "`repository`, `build` or `snapshot`."
 
 
-def serial(text: str) -> int:
+def find_serial(text: str) -> int | None:
     """The number behind an ID that the database assigned."""
-    if text.isascii() and text.isdecimal() and len(text) < 19:
-        return int(text)
-    raise NotFound(f"Nothing has the id {text[:40]!r}.")
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
+
+
+def serial(text: str) -> int:
+    if (number := find_serial(text)) is None:
+        raise NotFound(f"Nothing has the id {text[:40]!r}.")
+    return number
 
 
 @strawberry.type(description="A file that was rewritten or withheld. It never shows the secret.")
@@ -96,4 +100,4 @@ class Withdrawal(_Errand):
 class ErrandQueries:
     @reads("One publication. Null if there is none with this id.")
     def publication(_: Any, id: strawberry.ID) -> Reading[Publication | None]:
-        return related(work.Errand, id=derive(serial, id), kind=ErrandKind.PUBLISH)
+        return related(work.Errand, id=derive(find_serial, id), kind=ErrandKind.PUBLISH)
