@@ -3,10 +3,10 @@
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from models.addresses import is_beyond_dns, origin_of
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.refusals import refusal_response
+from models.addresses import is_beyond_dns, origin_of
 from models.refusals import Forbidden
 from models.settings import Settings
 

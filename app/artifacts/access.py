@@ -4,10 +4,10 @@ import re
 import secrets
 from urllib.parse import urlsplit
 
-from models.addresses import is_beyond_dns
 from starlette.requests import Request
 
 from app.api.credentials import find_bearer
+from models.addresses import is_beyond_dns
 from models.cabinet import Cabinet
 from models.operations.accounts import find_caller
 from models.operations.locks import no_such_run

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
 
-from models.formats.run_directory import EVENTS_NAME, RAW_LOG_NAME
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -23,6 +22,7 @@ from app.artifacts.files import no_such_file
 from app.artifacts.uploads import Uploads
 from models.addresses import origin_of
 from models.cabinet import Cabinet
+from models.formats.run_directory import EVENTS_NAME, RAW_LOG_NAME
 from models.refusals import Refusal
 from models.stores.buckets import StoreError
 

@@ -6,7 +6,6 @@ from typing import BinaryIO, cast
 import anyio.from_thread
 import anyio.to_thread
 import structlog
-from models.stores.chunk_reader import ChunkReader
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
@@ -17,6 +16,7 @@ from models.operations.runs import attach_tree, find_run_files
 from models.refusals import Refusal
 from models.rules.roles import Caller, require_role
 from models.stores.buckets import StoreError
+from models.stores.chunk_reader import ChunkReader
 from models.stores.tar_reader import BadArchive, check_upload_size
 from models.stores.trees import StoredTree, delete_tree, store_tree
 from models.vocabulary import Role

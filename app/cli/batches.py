@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
-
 from app.cli.client import Backend, Node, no_such_run
 from app.cli.files import read_record, read_writeup
 from app.cli.following import is_live
 from app.cli.reviewing import VARIANT_FIELDS, find_case_type, read_rubric
 from models import limits
+from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
 from models.formats.text_files import file_fault
 from models.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
 from models.rules.checklists import Assessment

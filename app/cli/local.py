@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from jobs.redaction.opening import open_scrubber
 from sqlalchemy.exc import DBAPIError
 
+from jobs.redaction.opening import open_scrubber
 from models.cabinet import Cabinet
 from models.refusals import Refusal
 from models.settings import Settings, load_settings

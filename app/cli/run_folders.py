@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
-
 from models.formats.text_files import file_fault, unreadable
 
 _CHUNK_BYTES = 1 << 20

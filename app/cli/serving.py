@@ -39,9 +39,8 @@ def worker() -> None:
 
 
 def _start_process() -> "Settings":
-    from jobs.redaction.opening import open_scrubber
-
     from app.logs import configure_logging
+    from jobs.redaction.opening import open_scrubber
     from models.settings import load_settings
 
     settings = load_settings()

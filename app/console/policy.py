@@ -1,8 +1,7 @@
 """The headers of every console page. They let it load nothing but our own files and builds."""
 
-from models.addresses import origin_of
-
 from app.viewers import script_sources
+from models.addresses import origin_of
 from models.links import Links
 
 

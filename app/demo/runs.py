@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from models.formats.run_directory import EVENTS_NAME, IMPLEMENTATION, RECORD_NAME
-
 from app.demo import contests, games, sounds, sprites, voxels
 from app.demo.cases import SAMPLE_CHECKOUT
 from app.demo.records import build_events, build_record
 from app.demo.reviews import REVIEWERS, review_input
 from app.demo.roster import ROSTER, Entry
 from models.formats.catalog import read_catalog
+from models.formats.run_directory import EVENTS_NAME, IMPLEMENTATION, RECORD_NAME
 from models.rules.cases import CaseSpec, VariantSpec
 from models.vocabulary import RunState
 

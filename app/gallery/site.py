@@ -6,8 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from models.digests import fingerprint
-
 from app.gallery import shapes
 from app.gallery.output import Files, Output
 from app.gallery.paths import RelativeUrls, root_from
@@ -16,6 +14,7 @@ from app.gallery.shapes import Shape
 from app.pages.environment import render
 from app.viewers import script_sources
 from jobs.snapshot.reader import BrokenSnapshot, Snapshot
+from models.digests import fingerprint
 from models.formats.snapshot import CaseDocument
 
 APP_DIR = Path(__file__).parents[1]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import orjson
-from models.digests import file_sha256
 from pydantic import BaseModel, ValidationError
 
+from models.digests import file_sha256
 from models.disk import sync_path
 from models.refusals import InvalidInput
 from models.settings import Settings

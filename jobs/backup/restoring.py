@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sa
-from models.disk import sync_path
 from sqlmodel import Session, select
 
 from jobs.backup import folder as layout
@@ -20,6 +19,7 @@ from jobs.runtime.scratch import scratch_folder
 from models.cabinet import Cabinet
 from models.configuration import check_store_settings
 from models.database import Database, is_postgres
+from models.disk import sync_path
 from models.formats.media_types import media_type
 from models.migrations.upgrade import migrate
 from models.operations.restoration import Move, Restored, prepare_restored

@@ -7,13 +7,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from models.digests import fingerprint
-
 from jobs.hosts.errors import HostError
 from jobs.hosts.git import check_git, init_bare
 from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
 from jobs.runtime.interruption import check_uninterrupted
 from jobs.runtime.scratch import scratch_folder
+from models.digests import fingerprint
 from models.disk import sync_path
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.rules.naming import hyphenate

@@ -4,10 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-from models.formats.run_directory import BUILD_ROOTS
-
 from jobs.redaction.environment import find_credentials
 from jobs.references.shell import ReferenceFailed, run_shell
+from models.formats.run_directory import BUILD_ROOTS
 from models.rules.cases import BuildCommands
 
 _OUTPUTS = [Path(root).name for root in BUILD_ROOTS]

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from models.digests import file_sha256
-
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.manifest import Manifest
+from models.digests import file_sha256
 from models.refusals import InvalidInput, TooLarge
 
 # Withheld on every host, so that a build behaves alike wherever it is released.

@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from models.formats.run_directory import EVENTS_NAME, RECORD_NAME
-
 from jobs.redaction.scrubber import FileVerdict, Scrubber
 from jobs.release.manifest import Manifest
 from jobs.snapshot.files import stage_files
 from models.formats.events import read_events
+from models.formats.run_directory import EVENTS_NAME, RECORD_NAME
 from models.rules.reports import ReleasedFile
 from models.stores.buckets import Bucket
 from models.stores.trees import LocalTree

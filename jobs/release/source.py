@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from models.formats.run_directory import IMPLEMENTATION
-
 from jobs.hosts.git import git, git_failed, init_bare, try_git
 from jobs.hosts.interfaces import BRANCH, Commit
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.manifest import Manifest
+from models.formats.run_directory import IMPLEMENTATION
 from models.limits import MIB
 from models.refusals import TooLarge
 from models.stores.trees import LocalTree

@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from models.disk import locked_folder
-
 from models.settings import Settings
 
 

@@ -4,10 +4,9 @@ import json
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
-from models.digests import fingerprint
-
 from jobs.redaction.scrubber import MARKER, Scrubber
 from jobs.snapshot.files import RunFiles
+from models.digests import fingerprint
 from models.formats import snapshot as public
 from models.formats.snapshot_layout import encode, narrowed
 from models.links import Links, reference_frames_prefix

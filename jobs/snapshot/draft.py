@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from models.batching import batched
-
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.documents import Author
 from jobs.snapshot.files import RunFiles, stage_files
 from jobs.snapshot.outbox import Outbox
+from models.batching import batched
 from models.cabinet import Cabinet
 from models.clock import in_seconds, now
 from models.formats import snapshot as public

@@ -7,10 +7,9 @@ from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
-from models.digests import sha256
-
 from models import limits
 from models.cabinet import Cabinet
+from models.digests import sha256
 from models.formats.media_types import media_type
 from models.formats.snapshot import Document, Part, Stored
 from models.formats.snapshot_layout import document_key, encode

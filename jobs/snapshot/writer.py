@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from models.digests import sha256
 from sqlalchemy.exc import DBAPIError
 
 from jobs.redaction.scrubber import Scrubber
@@ -16,6 +15,7 @@ from jobs.snapshot.hook import call_hook_if_due
 from jobs.snapshot.outbox import Outbox
 from models import limits
 from models.cabinet import Cabinet
+from models.digests import sha256
 from models.formats.snapshot import Index
 from models.formats.snapshot_layout import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, encode
 from models.operations import snapshot_ledger as ledger

@@ -8,12 +8,12 @@ from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
-from models.digests import sha256
 from typer.testing import CliRunner
 
 from app.cli.main import app as tcab
 from jobs.snapshot import rebuild
 from models.cabinet import Cabinet
+from models.digests import sha256
 from models.formats.snapshot import Index
 from models.formats.snapshot_layout import INDEX_KEY, encode, snapshot_id
 from models.operations.ingest import ingest_catalog
