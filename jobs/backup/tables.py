@@ -13,6 +13,7 @@ from typing import Any
 import psycopg
 import sqlalchemy as sa
 
+from models.clock import spell_instant
 from models.stores.buckets import StoreError
 
 Row = tuple[Any, ...]
@@ -57,10 +58,7 @@ def _write_sqlite(
 
 
 def _for_sqlite(value: object) -> object:
-    # As SQLAlchemy spells a time there. Our PostgreSQL sessions are in UTC.
-    if isinstance(value, datetime):
-        return value.replace(tzinfo=None).isoformat(" ", "microseconds")
-    return value
+    return spell_instant(value) if isinstance(value, datetime) else value
 
 
 def _write_postgres(
