@@ -20,6 +20,11 @@ SQLITE_HEAP_BYTES = 8 * limits.ANSWER_BYTES
 POSTGRES_ARGUMENTS: dict[str, Any] = {
     "connect_timeout": 10,
     "client_encoding": "utf8",
+    # A server that vanishes without a word is given up after about 30 seconds.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
     # A process that freezes inside a transaction must not hold its locks for ever.
     "options": "-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=60s",
 }

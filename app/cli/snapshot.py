@@ -1,6 +1,5 @@
 """`tcab verify` and `tcab snapshot rebuild`."""
 
-from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -42,17 +41,15 @@ def verify(
 
 def rebuild(as_json: AsJson = False) -> None:
     """Write every document of the public snapshot afresh. Run it with the workers' settings."""
+    from app.cli.local import local_cabinet
     from jobs.snapshot.reader import BrokenSnapshot, Snapshot
     from jobs.snapshot.rebuild import rebuild_snapshot
-    from models.cabinet import Cabinet
-    from models.settings import load_settings
-    from models.stores.buckets import StoreError
 
     try:
-        with closing(Cabinet.open(load_settings())) as cabinet:
+        with local_cabinet() as cabinet:
             rebuild_snapshot(cabinet, say=say)
             index = Snapshot(cabinet.public.stream).index
-    except (StoreError, BrokenSnapshot) as error:
+    except BrokenSnapshot as error:
         say(str(error))
         raise typer.Exit(1) from None
     if as_json:

@@ -64,10 +64,6 @@ class Submission:
     base_revision: int | None = None
 
 
-def submit_review(db: Database, run_id: str, assessment: Assessment, *, by: Caller) -> None:
-    submit_reviews(db, [Submission(run_id, assessment, by)])
-
-
 def submit_reviews(db: Database, submissions: Sequence[Submission]) -> None:
     """Store each review in place of its author's earlier one, which is kept as a revision.
 

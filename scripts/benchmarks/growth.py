@@ -12,7 +12,7 @@ from random import Random
 
 from models.cabinet import Cabinet
 from models.formats.writeups import parse_writeup
-from models.operations import errands, reviews, runs
+from models.operations import errands, runs
 from models.operations.events import read_event_page
 from models.operations.ingest import ingest_catalog
 from models.settings import Settings
@@ -61,9 +61,7 @@ def _writeup(staff: Staff, points: int) -> Work:
     rubric = staff.row(Variant, staff.run(run_id).variant_id).rubric
     lines = "".join(f"review.p{n}: pass as the brief asks\n" for n in range(points))
     data = f"---\nrating.overall: great\n{lines}---\n{'It plays. ' * 5 * points}".encode()
-    return lambda: reviews.submit_review(
-        staff.db, run_id, parse_writeup(data, "writeup.md", rubric), by=by
-    )
+    return lambda: staff.submit(run_id, parse_writeup(data, "writeup.md", rubric), by=by.username)
 
 
 def _events(staff: Staff, count: int) -> Work:

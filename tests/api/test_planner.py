@@ -1,6 +1,5 @@
 """The planner gives the answer that Strawberry's own executor gives."""
 
-
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, given, settings

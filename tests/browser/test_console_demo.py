@@ -98,6 +98,10 @@ def test_a_real_failure_is_published_and_a_token_refresh_dismissed(page, visit):
 
     visit("/?list=dismissed")
     page.get_by_role("row", name="A token refresh").get_by_role("link").first.click()
+    page.get_by_role("link", name="Record", exact=True).click()
+    press_button(page, "Prune")
+    confirm(page, "Delete")
+    expect(page.get_by_text("or were pruned")).to_be_visible()
     press_button(page, "Undo dismissal")
     expect(page.locator("#standing")).to_have_text("Private")
 

@@ -8,7 +8,6 @@ from app.demo.runs import write_sample_runs
 from app.gallery.build import build_gallery
 from app.gallery.paths import run_path
 from models.operations.ingest import ingest_catalog
-from models.operations.reviews import submit_review
 from tests.snapshot.helpers import with_proofs
 from tests.support.catalog import GAME, write_version
 from tests.support.gallery import serving, site_files
@@ -77,7 +76,7 @@ def test_script_in_anybodys_text_stays_inert_on_every_page(
     writeup = f"{SCRIPT} [a](javascript:window.ran=1) ![b](http://outside.invalid/b.png)"
     review = staff.assessment(game, writeup=writeup)
     noted = tuple(replace(verdict, note=SCRIPT) for verdict in review.verdicts)
-    submit_review(staff.db, game, replace(review, verdicts=noted), by=staff.caller("reviewer"))
+    staff.submit(game, replace(review, verdicts=noted))
     staff.mark_published(game)
     staff.published(model=SCRIPT, state="catastrophic", detail=SCRIPT)
     name = "\"'><img src=x onerror=window.ran=1>.svg"

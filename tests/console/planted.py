@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from app.console.urls import URLS
-from models.operations import dismissal, errands, reviews
+from models.operations import dismissal, errands
 from models.operations.ingest import ingest_catalog
 from models.vocabulary import Rating
 from tests.support.catalog import write_version
@@ -66,4 +66,4 @@ def plant_scripts(staff):
 def _review(staff, run_id, reviewer, rating):
     plain = staff.assessment(run_id, rating=rating, writeup=WRITEUP)
     noted = replace(plain, verdicts=tuple(replace(each, note=SCRIPT) for each in plain.verdicts))
-    reviews.submit_review(staff.db, run_id, noted, by=staff.caller(reviewer))
+    staff.submit(run_id, noted, by=reviewer)

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 from sqlmodel import SQLModel
 
 from jobs.snapshot.verify import verify_snapshot
-from models.operations import dismissal, errands, progress, reviews
+from models.operations import dismissal, errands, progress
 from models.operations.ingest import ingest_catalog
 from models.operations.snapshots import note_start
 from models.operations.standing import set_standing
@@ -113,7 +113,7 @@ class Lifecycle(RuleBasedStateMachine):
     def review(self, run_id, by, passed, tier):
         verdicts = (Verdict(p, Outcome.PASS if p in passed else Outcome.FAIL) for p in POINTS)
         review = Assessment("Seen.", (DomainRating("overall", Rating(tier)),), tuple(verdicts))
-        found = outcome(reviews.submit_review, self.db, run_id, review, by=self.staff.caller(by))
+        found = outcome(self.staff.submit, run_id, review, by=by)
         self.check("review", found, self.expected.review(run_id, by, passed, tier))
 
     @precondition(lambda self: self.expected.reviews())

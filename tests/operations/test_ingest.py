@@ -67,7 +67,8 @@ def test_a_version_outlives_its_folder_only_with_runs(staff, ingest, checkout):
     assert ingest().problems == []
 
     assert {row.slug for row in staff.rows(Case)} == {"rally", "ledger", "skirmish", "sieve"}
-    assert staff.review(run_id)
+    staff.review(run_id)
+    assert staff.run(run_id).score == 1
 
 
 def test_a_missing_checkout_prunes_nothing(staff, ingest, checkout):

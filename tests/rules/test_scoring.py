@@ -118,4 +118,5 @@ def test_the_interval_narrows_with_more_runs():
 def test_versions_sort_by_number():
     versions = ["v1.0", "v1.0.1", "v1.9.0", "v1.10.0", "v2.0.0-rc1", "v2.0.0", "v10.0.0"]
 
-    assert sorted(versions[::-1], key=version_order) == versions
+    keys = [version_order(version) for version in versions]
+    assert keys == sorted(set(keys))

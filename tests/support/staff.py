@@ -57,8 +57,10 @@ class Staff:
 
     def review(self, run_id, *, by="reviewer", **judgement):
         """Submit a complete review that passes all but the verdict ids in `fail`."""
-        assessment = self.assessment(run_id, **judgement)
-        return reviews.submit_review(self.db, run_id, assessment, by=self.caller(by))
+        self.submit(run_id, self.assessment(run_id, **judgement), by=by)
+
+    def submit(self, run_id, assessment, *, by="reviewer"):
+        reviews.submit_reviews(self.db, [reviews.Submission(run_id, assessment, self.caller(by))])
 
     def request_publish(self, run_id):
         [errand_id] = errands.request_publish(self.db, [run_id], by=self.caller())

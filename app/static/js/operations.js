@@ -56,6 +56,7 @@ export const OPERATIONS = {
   ),
   dismissRun: reloading(onRun("dismissRun(runId: $runId, reason: $reason)", ", $reason: String")),
   restoreRun: reloading(onRun("restoreRun(runId: $runId)")),
+  pruneRuns: reloading("mutation ($runIds: [ID!]!) { pruneRuns(runIds: $runIds) { id } }"),
   retractReview: reloading(
     onRun("retractReview(runId: $runId, reason: $reason)", ", $reason: String!"),
   ),
