@@ -102,6 +102,7 @@ def test_a_real_failure_is_published_and_a_token_refresh_dismissed(page, visit):
     press_button(page, "Prune")
     confirm(page, "Delete")
     expect(page.get_by_text("or were pruned")).to_be_visible()
+    page.get_by_role("link", name="Overview").click()
     press_button(page, "Undo dismissal")
     expect(page.locator("#standing")).to_have_text("Private")
 

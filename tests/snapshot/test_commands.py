@@ -17,6 +17,7 @@ from models.digests import sha256
 from models.formats.snapshot import Index
 from models.formats.snapshot_layout import INDEX_KEY, encode, snapshot_id
 from models.operations.ingest import ingest_catalog
+from models.refusals import Refusal
 from models.settings import Settings
 from tests.snapshot.helpers import PNG, on_sqlite, reachable, serving, with_proofs
 from tests.support.catalog import write_catalog
@@ -206,6 +207,5 @@ def test_a_rebuild_that_cannot_write_says_why(cabinet, settings, environment, mo
     settings.public_dir.mkdir(parents=True, exist_ok=True)
     (settings.public_dir / "snapshot").write_text("a file in the folder's place")
 
-    result = call("snapshot", "rebuild", env=environment)
-
-    assert (result.exit_code, "Could not write" in result.stderr) == (1, True)
+    with pytest.raises(Refusal, match="Could not write"):
+        call("snapshot", "rebuild", env=environment)
