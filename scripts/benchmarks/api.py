@@ -126,7 +126,10 @@ def race(targets: dict[str, tuple[str, str, Workloads]], name: str, rounds: int,
             url, side, workloads = targets[label]
             # More than a round can send, so that no review is a repeat, which writes nothing.
             requests = workloads.make(name, seconds * (6_000 if name == "review" else 20_000))
-            results[label].append(load(url, requests, side, seconds, check=not round_number))
+            warming = round_number == 0
+            # Node's compiler needs a while to reach its speed.
+            length = 3 * seconds if warming and side == "peer" else seconds
+            results[label].append(load(url, requests, side, length, check=warming))
     return {
         label: (
             round(statistics.median(each["rate"] for each in measured)),
