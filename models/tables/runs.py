@@ -35,6 +35,7 @@ class Run(SQLModel, table=True):
         partial_index("run_ready", "finished_at", "id", where="ready"),
         partial_index("run_dismissed", "finished_at", "id", where="dismissed"),
         partial_index("run_unfinished", "state", where="state <> 'COMPLETED'"),
+        partial_index("run_unfinished_by_score", "score_key", "id", where="state <> 'COMPLETED'"),
         partial_index(
             "run_queue", "review_count", "published", "finished_at", "id", where="wants_reviews"
         ),

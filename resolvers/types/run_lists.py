@@ -65,6 +65,9 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
             check_batch("A filter's list", values)
             options = [sa.literal(value, column.type) for value in values]
             conditions.append(column.in_(options) if options else sa.false())
+    if wanted.reviewed is False:
+        # It follows, but saying so lets the order by score skip every run that has one.
+        conditions.append(run.score_key < 0)
     failed = run.publication_status == PublicationStatus.FAILED
     flags = [
         (wanted.published, run.published),

@@ -2,10 +2,14 @@
 
 import statistics
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from uuid import uuid4
 
 import httpx
 
+from models.database import Database
+from models.operations.accounts import create_account
+from models.vocabulary import Role
 from scripts.benchmarks.api import Seeded, seeded
 from scripts.benchmarks.seeding import CASES, MODELS
 
@@ -52,7 +56,9 @@ def compare(stack: ExitStack, cabinets: list[Seeded]) -> dict:
     timers = []
     for cabinet in cabinets:
         url = stack.enter_context(cabinet.serving(cached=False)).url
-        bearer = {"authorization": f"Bearer {cabinet.workloads.tokens[0]}"}
+        with closing(Database(cabinet.database_url)) as db:
+            operator = create_account(db, f"operator-{uuid4().hex}", Role.OPERATOR, by=None)
+        bearer = {"authorization": f"Bearer {operator.secret}"}
         http = stack.enter_context(httpx.Client(base_url=url, headers=bearer, timeout=120))
         timers.append(_requests(http, cabinet.workloads.unpublished[0]))
     figures = {}

@@ -419,6 +419,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("state <> 'COMPLETED'"),
         sqlite_where=sa.text("state <> 'COMPLETED'"),
     )
+    op.create_index(
+        "run_unfinished_by_score",
+        "run",
+        ["score_key", "id"],
+        unique=False,
+        postgresql_where=sa.text("state <> 'COMPLETED'"),
+        sqlite_where=sa.text("state <> 'COMPLETED'"),
+    )
     op.create_table(
         "errand",
         sa.Column("id", SERIAL, nullable=False),
