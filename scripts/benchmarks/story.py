@@ -1,10 +1,11 @@
-"""The main job through `tcab`, on a small tree and on a large one, and the demo's start."""
+"""A run's life through `tcab`, on a small tree and on a large one, and the demo's start."""
 
 import os
 import tempfile
 import time
 from pathlib import Path
 
+from app.demo.cases import write_sample_catalog
 from scripts.benchmarks.memory import megabytes
 from tests.cli.writeups import WRITEUP
 from tests.support.catalog import write_catalog
@@ -15,23 +16,36 @@ FILE_BYTES = 1_000_000
 
 
 def measure(large_megabytes: int = 1_000) -> dict:
-    """Half of the large tree is text in the source, and half random bytes in the build."""
+    """Seconds. Half of the large tree is text in the source, and half random bytes in the build."""
     with tempfile.TemporaryDirectory() as scratch:
         tcab = Tcab(write_catalog(Path(scratch)))
         tcab.variables["TCAB_TOKEN"] = tcab.create_account("operator")
-        figures = {"demo_ready_seconds": _demo_seconds(tcab)}
+        figures = {"demo_ready": _demo_seconds(tcab)}
+        samples = {"TCAB_BACKEND_CHECKOUT": write_sample_catalog(tcab.folder / "samples")}
         with tcab.serve() as server:
             at_rest = megabytes(server.popen.pid)
             for name, size in (("small", 0), ("large", large_megabytes)):
-                folder = write_run_folder(tcab.folder, make_record(name))
-                _fill(folder / "implementation", size)
-                (folder / "writeup.md").write_text(WRITEUP)
-                figures[name] = {
-                    "report_seconds": _seconds(lambda at=folder: tcab.run("report", at)),
-                    "publish_seconds": _seconds(lambda at=folder: tcab.run("publish", at)),
-                    "server_mb_over_rest": megabytes(server.popen.pid, "VmHWM") - at_rest,
-                }
+                figures[name] = _life(tcab, name, size)
+                figures[name]["server_mb"] = megabytes(server.popen.pid, "VmHWM") - at_rest
+        for slug in ("brickline", "slime-hop"):
+            command = ("publish-reference", "--env", "local", slug)
+            figures[f"reference_{slug}"] = _seconds(tcab, *command, **samples)
         return figures
+
+
+def _life(tcab: Tcab, name: str, size_megabytes: int) -> dict:
+    folder = write_run_folder(tcab.folder, make_record(name))
+    _fill(folder / "implementation", size_megabytes)
+    (folder / "writeup.md").write_text(WRITEUP)
+    backup, elsewhere = tcab.folder / f"{name}-backup", tcab.folder / f"{name}-restored"
+    return {
+        "report": _seconds(tcab, "report", folder),
+        "publish": _seconds(tcab, "publish", folder),
+        "backup": _seconds(tcab, "backup", backup),
+        "restore": _seconds(tcab, "restore", backup, TCAB_DATA_DIR=elsewhere),
+        "verify": _seconds(tcab, "verify", tcab.folder / "data/public/snapshot"),
+        "withdraw": _seconds(tcab, "withdraw", name, "--reason", "Measured."),
+    }
 
 
 def _fill(tree: Path, size_megabytes: int) -> None:
@@ -49,7 +63,7 @@ def _demo_seconds(tcab: Tcab) -> float:
     return round(ready - started, 1)
 
 
-def _seconds(action) -> float:
+def _seconds(tcab: Tcab, *arguments: object, **variables: object) -> float:
     started = time.perf_counter()
-    action()
+    tcab.run(*arguments, **variables)
     return round(time.perf_counter() - started, 2)
