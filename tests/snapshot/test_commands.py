@@ -11,13 +11,13 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import app as tcab
+from app.cli.main import main
 from jobs.snapshot import rebuild
 from models.cabinet import Cabinet
 from models.digests import sha256
 from models.formats.snapshot import Index
 from models.formats.snapshot_layout import INDEX_KEY, encode, snapshot_id
 from models.operations.ingest import ingest_catalog
-from models.refusals import Refusal
 from models.settings import Settings
 from tests.snapshot.helpers import PNG, on_sqlite, reachable, serving, with_proofs
 from tests.support.catalog import write_catalog
@@ -202,10 +202,16 @@ def test_a_rebuild_is_left_to_a_worker(staff, cabinet, monkeypatch):
 
 
 @on_sqlite
-def test_a_rebuild_that_cannot_write_says_why(cabinet, settings, environment, monkeypatch):
+def test_a_rebuild_that_cannot_write_says_why(cabinet, settings, environment, monkeypatch, capsys):
     monkeypatch.setattr(rebuild, "WORKERS_FIRST_SECONDS", 0)
     settings.public_dir.mkdir(parents=True, exist_ok=True)
     (settings.public_dir / "snapshot").write_text("a file in the folder's place")
 
-    with pytest.raises(Refusal, match="Could not write"):
-        call("snapshot", "rebuild", env=environment)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("sys.argv", ["tcab", "snapshot", "rebuild"])
+
+    with pytest.raises(SystemExit) as ended:
+        main()
+
+    assert (ended.value.code, "Could not write" in capsys.readouterr().err) == (1, True)
