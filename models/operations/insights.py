@@ -10,7 +10,6 @@ import orjson
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.database import Database
 from models.operations.aggregates import IS_COUNTED
 from models.rules import agreement
 from models.rules.agreement import Disagreement, ItemAgreement, ItemPassRates, Passes
@@ -21,23 +20,21 @@ from models.tables.runs import Run
 from models.vocabulary import Outcome, RunState
 
 
-def find_pass_rates(db: Database, variant_id: int) -> list[ItemPassRates]:
+def find_pass_rates(session: Session, variant_id: int) -> list[ItemPassRates]:
     """Over the runs that the variant's leaderboard ranks."""
     ranked = col(Run.published) & (col(Run.state) == RunState.COMPLETED)
-    with db.read() as session:
-        rubric = session.get_one(Variant, variant_id).rubric
-        return agreement.pass_rates(rubric, _passes_by_model(session, variant_id, ranked))
+    rubric = session.get_one(Variant, variant_id).rubric
+    return agreement.pass_rates(rubric, _passes_by_model(session, variant_id, ranked))
 
 
-def find_item_agreement(db: Database, variant_id: int) -> list[ItemAgreement]:
+def find_item_agreement(session: Session, variant_id: int) -> list[ItemAgreement]:
     """Over every run of the variant that has two reviews or more."""
-    with db.read() as session:
-        rubric = session.get_one(Variant, variant_id).rubric
-        models = _passes_by_model(session, variant_id, col(Run.review_count) > 1)
+    rubric = session.get_one(Variant, variant_id).rubric
+    models = _passes_by_model(session, variant_id, col(Run.review_count) > 1)
     return agreement.item_agreement(rubric, itertools.chain(*models.values()))
 
 
-def find_disagreements(db: Database, run_ids: list[str]) -> list[list[Disagreement]]:
+def find_disagreements(session: Session, run_ids: list[str]) -> list[list[Disagreement]]:
     """One answer for each run, in the same order."""
     query = (
         select(Review, Account.username, Variant)
@@ -48,11 +45,10 @@ def find_disagreements(db: Database, run_ids: list[str]) -> list[list[Disagreeme
         .order_by(col(Review.run_id), col(Review.id))
     )
     found: dict[str, list[Disagreement]] = {}
-    with db.read() as session:
-        for run_id, group in itertools.groupby(session.exec(query), lambda row: row[0].run_id):
-            rows = list(group)
-            reviews = {username: review.assessment for review, username, _ in rows}
-            found[run_id] = agreement.disagreements(rows[0][2].rubric, reviews)
+    for run_id, group in itertools.groupby(session.exec(query), lambda row: row[0].run_id):
+        rows = list(group)
+        reviews = {username: review.assessment for review, username, _ in rows}
+        found[run_id] = agreement.disagreements(rows[0][2].rubric, reviews)
     return [found.get(run_id, []) for run_id in run_ids]
 
 

@@ -89,9 +89,9 @@ class Api:
         context = self.context(token)
         try:
             result = self.schema.execute_sync(query, variables, context, None, operation_name)
-            context.count_answer(0)  # One error for the whole answer, not one for each value.
-        except AnswerTooLarge as too_large:
-            return _response(None, [explain_exception(too_large)], context.committed)
+            context.check_limits()  # One error for the whole answer, not one for each value.
+        except (AnswerTooLarge, TimeoutError) as past_limit:
+            return _response(None, [explain_exception(past_limit)], context.committed)
         finally:
             context.close()
         return _response(result.data, result.errors, context.committed)

@@ -1,11 +1,13 @@
 """What the resolvers of one request share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import psycopg
 import sqlalchemy as sa
+import strawberry
+from sqlmodel import Session
 
 from models import limits
 from models.cabinet import Cabinet
@@ -13,9 +15,12 @@ from models.operations.accounts import find_caller
 from models.rules.roles import Caller, require_caller, require_role
 from models.vocabulary import Role
 from resolvers.engine.errors import AnswerTooLarge
+from resolvers.engine.timed_view import TimedView
 
 if TYPE_CHECKING:
     from resolvers.engine.operations import Operations, Prepared
+
+T = TypeVar("T")
 
 
 class Context:
@@ -32,7 +37,7 @@ class Context:
         self.committed: dict[str, None] = {}
         self._answer_bytes = 0
         self._viewer: list[Caller | None] = []
-        self._connection: sa.Connection | None = None
+        self._view: TimedView | None = None
 
     def find_viewer(self) -> Caller | None:
         if not self._viewer:
@@ -43,11 +48,9 @@ class Context:
         if self.cabinet.links.reads_need_account:
             require_caller(self.find_viewer())
 
-    def begin_event(self) -> None:
-        """A socket may outlive its token, and each of its events is an answer of its own."""
-        self._viewer = [find_caller(self.db, self.token)]
-        self._answer_bytes = 0
-        self.check_may_read()
+    def afresh(self) -> "Context":
+        """For one event of a socket, which may outlive its token and is to show the present."""
+        return Context(self.cabinet, self.operations, self.token)
 
     def act_as(self, role: Role) -> Caller:
         """Begin a mutation. What is read after it must see its write, so the old view ends."""
@@ -55,21 +58,27 @@ class Context:
         return require_role(self.find_viewer(), role)
 
     def count_answer(self, size: int) -> None:
-        """Count text that the answer will hold. Once it is too large, every call raises."""
+        """Count text that the answer will hold."""
         self._answer_bytes += size
+        self.check_limits()
+
+    def check_limits(self) -> None:
+        """Once the answer is too large or too late, every call raises."""
         if self._answer_bytes > limits.ANSWER_BYTES:
             raise AnswerTooLarge
+        if self._view is not None:
+            self._view.check()
 
-    @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
-        if self._connection is None:
-            self._connection = self.db.connect_reader()
-        try:
-            yield self._connection
-        finally:
-            # A socket stays open for long, and each event is to show the present.
-            if self.is_socket:
-                self.close()
+    def reading(self) -> AbstractContextManager[sa.Connection]:
+        self.check_limits()
+        if self._view is None:
+            self._view = TimedView(self.db)
+        return self._view.reading()
+
+    def read(self, find: Callable[..., T], *arguments: object) -> T:
+        """Call `find(session, *arguments)` in the request's view."""
+        with self.reading() as connection, Session(connection) as session:
+            return find(session, *arguments)
 
     def fetch_raw(self, sql: str, values: list[Any]) -> bytes:
         """Run a compiled plan."""
@@ -84,6 +93,9 @@ class Context:
         return str(text or "").encode()
 
     def close(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
-            self._connection = None
+        if self._view is not None:
+            self._view.close()
+            self._view = None
+
+
+Info = strawberry.Info[Context]

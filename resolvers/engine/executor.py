@@ -1,7 +1,9 @@
 """Strawberry's executor, taught to use our prepared operations and plans."""
 
+import asyncio
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import strawberry
@@ -54,7 +56,19 @@ class PreparedOperations(SchemaExtension):
 
 
 class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
-    """Reads all that a mutation selects of the row that it returns in one statement."""
+    """Reads all that a mutation selects of the row that it returns in one statement.
+
+    A subscription's events are read in a thread, as every other operation is.
+    """
+
+    def execute_operation(self, serially: bool | None = None) -> Any:
+        if self.context_value.is_socket:
+            return asyncio.to_thread(self._execute_event)
+        return super().execute_operation(serially)
+
+    def _execute_event(self) -> Any:
+        with closing(self.context_value.afresh()) as self.context_value:
+            return super().execute_operation()
 
     def complete_value(
         self, return_type: Any, fields: Any, info: Any, path: Path, *rest: Any

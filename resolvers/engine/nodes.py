@@ -12,6 +12,7 @@ from graphql import get_named_type, get_nullable_type, is_list_type
 from sqlmodel import SQLModel
 
 from models import limits
+from models.batching import batched
 from models.tables import table_of
 from resolvers.engine.readings import Computed, Expression, Reading, Row, Rows, Value, Within
 
@@ -20,6 +21,7 @@ Read = Callable[[Any], Reading[Any]]
 
 COST = "cost"
 _HEAVY_ROWS_AT_ONCE = 16
+_KEYS_AT_ONCE = 10_000
 
 
 class Stored:
@@ -151,8 +153,7 @@ class _Load:
             if rows:
                 joined = self.alias.join(rows.source, sa.true())
                 query = query.select_from(joined).limit(None)
-            keys, most = self.siblings.keys, 10_000
-            batches = [keys[start : start + most] for start in range(0, len(keys), most)]
+            batches = batched(self.siblings.keys, _KEYS_AT_ONCE)
             queries = [query.where(sa.tuple_(*identity).in_(batch)) for batch in batches]
         found: defaultdict[Key, list[Key]] = defaultdict(list)
         for result in self._execute(queries):
@@ -163,7 +164,6 @@ class _Load:
 
     def _execute(self, queries: list[sa.Select[Any]]) -> list[Key]:
         """Stops at the row with which the answer would be too large."""
-        self.context.count_answer(0)
         options = {"stream_results": self.is_heavy, "max_row_buffer": _HEAVY_ROWS_AT_ONCE}
         results, size = [], 0
         with self.context.reading() as connection:

@@ -4,13 +4,11 @@ import strawberry
 
 from models.operations import accounts
 from models.vocabulary import Role, TokenKind
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node
 from resolvers.types.accounts import Account, Token
 from resolvers.types.errands import serial
-
-Info = strawberry.Info[Context]
 
 
 @strawberry.type(description="A new bearer token.")

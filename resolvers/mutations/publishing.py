@@ -7,12 +7,10 @@ import strawberry
 
 from models.operations import errands
 from models.vocabulary import Role
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import resolves
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.errands import Preview, Publication, Withdrawal, serial
-
-Info = strawberry.Info[Context]
 
 _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIFACTS_MISSING"
 _POLL_SECONDS = 0.1
@@ -68,6 +66,6 @@ class Subscription:
         watch = errands.PublicationWatch(info.context.db, [serial(each) for each in ids])
         while watch.pending:
             for changed in await asyncio.to_thread(watch.poll):
-                await asyncio.to_thread(info.context.begin_event)
+                await asyncio.to_thread(info.context.afresh().check_may_read)
                 yield node(Publication, changed)
             await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

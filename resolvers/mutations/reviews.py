@@ -9,13 +9,11 @@ from models.operations import desk, reviews
 from models.operations.standing import set_standing
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.vocabulary import Outcome, Rating, ReviewStanding, Role
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import Write, plain, resolves, writes
 from resolvers.engine.nodes import node, node_with
 from resolvers.types.reviews import Review
 from resolvers.types.runs import Run
-
-Info = strawberry.Info[Context]
 
 
 @strawberry.input(description="The tier of one domain.")

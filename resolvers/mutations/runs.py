@@ -5,12 +5,10 @@ from strawberry.scalars import JSON
 
 from models.operations import dismissal, ingest, runs
 from models.vocabulary import Role
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.runs import Run
-
-Info = strawberry.Info[Context]
 
 
 @strawberry.type(description="What an ingest found.")

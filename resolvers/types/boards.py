@@ -9,7 +9,7 @@ import strawberry
 from models.operations import insights
 from models.tables import catalog, runs
 from models.vocabulary import BoardMeasure
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Reading, Row, Value, Within, related
@@ -86,8 +86,8 @@ class Leaderboard(Stored):
         "Pass rates by checklist point and model, which show where models differ.",
         cost=20_000,
     )
-    def pass_rates(self, info: strawberry.Info[Context]) -> list[ItemPassRates]:
-        rows: list[Any] = insights.find_pass_rates(info.context.db, key_of(self))
+    def pass_rates(self, info: Info) -> list[ItemPassRates]:
+        rows: list[Any] = info.context.read(insights.find_pass_rates, key_of(self))
         return rows
 
 

@@ -8,7 +8,7 @@ import strawberry
 from models.links import Links, reference_frames_prefix
 from models.operations import insights
 from models.tables import catalog
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
@@ -92,8 +92,8 @@ class Variant(Stored):
         "Agreement between reviewers by checklist point, to find unclear ones.",
         cost=20_000,
     )
-    def agreement(self, info: strawberry.Info[Context]) -> list[ItemAgreement]:
-        rows: list[Any] = insights.find_item_agreement(info.context.db, key_of(self))
+    def agreement(self, info: Info) -> list[ItemAgreement]:
+        rows: list[Any] = info.context.read(insights.find_item_agreement, key_of(self))
         return rows
 
 

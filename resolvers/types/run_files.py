@@ -11,7 +11,7 @@ from models.formats.media import Media as StoredMedia
 from models.links import Links
 from models.operations.events import read_event_page
 from models.tables import runs
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Computed, Reading, Row, lookup
@@ -77,9 +77,7 @@ class Artifacts(Stored):
         "A page ends early once it holds 8 MiB.",
         cost=20_000,
     )
-    def events(
-        self, info: strawberry.Info[Context], first: int = 100, offset: int = 0
-    ) -> EventPage:
+    def events(self, info: Info, first: int = 100, offset: int = 0) -> EventPage:
         events, has_more = read_event_page(info.context.cabinet, key_of(self), first, offset)
         info.context.count_answer(len(json.dumps(events)))
         return EventPage(events=[JSON(event) for event in events], has_more=has_more)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import strawberry
@@ -16,7 +17,7 @@ from models.rules.reviewing import is_reviewed_by_people
 from models.rules.roles import Caller
 from models.tables import catalog, reviews, runs, work
 from models.vocabulary import ErrandKind, Rating, ReviewStanding, RunState
-from resolvers.engine.context import Context
+from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, for_all_siblings
 from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
@@ -112,11 +113,9 @@ class Run(Stored):
         return Value(lookup(reviews.ReviewDesk, "draft", run_id=run.id, account_id=id_of(viewer)))
 
     @resolves("The ratings and verdicts on which its reviews differ.", cost=200)
-    def disagreements(self, info: strawberry.Info[Context]) -> list[Disagreement]:
-        db = info.context.db
-        found: list[Any] = for_all_siblings(
-            self, info, lambda ids: insights.find_disagreements(db, ids)
-        )
+    def disagreements(self, info: Info) -> list[Disagreement]:
+        find = partial(info.context.read, insights.find_disagreements)
+        found: list[Any] = for_all_siblings(self, info, find)
         return found
 
     @reads("The driver POSTs a tar of the run directory here, with its bearer token.")
