@@ -1,9 +1,11 @@
 """One version folder of the catalog, read into a `CaseSpec`."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from models import limits
 from models.formats.manifest_values import check_slug, title_of
 from models.formats.manifests import ErrataFile, ErratumTable, Manifest, SheetTable, VariantTable
 from models.formats.rubrics import Layer, build_rubric, check_distinct, placed, resolve
@@ -55,8 +57,7 @@ def read_version(checkout: Path, relative: str) -> CaseSpec:
     """Read the version in the folder `relative`. Raises InvalidInput with a one-line message."""
     folder = _Folder(checkout / relative, relative)
     manifest, place = read_toml(*folder.own_file(MANIFEST), Manifest)
-    tables = _variant_tables(folder, manifest, place)
-    variants = tuple(_variant(folder, manifest, place, table, at) for table, at in tables)
+    variants = tuple(_variants(folder, manifest, place))
     return CaseSpec(
         slug=manifest.slug or _folder_slug(folder, place),
         version=folder.path.name,
@@ -74,6 +75,22 @@ def _folder_slug(folder: _Folder, place: Place) -> str:
         return check_slug(folder.path.parent.name)
     except ValueError as error:
         raise (place / "slug").fault(f"is missing, and the folder's name {error}") from None
+
+
+def _variants(folder: _Folder, manifest: Manifest, place: Place) -> Iterator[VariantSpec]:
+    """Each holds its own copy of what the case declares, so a short file can ask for a lot."""
+    if len(manifest.variants) + len(manifest.variant) > limits.VERSION_VARIANTS:
+        raise place.fault(f"has more than {limits.VERSION_VARIANTS} variants")
+    entries = 0
+    for table, at in _variant_tables(folder, manifest, place):
+        variant = _variant(folder, manifest, place, table, at)
+        entries += len(variant.rubric.points) + len(variant.rubric.domains) + len(variant.proofs)
+        if entries > limits.VERSION_ENTRIES:
+            raise place.fault(
+                f"its variants have more than {limits.VERSION_ENTRIES:,} checklist points, "
+                "domains and proofs in all"
+            )
+        yield variant
 
 
 def _variant_tables(

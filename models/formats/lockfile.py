@@ -9,7 +9,7 @@ from pathlib import Path
 from models.disk import locked_folder
 from models.formats.json_edits import Member, insert_member, members
 from models.formats.json_files import load_object
-from models.formats.text_files import decode_text, file_fault, read_bytes
+from models.formats.text_files import decode_text, file_fault, line_at, read_bytes
 from models.formats.wording import find_nearest, quoted
 from models.refusals import InvalidInput, NotFound
 
@@ -94,8 +94,7 @@ def _is_url(text: str) -> bool:
 
 
 def _fault(text: str, member: Member, cause: str) -> InvalidInput:
-    line = text.count("\n", 0, member.key_at) + 1
-    return file_fault(_NAME, line, f"{quoted(member.key)} {cause}")
+    return file_fault(_NAME, line_at(text, member.key_at), f"{quoted(member.key)} {cause}")
 
 
 def _with_url(text: str, keys: tuple[str, ...], url: str) -> str:

@@ -12,6 +12,10 @@ def file_fault(name: str, line: int | None, cause: str) -> InvalidInput:
     return InvalidInput(fault, [fault])
 
 
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
 def unreadable(name: str, error: OSError) -> InvalidInput:
     return file_fault(name, None, f"cannot be read: {error.strerror}")
 
@@ -46,6 +50,6 @@ def decode_text(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         raise not_utf8(name, error) from None
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = line_at(text, text.index("\0"))
         raise file_fault(name, line, "a NUL character is not text; save the file as UTF-8")
     return text

@@ -10,8 +10,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from models import limits
 from models.formats.field_faults import field_faults
-from models.formats.text_files import file_fault, read_text
+from models.formats.text_files import file_fault, line_at, read_text
 from models.formats.wording import FAULTS_IN_MESSAGE, Location, dotted, quoted
 from models.refusals import InvalidInput
 
@@ -23,6 +24,12 @@ _LANDMARK = re.compile(
       | ^[ \t]*(?P<key>[\w.-]+)[ \t]*=
       | "{3}(?:\\.|[^\\])*?"{3} | '{3}.*?'{3} | "(?:\\.|[^"\\\n])*" | '[^'\n]*' | \#[^\n]*""",
     re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
+# tomllib takes time and memory with the square of a dotted key's length.
+_LONG_KEY = re.compile(
+    r"""(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.)"""
+    f"{{{limits.MANIFEST_KEY_PARTS}}}",
+    re.MULTILINE,
 )
 
 
@@ -47,13 +54,16 @@ class Place:
         offsets = _offsets(self.text)
         for length in range(len(self.at), 0, -1):
             if (offset := offsets.get(self.at[:length])) is not None:
-                return self.text.count("\n", 0, offset) + 1
+                return line_at(self.text, offset)
         return None
 
 
 def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
     """Read a file as `shape`. The refusal is one line that holds all of the file's faults."""
     text = read_text(path, name)
+    if found := _LONG_KEY.search(text):
+        cause = f"a dotted key has more than {limits.MANIFEST_KEY_PARTS} parts"
+        raise file_fault(name, line_at(text, found.start()), cause)
     try:
         table = tomllib.loads(text)
     except RecursionError:
@@ -63,8 +73,8 @@ def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
     try:
         return shape.model_validate(table), Place(name, text)
     except ValidationError as error:
-        found = islice(field_faults(error, mapping="a table"), FAULTS_IN_MESSAGE)
-        faults = [Place(name, text, at).fault(cause).message for at, cause in found]
+        wrong = islice(field_faults(error, mapping="a table"), FAULTS_IN_MESSAGE)
+        faults = [Place(name, text, at).fault(cause).message for at, cause in wrong]
         raise InvalidInput("; ".join(faults), faults) from None
 
 

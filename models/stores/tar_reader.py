@@ -96,8 +96,11 @@ class TarReader:
 
     def _read_extended(self, size: int) -> bytes:
         self._extended_bytes += size
-        if size > limits.MIB or self._extended_bytes > limits.TAR_EXTENDED_BYTES:
-            raise TooLarge("The archive's extended headers are too large.")
+        if size > limits.TAR_ONE_EXTENDED_BYTES or self._extended_bytes > limits.TAR_EXTENDED_BYTES:
+            raise TooLarge(
+                f"An extended header is larger than {limits.TAR_ONE_EXTENDED_BYTES:,} bytes, "
+                f"or all of them together than {limits.TAR_EXTENDED_BYTES:,}."
+            )
         return self._read(size + -size % BLOCK)[:size]
 
     def _check_end(self) -> None:

@@ -28,6 +28,7 @@ class Capped:
     process: Process
     api: Client
     staff: Staff
+    checkout: Path
 
     def upload(self, run_id, content):
         url = f"{self.process.artifacts_url}/runs/{run_id}/artifacts"
@@ -75,5 +76,5 @@ def capped_server(folder, database_url):
         staff = Staff(cabinet)
         api = Client(process.url, staff.token())
         with closing(api.http):
-            yield Capped(process, api, staff)
+            yield Capped(process, api, staff, checkout)
         assert httpx.get(f"{process.url}/readyz", verify=False).text == "ok"

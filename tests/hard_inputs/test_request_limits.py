@@ -14,6 +14,7 @@ from models.tables.runs import Run
 from tests.api.operations import REVIEW, review_input
 from tests.api.test_http import PAST_A_LIMIT
 from tests.hard_inputs.capped import begin_post, capped_server, memory_of, read_answer
+from tests.support.catalog import CASE_OF_TYPE, write_version
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id } }"
@@ -147,6 +148,12 @@ def linked_copies():
     return header("a", size=limits.MIB) + bytes(limits.MIB) + link.tobuf() * 5000
 
 
+def commented_folders():
+    folder = tarfile.TarInfo("a")
+    folder.type, folder.pax_headers = tarfile.DIRTYPE, {"comment": "a" * 100_000}
+    return repeated(folder.tobuf(), limits.TAR_EXTENDED_BYTES // 100_000)
+
+
 LONG_PATH = "/".join(["a" * 200] * 10)
 ARCHIVES = {
     "announced size": (lambda: header("a", size=limits.UNPACKED_BYTES + 1), limits.UNPACKED_BYTES),
@@ -154,6 +161,15 @@ ARCHIVES = {
     "files": (lambda: repeated(header("a", tarfile.SYMTYPE), limits.TREE_FILES), limits.TREE_FILES),
     "one path": (lambda: header(LONG_PATH * 2), limits.PATH_BYTES),
     "all paths": (lambda: repeated(header(LONG_PATH), 9000), limits.TREE_PATH_BYTES),
+    "headers": (
+        lambda: repeated(header("a", tarfile.DIRTYPE), limits.TAR_HEADERS),
+        limits.TAR_HEADERS,
+    ),
+    "one extended header": (
+        lambda: header("a", tarfile.XHDTYPE, limits.TAR_ONE_EXTENDED_BYTES + 1),
+        limits.TAR_ONE_EXTENDED_BYTES,
+    ),
+    "all extended headers": (commented_folders, limits.TAR_EXTENDED_BYTES),
 }
 
 
@@ -167,6 +183,31 @@ def test_an_upload_past_a_limit_is_told_the_limit_and_keeps_the_earlier_tree(ser
     assert f"{limit:,}" in answer.json()["errors"][0]["message"]
     kept = server.api.one('{ run(id: "a") { artifacts { fileCount } } }')
     assert kept == {"artifacts": {"fileCount": len(GAME_FILES)}}
+
+
+def tables(header, count):
+    return "".join(f"[[{header}\n".replace("#", str(number)) for number in range(count))
+
+
+def test_an_ingest_names_each_manifest_past_a_limit_and_takes_the_rest(server):
+    variants, domains = 'variant]]\nslug = "v#"', 'domain]]\nid = "d#"'
+    manifests = {
+        "bytes": ("#" * limits.MANIFEST_BYTES, limits.MANIFEST_BYTES),
+        "entries": (tables(variants, 100) + tables(domains, 20_000), limits.VERSION_ENTRIES),
+        "header": ("[" + "'a' . " * 500_000 + "a]", limits.MANIFEST_KEY_PARTS),
+        "inline": ("a = {b = 1, " + '"a".' * 500_000 + "a = 1}", limits.MANIFEST_KEY_PARTS),
+        "key": ("a." * 2_000_000 + "a = 1", limits.MANIFEST_KEY_PARTS),
+        "variants": (tables(variants, 101), limits.VERSION_VARIANTS),
+    }
+    for slug, (text, _) in manifests.items():
+        write_version(server.checkout, slug, f'name = "Large"\n{text}')
+
+    report = server.api.one("mutation { ingestCatalog { versions problems } }")
+
+    assert report["versions"] == len(CASE_OF_TYPE)
+    for (slug, (_, limit)), problem in zip(manifests.items(), report["problems"], strict=True):
+        assert problem.startswith(f"test-cases/{slug}/")
+        assert f"than {limit:,} " in problem
 
 
 def test_an_upload_that_announces_too_much_is_refused_unread(server):
