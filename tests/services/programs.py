@@ -1,10 +1,11 @@
 """Finds the programs that tests need. Run as a module, it installs those that are missing."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,11 +29,16 @@ class Program:
     brew: str
     off_path: tuple[str, ...] = ()
     """Patterns for where packages put the command when they leave it off the PATH."""
+    least_version: int | None = None
+
+    def __str__(self) -> str:
+        name = self.commands[0]
+        return f"{name} {self.least_version} or later" if self.least_version else name
 
     def find(self) -> Path | None:
-        search = os.pathsep.join([*os.get_exec_path(), str(CONDA_PREFIX / "bin")])
+        search = os.pathsep.join([str(CONDA_PREFIX / "bin"), *os.get_exec_path()])
         for command in self.commands:
-            if found := shutil.which(command, path=search):
+            if (found := shutil.which(command, path=search)) and self._is_recent(found):
                 return Path(found)
         matches = (path for pattern in self.off_path for path in Path("/").glob(pattern))
         return max(matches, default=None)
@@ -40,30 +46,53 @@ class Program:
     def require(self) -> Path:
         if found := self.find():
             return found
-        raise MissingProgram(
-            f"The tests need {self.commands[0]}. Run scripts/test, or install it with "
-            f"`sudo apt-get install {' '.join(self.apt)}` or `brew install {self.brew}`."
+        raise MissingProgram(f"The tests need {self}. Run scripts/test, which installs it.")
+
+    def _is_recent(self, command: str) -> bool:
+        if self.least_version is None:
+            return True
+        version = subprocess.run([command, "--version"], capture_output=True, text=True).stdout
+        return int(re.findall(r"\d+", f"{version} 0")[0]) >= self.least_version
+
+
+def install(programs: Sequence[Program]) -> None:
+    """Try each package manager on what is still missing, and then name all that is left."""
+    for installer in (_with_apt, _with_conda, _with_brew, None):
+        if not (programs := [program for program in programs if not program.find()]):
+            return
+        for command in installer(programs) if installer else ():
+            subprocess.run(command, check=False, stdin=subprocess.DEVNULL)
+    advice = [
+        f"  {each}: "
+        + (
+            f"from its makers, as apt's may be too old; or `brew install {each.brew}`"
+            if each.least_version
+            else f"`sudo apt-get install {' '.join(each.apt)}` or `brew install {each.brew}`"
         )
+        for each in programs
+    ]
+    raise MissingProgram("\n".join(["Install what the tests need, and run this again:", *advice]))
 
-    def install(self) -> None:
-        for commands in self._installers():
-            if self.find():
-                return
-            for command in commands:
-                subprocess.run(command, check=False, stdin=subprocess.DEVNULL)
-        self.require()
 
-    def _installers(self) -> Iterator[list[list[str]]]:
-        if os.geteuid() == 0 and shutil.which("apt-get"):
-            install = ["apt-get", "install", "-qy", "--no-install-recommends", *self.apt]
-            yield [["apt-get", "update", "-q"], ["env", "DEBIAN_FRONTEND=noninteractive", *install]]
-        conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
-        if conda and self.conda:
-            verb = "install" if (CONDA_PREFIX / "conda-meta").exists() else "create"
-            channel = ["--override-channels", "-c", "conda-forge"]
-            yield [[conda, verb, "-qy", "-p", str(CONDA_PREFIX), *channel, self.conda]]
-        if shutil.which("brew"):
-            yield [["brew", "install", self.brew]]
+def _with_apt(programs: Sequence[Program]) -> Iterator[list[str]]:
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        quietly = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"]
+        packages = [package for each in programs for package in each.apt]
+        yield [*quietly, "update"]
+        yield [*quietly, "install", "--no-install-recommends", *packages]
+
+
+def _with_conda(programs: Sequence[Program]) -> Iterator[list[str]]:
+    conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+    if conda and (packages := [each.conda for each in programs if each.conda]):
+        verb = "install" if (CONDA_PREFIX / "conda-meta").exists() else "create"
+        channel = ["--override-channels", "-c", "conda-forge"]
+        yield [conda, verb, "-y", "-p", str(CONDA_PREFIX), *channel, *packages]
+
+
+def _with_brew(programs: Sequence[Program]) -> Iterator[list[str]]:
+    if shutil.which("brew"):
+        yield ["brew", "install", *dict.fromkeys(each.brew for each in programs)]
 
 
 INITDB = Program(
@@ -84,7 +113,9 @@ REDIS = Program(
 NGINX = Program(
     commands=("nginx",), apt=("nginx",), conda="nginx", brew="nginx", off_path=("usr/sbin/nginx",)
 )
-NPM = Program(commands=("npm",), apt=("nodejs", "npm"), conda="nodejs", brew="node")
+# wrangler does not start on Debian 12's own Node.
+NODE = Program(commands=("node",), apt=("nodejs",), conda="nodejs", brew="node", least_version=20)
+NPM = Program(commands=("npm",), apt=("npm",), conda="nodejs", brew="node")
 CHROMIUM = Program(
     commands=("chromium", "chromium-browser", "google-chrome"),
     apt=("chromium",),
@@ -111,8 +142,7 @@ def _require_file(path: Path, package: str) -> Path:
 
 
 def install_everything() -> None:
-    for program in (INITDB, REDIS, NGINX, NPM, CHROMIUM):
-        program.install()
+    install([INITDB, REDIS, NGINX, NODE, NPM, CHROMIUM])
     npm = [str(NPM.require()), "--no-audit", "--no-fund", "--ignore-scripts"]
     if not (WRANGLER_PREFIX / "node_modules/.bin/wrangler").exists():
         WRANGLER_PREFIX.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,13 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import psycopg
 import pytest
 import redis
 
-from tests.services.programs import PROJECT, MissingProgram, Program
+from tests.services.programs import PROJECT, MissingProgram, Program, install
 
 
 def test_a_database_copies_its_template(postgres, postgres_url):
@@ -26,11 +27,20 @@ def test_redis_comes_back_empty_on_its_port(redis_server):
     assert redis.Redis.from_url(redis_server.url).get("hint") is None
 
 
-def test_a_missing_program_says_what_to_install():
-    program = Program(commands=("tcab-absent",), apt=("absent-deb",), brew="absent")
+def test_all_missing_and_outdated_programs_are_named_at_once(tmp_path, monkeypatch):
+    for name, version in (("tcab-old", "v18.20.4"), ("tcab-new", "v20.0.1")):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {version}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    absent = Program(commands=("tcab-absent",), apt=("absent-deb",), brew="absent")
+    old, new = (replace(absent, commands=(f"tcab-{n}",), least_version=20) for n in ("old", "new"))
 
-    with pytest.raises(MissingProgram, match="apt-get install absent-deb"):
-        program.require()
+    with pytest.raises(MissingProgram) as missing:
+        install([absent, new, old])
+
+    _, first, second = str(missing.value).splitlines()
+    assert "tcab-absent: `sudo apt-get install absent-deb`" in first
+    assert "tcab-old 20 or later" in second
 
 
 def test_skips_fail_and_the_developers_settings_are_hidden(tmp_path):
