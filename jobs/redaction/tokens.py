@@ -38,7 +38,8 @@ _SK_UNMISTAKABLE = re.compile(
 _SLOVAK_CHUNK = re.compile(
     rb"sk-(?:SK[-_][0-9a-f]{8,32}(?![\w-])|[0-9a-f]{16,20}\.(?:js|css|chunk))"
 )
-_LONG_RUN = re.compile(rb"[A-Za-z0-9]{16}")
+# No name has a prefix with a version, so after one a long run counts even if it reads as words.
+_SK_TYPED = re.compile(rb"sk-(?:ant-[a-z]{2,8}\d\d|or-v\d)-[\w-]*?[A-Za-z0-9]{16}")
 
 
 def find_shaped(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[Hit]:
@@ -84,9 +85,11 @@ def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
         and data[start - 1 : start] in b"-_"
         and data[exact.end() : exact.end() + 1] not in (b"-", b"_")
     )
-    unmistakable = _SK_UNMISTAKABLE.match(data, start)
     if not (
-        ends_a_name or unmistakable or _starts_token(data, start, floor) or _is_glued(data, start)
+        ends_a_name
+        or _SK_UNMISTAKABLE.match(data, start)
+        or _starts_token(data, start, floor)
+        or _is_glued(data, start)
     ):
         return None, start
     end = token_end(data, start)
@@ -94,8 +97,7 @@ def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
     body = data[issuer.end() if issuer else start + 3 : end]
     if len(body) < 16 or is_placeholder(body) or _SLOVAK_CHUNK.match(data, start):
         return None, end
-    enough_noise = 1 if unmistakable else _NOISE_OF_A_KEY
-    if not (noise(body) >= enough_noise or (issuer and _LONG_RUN.search(body))):
+    if noise(body) < _NOISE_OF_A_KEY and not _SK_TYPED.match(data, start, end):
         return None, end
     if exact and not noise(data[exact.end() : end]):
         end = exact.end()

@@ -1,6 +1,7 @@
 import base64
 import json
 from urllib.parse import quote
+from uuid import UUID
 
 import pytest
 
@@ -50,6 +51,20 @@ def test_marks_around_a_key_are_kept(frame, prefix):
 def test_short_key_with_a_long_prefix_is_replaced():
     for seed in range(1000):
         assert scrub(f"sk-ant-api03-{draw(URL_SAFE, 32, seed)}") == MARKER, seed
+
+
+@pytest.mark.parametrize(
+    "alphabet", [ALNUM, URL_SAFE, HEX, ALNUM[:26], ALNUM[:52], ALNUM[26:]], ids=range(6)
+)
+def test_short_random_keys_are_not_taken_for_words(alphabet):
+    keys = [f"sk-{draw(alphabet, 20 + seed % 21, seed)}" for seed in range(1000)]
+
+    assert [key for key in keys if scrub(key) != MARKER] == []
+
+
+def test_key_made_of_a_uuid_is_replaced():
+    for seed in range(100):
+        assert scrub(f"sk-lf-{UUID(draw(HEX, 32, seed))}") == MARKER, seed
 
 
 @pytest.mark.parametrize(
@@ -103,6 +118,12 @@ def test_labelled_aws_secret_keeps_its_label():
         f"disk-{draw(HEX, 32)}",
         f"task-admin-{draw(HEX, 40)}",
         ".sk-chase-dot{animation:sk-chaseDotBeforeAnimation2 2s}",
+        "sk-sprite-1920x1080-2x-rgba8888",
+        "sk-btn-lg-xl-2xl-px4 sk-gfx-hud-fx-v2-x86-64",
+        "sk-proj-projectileTrailRendererSettings",
+        "sk-admin-dashboardSidebarNavigationItem",
+        "sk-ant-colonySimulationWorker",
+        "sk-proj-" + "particleEmitterConfigurationPanel" * 3,
         "sk-toggleable__label-arrow sk-estimator-id-12",
         f"sk-SK-{draw(HEX, 20)}.js",
         f"locales/sk-{draw(HEX, 20)}.js",
