@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from jobs.redaction.scrubber import Scrubber
 from jobs.runtime.scratch import scratch_folder
 from jobs.snapshot.draft import Draft
+from jobs.snapshot.exposure import end_exposures
 from jobs.snapshot.hook import call_hook_if_due
 from jobs.snapshot.outbox import Outbox
 from models import limits
@@ -43,6 +44,7 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
         if changes:
             draft = Draft(cabinet, scrubber, outbox)
             draft.stage(changes, views)
+            end_exposures(cabinet, scrubber, lease, changes, scratch)
             index = draft.index()
             if switched := must_switch or _differs(current, index):
                 _switch(cabinet, lease, changes, index, digest=digest, version=version)

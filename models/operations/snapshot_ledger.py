@@ -32,6 +32,7 @@ _OWN_INDEXES = "snapshot.own_indexes"
 _AT_ONCE = 500
 
 _STATE, _SLOT, _KEY = col(SnapshotObject.state), col(SnapshotObject.slot), col(SnapshotObject.key)
+_DUE_AT = col(SnapshotObject.due_at)
 _IS_WANTED = _STATE.in_((ObjectState.STAGED, ObjectState.LIVE))
 _IS_RETIRED = _STATE == ObjectState.RETIRED
 
@@ -107,6 +108,21 @@ def find_entries(db: Database, parents: Collection[str]) -> Mapping[str, list[st
     return entries
 
 
+def find_superseded(db: Database, changes: Changes) -> dict[str, str]:
+    """The slot of each object that the switch will retire, but for those that it purges."""
+    superseded = select(SnapshotObject.key, SnapshotObject.slot)
+    purged = _purged_slots(changes)
+    with db.read() as session:
+        found = session.exec(superseded.where(_STATE == ObjectState.SUPERSEDED))
+        return {key: slot for key, slot in found if slot not in purged}
+
+
+def deny_grace(db: Database, lease: Lease, slots: Iterable[str]) -> None:
+    """Have what these slots no longer hold deleted as soon as the index is switched."""
+    with _held(db, lease) as session:
+        _deny_grace(session, slots)
+
+
 def announce_switch(db: Database, lease: Lease, *, old: str | None, new: str) -> None:
     """Note the old index and the new: after a crash the bucket may hold either."""
     with _held(db, lease) as session:
@@ -174,12 +190,22 @@ def _held(db: Database, lease: Lease) -> Iterator[Session]:
 
 def _settle(session: Session, changes: Changes) -> None:
     _update(session, _STATE == ObjectState.STAGED, state=ObjectState.LIVE)
-    retired = {"state": ObjectState.RETIRED, "due_at": in_seconds(GRACE_SECONDS)}
-    _update(session, _STATE == ObjectState.SUPERSEDED, **retired)
-    for run_id in set(changes.purges.values()):
-        naming_it = _SLOT.in_((RUN + run_id, SHARD + shard_of(run_id), _UNKNOWN))
-        _update(session, naming_it & _IS_RETIRED, due_at=now())
+    _deny_grace(session, _purged_slots(changes))
+    superseded = _STATE == ObjectState.SUPERSEDED
+    _update(session, superseded & _DUE_AT.is_(None), due_at=in_seconds(GRACE_SECONDS))
+    _update(session, superseded, state=ObjectState.RETIRED)
     _consume(session, changes.others)
+
+
+def _purged_slots(changes: Changes) -> set[str]:
+    """Those whose objects may name a run that was withdrawn."""
+    run_ids = changes.purges.values()
+    return {slot for key in run_ids for slot in (RUN + key, SHARD + shard_of(key), _UNKNOWN)}
+
+
+def _deny_grace(session: Session, slots: Iterable[str]) -> None:
+    for batch in batched(slots, _AT_ONCE):
+        _update(session, _SLOT.in_(batch) & ~_IS_WANTED, due_at=now())
 
 
 def _consume(session: Session, change_ids: Iterable[int]) -> None:
@@ -193,4 +219,4 @@ def _update(session: Session, which: sa.ColumnElement[bool], **values: object) -
 
 
 def _is_due() -> sa.ColumnElement[bool]:
-    return col(SnapshotObject.due_at) <= now()
+    return now() >= _DUE_AT

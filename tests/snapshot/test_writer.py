@@ -1,10 +1,12 @@
 """Switching, cleaning up and purging, also when a writer dies or loses its lease."""
 
 import itertools
+import secrets
 
 import pytest
 import sqlalchemy as sa
 
+from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.reader import Snapshot
 from jobs.snapshot.verify import verify_snapshot
 from jobs.snapshot.writer import write_snapshot
@@ -63,7 +65,8 @@ def test_a_publish_writes_few_objects_and_lists_nothing(staff, cabinet):
     assert write_snapshot(watched, SCRUBBER, claim_snapshot(cabinet))
 
     methods = [method for method, _ in watched.public.calls]
-    assert sorted(methods) == ["find_versioned", *["put"] * 6, *["put_file"] * 2, "swap"]
+    writes = [method for method in methods if method not in ("find_versioned", "local_file")]
+    assert sorted(writes) == [*["put"] * 6, *["put_file"] * 2, "swap"]
     assert methods[-1] == "swap"
     assert staff.rows(SnapshotChange) == []
 
@@ -125,6 +128,27 @@ def test_an_old_snapshot_stays_whole_until_its_grace_period_ends(staff, cabinet)
 
     assert public_objects(cabinet) == reachable(cabinet) | {FRAME: PNG}
     assert "list" not in dict(watched.public.calls)
+
+
+@on_each_column
+@pytest.mark.parametrize("rebuilds", [False, True])
+def test_objects_that_hold_a_newly_known_key_get_no_grace_period(staff, cabinet, rebuilds):
+    key = secrets.token_hex(16)
+    leaks = with_proofs({"a.png": PNG + key.encode()}, **{"events.jsonl": f'{{"env": "{key}"}}'})
+    leaky, clean = staff.published(model=f"sample/{key}", **leaks), staff.published()
+    for reviewer in ("reviewer-2", "reviewer-3"):
+        earlier = sync_snapshot(cabinet).find_run(clean).document.key
+        staff.review(leaky, by=reviewer, writeup=f"It prints {key}.")
+        staff.review(clean, by=reviewer)
+    sync_snapshot(cabinet)
+    assert {name.partition("/")[0] for name in naming(cabinet, key)} == {"documents", "media"}
+
+    request_rebuild(cabinet.db) if rebuilds else staff.mark_published(leaky)
+    sync_snapshot(cabinet, Scrubber([key]))
+
+    assert naming(cabinet, key) == []
+    assert cabinet.public.exists(earlier)
+    assert reachable(cabinet)
 
 
 @on_each_column
