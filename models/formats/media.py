@@ -36,17 +36,23 @@ class Media:
     part: str | None = None
 
 
-def list_media(record: Json, paths: Collection[str], *, is_asset: bool = False) -> list[Media]:
+def list_media(
+    record: Json, paths: Collection[str], test_type: CaseType | None = None
+) -> list[Media]:
     """List the media among `paths`, the files of the run directory. No record makes this fail.
 
-    `is_asset` says that the catalog knows the case as asset generation, whatever the record says.
+    `test_type` is the catalog's, if it knows the case.
     """
     files = {path for path in paths if _is_showable(path)}
     validation = section(record, "validation")
     assets = list(_described_assets(validation, files))
-    if is_asset or section(record, "subject").get("testType") == CaseType.ASSET_GENERATION:
+    if is_asset(record, test_type):
         assets += _other_assets(validation, files - {asset.path for asset in assets}, bool(assets))
     return _named_apart(chain(_proofs(validation, files), _outputs(record, files), assets))
+
+
+def is_asset(record: Json, test_type: CaseType | None) -> bool:
+    return CaseType.ASSET_GENERATION in (test_type, section(record, "subject").get("testType"))
 
 
 def find_media(media: Iterable[Media], group: str, name: str) -> Media | None:

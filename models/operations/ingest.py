@@ -34,7 +34,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         lock_catalog(session)
         changes = _watch_for_changes(session)
         for case in catalog.cases:
-            problems += store_version(session, case)
+            problems += store_version(session, case, cabinet.artifacts)
         _prune_versions(session, catalog)
         _name_cases(session)
         reconcile_references(session, references)

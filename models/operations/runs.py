@@ -19,7 +19,7 @@ from models.tables.catalog import CaseVersion, Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport, RunTree
 from models.tables.work import Errand
-from models.vocabulary import AuditAction, CaseType, ErrandKind
+from models.vocabulary import AuditAction, ErrandKind
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,6 @@ def attach_tree(db: Database, run_id: str, stored: StoredTree, *, by: Caller) ->
     After a refusal `stored` is unused too.
     """
     record = find_record(db, run_id)
-    with db.read() as session:
-        is_asset = session.get_one(Run, run_id).test_type is CaseType.ASSET_GENERATION
     tree = RunTree(
         run_id=run_id,
         key=stored.key,
@@ -80,7 +78,6 @@ def attach_tree(db: Database, run_id: str, stored: StoredTree, *, by: Caller) ->
         size=stored.size,
         build_root=find_build_root(stored.paths),
         dropped=tuple(stored.dropped),
-        media=tuple(list_media(record, stored.paths, is_asset=is_asset)),
     )
     with db.write() as session:
         run = lock_run(session, run_id)
@@ -90,6 +87,7 @@ def attach_tree(db: Database, run_id: str, stored: StoredTree, *, by: Caller) ->
             _check_replaceable(session, run)
         elif unused:
             return stored.key
+        tree.media = tuple(list_media(record, stored.paths, run.test_type))
         session.merge(tree)
         run.has_tree, run.has_build = True, tree.build_root is not None
         refresh_worklists(run)

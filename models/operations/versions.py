@@ -1,22 +1,27 @@
 """Storing one case version. The caller holds the catalog's lock."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from models.formats.media import is_asset, list_media
 from models.operations.aggregates import graded, refresh_board, refresh_run, refresh_worklists
 from models.operations.audit import audit
 from models.rules.boards import board_measure
 from models.rules.cases import CaseSpec, VariantSpec, apply_errata, version_order
+from models.stores.buckets import Bucket, MissingObject
+from models.stores.trees import Tree
 from models.tables.catalog import BoardEntry, Case, CaseVersion, Variant
 from models.tables.reviews import Review
-from models.tables.runs import Run
+from models.tables.runs import Run, RunReport, RunTree
 from models.tables.work import SnapshotChange
 from models.vocabulary import AuditAction, CaseType, ChangeKind
 
 
-def store_version(session: Session, case: CaseSpec) -> list[str]:
+def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[str]:
     """Add or update the version, and return what was refused because it is frozen."""
     if not session.get(Case, case.slug):
         session.add(Case(slug=case.slug, name=case.profile.name))
@@ -53,6 +58,7 @@ def store_version(session: Session, case: CaseSpec) -> list[str]:
                 variant.slug, variant.name, variant.rubric, variant.description, variant.proofs
             )
             _store_variant(session, case, spec, variant, position)
+    _adopt_runs(session, version, artifacts)
     return kept
 
 
@@ -110,7 +116,6 @@ def _store_variant(
     )
     session.add(variant)
     session.flush()
-    _adopt_runs(session, variant, case.test_type)
     if rescore:
         _rescore(session, variant)
 
@@ -119,14 +124,28 @@ def _unscored(variant: Variant) -> set[str]:
     return {point.id for point in variant.rubric.points if not point.scored}
 
 
-def _adopt_runs(session: Session, variant: Variant, test_type: CaseType) -> None:
-    """Tie to the variant the runs that were waiting for it, or whose type it changes."""
-    waiting = select(Run).filter_by(
-        case_slug=variant.case_slug, case_version=variant.case_version, variant_slug=variant.slug
+def _adopt_runs(session: Session, version: CaseVersion, artifacts: Bucket) -> None:
+    """Tie to their variants the runs that were waiting for one, or whose type has changed."""
+    variant_ids = {variant.slug: variant.id for variant in _variants(session, version)}
+    waiting = select(Run).filter_by(case_slug=version.slug, case_version=version.version)
+    waiting = waiting.where(
+        col(Run.variant_slug).in_(variant_ids),
+        col(Run.test_type).is_distinct_from(version.test_type),
     )
-    for run in session.exec(waiting.where(col(Run.test_type).is_distinct_from(test_type))).all():
-        run.variant_id, run.test_type = variant.id, test_type
+    for run in session.exec(waiting).all():
+        if run.has_tree and CaseType.ASSET_GENERATION in (run.test_type, version.test_type):
+            _relist_media(session, run, version.test_type, artifacts)
+        run.variant_id, run.test_type = variant_ids[run.variant_slug], version.test_type
         refresh_worklists(run)
+
+
+def _relist_media(session: Session, run: Run, test_type: CaseType, artifacts: Bucket) -> None:
+    """Only a record that does not give its own type costs a read of the store."""
+    record = json.loads(session.get_one(RunReport, run.id).record)
+    if is_asset(record, run.test_type) != is_asset(record, test_type):
+        tree = session.get_one(RunTree, run.id)
+        with suppress(MissingObject):
+            tree.media = tuple(list_media(record, Tree.open(artifacts, tree.key).files, test_type))
 
 
 def _rescore(session: Session, variant: Variant) -> None:

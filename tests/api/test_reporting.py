@@ -70,6 +70,19 @@ def test_a_run_waits_for_its_case_and_takes_its_type_from_it(api_as, staff, chec
     assert operator.one(REVIEW, id="a", review=review_input())["score"] == 1
 
 
+def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, staff, checkout):
+    files = {"implementation/canvas.png": "drawn"}
+    manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
+    staff.report("early", case="gem", version="v2.0.0", files=files)
+    write_version(checkout, "gem", manifest, "v2.0.0")
+    ingest_catalog(staff.cabinet)
+    staff.report("late", case="gem", version="v2.0.0", files=files)
+
+    for run_id in ("early", "late"):
+        found = run_field(api_as(), run_id, "artifacts { media { group name } }")
+        assert found["artifacts"]["media"] == [{"group": "asset", "name": "canvas.png"}]
+
+
 @pytest.mark.parametrize("freeze", ["review", "request_publish"])
 def test_the_tree_is_replaceable_until_a_review_or_a_publication(staff, freeze):
     run_id = staff.report(state="timed_out", files={"implementation/old.txt": "old"})

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader
 from app import viewers
 from app.gallery.site import APP_DIR
 from models.formats.media import list_media
+from models.vocabulary import CaseType
 
 # It has no policy, so a request that the viewer should not make would be seen.
 _PAGE = """{% import "viewers/viewers.html" as viewers %}<!doctype html>
@@ -23,7 +24,7 @@ def write_page(folder, files=None, validation=None):
         (folder / path).write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
     (folder / "static").symlink_to(APP_DIR / "static")
     record = {"validation": validation}
-    listed = list_media(record, tree, is_asset=True)
+    listed = list_media(record, tree, CaseType.ASSET_GENERATION)
     media = [vars(each) | {"url": quote(each.path)} for each in listed]
     environment = Environment(loader=FileSystemLoader(APP_DIR / "templates"), autoescape=True)
     environment.globals.update(viewers.GLOBALS)

@@ -6,7 +6,7 @@ from models.formats.media import Media, find_build_root, find_media, list_media
 from models.formats.media_types import media_type
 from models.formats.validation import automated_verdicts
 from models.rules.checklists import Verdict
-from models.vocabulary import Outcome
+from models.vocabulary import CaseType, Outcome
 
 
 def listed(validation, *files, **options):
@@ -95,7 +95,12 @@ PARTS = [{"name": "empty", "mesh": None}, {"name": "leg", "mesh": "meshes/leg.gl
     ],
 )
 def test_each_kind_of_asset_has_its_logical_names(validation, expected):
-    assert names(listed(validation, *expected.values(), "stray.png", is_asset=True)) == expected
+    assert (
+        names(
+            listed(validation, *expected.values(), "stray.png", test_type=CaseType.ASSET_GENERATION)
+        )
+        == expected
+    )
 
 
 def test_a_mesh_names_its_part_and_answers_with_or_without_position_zero():
@@ -138,7 +143,7 @@ def test_malformed_validation_gives_only_existing_files_under_storable_names(val
     validation = {"proofs": [entry, value], "voxel": {"parts": [entry]}, "asset": value}
     validation["debugScripts"] = [entry, value]
 
-    media = listed(validation, "a.png", is_asset=True)
+    media = listed(validation, "a.png", test_type=CaseType.ASSET_GENERATION)
 
     assert {entry.path for entry in media} == {"implementation/a.png"}
     assert all((entry.name + entry.label).isprintable() for entry in media)
