@@ -9,6 +9,7 @@ MARKER = "[REDACTED]"
 
 # With more patterns, or another kind of match, the library gives up its SIMD search.
 _PATTERNS_PER_SEARCH = 60
+_SIFTED_BYTES = 4
 # Where three bytes are enough to spot every pattern, as NUL is in UTF-16, it searches for those
 # instead, which is many times slower in binary data. Four unrelated patterns prevent that.
 _BALLAST = [bytes([byte]) * 16 for byte in b"\xf5\xf6\xf7\xf8"]
@@ -42,9 +43,13 @@ class Anchors:
 
     def __init__(self, anchors: Iterable[bytes]) -> None:
         unique = list(dict.fromkeys(anchors))
+        # A search sifts by as many bytes as its shortest pattern has, up to four.
+        short = [anchor for anchor in unique if len(anchor) < _SIFTED_BYTES]
+        long = [anchor for anchor in unique if len(anchor) >= _SIFTED_BYTES]
         groups = [
-            unique[first : first + _PATTERNS_PER_SEARCH]
-            for first in range(0, len(unique), _PATTERNS_PER_SEARCH)
+            kind[first : first + _PATTERNS_PER_SEARCH]
+            for kind in (short, long)
+            for first in range(0, len(kind), _PATTERNS_PER_SEARCH)
         ]
         self._searches = [
             (group, BytesAhoCorasick(group + _BALLAST, MatchKind.LeftmostFirst, Implementation.DFA))
@@ -52,9 +57,10 @@ class Anchors:
         ]
 
     def find(self, data: bytes) -> list[tuple[int, bytes]]:
-        return [
+        """Each anchor in `data` with its position, in order."""
+        return sorted(
             (start, group[index])
             for group, search in self._searches
             for index, start, _ in search.find_matches_as_indexes(data)
             if index < len(group)
-        ]
+        )

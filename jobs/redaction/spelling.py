@@ -46,6 +46,8 @@ _CLASSES = ((re.compile(rb"[a-z]"), 26), (re.compile(rb"[A-Z]"), 26), (re.compil
 _BITS_PER_JOIN = 2
 _BITS_PER_NUMBER = 2
 _BITS_PER_DIGIT = 4
+# Names have years and sizes, but few longer numbers.
+_USUAL_DIGITS = 4
 
 
 def bits_as_name(run: bytes) -> int:
@@ -55,6 +57,7 @@ def bits_as_name(run: bytes) -> int:
     for piece in pieces:
         if piece.isdigit():
             bits += _BITS_PER_NUMBER + _BITS_PER_DIGIT * len(piece)
+            bits += _BITS_PER_DIGIT * max(0, len(piece) - _USUAL_DIGITS)
         else:
             bits += sum(map(_PAIR_BITS.__getitem__, pairwise(b" %s " % piece.lower())))
     # Beside lower case, names have few letters in runs of capitals.

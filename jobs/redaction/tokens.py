@@ -9,11 +9,15 @@ from jobs.redaction.words import is_placeholder, noise
 
 _SHAPE_AT = {anchor: shape for shape in SHAPES for anchor in shape.anchors}
 ANCHORS = (b"sk-", *_SHAPE_AT)
+_NEXT_KEY = re.compile(
+    b"|".join([b"sk-", *(b"." * shape.lead + re.escape(at) for at, shape in _SHAPE_AT.items())])
+)
 TOKEN = re.compile(rb"[\w-]*+")
 
 _NOISE_OF_A_KEY = 16
 _NOISE_OF_A_BLOB = 8
 _LOOK_BACK = 48
+_JOINED_REACH = 256
 _BASE64 = re.compile(rb"[\w+/-]*+")
 _ESCAPE_BEFORE = re.compile(
     rb"(?:(?:\\|%5[Cc])(?:[abefnrtv]|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8})"
@@ -43,20 +47,31 @@ _SK_TYPED = re.compile(rb"sk-(?:ant-[a-z]{2,8}\d\d|or-v\d)-[\w-]*?[A-Za-z0-9]{16
 
 
 def find_shaped(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[Hit]:
-    """Yield the keys at `anchors`. No stretch is judged twice, which keeps the time linear."""
+    """Yield the keys at `anchors`. Only a key's tail is judged twice, so the time stays linear."""
     judged = last_key_end = 0
     for position, anchor in anchors:
-        if position < judged:
+        # A key's pattern may have run on into the prefix of one that is joined to it.
+        if position < judged and not last_key_end - _JOINED_REACH <= position < last_key_end:
             continue
         if anchor == b"sk-":
-            hit, judged = _judge_sk(data, position, last_key_end)
+            hit, end = _judge_sk(data, position, last_key_end)
         elif shape := _SHAPE_AT.get(anchor):
-            hit, judged = _judge_shape(shape, data, position - shape.lead, last_key_end)
+            hit, end = _judge_shape(shape, data, position - shape.lead, last_key_end)
         else:
             continue
-        if hit:
+        judged = max(judged, end)
+        if hit and hit.end > last_key_end:
             last_key_end = hit.end
             yield hit
+
+
+def _match(shape: Shape, data: bytes, start: int) -> re.Match[bytes] | None:
+    """A key of a fixed length ends where its token does, or where the next key begins."""
+    if match := shape.pattern.match(data, start):
+        return match
+    if shape.length and _NEXT_KEY.match(data, start + shape.length):
+        return shape.pattern.fullmatch(data, start, start + shape.length)
+    return None
 
 
 def _judge_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
@@ -65,7 +80,7 @@ def _judge_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit
     stands_apart = shape.unmistakable or shape.labelled or _starts_token(data, start, floor)
     if not stands_apart and (shape.wordy or not _follows_words(data, start)):
         return None, start
-    match = shape.pattern.match(data, start)
+    match = _match(shape, data, start)
     if match is None:
         return None, start
     body = match["body"]

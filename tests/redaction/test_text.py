@@ -48,6 +48,21 @@ def test_marks_around_a_key_are_kept(frame, prefix):
     assert scrub(frame.format(key)) == frame.format(MARKER)
 
 
+@pytest.mark.parametrize("first", SHAPES)
+def test_directly_joined_keys_all_go(first):
+    for seed, second in enumerate(SHAPES):
+        joined = make_key(first, seed) + make_key(second, seed + 1)
+
+        assert scrub(f"({joined})").replace(MARKER, "") == "()", second
+
+
+@pytest.mark.parametrize("prefix", ["AIza", "ghp_", "AKIA"])
+def test_long_chain_of_keys_goes(prefix):
+    joined = "".join(make_key(prefix, seed) for seed in range(50))
+
+    assert scrub(joined).replace(MARKER, "") == ""
+
+
 def test_short_key_with_a_long_prefix_is_replaced():
     for seed in range(1000):
         assert scrub(f"sk-ant-api03-{draw(URL_SAFE, 32, seed)}") == MARKER, seed
@@ -134,6 +149,10 @@ def test_labelled_aws_secret_keeps_its_label():
         "sk-proj-REPLACE_WITH_YOUR_OWN_KEY",
         "sk-ant-api03-YourAnthropicKeyGoesHere",
         "ghp_" + "X" * 36,
+        f"task_{draw(HEX, 48)}",
+        "tvly-dev-yourTavilyApiKeyGoesRightHere",
+        "sk_car_steeringWheelRotationSpeed",
+        f"{draw(ALNUM, 30)}/{make_key('ABSK')}",
         "hf_computeHeightFieldNormalsForTerrain",
         "npm_package_dependencies_vite_plugin_checker",
         f"{draw(ALNUM, 30)}_sk-{draw(URL_SAFE, 60, 1)}",
