@@ -63,8 +63,9 @@ def _listen(bind: Bind, variable: str) -> socket.socket:
     try:
         return socket.create_server(bind, family=family, backlog=2048)
     except OSError as error:
+        cause = str(error.strerror).partition(" (while attempting")[0]
         raise Conflict(
-            f"Cannot listen on {bind.host}:{bind.port}: {error.strerror}. "
+            f"Cannot listen on {bind.host}:{bind.port}: {cause}. "
             f"Stop what is using it, or set {variable}."
         ) from None
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 CDN_ORIGIN = "https://cdn.jsdelivr.net"
-VENDOR_DIR = Path(__file__).parent / "static/vendor"
+STATIC_DIR = Path(__file__).with_name("static")
+VENDOR_DIR = STATIC_DIR / "vendor"
 PINNED: dict[str, dict[str, str]] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 
 

@@ -1,6 +1,7 @@
 """SHA-256, in hex."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 
@@ -11,6 +12,11 @@ def sha256(data: bytes) -> str:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def listing_sha256(digests: Mapping[str, str]) -> str:
+    """Of a line `path NUL sha256` for each file, by path."""
+    return sha256("".join(f"{path}\0{digests[path]}\n" for path in sorted(digests)).encode())
 
 
 def fingerprint(text: str, length: int) -> str:

@@ -1,4 +1,4 @@
-"""Durability and locks on a local file system."""
+"""Durability, locks and permissions on a local file system."""
 
 import fcntl
 import os
@@ -11,6 +11,15 @@ def sync_path(path: Path) -> None:
     """Make a file's bytes, or a folder's names, durable."""
     with _descriptor(path) as descriptor:
         os.fsync(descriptor)
+
+
+def nearest_existing(folder: Path) -> Path:
+    """`folder`, or the one above it in which it would be made."""
+    return next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+
+
+def is_writable_folder(path: Path) -> bool:
+    return path.is_dir() and os.access(path, os.R_OK | os.W_OK | os.X_OK)
 
 
 @contextmanager

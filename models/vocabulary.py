@@ -71,6 +71,9 @@ class PublicationStatus(StrEnum):
     FAILED = auto()
 
 
+LIVE = (PublicationStatus.QUEUED, PublicationStatus.RUNNING)
+
+
 class RunOrder(StrEnum):
     NEWEST = auto()
     BEST_SCORE = auto()

@@ -12,8 +12,8 @@ import strawberry
 from pydantic import TypeAdapter
 from sqlmodel import SQLModel
 
-from models import limits
-from models.refusals import InvalidInput, TooLarge
+from models.refusals import InvalidInput
+from models.rules.batches import check_page
 from resolvers.engine.fields import reads
 from resolvers.engine.readings import (
     Computed,
@@ -65,10 +65,7 @@ class Page:
     after: str | None
 
     def __post_init__(self) -> None:
-        if self.first < 0:
-            raise InvalidInput("first must not be negative.", ["first: must not be negative"])
-        if self.first > limits.PAGE_SIZE:
-            raise TooLarge(f"first is at most {limits.PAGE_SIZE}. Page on with `after`.")
+        check_page(self.first, onward="after")
 
     def all_rows(self) -> Rows[Any]:
         row = row_of(self.table)

@@ -6,10 +6,11 @@ from strawberry.schema.config import StrawberryConfig
 from resolvers.engine.executor import PreparedOperations, RowPlanningExecutor, Schema
 from resolvers.engine.fields import attribute_or_key
 from resolvers.mutations.accounts import AccountMutations
-from resolvers.mutations.publishing import PublishingMutations, Subscription
+from resolvers.mutations.publishing import PublishingMutations
 from resolvers.mutations.reviews import ReviewMutations
 from resolvers.mutations.runs import RunMutations
 from resolvers.scalars import SCALARS
+from resolvers.subscription import Subscription
 from resolvers.types.accounts import AccountQueries
 from resolvers.types.boards import BoardQueries
 from resolvers.types.catalog import CatalogQueries

@@ -5,6 +5,7 @@ from typing import Any
 from app.demo.flaws import Flaw
 from app.demo.roster import Entry
 from models.rules.checklists import Rubric
+from models.rules.scoring import worst_rating
 from models.vocabulary import Rating
 
 REVIEWERS = ("sample-reviewer-1", "sample-reviewer-2")
@@ -41,8 +42,7 @@ def review_input(entry: Entry, rubric: Rubric, *, lenient: bool = False) -> dict
 
 
 def _worst(flaws: list[Flaw], domain: str) -> Rating:
-    ratings = [flaw.rating for flaw in flaws if flaw.domain == domain]
-    return max(ratings, key=list(Rating).index, default=Rating.FLAWLESS)
+    return worst_rating(flaw.rating for flaw in flaws if flaw.domain == domain) or Rating.FLAWLESS
 
 
 def _writeup(entry: Entry, lenient: bool) -> str:

@@ -1,6 +1,5 @@
 """What every page of one build shares: the catalog, the runs' cards, and the templates."""
 
-import hashlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -14,7 +13,7 @@ from app.gallery.shapes import Shape
 from app.pages.environment import render
 from app.viewers import script_sources
 from jobs.snapshot.reader import BrokenSnapshot, Snapshot
-from models.digests import fingerprint
+from models.digests import fingerprint, sha256
 from models.formats.snapshot import CaseDocument
 
 APP_DIR = Path(__file__).parents[1]
@@ -111,10 +110,7 @@ def _read(patterns: Iterable[str]) -> dict[str, bytes]:
 @cache
 def _own_stamp() -> str:
     """Changes with any upgrade that could change a page."""
-    digest = hashlib.sha256()
-    for content in [*_read(_SOURCES).values(), *_read(f"static/{p}" for p in _STATIC).values()]:
-        digest.update(content)
-    return digest.hexdigest()
+    return sha256(b"".join((_read(_SOURCES) | _read(f"static/{p}" for p in _STATIC)).values()))
 
 
 _script_sources = cache(script_sources)

@@ -4,6 +4,8 @@ import json
 from typing import Any, NamedTuple
 
 from app.pages.wording import number, percent
+from models.formats.validation import script_verdicts
+from models.formats.wording import shortened
 
 EVENT_SUMMARY_CHARACTERS = 200
 EVENT_BODY_CHARACTERS = 20_000
@@ -68,10 +70,10 @@ def event(raw: object) -> Event:
     rest = (text(fields, key) for key in fields if key not in ("timestamp", "type"))
     body = json.dumps(raw, indent=2, ensure_ascii=False)
     return Event(
-        time=_cut(text(fields, "timestamp"), 40),
-        kind=_cut(text(fields, "type"), 40),
-        summary=_cut(" · ".join(filter(None, rest)), EVENT_SUMMARY_CHARACTERS),
-        body=_cut(body, EVENT_BODY_CHARACTERS),
+        time=shortened(text(fields, "timestamp"), 40),
+        kind=shortened(text(fields, "type"), 40),
+        summary=shortened(" · ".join(filter(None, rest)), EVENT_SUMMARY_CHARACTERS),
+        body=shortened(body, EVENT_BODY_CHARACTERS),
     )
 
 
@@ -81,8 +83,8 @@ def _check(name: str, passed: object, note: str, source: object) -> Check:
 
 
 def _script_check(script: dict[str, Any]) -> Check:
-    passes = [verdict.get("pass") is True for verdict in objects(script, "verdicts")]
-    passed = all(passes) if passes and script.get("ran") else None
+    passes = [verdict["pass"] for verdict in script_verdicts(script)]
+    passed = all(passes) if passes else None
     name = text(script, "title") or text(script, "itemId")
     return _check(f"Script: {name}", passed, "", script)
 
@@ -101,7 +103,3 @@ def _engine_check(case: dict[str, Any]) -> Check:
         notes.append(f"first wrong at tick {number(case['firstMismatchTick'])}")
     correct = None if case.get("skipped") else case.get("correct")
     return _check(text(case, "input"), correct, ", ".join(notes), case)
-
-
-def _cut(whole: str, characters: int) -> str:
-    return whole if len(whole) <= characters else f"{whole[:characters]}…"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jobs.doctor.findings import Doubt, Fault
 from models import limits
+from models.disk import is_writable_folder, nearest_existing
 from models.formats.catalog import read_catalog
 from models.formats.lockfile import read_reference_builds
 from models.refusals import NotFound, Refusal
@@ -48,8 +49,7 @@ def check_disk(settings: Settings) -> str:
 
 def require_writable(folder: Path, variable: str) -> Path:
     """Returns `folder`, or the nearest one above it, in which it will be made."""
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
+    if not is_writable_folder(nearest := nearest_existing(folder)):
         raise Fault(f"This user cannot write in {nearest}. Change its owner, or set {variable}.")
     return nearest
 

@@ -1,7 +1,6 @@
 """The hosts under `public/`. Things are prepared in scratch, and come and go by one rename."""
 
 import errno
-import os
 import shutil
 from contextlib import suppress
 from datetime import datetime
@@ -13,7 +12,7 @@ from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
 from jobs.runtime.interruption import check_uninterrupted
 from jobs.runtime.scratch import scratch_folder
 from models.digests import fingerprint
-from models.disk import sync_path
+from models.disk import is_writable_folder, nearest_existing, sync_path
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.rules.naming import hyphenate
 from models.settings import Settings
@@ -28,8 +27,7 @@ class _PublicFolder:
         self._root = settings.public_dir / subfolder
 
     def check(self) -> str:
-        nearest = next(path for path in (self._root, *self._root.parents) if path.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        if not is_writable_folder(nearest := nearest_existing(self._root)):
             raise HostError(f"{nearest} is not a folder that this user can write to.")
         return f"{self._root} is writable"
 

@@ -1,6 +1,5 @@
 """Stages a static build: scrubbed, and without what a host would run or obey."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import BinaryIO
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.manifest import Manifest
-from models.digests import file_sha256
+from models.digests import file_sha256, listing_sha256
 from models.refusals import InvalidInput, TooLarge
 
 # Withheld on every host, so that a build behaves alike wherever it is released.
@@ -37,18 +36,17 @@ def stage_build(
     scrubber: Scrubber,
     host: BuildHost,
 ) -> StagedBuild:
-    """The digest is SHA-256 over a line `path NUL sha256` for each released file, by path."""
-    manifest, digest = Manifest("build", scrubber), hashlib.sha256()
+    manifest, digests = Manifest("build", scrubber), {}
     for name in manifest.within_depth(sorted(names)):
         if reason := _why_withheld(name, host):
             manifest.withhold(name, reason)
             continue
         with open_file(name) as source:
             if manifest.scrub(name, source, target / name):
-                digest.update(f"{name}\0{file_sha256(target / name)}\n".encode())
+                digests[name] = file_sha256(target / name)
     if not any(file.path == "index.html" for file in manifest.files):
         manifest.notes.append("The build has no index.html, so its link opens no page.")
-    return StagedBuild(target, digest.hexdigest(), manifest)
+    return StagedBuild(target, listing_sha256(digests), manifest)
 
 
 def stage_folder(folder: Path, target: Path, *, host: BuildHost, scrubber: Scrubber) -> StagedBuild:

@@ -11,7 +11,8 @@ from jobs.runtime.attempts import Workshop
 from jobs.runtime.failures import NotYet
 from models.clock import in_seconds
 from models.database import Database
-from models.operations.leases import Lease, find_hold
+from models.operations.host_holds import find_hold
+from models.operations.leases import Lease
 from models.operations.placements import find_free_names, find_placement
 from models.operations.progress import begin_errand, record_step
 from models.rules.naming import describe_repository, repository_names

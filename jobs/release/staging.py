@@ -12,7 +12,8 @@ from jobs.runtime.failures import make_safe
 from models.operations.progress import Assignment
 from models.refusals import NeverPublishable
 from models.rules.reports import ReleaseReport
-from models.stores.trees import Dropped, LocalTree, Tree
+from models.stores.packing import Dropped
+from models.stores.trees import LocalTree, Tree
 
 _DROPPED_LISTED = 100
 

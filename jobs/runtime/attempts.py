@@ -14,7 +14,8 @@ from jobs.runtime.sequel import Sequel
 from models.cabinet import Cabinet
 from models.clock import in_seconds
 from models.database import Database
-from models.operations.leases import Lease, LeaseLost, hand_back, hold_host
+from models.operations.host_holds import hold_host
+from models.operations.leases import Lease, LeaseLost, hand_back
 from models.operations.progress import fail_errand, postpone_errand
 from models.refusals import Refusal
 

@@ -3,7 +3,6 @@
 Only what the cabinet sorts, sums or names things by is checked. The rest is kept as sent.
 """
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, StrictBool, Validati
 from pydantic.alias_generators import to_camel
 
 from models import limits
+from models.digests import sha256
 from models.formats.field_faults import field_faults
 from models.formats.json_files import find_non_finite
 from models.formats.wording import LISTED_FAULTS, dotted, invalid, quoted
@@ -226,7 +226,7 @@ def _flatten(record: _Record, text: str) -> RunRecord:
 
 def _digest(text: str) -> str:
     canonical = json.dumps(json.loads(text, parse_float=_plainest), sort_keys=True)
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return sha256(canonical.encode())
 
 
 def _plainest(digits: str) -> int | float:

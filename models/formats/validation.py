@@ -42,20 +42,22 @@ def debug_scripts(record: Json) -> Iterator[tuple[str, Json]]:
             yield f"{item}.{sub_item}" if sub_item else item, script
 
 
-def automated_verdicts(record: Json) -> list[Verdict]:
-    """Return the verdicts that pre-fill a review, one for each id. Any failure decides.
+def script_verdicts(script: Json) -> list[Json]:
+    """A script that did not run, or whose precondition was unmet, has shown nothing."""
+    if script.get("ran") is not True or script.get("preconditionUnmet"):
+        return []
+    return [each for each in entries(script, "verdicts") if isinstance(each.get("pass"), bool)]
 
-    A script that did not run, or whose precondition was unmet, has shown nothing.
-    """
+
+def automated_verdicts(record: Json) -> list[Verdict]:
+    """Return the verdicts that pre-fill a review, one for each id. Any failure decides."""
     outcomes: dict[str, Outcome] = {}
     for own_id, script in debug_scripts(record):
-        if script.get("ran") is not True or script.get("preconditionUnmet"):
-            continue
-        for verdict in entries(script, "verdicts"):
+        for verdict in script_verdicts(script):
             named = find_word(verdict, "id")
             verdict_id = own_id if named in (None, script.get("subItemId")) else str(named)
-            if verdict.get("pass") is False:
-                outcomes[verdict_id] = Outcome.FAIL
-            elif verdict.get("pass") is True:
+            if verdict["pass"]:
                 outcomes.setdefault(verdict_id, Outcome.PASS)
+            else:
+                outcomes[verdict_id] = Outcome.FAIL
     return [Verdict(verdict_id, outcome) for verdict_id, outcome in outcomes.items()]

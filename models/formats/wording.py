@@ -18,7 +18,11 @@ Location = tuple[str | int, ...]
 def quoted(value: object) -> str:
     """Return a short, printable, one-line spelling of `value`."""
     text = repr(value[:QUOTED_CHARACTERS]) if isinstance(value, str) else reprlib.repr(value)
-    return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
+    return shortened(text, QUOTED_CHARACTERS)
+
+
+def shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[:characters]}…"
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Accounts and their tokens. `by` is None for a command on the backend's own machine."""
 
-import hashlib
 import re
 import secrets
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from sqlmodel import Session, col, or_, select
 
 from models.clock import now
 from models.database import Database, upsert
+from models.digests import sha256
 from models.operations.audit import audit
 from models.refusals import Conflict, InvalidInput, NotFound, Unauthenticated
 from models.rules.roles import Caller
@@ -122,9 +122,8 @@ def start_session(db: Database, secret: str) -> IssuedToken:
 
 def end_session(db: Database, secret: str) -> None:
     with db.write() as session:
-        _revoke(
-            session, sa.and_(col(Token.digest) == digest_of(secret), col(Token.kind) == "SESSION")
-        )
+        is_session = col(Token.kind) == TokenKind.SESSION
+        _revoke(session, is_session & (col(Token.digest) == digest_of(secret)))
 
 
 def require_account(session: Session, username: str) -> Account:
@@ -162,4 +161,4 @@ def _is_valid(digest: object, at: object) -> sa.ColumnElement[bool]:
 
 def digest_of(secret: str) -> str:
     # A token has 192 random bits, so a slow hash would add nothing.
-    return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()
+    return sha256(secret.strip().encode(errors="replace"))

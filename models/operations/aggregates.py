@@ -16,8 +16,8 @@ from models.tables import table_of
 from models.tables.catalog import BoardEntry
 from models.tables.reviews import Review
 from models.tables.runs import Run
-from models.tables.work import LIVE, SnapshotChange
-from models.vocabulary import ChangeKind, Rating, ReviewStanding
+from models.tables.work import SnapshotChange
+from models.vocabulary import LIVE, ChangeKind, Rating, ReviewStanding
 
 IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
 

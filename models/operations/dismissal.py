@@ -14,8 +14,7 @@ from models.rules.reviewing import check_prose
 from models.rules.roles import Caller
 from models.stores.trees import delete_tree
 from models.tables.runs import RunTree
-from models.tables.work import LIVE
-from models.vocabulary import AuditAction
+from models.vocabulary import LIVE, AuditAction
 
 
 def dismiss_run(db: Database, run_id: str, reason: str | None, *, by: Caller) -> None:

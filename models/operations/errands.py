@@ -9,14 +9,14 @@ from models.operations.aggregates import refresh_public, refresh_worklists
 from models.operations.audit import audit
 from models.operations.leases import end_waits
 from models.operations.locks import lock_run
-from models.refusals import Conflict, NotFound, Refusal
+from models.refusals import Conflict, Refusal
 from models.rules.batches import check_batch
 from models.rules.publishing import check_publishable, check_releasable
 from models.rules.reviewing import check_prose
 from models.rules.roles import Caller
 from models.tables.runs import Run
-from models.tables.work import LIVE, Errand, Job
-from models.vocabulary import AuditAction, ChangeKind, ErrandKind, JobKind, PublicationStatus
+from models.tables.work import Errand, Job
+from models.vocabulary import LIVE, AuditAction, ChangeKind, ErrandKind, JobKind, PublicationStatus
 
 
 def request_publish(db: Database, run_ids: Sequence[str], *, by: Caller) -> list[int]:
@@ -120,24 +120,3 @@ def _queue(
         end_waits(session, lane)
     session.add(Job(kind=JobKind(kind), lane=lane, errand_id=errand.id))
     return errand
-
-
-class PublicationWatch:
-    """Tells which of some publications have moved since it last looked."""
-
-    def __init__(self, db: Database, ids: Sequence[int]) -> None:
-        check_batch("ids", ids)
-        self._db = db
-        self.pending: dict[int, object] = dict.fromkeys(ids)
-
-    def poll(self) -> list[int]:
-        query = select(Errand.id, Errand.status, Errand.step, Errand.attempts).where(
-            col(Errand.id).in_(self.pending), Errand.kind == ErrandKind.PUBLISH
-        )
-        with self._db.read() as session:
-            found = {row[0]: row for row in session.exec(query)}
-        if unknown := self.pending.keys() - found.keys():
-            raise NotFound(f"There is no publication {min(unknown)}.")
-        moved = [key for key, seen in self.pending.items() if found[key] != seen]
-        self.pending = {key: row for key, row in found.items() if row[1] in LIVE}
-        return moved

@@ -10,7 +10,7 @@ from models.cabinet import Cabinet
 from models.formats.events import read_events
 from models.formats.run_directory import EVENTS_NAME
 from models.operations.runs import find_run_files
-from models.refusals import InvalidInput, TooLarge
+from models.rules.batches import check_page
 from models.stores.chunk_reader import ChunkReader
 from models.stores.trees import Tree
 
@@ -19,14 +19,7 @@ def read_event_page(
     cabinet: Cabinet, run_id: str, first: int, offset: int
 ) -> tuple[list[dict[str, Any]], bool]:
     """Return some events, and whether more follow. Large events make a short page."""
-    if faults := [
-        f"{name}: must not be negative"
-        for name, n in (("first", first), ("offset", offset))
-        if n < 0
-    ]:
-        raise InvalidInput("The page is not valid.", faults)
-    if first > limits.PAGE_SIZE:
-        raise TooLarge(f"first is at most {limits.PAGE_SIZE}. Page on with `offset`.")
+    check_page(first, onward="offset", offset=offset)
     files = find_run_files(cabinet.db, run_id)
     tree = Tree.open(cabinet.artifacts, files.tree.key) if files and files.tree else None
     if tree is None or EVENTS_NAME not in tree.files:

@@ -14,7 +14,6 @@ from sqlmodel import Session, col, select
 
 from models.clock import in_seconds, now
 from models.database import Database
-from models.operations.facts import find_fact, set_fact
 from models.tables.work import Job
 from models.vocabulary import JobKind
 
@@ -109,21 +108,6 @@ def end_waits(session: Session, lane: str) -> None:
     """Make the lane's jobs due now, but for one that a worker holds."""
     waiting = _unlocked(col(Job.lane) == lane, col(Job.lease_token).is_(None))
     session.exec(sa.update(Job).where(waiting).values(due_at=now(), offer_at=now()))
-
-
-def hold_host(db: Database, host: str, *, until: datetime) -> datetime:
-    """Keep every worker off a host that limits our rate. Return when the hold ends."""
-    until = max(until, find_hold(db, host) or until)
-    with db.write() as session:
-        set_fact(session, f"rate-limit:{host}", until.isoformat())
-    return until
-
-
-def find_hold(db: Database, host: str) -> datetime | None:
-    with db.read() as session:
-        noted = find_fact(session, f"rate-limit:{host}")
-    until = datetime.fromisoformat(noted) if noted else None
-    return until if until and until > now() else None
 
 
 def _head(kind: str) -> sa.Select[int]:

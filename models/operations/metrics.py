@@ -11,8 +11,8 @@ from models.clock import now
 from models.database import Database
 from models.tables.catalog import BoardEntry
 from models.tables.runs import Run
-from models.tables.work import LIVE, Errand, Job, SnapshotChange
-from models.vocabulary import JobKind, PublicationStatus
+from models.tables.work import Errand, Job, SnapshotChange
+from models.vocabulary import LIVE, JobKind, PublicationStatus
 
 JOB_STATES = ("waiting", "running", "delayed")
 

@@ -14,8 +14,8 @@ from models.rules.reports import Release
 from models.tables.catalog import BoardEntry, ReferenceBuild, ReferenceSheet
 from models.tables.runs import Run
 from models.tables.snapshot import SnapshotObject
-from models.tables.work import LIVE, Errand, Fact, Job, Placement, SnapshotChange
-from models.vocabulary import ChangeKind, ErrandKind, JobKind, PublicationStatus
+from models.tables.work import Errand, Fact, Job, Placement, SnapshotChange
+from models.vocabulary import LIVE, ChangeKind, ErrandKind, JobKind, PublicationStatus
 
 _MOVED = "The cabinet was restored onto other public hosts. Ask again to do this on the new ones."
 

@@ -13,13 +13,13 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from models.batching import batched
-from models.clock import in_seconds, now
+from models.clock import in_seconds, now, spell_instant
 from models.database import Database, upsert
 from models.formats.snapshot_layout import shard_of
 from models.operations.facts import find_fact, set_fact
 from models.operations.leases import Lease, finish_job, hold_job
 from models.operations.snapshot_view import Changes
-from models.operations.snapshots import ADDRESS, HOOK_DUE_AT, SWITCHED_AT, stamp
+from models.operations.snapshots import ADDRESS, HOOK_DUE_AT, SWITCHED_AT
 from models.tables.snapshot import ObjectState, SnapshotObject
 from models.tables.work import Fact, SnapshotChange
 from models.vocabulary import ChangeKind
@@ -138,9 +138,9 @@ def switching(
         yield
         set_fact(session, _OWN_INDEXES, digest)
         set_fact(session, ADDRESS, address)
-        set_fact(session, SWITCHED_AT, stamp(now()))
+        set_fact(session, SWITCHED_AT, spell_instant(now()))
         if calls_hook:
-            set_fact(session, HOOK_DUE_AT, stamp(now()))
+            set_fact(session, HOOK_DUE_AT, spell_instant(now()))
         _settle(session, changes)
 
 
@@ -153,13 +153,13 @@ def settle_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
 def is_hook_due(db: Database) -> bool:
     with db.read() as session:
         due_at = find_fact(session, HOOK_DUE_AT)
-    return due_at is not None and due_at <= stamp(now())
+    return due_at is not None and due_at <= spell_instant(now())
 
 
 def record_hook(db: Database, lease: Lease, *, again_at: datetime | None) -> None:
     with _held(db, lease) as session:
         if again_at:
-            set_fact(session, HOOK_DUE_AT, stamp(again_at))
+            set_fact(session, HOOK_DUE_AT, spell_instant(again_at))
         else:
             session.exec(sa.delete(Fact).filter_by(name=HOOK_DUE_AT))
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from models.cabinet import Cabinet
-from models.clock import now
+from models.clock import now, spell_instant
 from models.database import Database
 from models.formats.snapshot_layout import INDEX_KEY
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
@@ -45,7 +45,7 @@ def schedule_snapshot(db: Database, *, coalesce_seconds: float) -> None:
             return
     with db.write() as session:
         # This row is the lock: of two workers, the second sees the job that the first added.
-        set_fact(session, _SCHEDULED_AT, stamp(now()))
+        set_fact(session, _SCHEDULED_AT, spell_instant(now()))
         if _is_wanted(session):
             due = now()
             if switched := find_fact(session, SWITCHED_AT):
@@ -106,10 +106,5 @@ def hosts_address(cabinet: Cabinet) -> str:
     return f"{cabinet.links.public(EMBEDDED_SOURCE)} {cabinet.links.public(EMBEDDED_BUILD)}"
 
 
-def stamp(moment: datetime) -> str:
-    """A time in UTC as a fact's value, which sorts as times do."""
-    return moment.isoformat(timespec="microseconds")
-
-
 def _is_wanted(session: Session) -> bool:
-    return bool(session.scalar(_IS_WANTED, {"now": now(), "stamp": stamp(now())}))
+    return bool(session.scalar(_IS_WANTED, {"now": now(), "stamp": spell_instant(now())}))

@@ -11,8 +11,7 @@ from models.refusals import Conflict, NotFound
 from models.rules.reviewing import check_prose
 from models.rules.roles import Caller, require_role
 from models.tables.reviews import Review
-from models.tables.work import LIVE
-from models.vocabulary import AuditAction, ReviewStanding, Role
+from models.vocabulary import LIVE, AuditAction, ReviewStanding, Role
 
 _ACTIONS = {
     ReviewStanding.COUNTED: AuditAction.REVIEW_RESTORED,

@@ -1,7 +1,6 @@
 """A bucket that is a folder, shared safely by any number of processes on one machine."""
 
 import errno
-import hashlib
 import os
 import shutil
 import time
@@ -12,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
+from models.digests import sha256
 from models.disk import locked_folder, sync_path
 from models.stores.buckets import (
     CHUNK_BYTES,
@@ -81,7 +81,7 @@ class FolderBucket:
             data = self.read(key)
         except MissingObject:
             return None
-        return data, hashlib.sha256(data).hexdigest()
+        return data, sha256(data)
 
     def swap(
         self,

@@ -4,7 +4,6 @@ Each upload gets a key of its own and never changes. So a run switches trees by 
 column, and the paths that a model chose never meet a file system.
 """
 
-import hashlib
 import io
 import os
 import tempfile
@@ -20,23 +19,12 @@ import orjson
 from cachetools import LRUCache, cached
 
 from models import limits
+from models.digests import listing_sha256
 from models.stores.buckets import Bucket, StoreError
 from models.stores.packing import Dropped, Entry, Packer
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
-
-__all__ = [
-    "TREES_PREFIX",
-    "Dropped",
-    "Entry",
-    "LocalTree",
-    "StoredTree",
-    "Tree",
-    "delete_tree",
-    "store_tree",
-    "tree_objects",
-]
 
 TREES_PREFIX = "trees/"
 
@@ -70,7 +58,8 @@ def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
                 delete_tree(bucket, key)
             raise
     size = sum(entry.size for entry in files.values())
-    return StoredTree(key, _digest(files), len(files), size, tuple(files), tuple(packer.dropped))
+    digest = listing_sha256({path: entry.sha256 for path, entry in files.items()})
+    return StoredTree(key, digest, len(files), size, tuple(files), tuple(packer.dropped))
 
 
 @contextmanager
@@ -93,13 +82,6 @@ def delete_tree(bucket: Bucket, key: str) -> None:
     bucket.delete(reversed(tree_objects(key)))
     with _manifests_lock:
         _manifests.pop((bucket, key), None)
-
-
-def _digest(files: Mapping[str, Entry]) -> str:
-    digest = hashlib.sha256()
-    for path, entry in files.items():
-        digest.update(f"{path}\0{entry.sha256}\n".encode())
-    return digest.hexdigest()
 
 
 # Weighed in files, with room for one tree of the largest size.

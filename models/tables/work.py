@@ -19,8 +19,6 @@ from models.tables.columns import (
 )
 from models.vocabulary import ChangeKind, ErrandKind, JobKind, PublicationStatus
 
-LIVE = (PublicationStatus.QUEUED, PublicationStatus.RUNNING)
-
 
 class Errand(SQLModel, table=True):
     """A publication, a preview or a withdrawal. `error` is that of the latest attempt."""

@@ -9,6 +9,7 @@ import structlog
 from graphql import GraphQLError
 
 from models import limits
+from models.formats.wording import shortened
 from models.refusals import InvalidInput, Refusal, TooLarge
 from models.stores.buckets import StoreError
 
@@ -31,7 +32,8 @@ def explain(error: GraphQLError) -> None:
     """Give the error its `code` and `status`. An unexpected one is logged, and shows only an id."""
     if not {"code", "status"} <= (error.extensions or {}).keys():
         _classify(error)
-    error.message = _shortened(error.message)
+    # A refusal may quote its request, and must not grow with it.
+    error.message = shortened(error.message, limits.ERROR_CHARACTERS)
     if error.extensions and (details := error.extensions.get("details")):
         error.extensions = error.extensions | {"details": _listed(details)}
 
@@ -75,9 +77,4 @@ def note_committed(error: GraphQLError, keys: list[str]) -> None:
 def _listed(details: list[str]) -> list[str]:
     if (left := len(details) - limits.ERROR_DETAILS) > 1:
         details = [*details[: limits.ERROR_DETAILS], f"and {left:,} more"]
-    return [_shortened(each) for each in details]
-
-
-def _shortened(text: str) -> str:
-    """A refusal may quote its request, and must not grow with it."""
-    return text if len(text) <= limits.ERROR_CHARACTERS else f"{text[: limits.ERROR_CHARACTERS]}…"
+    return [shortened(each, limits.ERROR_CHARACTERS) for each in details]

@@ -1,7 +1,4 @@
-"""Publishing, previewing and withdrawing, and watching a publication."""
-
-import asyncio
-from collections.abc import AsyncGenerator
+"""Publishing, previewing and withdrawing."""
 
 import strawberry
 
@@ -10,10 +7,9 @@ from models.vocabulary import Role
 from resolvers.engine.context import Info
 from resolvers.engine.fields import resolves
 from resolvers.engine.nodes import node, nodes
-from resolvers.types.errands import Preview, Publication, Withdrawal, serial
+from resolvers.types.errands import Preview, Publication, Withdrawal
 
 _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIFACTS_MISSING"
-_POLL_SECONDS = 0.1
 
 
 @strawberry.type
@@ -52,20 +48,3 @@ class PublishingMutations:
         operator = info.context.act_as(Role.OPERATOR)
         withdrawal = errands.request_withdrawal(info.context.db, run_id, reason, by=operator)
         return node(Withdrawal, withdrawal)
-
-
-@strawberry.type(description="Over a WebSocket at /graphql, by the graphql-transport-ws protocol.")
-class Subscription:
-    @strawberry.subscription(  # type: ignore[untyped-decorator]
-        description="Sends each publication as it stands, then again when its status, step or "
-        "attempts change. Ends once all have ended. Refusal: NOT_FOUND."
-    )
-    async def publication_progress(
-        self, info: Info, ids: list[strawberry.ID]
-    ) -> AsyncGenerator[Publication, None]:
-        watch = errands.PublicationWatch(info.context.db, [serial(each) for each in ids])
-        while watch.pending:
-            for changed in await asyncio.to_thread(watch.poll):
-                await asyncio.to_thread(info.context.afresh().check_may_read)
-                yield node(Publication, changed)
-            await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

@@ -16,7 +16,7 @@ from models.rules.publishing import find_blocker
 from models.rules.reviewing import is_reviewed_by_people
 from models.rules.roles import Caller
 from models.tables import catalog, reviews, runs, work
-from models.vocabulary import ErrandKind, Rating, ReviewStanding, RunState
+from models.vocabulary import LIVE, ErrandKind, Rating, ReviewStanding, RunState
 from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves
 from resolvers.engine.nodes import Stored, for_all_siblings
@@ -142,9 +142,7 @@ class Run(Stored):
             return {"code": refusal.code, "message": refusal.message} if refusal else None
 
         withdrawals = related(work.Errand, run_id=run.id, kind=ErrandKind.WITHDRAW)
-        withdrawing = withdrawals.select(withdrawals.row.id).where(
-            withdrawals.row.status.in_(work.LIVE)
-        )
+        withdrawing = withdrawals.select(withdrawals.row.id).where(withdrawals.row.status.in_(LIVE))
         facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
         return Computed(describe, facts)
 

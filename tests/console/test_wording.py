@@ -1,6 +1,6 @@
 import pytest
 
-from app.pages import charts
+from app.pages import charts, records
 from app.pages.prose import render_markdown
 from app.pages.wording import duration, moment, money, number, percent
 
@@ -73,3 +73,12 @@ def test_names_on_the_plot_never_overlap():
 
     sides = {name.text: name.end > name.x for name in plot.names}
     assert sides == {"m0": True, "m1": False, "m3": False}
+
+
+def test_a_script_whose_precondition_was_unmet_neither_passes_nor_fails():
+    failing = {"itemId": "serve", "ran": True, "verdicts": [{"pass": False}]}
+    scripts = [failing, failing | {"preconditionUnmet": True}]
+
+    checks = records.checks({"validation": {"debugScripts": scripts}})
+
+    assert [check.passed for check in checks[-2:]] == [False, None]

@@ -26,8 +26,8 @@ from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.rules.reports import Release
 from models.tables.catalog import BoardEntry
 from models.tables.runs import Run
-from models.tables.work import LIVE, Errand
-from models.vocabulary import ErrandKind, Outcome, Rating, ReviewStanding
+from models.tables.work import Errand
+from models.vocabulary import LIVE, ErrandKind, Outcome, Rating, ReviewStanding
 from tests.hard_inputs.expected import POINTS, TIERS, Expected
 from tests.support.catalog import write_version
 from tests.support.snapshots import sync_snapshot

@@ -1,0 +1,30 @@
+"""Watching publications."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+
+import strawberry
+
+from models.operations.watching import PublicationWatch
+from resolvers.engine.context import Info
+from resolvers.engine.nodes import node
+from resolvers.types.errands import Publication, serial
+
+_POLL_SECONDS = 0.1
+
+
+@strawberry.type(description="Over a WebSocket at /graphql, by the graphql-transport-ws protocol.")
+class Subscription:
+    @strawberry.subscription(  # type: ignore[untyped-decorator]
+        description="Sends each publication as it stands, then again when its status, step or "
+        "attempts change. Ends once all have ended. Refusal: NOT_FOUND."
+    )
+    async def publication_progress(
+        self, info: Info, ids: list[strawberry.ID]
+    ) -> AsyncGenerator[Publication, None]:
+        watch = PublicationWatch(info.context.db, [serial(each) for each in ids])
+        while watch.pending:
+            for changed in await asyncio.to_thread(watch.poll):
+                await asyncio.to_thread(info.context.afresh().check_may_read)
+                yield node(Publication, changed)
+            await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)
