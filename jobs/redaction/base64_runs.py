@@ -1,4 +1,4 @@
-"""The base64 inside text: the payloads of data URIs, and `sk-` keys that were encoded alone."""
+"""Runs of base64 inside text: where they start and end, and how they are read and written back."""
 
 import binascii
 import re
@@ -7,62 +7,114 @@ from urllib.parse import quote_from_bytes
 
 from jobs.redaction.streams import Stream, chunks, read_at, run_of
 
-_ENCODED_SK = b"c2st"
-ANCHORS = (b";base64", b"; base64", b";BASE64", b"%3Bbase64", b"%3bbase64", _ENCODED_SK)
+ANCHORS = (b";base64", b"; base64", b";BASE64", b"%3Bbase64", b"%3bbase64")
+DIGIT = rb"[\w+/-]"
+SHORTEST_LINE = 60
+NOT_A_DIGIT = re.compile(rb"(?:%|\\+u00)(\w\w)|\\[rn]|&#10;|\\+|[=\s]+")
 
-_COMMA = re.compile(rb",|%2[Cc]")
-_ESCAPED = rb"%(?:2[BbFf]|3[Dd])|\\{1,4}(?:/|u00(?:2[BbFf]|3[Dd]))"
+_COMMA = re.compile(rb"(?:url|URL)?(?:,|%2[Cc])")
+# The dashes that close an HTML comment are no digits.
+_DIGITS = rb"[A-Za-z0-9+/]++|(?!-->)[-_]"
+_ESCAPED = rb"%2[BbFf]|\\{1,4}(?:/|u002[BbFf])"
+_PADDING = rb"(?:=|%3[Dd]|\\{1,4}u003[Dd])*+"
 _LINE_BREAK = rb"(?:\r?\n|(?:\\r)?\\n|&#10;| )[ \t]{0,32}+"
-_NEXT_LINE = rb"(?=(?:[A-Za-z0-9+/=]{4}){1,19}+(?:[\"')<\r\n\\&]| [A-Za-z0-9+/]{2}|\Z))"
-_RUN = re.compile(rb"(?:[A-Za-z0-9+/=]++|%s)*+" % _ESCAPED)
-_WRAPPED_RUN = re.compile(
-    rb"(?:[A-Za-z0-9+/=]++|(?<=[A-Za-z0-9+/]{60})%s%s)*+" % (_LINE_BREAK, _NEXT_LINE)
-)
-_WRAPPED_START = re.compile(rb"(?:[A-Za-z0-9+/]{4}){15,19}+%s%s" % (_LINE_BREAK, _NEXT_LINE))
-_SPELLED_OUT = re.compile(rb"(?:%|\\+u00)(\w\w)|\\[rn]|&#10;")
+# Whole quads up to the end of a line or a string, or up to padding.
+_LINE_END = rb"""%s{2}(?:["'`)\]},;<\r\n\\&]| %s{2}|\Z)|==|%s=(?![\w$])""" % (DIGIT, DIGIT, DIGIT)
+_NEXT_LINE = rb"(?=(?:%s{4}){0,19}%s{2}(?:%s))" % (DIGIT, DIGIT, _LINE_END)
+_WRAP = rb"(?<=%s{%d})%s%s" % (DIGIT, SHORTEST_LINE, _LINE_BREAK, _NEXT_LINE)
+_RUN = re.compile(rb"(?:%s|%s)*+%s" % (_DIGITS, _ESCAPED, _PADDING))
+_WRAPPED_RUN = re.compile(rb"(?:%s|%s|%s)*+%s" % (_DIGITS, _ESCAPED, _WRAP, _PADDING))
+_FIRST_LINE = re.compile(rb"%s{0,80}+(?<!%s{81})%s" % (DIGIT, DIGIT, _WRAP))
+_CONTEXT_BYTES = 256
+_FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_TO_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
-def starts(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[int]:
+def payload_starts(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[int]:
+    """Where the base64 of each data URI starts."""
     for position, anchor in anchors:
-        if anchor == _ENCODED_SK:
-            if data[position - 1 : position] in b"\"'`=: \n":
-                yield position
-        elif anchor in ANCHORS and (comma := _COMMA.match(data, position + len(anchor))):
+        if anchor in ANCHORS and (comma := _COMMA.match(data, position + len(anchor))):
             yield comma.end()
 
 
+def is_wrapped(data: bytes, start: int) -> bool:
+    """Whether the run at `start` goes on after the end of its line."""
+    return _FIRST_LINE.match(data, start) is not None
+
+
+def run_end(data: bytes, start: int) -> int:
+    match = (_WRAPPED_RUN if is_wrapped(data, start) else _RUN).match(data, start)
+    return match.end() if match else start
+
+
+def digit_for(match: re.Match[bytes]) -> bytes:
+    """The digit that a match of `NOT_A_DIGIT` spells out, if it does."""
+    return binascii.unhexlify(match[1] or b"").strip(b"=")
+
+
+def decode(digits: bytes) -> bytes:
+    """Decode digits of either alphabet, however many there are."""
+    usable = digits[:-1] if len(digits) % 4 == 1 else digits
+    return binascii.a2b_base64(usable.translate(_FROM_URL_SAFE) + b"==")
+
+
+def forms(value: bytes) -> Iterator[bytes]:
+    """The digits that `value` alone decides, at each of three offsets in encoded data."""
+    for offset in range(3):
+        encoded = binascii.b2a_base64(bytes(offset) + value)
+        yield encoded[(0, 2, 3)[offset] : (offset + len(value)) * 4 // 3]
+
+
 class Base64Run:
-    """The run that begins at `start`. Its `end` is known once `decode` is exhausted."""
+    """The run that begins at `start`. Its `end` and alphabet are known once it is decoded."""
 
     def __init__(self, source: Stream, start: int) -> None:
         self._source = source
-        self._start = self.end = start
-        self._percent_encoded = False
+        self.start = self.end = start
+        behind = min(start, _CONTEXT_BYTES)
+        context = read_at(source, start - behind, behind + _CONTEXT_BYTES)
+        self._pattern = _WRAPPED_RUN if is_wrapped(context, behind) else _RUN
+        self._label = context[:behind].lower().replace(b"%2c", b",")
+        self._url_safe = self._label.endswith(b"base64url,")
+        self._percent_encoded = self._padded = False
+        self._digit_count = 0
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether what looks like a key among the digits is chance. In base64url it may be one."""
+        return self._label.endswith(b"base64,") and not self._url_safe
 
     def decode(self) -> Iterator[bytes]:
-        wrapped = _WRAPPED_START.match(read_at(self._source, self._start, 256))
-        pending = b""
-        for piece in run_of(_WRAPPED_RUN if wrapped else _RUN, self._source, self._start):
-            self.end += len(piece)
-            self._percent_encoded |= b"%" in piece
-            if b"%" in piece or b"\\" in piece or b"&" in piece:
-                piece = _SPELLED_OUT.sub(lambda m: binascii.unhexlify(m[1] or b""), piece)
-            pending += piece.translate(None, b"\\= \t\r\n")
-            whole = len(pending) - len(pending) % 4
-            yield binascii.a2b_base64(pending[:whole])
-            pending = pending[whole:]
-        if len(pending) > 1:
-            yield binascii.a2b_base64(pending + b"==")
+        return map(decode, _in_multiples(4, self._digits()))
 
     def encode(self, content: Stream) -> Iterator[bytes]:
-        pending = b""
-        for chunk in chunks(content):
-            pending += chunk
-            whole = len(pending) - len(pending) % 3
-            yield self._spell(pending[:whole])
-            pending = pending[whole:]
-        yield self._spell(pending)
+        """Spell `content` as the run was spelled, but on one line."""
+        unpadded = not self._padded and (self._url_safe or self._digit_count % 4)
+        for piece in _in_multiples(3, chunks(content)):
+            encoded = binascii.b2a_base64(piece, newline=False).translate(
+                _TO_URL_SAFE if self._url_safe else None, b"=" if unpadded else b""
+            )
+            yield quote_from_bytes(encoded, safe="").encode() if self._percent_encoded else encoded
 
-    def _spell(self, data: bytes) -> bytes:
-        encoded = binascii.b2a_base64(data, newline=False)
-        return quote_from_bytes(encoded, safe="").encode() if self._percent_encoded else encoded
+    def _digits(self) -> Iterator[bytes]:
+        for piece in run_of(self._pattern, self._source, self.start):
+            self.end += len(piece)
+            self._percent_encoded |= b"%" in piece
+            self._padded = piece.endswith((b"=", b"%3D", b"%3d", b"u003D", b"u003d"))
+            self._url_safe |= b"-" in piece or b"_" in piece
+            if b"%" in piece or b"\\" in piece or b"&" in piece:
+                piece = NOT_A_DIGIT.sub(digit_for, piece)
+            digits = piece.translate(None, b"= \t\r\n")
+            self._digit_count += len(digits)
+            yield digits
+
+
+def _in_multiples(size: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut `pieces` anew, so that the length of all but the last is a multiple of `size`."""
+    pending = b""
+    for piece in pieces:
+        pending += piece
+        whole = len(pending) - len(pending) % size
+        yield pending[:whole]
+        pending = pending[whole:]
+    yield pending

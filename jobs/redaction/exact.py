@@ -1,12 +1,12 @@
 """Finds secrets that are known by value, however they were escaped or encoded."""
 
-import base64
 import html
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
+from jobs.redaction import base64_runs
 from jobs.redaction.hits import Anchors, Hit
 
 SHORTEST_SECRET = 12
@@ -58,12 +58,8 @@ def _anchor(value: str) -> bytes:
     return _utf8(max(_PLAIN_RUN.findall(value), key=len, default=value)[-16:])
 
 
-def _base64_forms(value: str) -> Iterator[str]:
-    """The characters that `value` alone decides, at each of three offsets in encoded data."""
-    secret = _utf8(value)
-    for offset in range(3):
-        encoded = base64.b64encode(bytes(offset) + secret).decode()
-        yield encoded[(0, 2, 3)[offset] : (offset + len(secret)) * 4 // 3]
+def _base64_forms(value: str) -> list[str]:
+    return [form.decode() for form in base64_runs.forms(_utf8(value))]
 
 
 def _pattern(value: str, end: str) -> re.Pattern[bytes]:

@@ -24,7 +24,12 @@ class Hit(NamedTuple):
 
     @property
     def marker(self) -> bytes:
-        return bytes(self.width - 1).join(bytes([byte]) for byte in MARKER.encode())
+        return widen(MARKER.encode(), self.width)
+
+
+def widen(text: bytes, width: int) -> bytes:
+    """ASCII as it stands inside UTF-16 or UTF-32 of either byte order."""
+    return bytes(width - 1).join(bytes([byte]) for byte in text)
 
 
 def merge(hits: Iterable[Hit]) -> list[Hit]:

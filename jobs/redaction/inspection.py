@@ -92,9 +92,7 @@ class Inspection:
                 with rewritten:
                     return gather(pack(rewritten))
             # The content is clean, but a header's name or comment may not be.
-            in_headers = Counter(hit.kind for hit in self._keys(source))
-            self.kinds += in_headers
-            return gather(pack(content)) if in_headers else None
+            return gather(pack(content)) if self._count_keys(source) else None
 
     def _scrub_wide(self, source: Stream, encoding: str, depth: int) -> Stream | None:
         try:
@@ -107,8 +105,7 @@ class Inspection:
         with rewritten, ExitStack() as on_failure:
             result = on_failure.enter_context(gather(wrappers.to_wide(rewritten, encoding, source)))
             # Another program may have appended to the file in another encoding.
-            if left := Counter(hit.kind for hit in self._keys(result)):
-                self.kinds += left
+            if self._count_keys(result):
                 raise Withheld("it holds keys in more than one encoding")
             on_failure.pop_all()
         return result
@@ -125,8 +122,11 @@ class Inspection:
             if self.kinds.total() > before:
                 raise Withheld("it is an archive or a binary that holds a key")
 
-    def _keys(self, source: Stream) -> Iterator[Hit]:
-        return (found for found in self._scan(source) if isinstance(found, Hit))
+    def _count_keys(self, source: Stream) -> int:
+        """Add the keys in `source` to `kinds`, and return how many they are."""
+        kinds = Counter(found.kind for found in self._scan(source) if isinstance(found, Hit))
+        self.kinds += kinds
+        return kinds.total()
 
     def _scan(self, source: Stream) -> Iterator[Hit | int]:
         """Yield the keys, and the starts of base64 runs, in order."""
@@ -155,32 +155,30 @@ class Inspection:
         edited = run_start = run_end = 0
         for found in self._scan(source):
             if isinstance(found, Hit):
-                # Inside a run of base64, only what it decodes to counts.
+                # Inside the payload of a data URI, only what it decodes to counts.
                 if found.end > edited and not run_start < found.start < found.end <= run_end:
                     self.kinds[found.kind] += 1
                     yield _Edit(max(found.start, edited), found.end, [found.marker])
                     edited = found.end
             elif found >= max(edited, run_end):
                 run = Base64Run(source, found)
-                for edit in self._edit_run(run, found, depth, can_withhold=can_withhold):
+                for edit in self._edit_run(run, depth, can_withhold=can_withhold):
                     yield edit
                     edited = edit.end
-                run_start, run_end = found, run.end
+                run_start, run_end = found if run.is_opaque else run.end, run.end
 
-    def _edit_run(
-        self, run: Base64Run, start: int, depth: int, *, can_withhold: bool
-    ) -> Iterator[_Edit]:
+    def _edit_run(self, run: Base64Run, depth: int, *, can_withhold: bool) -> Iterator[_Edit]:
         try:
             with gather(run.decode()) as content:
                 rewritten = self.scrub(content, "", depth + 1)
         except Withheld:
             if can_withhold:
                 raise
-            yield _Edit(start, run.end, [MARKER.encode()])
+            yield _Edit(run.start, run.end, [MARKER.encode()])
             return
         if rewritten is not None:
             with rewritten:
-                yield _Edit(start, run.end, run.encode(rewritten))
+                yield _Edit(run.start, run.end, run.encode(rewritten))
 
 
 def _may_be_brotli(head: bytes, name: str) -> bool:

@@ -23,17 +23,16 @@ _KNOWN_VALUE = "known-value"
 class Scrubber:
     """Removes keys of well-known shapes and the given `secrets`. Safe to share between threads."""
 
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._finder = Finder(dict.fromkeys(secrets, _KNOWN_VALUE))
+    def __init__(self, secrets: Iterable[str] = (), *, kinds: Mapping[str, str] = {}) -> None:
+        """`kinds` holds further secrets, each with the name that reports give it."""
+        self._finder = Finder({**dict.fromkeys(secrets, _KNOWN_VALUE), **kinds})
 
     @classmethod
     def from_environment(
         cls, environ: Mapping[str, str] = os.environ, also: Iterable[str] = ()
     ) -> Self:
         """A scrubber that also knows the credentials in `environ` by value."""
-        scrubber = cls()
-        scrubber._finder = Finder(dict.fromkeys(also, _KNOWN_VALUE) | find_credentials(environ))
-        return scrubber
+        return cls(also, kinds=find_credentials(environ))
 
     def holds_secret(self, text: str) -> bool:
         return self.scrub_text(text) != text
@@ -116,12 +115,8 @@ def _verdict(
 
 
 def _write(content: Stream, target: Path) -> None:
-    try:
-        file = target.open("wb")
-    except FileNotFoundError:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = target.open("wb")
-    with file:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with target.open("wb") as file:
         file.writelines(chunks(content))
 
 

@@ -1,5 +1,6 @@
 """Reading and holding data of any size in a fixed amount of memory."""
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -39,7 +40,7 @@ def chunks(source: Stream, start: int = 0, end: int | None = None) -> Iterator[b
         yield read_at(source, position, min(CHUNK_BYTES, end - position))
 
 
-def drain(reader: Stream) -> Iterator[bytes]:
+def drain(reader: Stream | io.BufferedIOBase) -> Iterator[bytes]:
     while chunk := reader.read(CHUNK_BYTES):
         yield chunk
 

@@ -107,7 +107,7 @@ def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
         or _is_glued(data, start)
     ):
         return None, start
-    end = token_end(data, start)
+    end = _token_end(data, start)
     issuer = _SK_ISSUER.match(data, start)
     body = data[issuer.end() if issuer else start + 3 : end]
     if len(body) < 16 or is_placeholder(body) or _SLOVAK_CHUNK.match(data, start):
@@ -135,7 +135,7 @@ def _follows_words(data: bytes, start: int) -> bool:
     return run is None or noise(run[0][::-1]) < _NOISE_OF_A_BLOB
 
 
-def token_end(data: bytes, start: int) -> int:
+def _token_end(data: bytes, start: int) -> int:
     match = TOKEN.match(data, start)
     return match.end() if match else start
 
@@ -144,10 +144,10 @@ def _starts_token(data: bytes, start: int, floor: int) -> bool:
     """False inside a word (`task-…`) or inside a base64url blob."""
     before = data[max(floor, start - _LOOK_BACK) : start]
     if before.endswith((b"-", b"_")):
-        return noise(before[len(before) - token_end(before[::-1], 0) :]) < _NOISE_OF_A_KEY
+        return noise(before[len(before) - _token_end(before[::-1], 0) :]) < _NOISE_OF_A_KEY
     if not before[-1:].isalnum() or _ESCAPE_BEFORE.search(before[-24:]):
         return True
     # Binary formats put a string's length before it, and that byte may be a letter.
     if before[-2:-1].isalnum() or b" " <= before[-2:-1] <= b"~":
         return False
-    return token_end(data[start : start + 128], 0) == before[-1]
+    return _token_end(data[start : start + 128], 0) == before[-1]

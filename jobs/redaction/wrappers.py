@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import brotli  # type: ignore[import-untyped]
 
-from jobs.redaction.streams import CHUNK_BYTES, Stream, chunks, size_of
+from jobs.redaction.streams import CHUNK_BYTES, Stream, chunks, drain
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 BROTLI_SUFFIXES = (".br", ".brotli")
@@ -21,8 +21,7 @@ def from_gzip(source: Stream) -> Iterator[bytes]:
     source.seek(0)
     try:
         with gzip.GzipFile(fileobj=source, mode="rb") as reader:
-            while chunk := reader.read(CHUNK_BYTES):
-                yield chunk
+            yield from drain(reader)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise Damaged from None
 
@@ -65,7 +64,7 @@ def to_wide(content: Stream, encoding: str, original: Stream) -> Iterator[bytes]
     yield from _transcode(chunks(content), "utf-8", encoding)
     # A file that was cut off may end in part of a character, which `from_wide` left out.
     whole = sum(map(len, _transcode(chunks(original), encoding, encoding)))
-    yield from chunks(original, whole, size_of(original))
+    yield from chunks(original, whole)
 
 
 def _transcode(pieces: Iterable[bytes], source: str, target: str) -> Iterator[bytes]:

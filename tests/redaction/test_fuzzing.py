@@ -39,7 +39,20 @@ def test_damaged_file_gets_a_verdict_that_fits_what_was_written(tmp_path_factory
 
 
 @pytest.mark.parametrize(
-    "unit", ["sk-", "_sk-", "ask-", "hf_", "AIza", "%2D", ";base64,", "s\0k\0-\0", "-----BEGIN "]
+    "unit",
+    [
+        "c2st",
+        "c2stc2stc2stc2st ",
+        "sk-",
+        "_sk-",
+        "ask-",
+        "hf_",
+        "AIza",
+        "%2D",
+        ";base64,",
+        "s\0k\0-\0",
+        "-----BEGIN ",
+    ],
 )
 def test_flood_of_anchors_is_kept(unit):
     assert not SCRUBBER.holds_secret(unit * 10_000)
