@@ -27,7 +27,7 @@ _LANDMARK = re.compile(
 )
 # tomllib takes time and memory with the square of a dotted key's length.
 _LONG_KEY = re.compile(
-    r"""(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.)"""
+    r"""(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*"|'[^'\n]*+')[ \t]*+\.)"""
     f"{{{limits.MANIFEST_KEY_PARTS}}}",
     re.MULTILINE,
 )

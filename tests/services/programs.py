@@ -118,7 +118,7 @@ NODE = Program(commands=("node",), apt=("nodejs",), conda="nodejs", brew="node",
 NPM = Program(commands=("npm",), apt=("npm",), conda="nodejs", brew="node")
 CHROMIUM = Program(
     commands=("chromium", "chromium-browser", "google-chrome"),
-    apt=("chromium",),
+    apt=("chromium", "libatomic1"),  # Playwright's driver links the second.
     brew="google-chrome",
     off_path=("Applications/Google Chrome.app/Contents/MacOS/Google Chrome",),
 )
