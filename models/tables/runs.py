@@ -28,7 +28,7 @@ class Run(SQLModel, table=True):
     __table_args__ = (
         *(
             sa.Index(f"run_by_{'_'.join((*scope, key))}", *scope, key, "id")
-            for scope in ((), ("case_slug",), ("model_id",))
+            for scope in ((), ("case_slug",), ("model_id",), ("harness",))
             for key in ("finished_at", "score_key", "cost_key")
         ),
         sa.Index("run_by_variant", "variant_id", "model_id"),
