@@ -16,16 +16,14 @@ _ASCII_REACH = 20
 _CONTEXT_DIGITS = 64
 _LAST_DIGITS = re.compile(rb"%s*+\Z" % DIGIT)
 
-# A line break may cut an anchor, so wrapped base64 is decoded whatever it holds. Its lines are
-# found in a sample of the data, which is several times faster than looking at every byte.
-_LINE = re.compile(rb"%s{%d,}+" % (DIGIT, base64_runs.SHORTEST_LINE))
-_STRIDE = 6
 _IS_DIGIT = bytes(bool(re.match(DIGIT, bytes([byte]))) for byte in range(256))
-_SAMPLED_LINE = b"\1" * (base64_runs.SHORTEST_LINE // _STRIDE)
+_LINE_OF_DIGITS = b"\1" * base64_runs.SHORTEST_LINE
+# Every sixth byte is enough to rule out such a line in nearly all of a media file.
+_STRIDE = 6
 
 
 def may_be_in(data: bytes) -> bool:
-    return bool(_leads(data))
+    return _ANCHORS.occur_in(data) or _LINE_OF_DIGITS in data.translate(_IS_DIGIT)
 
 
 def find_encoded(data: bytes, search: Callable[[bytes], list[Hit]]) -> Iterator[tuple[int, Hit]]:
@@ -78,10 +76,15 @@ def _leads(data: bytes) -> list[int]:
 
 
 def _wrapped_lines(data: bytes) -> Iterator[int]:
-    sample = data[::_STRIDE].translate(_IS_DIGIT) + b"\0"
-    last = 0
-    while (first := sample.find(_SAMPLED_LINE, last)) >= 0:
-        last = sample.find(0, first)
-        for line in _LINE.finditer(data, max(0, first - 1) * _STRIDE, last * _STRIDE):
-            if base64_runs.is_wrapped(data, line.start()):
-                yield line.start()
+    """A line break may cut an anchor, so wrapped base64 is decoded whatever it holds."""
+    if not data.isascii() and _LINE_OF_DIGITS[::_STRIDE] not in data[::_STRIDE].translate(
+        _IS_DIGIT
+    ):
+        return
+    # Several times faster than a pattern, which would try each letter as the start of a line.
+    mask = data.translate(_IS_DIGIT)
+    start = mask.find(_LINE_OF_DIGITS)
+    while start >= 0 and (end := mask.find(0, start)) >= 0:
+        if base64_runs.is_wrapped(data, start):
+            yield start
+        start = mask.find(_LINE_OF_DIGITS, end)

@@ -27,7 +27,7 @@ class ExactValues:
         self._anchors = Anchors([*self.plain_anchors, *encoded])
 
     def may_be_in(self, data: bytes) -> bool:
-        return bool(self._anchors.find(data))
+        return self._anchors.occur_in(data)
 
     def find(self, data: bytes) -> list[Hit]:
         if not self.may_be_in(data):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from jobs.redaction import base64_keys, base64_runs, escapes, tokens
-from jobs.redaction.exact import ExactValues
+from jobs.redaction.exact import SHORTEST_SECRET, ExactValues
 from jobs.redaction.hits import Anchors, Hit, merge, widen
 
 _ANCHORS = Anchors([*tokens.ANCHORS, *base64_runs.ANCHORS, *escapes.ANCHORS])
@@ -33,9 +33,9 @@ class Finder:
 
     def may_find(self, data: bytes) -> bool:
         """A quick look: false only where `find` would find nothing."""
-        return (
+        return len(data) >= SHORTEST_SECRET and (
             b"\0" in data
-            or bool(_ANCHORS.find(data))
+            or _ANCHORS.occur_in(data)
             or self._exact.may_be_in(data)
             or base64_keys.may_be_in(data)
         )
@@ -70,7 +70,7 @@ class Finder:
 
     def _wide(self, data: bytes) -> Iterator[Hit]:
         """Keys in UTF-16 or UTF-32 strings, of either byte order, amid other data."""
-        if b"\0" not in data or not self._wide_anchors.find(data):
+        if b"\0" not in data or not self._wide_anchors.occur_in(data):
             return
         for width, pattern in _WIDE_RUNS.items():
             for run in pattern.finditer(data):

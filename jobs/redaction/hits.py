@@ -61,6 +61,10 @@ class Anchors:
             for group in groups
         ]
 
+    def occur_in(self, data: bytes) -> bool:
+        """A quicker look than `find`, which may be true where that finds nothing."""
+        return any(search.find_matches_as_indexes(data) for _, search in self._searches)
+
     def find(self, data: bytes) -> list[tuple[int, bytes]]:
         """Each anchor in `data` with its position, in order."""
         return sorted(
