@@ -20,7 +20,7 @@ def create(
     from app.cli.local import local_cabinet
     from models.operations.accounts import create_account
 
-    with local_cabinet() as cabinet:
+    with local_cabinet(create=True) as cabinet:
         secret = create_account(cabinet.db, name, role, by=None).secret
     show_result({"username": name, "token": secret}, secret, as_json=as_json)
 

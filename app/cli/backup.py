@@ -1,15 +1,20 @@
 """`tcab backup` and `tcab restore`: they work on the stores, with the backend's settings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.terminal import say, show
+from app.cli.options import AsJson
+from app.cli.terminal import say, show_result
+
+if TYPE_CHECKING:
+    from jobs.backup.folder import About
 
 
 def backup(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    as_json: AsJson = False,
 ) -> None:
     """Copy the database, the runs' files and the embedded releases. The backend may be serving."""
     from app.cli.local import explaining_outages
@@ -19,7 +24,8 @@ def backup(
     settings = load_settings()
     with explaining_outages(settings):
         about = write_backup(settings, folder)
-    show(f"Backed up to {folder}. Runs: {about.runs:,}.")
+    line = f"Backed up to {folder}. Runs: {about.runs:,}."
+    show_result(_describe(folder, about), line, as_json=as_json)
     if about.lost:
         say("The backup is usable, but lacks what the cabinet itself has lost:")
         for line in about.lost:
@@ -30,6 +36,7 @@ def backup(
 def restore(
     folder: Annotated[Path, typer.Argument(help="A folder that `tcab backup` wrote.")],
     check: Annotated[bool, typer.Option("--check", help="Only verify the backup.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Fill an empty cabinet from a backup. Its database and stores may be of another kind."""
     from app.cli.local import explaining_outages
@@ -40,14 +47,30 @@ def restore(
 
     if check:
         about = verify_backup(folder)
-        show(f"The backup of {about.made_at:%Y-%m-%d %H:%M} UTC is sound. Runs: {about.runs:,}.")
+        line = f"The backup of {about.made_at:%Y-%m-%d %H:%M} UTC is sound. Runs: {about.runs:,}."
+        show_result(_describe(folder, about), line, as_json=as_json)
         return
     settings = load_settings()
     with explaining_outages(settings):
         restored = restore_backup(settings, folder)
-    show(f"Restored. Runs: {restored.runs:,}. Jobs that resume: {restored.jobs:,}.")
-    if restored.move is not Move.NONE:
+    moved = restored.move is not Move.NONE
+    show_result(
+        {
+            "runs": restored.runs,
+            "jobs": restored.jobs,
+            "heldRuns": restored.held,
+            "newHosts": moved,
+        },
+        f"Restored. Runs: {restored.runs:,}. Jobs that resume: {restored.jobs:,}.",
+        as_json=as_json,
+    )
+    if moved:
         say("The public hosts are new. Publish the references there, and run `tcab ingest`.")
     if restored.held:
         say(f"Runs to publish there, which are listed as failed publications: {restored.held:,}.")
         say("`tcab retry --all` releases them.")
+
+
+def _describe(folder: Path, about: "About") -> dict[str, object]:
+    made_at = about.made_at.isoformat()
+    return {"folder": str(folder), "madeAt": made_at, "runs": about.runs, "lost": about.lost}

@@ -141,7 +141,9 @@ class Backend:
 
 
 def no_such_run(run_id: str) -> NotFound:
-    return NotFound(f"The backend has no run {run_id}. Send it with `tcab report`.")
+    return NotFound(
+        f"The backend has no run {run_id}. `tcab runs` lists the ids; `tcab report` sends a run."
+    )
 
 
 def is_loopback(url: str) -> bool:

@@ -26,6 +26,20 @@ def demo() -> None:
         stop.wait()
 
 
+def shell_settings(url: str, token: str) -> str:
+    """What another terminal exports. `scripts/demo` runs a `tcab` that is not on the PATH."""
+    import shlex
+    import shutil
+    import sys
+    from pathlib import Path
+
+    settings = f"TCAB_BACKEND_URL={url} TCAB_TOKEN={token}"
+    folder = Path(sys.argv[0]).absolute().parent
+    if shutil.which("tcab") or not shutil.which("tcab", path=folder):
+        return settings
+    return f'{settings} PATH={shlex.quote(str(folder))}:"$PATH"'
+
+
 def _welcome(showroom: "Showroom") -> str:
     links, team = showroom.cabinet.links, showroom.team
     tokens = "\n".join(f"  {name:<18} {token}" for name, token in team.tokens.items())
@@ -44,7 +58,7 @@ Tokens:
 
 To try the command line in another terminal:
 
-  export TCAB_BACKEND_URL={links.console} TCAB_TOKEN={next(iter(team.tokens.values()))}
+  export {shell_settings(links.console, next(iter(team.tokens.values())))}
   tcab runs --ready
 
 Ctrl-C stops the demo and deletes its data."""

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.terminal import say, show
+from app.cli.options import AsJson
+from app.cli.terminal import say, show_result
 
 
 def build(
@@ -14,10 +15,12 @@ def build(
         str | None,
         typer.Option(help="The folder or URL that holds index.json. Default: the configured one."),
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Make the public static site from a snapshot. A rebuild rewrites only what changed."""
     import sqlite3
     from contextlib import nullcontext
+    from dataclasses import asdict
 
     from app.gallery.build import build_gallery
     from app.gallery.output import LEDGER_FOLDER
@@ -35,10 +38,16 @@ def build(
         ) as opened:
             tally = build_gallery(opened, out)
     except (BrokenSnapshot, StoreError) as error:
-        say(f"The snapshot cannot be read. {error}")
+        which = f"snapshot at {snapshot}" if snapshot else "configured snapshot"
+        say(f"The {which} cannot be read. {error}")
+        if not snapshot:
+            say("Use the settings of `tcab serve`, or name a folder or URL with --snapshot.")
     except sqlite3.Error as error:
         say(f"The ledger in {out / LEDGER_FOLDER} cannot be used ({error}). Build in a new folder.")
     else:
-        runs, files = counted(opened.index.run_count, "run"), counted(tally.written, "file")
-        return show(f"{out} shows {runs}: {files} written, {tally.removed:,} removed.")
+        count = opened.index.run_count
+        runs, files = counted(count, "run"), counted(tally.written, "file")
+        line = f"{out} shows {runs}: {files} written, {tally.removed:,} removed."
+        result = {"folder": str(out), "runs": count, **asdict(tally)}
+        return show_result(result, line, as_json=as_json)
     raise typer.Exit(1)

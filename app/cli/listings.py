@@ -16,6 +16,7 @@ from models.vocabulary import RunOrder, RunState
 
 Row = dict[str, Any]
 
+_CATALOG = "{ testCases { slug versions { version variants { slug } } } }"
 _AUDIT = """query ($runId: ID, $first: Int!, $after: String) {
   auditLog(runId: $runId, first: $first, after: $after) {
     pageInfo { hasNextPage endCursor }
@@ -97,9 +98,10 @@ def leaderboard(
     from app.exports import BOARD_COLUMNS, BOARD_QUERY, board_rows
 
     _check_one_format(as_csv, as_json)
-    board = Backend.from_environment().one(BOARD_QUERY, slug=slug, version=version, variant=variant)
+    backend = Backend.from_environment()
+    board = backend.one(BOARD_QUERY, slug=slug, version=version, variant=variant)
     if board is None:
-        raise NotFound(f"The catalog has no {' '.join(filter(None, [slug, version, variant]))}.")
+        raise _no_such_board(backend.one(_CATALOG), slug, version, variant)
     if as_csv or as_json:
         _export(BOARD_COLUMNS, board_rows(board), as_csv=as_csv)
         return
@@ -133,6 +135,21 @@ def audit(
         for e in entries
     )
     show_table(["AT", "ACCOUNT", "ACTION", "RUN", "DETAIL"], rows)
+
+
+def _no_such_board(cases: list[Row], slug: str, *narrower: str | None) -> NotFound:
+    boards = [
+        f"{slug} {version['version']} {variant['slug']}"
+        for case in cases
+        if case["slug"] == slug
+        for version in case["versions"]
+        for variant in version["variants"]
+    ]
+    others = boards or [case["slug"] for case in cases]
+    asked = " ".join(filter(None, [slug, *narrower]))
+    return NotFound(
+        f"The catalog has no {asked}. {'It has:' if others else 'It is empty.'}", others
+    )
 
 
 def _check_one_format(as_csv: bool, as_json: bool) -> None:

@@ -5,9 +5,11 @@ from contextlib import closing, contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
+from app.cli.terminal import say
 from jobs.redaction.opening import open_scrubber
 from models.cabinet import Cabinet
-from models.refusals import Refusal
+from models.database import find_sqlite_file
+from models.refusals import NotFound, Refusal
 from models.settings import Settings, load_settings
 from models.stores.buckets import StoreError
 
@@ -26,12 +28,19 @@ def explaining_outages(settings: Settings) -> Iterator[None]:
         cause = " ".join(str(getattr(error, "orig", error)).split())
         if isinstance(error, DBAPIError):
             variable = "BACKEND_DATABASE_URL" if settings.backend_database_url else "DATA_DIR"
-            cause = f"The database failed: {cause}. Check TCAB_{variable}."
+            cause = f"The database failed: {cause.rstrip('.?')}. Check TCAB_{variable}."
         raise Unavailable(open_scrubber(settings).scrub_text(cause)) from None
 
 
 @contextmanager
-def local_cabinet(settings: Settings | None = None) -> Iterator[Cabinet]:
+def local_cabinet(settings: Settings | None = None, *, create: bool = False) -> Iterator[Cabinet]:
+    """A missing SQLite file most often means that this shell lacks the server's settings."""
     settings = settings or load_settings()
+    file = find_sqlite_file(settings.database_url)
+    is_new = file is not None and not file.exists()
+    if is_new and not create:
+        raise NotFound(f"There is no cabinet at {file}. Use the settings of `tcab serve`.")
     with explaining_outages(settings), closing(Cabinet.open(settings)) as cabinet:
+        if is_new:
+            say(f"Made a new cabinet at {file}. For another, use the settings of its `tcab serve`.")
         yield cabinet

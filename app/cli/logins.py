@@ -8,7 +8,7 @@ import typer
 
 from app.cli.credentials import Login, backend_url, login_path, store_login
 from app.cli.options import AsJson
-from app.cli.terminal import say, show, show_result
+from app.cli.terminal import say, show_result
 from models.refusals import InvalidInput
 
 
@@ -19,7 +19,7 @@ def login(
     as_json: AsJson = False,
 ) -> None:
     """Check a token against the backend, and store it for that backend."""
-    from app.cli.client import Backend
+    from app.cli.client import Backend, Unreachable
     from models.refusals import Refusal, Unauthenticated
 
     url = backend_url()
@@ -28,12 +28,17 @@ def login(
         raise InvalidInput("No token was given. An operator makes one with `tcab account create`.")
     try:
         viewer = Backend(url, secret).find_viewer()
+    except Unreachable as refusal:
+        # A token that came through a pipe is gone, and its account cannot be created twice.
+        again = "Nothing was stored. `tcab account token NAME` prints another token."
+        raise Unreachable(refusal.message, [again]) from None
     except Refusal as refusal:
         if refusal.code != Unauthenticated.code:
             raise
         viewer = None
     if viewer is None:
         say(f"{Unauthenticated.code}: {url} does not accept this token. Nothing was stored.")
+        say("A token fits one cabinet. Run `tcab account` with the settings of `tcab serve`.")
         raise typer.Exit(1)
     store_login(Login(url, viewer["username"], secret))
     line = f"Logged in to {url} as {viewer['username']} ({viewer['role'].lower()})."
@@ -41,11 +46,12 @@ def login(
     _warn_of_token_variable()
 
 
-def logout() -> None:
+def logout(as_json: AsJson = False) -> None:
     """Forget the stored token. It stays valid until an operator revokes it."""
     was_stored = login_path().exists()
     login_path().unlink(missing_ok=True)
-    show("Logged out." if was_stored else "No login was stored.")
+    line = "Logged out." if was_stored else "No login was stored."
+    show_result({"wasStored": was_stored}, line, as_json=as_json)
     _warn_of_token_variable()
 
 

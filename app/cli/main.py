@@ -1,7 +1,9 @@
 """The `tcab` command. Its modules import what is heavy inside each command, to start quickly."""
 
 import io
+import re
 import sys
+from typing import Annotated
 
 import typer
 
@@ -21,7 +23,7 @@ from app.cli import (
     snapshot,
 )
 from app.cli.credentials import advise_on_token, backend_url
-from app.cli.terminal import say, say_refusal
+from app.cli.terminal import say, say_refusal, show
 from models.refusals import Refusal, Unauthenticated
 
 app = typer.Typer(
@@ -32,6 +34,30 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        show(f"tcab {version('test-cabinet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _summarize(*groups: typer.Typer) -> None:
+    """List each command with its whole first sentence, which Typer would cut at the line's end."""
+    for group in groups:
+        for command in group.registered_commands:
+            command.short_help = re.split(r"(?<=\.)\s", command.callback.__doc__ or "")[0]
 
 
 def _group(name: str, about: str) -> typer.Typer:
@@ -75,8 +101,12 @@ account.command("link")(accounts.link)
 account.command("close")(accounts.close)
 account.command("list")(accounts.list_all)
 
-_group("gallery", "Make the public site.").command("build")(gallery.build)
-_group("snapshot", "Manage the public snapshot.").command("rebuild")(snapshot.rebuild)
+galleries = _group("gallery", "Make the public site.")
+galleries.command("build")(gallery.build)
+snapshots = _group("snapshot", "Manage the public snapshot.")
+snapshots.command("rebuild")(snapshot.rebuild)
+
+_summarize(app, account, galleries, snapshots)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Names = Annotated[
     list[str],
-    typer.Argument(metavar="ID...", help="Run ids, run folders or run-record.json files."),
+    typer.Argument(metavar="ID", help="Run ids, run folders or run-record.json files."),
 ]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what would leave. Submit and publish nothing.")
@@ -78,7 +78,7 @@ def failed_publications(as_json: AsJson = False) -> None:
 
 
 def retry(
-    run_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    run_ids: Annotated[list[str] | None, typer.Argument(metavar="ID")] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Every run that `failed-publications` lists.")
     ] = False,

@@ -1,5 +1,6 @@
 """`tcab review`, and the commands that set a review aside and bring it back."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from app.cli.options import AsJson, Reason, RunId
 from app.cli.terminal import show_result
+from models.refusals import InvalidInput
 
 
 def review(
@@ -32,7 +34,13 @@ def review(
         text = writeup_template(rubric)
         show_result({"template": text}, *text.splitlines(), as_json=as_json)
         return
-    stored = reviewing.submit_review(backend, run_id, read_writeup(writeup, rubric))
+    try:
+        assessment = read_writeup(writeup, rubric)
+    except InvalidInput as refusal:
+        if not os.path.lexists(writeup):
+            refusal.details.append("Name it with --writeup, or start one with --template.")
+        raise
+    stored = reviewing.submit_review(backend, run_id, assessment)
     show_result(stored, *reviewing.describe_review(stored), as_json=as_json)
 
 

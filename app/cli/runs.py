@@ -27,7 +27,7 @@ _PRUNABLE = "artifacts { fileCount size }"
 def report(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="RUN_DIR...", readable=False, help="Each holds run-record.json."),
+        typer.Argument(metavar="RUN_DIR", readable=False, help="Each holds run-record.json."),
     ],
     as_json: AsJson = False,
 ) -> None:
@@ -88,7 +88,7 @@ def undismiss(run_id: RunId, as_json: AsJson = False) -> None:
 
 def prune(
     run_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all dismissed runs.")
+        list[str] | None, typer.Argument(metavar="ID", help="By default, all dismissed runs.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     as_json: AsJson = False,

@@ -42,9 +42,13 @@ def say(line: str = "") -> None:
 
 
 def say_refusal(refusal: Refusal, about: str | None = None) -> None:
-    say(": ".join(filter(None, [about, refusal.code, refusal.message])))
+    message = refusal.message
+    if len(refusal.details) > 1:
+        # For clients that show no details, a message may end in a run of them.
+        message = message.partition("; ".join(refusal.details[:2]))[0].rstrip()
+    say(": ".join(filter(None, [about, refusal.code, message])))
     for detail in refusal.details:
-        if detail not in refusal.message:
+        if len(refusal.details) > 1 or not message.endswith(detail):
             say(f"  - {detail}")
 
 

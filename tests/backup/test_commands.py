@@ -38,6 +38,18 @@ def test_a_backup_is_made_checked_and_restored_once(
     assert "is no backup" in command("restore", "elsewhere", status=1).err
 
 
+def test_each_result_comes_as_json(back_up, command, staff, target, monkeypatch):
+    staff.report("run-1")
+
+    made = back_up("backup", "--json").json
+    monkeypatch.setenv("TCAB_DATA_DIR", str(target.data_dir))
+
+    assert (made["folder"], made["runs"], made["lost"]) == ("backup", 1, [])
+    assert command("restore", "backup", "--check", "--json").json == made
+    restored = command("restore", "backup", "--json").json
+    assert (restored["runs"], restored["heldRuns"], restored["newHosts"]) == (1, 0, False)
+
+
 def test_lost_files_and_a_dead_database_end_with_status_1(back_up, staff, dead_url):
     delete_tree(staff.cabinet.artifacts, staff.row(RunTree, staff.report("damaged")).key)
     dead = dead_url.replace("http://", "postgresql://tcab@") + "/tcab"

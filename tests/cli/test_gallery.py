@@ -21,12 +21,15 @@ def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(command, desk,
     assert first == second == third
     assert PNG in first.values()
     assert f"1 run: {len(first)} files written, 0 removed." in ran[0].out
+    again = command("gallery", "build", "0/site", "--json").json
+    assert again == {"folder": "0/site", "runs": 1, "written": 0, "removed": 0}
 
 
 def test_a_missing_snapshot_is_named_and_nothing_is_written(command, desk):
     ran = command("gallery", "build", "site", "--snapshot", "nowhere", status=1)
 
-    assert "index.json: is missing" in ran.err
+    assert "at nowhere cannot be read. index.json: is missing" in ran.err
+    assert "`tcab serve`" in command("gallery", "build", "site", status=1).err
     assert list(desk.iterdir()) == []
 
 
