@@ -1,6 +1,6 @@
 """Report a finished run over plain HTTP, with nothing but Python's standard library.
 
-TCAB_BACKEND_URL=http://127.0.0.1:8787 TCAB_TOKEN=... python driver.py RUN_DIR
+TCAB_BACKEND_URL=http://127.0.0.1:8787 TCAB_TOKEN=... python3 driver.py RUN_DIR
 """
 
 import json
@@ -12,6 +12,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+BACKEND = (os.environ.get("TCAB_BACKEND_URL") or "http://127.0.0.1:8787").rstrip("/")
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id uploadUrl } }"
 
 
@@ -38,7 +39,7 @@ def keep(entry):
 def report(folder):
     record = json.loads((folder / "run-record.json").read_bytes())
     request = json.dumps({"query": REPORT, "variables": {"record": record}}).encode()
-    answer = post(f"{os.environ['TCAB_BACKEND_URL']}/graphql", request, "application/json")
+    answer = post(f"{BACKEND}/graphql", request, "application/json")
     run = answer["data"]["reportRun"]
 
     with tempfile.TemporaryFile() as archive:
@@ -50,4 +51,6 @@ def report(folder):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2 or not os.environ.get("TCAB_TOKEN"):
+        sys.exit(__doc__)
     report(Path(sys.argv[1]))

@@ -10,7 +10,7 @@ def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, serv
     def drive(token):
         return subprocess.run(
             [sys.executable, "-S", PROJECT / "docs/examples/driver.py", folder],
-            env={"TCAB_BACKEND_URL": served.links.console, "TCAB_TOKEN": token},
+            env={"TCAB_BACKEND_URL": f"{served.links.console}/", "TCAB_TOKEN": token},
             capture_output=True,
             text=True,
             check=False,
@@ -21,6 +21,7 @@ def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, serv
 
     refused, done = drive(staff.token("reviewer")), drive(staff.token("driver"))
 
+    assert "python3 driver.py RUN_DIR" in drive("").stderr
     assert (refused.returncode, refused.stderr[:10]) == (1, "FORBIDDEN:")
     assert (done.returncode, done.stdout) == (0, "Reported run-1 with 6 files.\n")
     digest = staff.row(RunTree, "run-1").digest
