@@ -19,6 +19,11 @@ TOUR = [
     *("/queue/{rush-to-review}", "/compare?run={game-good}&run={game-grey}", "/sign-in"),
 ]
 IS_TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
+# A table may scroll sideways, but each row's first result shows without that.
+CUT_RESULTS = """[...document.querySelectorAll(".table tr")]
+  .flatMap(row => row.querySelector(".merit small, .badge") ?? [])
+  .filter(e => e.getBoundingClientRect().right > e.closest(".table").getBoundingClientRect().right)
+  .map(e => e.textContent.trim())"""
 
 
 @pytest.fixture(scope="module")
@@ -191,6 +196,7 @@ def test_every_page_is_accessible_and_fits_a_phone(page, visit, check_accessible
         check_accessible(page)
         page.set_viewport_size({"width": 360, "height": 740})
         assert not page.evaluate(IS_TOO_WIDE), path
+        assert page.evaluate(CUT_RESULTS) == [], path
 
 
 def test_the_chosen_theme_outlasts_the_page(page, visit):

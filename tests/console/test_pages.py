@@ -186,3 +186,11 @@ def test_a_wrong_address_gets_a_page_that_says_what_is_wrong(get, staff):
         assert words in answer.text, path
     for path in ("/runs/%00", "/models/%00", "/cases/%ff", "/?model=%00"):
         assert get(path).status_code < 500, path
+
+
+def test_an_empty_catalog_says_that_the_server_needs_the_setting(get, staff, checkout):
+    for manifest in checkout.rglob("test-case.toml"):
+        manifest.unlink()
+    ingest_catalog(staff.cabinet)
+
+    assert "tcab serve" in Page(get("/cases")).text
