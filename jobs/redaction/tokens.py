@@ -47,7 +47,7 @@ _SK_TYPED = re.compile(rb"sk-(?:ant-[a-z]{2,8}\d\d|or-v\d)-[\w-]*?[A-Za-z0-9]{16
 
 
 def find_shaped(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[Hit]:
-    """Yield the keys at `anchors`. Only a key's tail is judged twice, so the time stays linear."""
+    """Yield the keys at `anchors`. Only a token's tail is judged twice, so time stays linear."""
     judged = last_key_end = 0
     for position, anchor in anchors:
         # A key's pattern may have run on into the prefix of one that is joined to it.
@@ -75,14 +75,12 @@ def _match(shape: Shape, data: bytes, start: int) -> re.Match[bytes] | None:
 
 
 def _judge_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
-    if start < 0:
+    match = _match(shape, data, start) if start >= 0 else None
+    if match is None:
         return None, start
     stands_apart = shape.unmistakable or shape.labelled or _starts_token(data, start, floor)
     if not stands_apart and (shape.wordy or not _follows_words(data, start)):
-        return None, start
-    match = _match(shape, data, start)
-    if match is None:
-        return None, start
+        return None, match.end() - _JOINED_REACH
     body = match["body"]
     may_be_a_name = shape.wordy or not stands_apart
     if is_placeholder(body) or (may_be_a_name and noise(body) < _NOISE_OF_A_KEY):

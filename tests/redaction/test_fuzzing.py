@@ -42,7 +42,7 @@ def test_damaged_file_gets_a_verdict_that_fits_what_was_written(tmp_path_factory
     "unit",
     [
         "c2st",
-        "c2stc2stc2stc2st ",
+        "aglpat-",
         "sk-",
         "_sk-",
         "ask-",
