@@ -22,12 +22,13 @@ class _Bulk:
         self.table = table_of(model)
         self.names = list(names)
         whole: sa.ColumnElement[Any] = sa.literal_column(f"NULL::{self.table.name}")
-        given = sa.cast(sa.bindparam("rows", type_=sa.Text), sa.JSON)
+        self._rows = sa.bindparam(f"{self.table.name}_rows", type_=sa.Text)
+        given = sa.cast(self._rows, sa.JSON)
         self.recordset = sa.func.json_populate_recordset(whole, given).table_valued(*names)
         self.parameters = {
             name: sa.bindparam(f"given_{name}", type_=self.table.c[name].type) for name in names
         }
-        self.on_postgres: sa.Executable
+        self.on_postgres: sa.Insert | sa.Update | sa.Delete
         self.on_sqlite: sa.Executable
         dialect = postgresql.psycopg.dialect()  # type: ignore[no-untyped-call]
         self._storers = [(name, _storer(self.table.c[name], dialect)) for name in names]
@@ -36,11 +37,14 @@ class _Bulk:
         if not rows:
             return
         if is_postgres(session):
-            stored = [{name: store(row[name]) for name, store in self._storers} for row in rows]
-            session.connection().execute(self.on_postgres, {"rows": orjson.dumps(stored).decode()})
+            session.connection().execute(self.on_postgres, self.as_json(rows))
         else:
             each = [{f"given_{name}": row[name] for name in self.names} for row in rows]
             session.connection().execute(self.on_sqlite, each)
+
+    def as_json(self, rows: Sequence[Values]) -> dict[str, str]:
+        stored = [{name: store(row[name]) for name, store in self._storers} for row in rows]
+        return {self._rows.key: orjson.dumps(stored).decode()}
 
     def _matching(self, key: Sequence[str], given: Any) -> list[sa.ColumnElement[bool]]:
         return [self.table.c[name] == given[name] for name in key]
@@ -87,6 +91,25 @@ class BulkDelete(_Bulk):
             sa.delete(self.table).where(*self._matching(key, given))
             for given in (self.recordset.c, self.parameters)
         )
+
+
+class Together:
+    """Statements over different tables, which reach PostgreSQL as one. None sees another's rows."""
+
+    def __init__(self, *parts: _Bulk) -> None:
+        self._parts = parts
+        self._on_postgres = sa.select().add_cte(*(part.on_postgres.cte() for part in parts))
+
+    def __call__(self, session: Session, *rows: Sequence[Values]) -> None:
+        """Takes the rows of each part in turn."""
+        values: dict[str, str] = {}
+        for part, each in zip(self._parts, rows, strict=True):
+            if is_postgres(session):
+                values |= part.as_json(each)
+            else:
+                part(session, each)
+        if values:
+            session.connection().execute(self._on_postgres, values)
 
 
 def _storer(column: sa.Column[Any], dialect: sa.Dialect) -> Callable[[Any], Any]:

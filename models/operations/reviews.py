@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, cast
 
 import sqlalchemy as sa
 from sqlmodel import Session
 
-from models.bulk import BulkDelete, BulkInsert, BulkUpdate
+from models.bulk import BulkDelete, BulkInsert, BulkUpdate, Together
 from models.clock import now
 from models.database import Database
+from models.operations import audit
 from models.operations.aggregates import aggregate, graded, refresh_public
-from models.operations.audit import audit_all
 from models.operations.locks import no_such_run
 from models.refusals import Conflict
 from models.rules.checklists import Assessment, Rubric
@@ -44,14 +45,17 @@ _GRADES = sa.select(
     *_review["id", "run_id", "account_id", "standing", "exact_score", "rating"]
 ).where(_review.run_id.in_(_RUN_IDS))
 _WHOLE_REVIEWS = sa.select(*_review).where(_review.id.in_(sa.bindparam("ids", expanding=True)))
-_SAVE_REVIEWS = BulkInsert(
-    Review, [each.name for each in _review if each.name != "id"], key=["run_id", "account_id"]
+_SAVE = Together(
+    BulkDelete(ReviewDesk, key=["run_id", "account_id"]),
+    BulkInsert(
+        ReviewRevision, ["review_id", "revision", "reviewed_at", "writeup", "ratings", "verdicts"]
+    ),
+    BulkInsert(
+        Review, [each.name for each in _review if each.name != "id"], key=["run_id", "account_id"]
+    ),
+    BulkUpdate(Run, _RUN_FIGURES, key=["id"]),
+    audit.SAVE_ENTRIES,
 )
-_SAVE_REVISIONS = BulkInsert(
-    ReviewRevision, ["review_id", "revision", "reviewed_at", "writeup", "ratings", "verdicts"]
-)
-_SAVE_RUNS = BulkUpdate(Run, _RUN_FIGURES, key=["id"])
-_CLEAR_DESKS = BulkDelete(ReviewDesk, key=["run_id", "account_id"])
 
 
 @dataclass(frozen=True)
@@ -92,8 +96,8 @@ def submit_reviews(db: Database, submissions: Sequence[Submission]) -> None:
                     r for r in grades[run.id].values() if r.standing is ReviewStanding.COUNTED
                 ]
                 aggregate(cast(Run, run), [(each.exact_score, each.rating) for each in counted])
-        _CLEAR_DESKS(session, [{"run_id": s.run_id, "account_id": s.by.id} for s in submissions])
-        _save(session, changed, earlier, [cast(Run, runs[each["run_id"]]) for each in changed])
+        revised = [cast(Run, runs[each["run_id"]]) for each in changed]
+        _save(session, submissions, changed, earlier, revised)
 
 
 def _revise(submission: Submission, rubric: Rubric, earlier: Row | None) -> Row | None:
@@ -123,14 +127,19 @@ def _revise(submission: Submission, rubric: Rubric, earlier: Row | None) -> Row 
     }
 
 
-def _save(session: Session, reviews: list[Row], earlier: dict[str, Row], runs: list[Run]) -> None:
-    replaced = [earlier[run.id] for run in runs if run.id in earlier]
-    _SAVE_REVISIONS(session, [{**each, "review_id": each["id"]} for each in replaced])
-    _SAVE_REVIEWS(session, reviews)
-    _SAVE_RUNS(session, [vars(run) for run in runs])
+def _save(
+    session: Session,
+    submissions: Sequence[Submission],
+    reviews: list[Row],
+    earlier: dict[str, Row],
+    runs: list[Run],
+) -> None:
+    desks = [{"run_id": each.run_id, "account_id": each.by.id} for each in submissions]
+    revisions = [{**old, "review_id": old["id"]} for run in runs if (old := earlier.get(run.id))]
+    submitted = partial(audit.entry, AuditAction.REVIEW_SUBMITTED)
     entries = [
-        (each["account_id"], each["run_id"], f"revision {each['revision']}") for each in reviews
+        submitted(r["account_id"], r["run_id"], f"revision {r['revision']}") for r in reviews
     ]
-    audit_all(session, AuditAction.REVIEW_SUBMITTED, entries)
+    _SAVE(session, desks, revisions, reviews, [vars(run) for run in runs], entries)
     for run in sorted((run for run in runs if run.published), key=lambda run: run.variant_id or 0):
         refresh_public(session, run)
