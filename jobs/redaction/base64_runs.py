@@ -16,14 +16,14 @@ _COMMA = re.compile(rb"(?:url|URL)?(?:,|%2[Cc])")
 # The dashes that close an HTML comment are no digits.
 _DIGITS = rb"[A-Za-z0-9+/]++|(?!-->)[-_]"
 _ESCAPED = rb"%2[BbFf]|\\{1,4}(?:/|u002[BbFf])"
-_PADDING = rb"(?:=|%3[Dd]|\\{1,4}u003[Dd])*+"
+_PADDING = rb"(?>(?:=|%3[Dd]|\\{1,4}u003[Dd])*)"
 _LINE_BREAK = rb"(?:\r?\n|(?:\\r)?\\n|&#10;| )[ \t]{0,32}+"
 # Whole quads up to the end of a line or a string, or up to padding.
 _LINE_END = rb"""%s{2}(?:["'`)\]},;<\r\n\\&]| %s{2}|\Z)|==|%s=(?![\w$])""" % (DIGIT, DIGIT, DIGIT)
 _NEXT_LINE = rb"(?=(?:%s{4}){0,19}%s{2}(?:%s))" % (DIGIT, DIGIT, _LINE_END)
 _WRAP = rb"(?<=%s{%d})%s%s" % (DIGIT, SHORTEST_LINE, _LINE_BREAK, _NEXT_LINE)
-_RUN = re.compile(rb"(?:%s|%s)*+%s" % (_DIGITS, _ESCAPED, _PADDING))
-_WRAPPED_RUN = re.compile(rb"(?:%s|%s|%s)*+%s" % (_DIGITS, _ESCAPED, _WRAP, _PADDING))
+_RUN = re.compile(rb"(?>(?:%s|%s)*)%s" % (_DIGITS, _ESCAPED, _PADDING))
+_WRAPPED_RUN = re.compile(rb"(?>(?:%s|%s|%s)*)%s" % (_DIGITS, _ESCAPED, _WRAP, _PADDING))
 _FIRST_LINE = re.compile(rb"%s{0,80}+(?<!%s{81})%s" % (DIGIT, DIGIT, _WRAP))
 _CONTEXT_BYTES = 256
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")

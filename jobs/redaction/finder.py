@@ -10,8 +10,8 @@ from jobs.redaction.hits import Anchors, Hit, merge, widen
 
 _ANCHORS = Anchors([*tokens.ANCHORS, *base64_runs.ANCHORS, *escapes.ANCHORS])
 _WIDE_RUNS = {
-    2: re.compile(rb"(?:[\t-~]\0){11,}+[\t-~]?"),
-    4: re.compile(rb"(?:[\t-~]\0\0\0){11,}+[\t-~]?"),
+    2: re.compile(rb"(?:[\t-~]\0){11,}[\t-~]?"),
+    4: re.compile(rb"(?:[\t-~]\0\0\0){11,}[\t-~]?"),
 }
 
 

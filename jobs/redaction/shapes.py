@@ -28,20 +28,22 @@ class Shape:
 def _shape(
     kind: str, anchors: str, pattern: str, lead: int = 0, length: int = 0, **traits: bool
 ) -> Shape:
-    expanded = re.sub(r"<(?!!)", "(?P<body>", pattern.replace(">", ")")).replace("@", "A-Za-z0-9")
+    closed = re.sub(r"(?<!\(\?)>", ")", pattern)
+    expanded = re.sub(r"<(?!!)", "(?P<body>", closed).replace("@", "A-Za-z0-9")
     return Shape(
         kind, tuple(anchors.encode().split()), re.compile(expanded.encode()), lead, length, **traits
     )
 
 
 # A line break in a key block: real, escaped, or between the parts of a joined string.
-_BREAK = r"""(?:[\s"'+,]|\\{1,4}[rn]|%0[AD]|&#1[03];){1,64}+"""
+_BREAK = r"""(?>(?:[\s"'+,]|\\{1,4}[rn]|%0[AD]|&#1[03];){1,64})"""
 _BLOCK_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
-_BLOCK_CHARACTER = r"(?:[@+/=]|\\/)"
+_BLOCK_LINE = r"(?>(?:[@+/=]|\\/){32,})"
+_LAST_BLOCK_LINE = r"(?>(?:[@+/=]|\\/){1,31})"
 _PRIVATE_KEY = (
     rf"-----BEGIN {_BLOCK_LABEL}(?:{_BREAK}[\w-]{{4,12}}: [^\r\n\\]{{1,80}}+){{0,4}}(?:{_BREAK})?"
-    rf"<{_BLOCK_CHARACTER}{{32,}}+(?:{_BREAK}{_BLOCK_CHARACTER}{{32,}}+)*+>"
-    rf"(?:(?:{_BREAK}{_BLOCK_CHARACTER}{{1,31}}+){{0,2}}(?:{_BREAK})?-----END {_BLOCK_LABEL})?"
+    rf"<{_BLOCK_LINE}(?>(?:{_BREAK}{_BLOCK_LINE})*)>"
+    rf"(?:(?:{_BREAK}{_LAST_BLOCK_LINE}){{0,2}}(?:{_BREAK})?-----END {_BLOCK_LABEL})?"
 )
 _GOOGLE = (
     r"AIza<[\w-]{35}(?=[-_]{1,2}(?:[a-z]{3,12})?(?![\w-]))|[\w-]{35,39}+(?![\w+-])|Sy[\w-]{33}>"
