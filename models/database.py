@@ -13,6 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel
 
 from models import limits
+from models.refusals import NotFound
 
 BUSY_SECONDS = 60
 # For the whole process. SQLite holds several copies of an answer while it writes it.
@@ -66,6 +67,12 @@ class Database:
 
 def find_sqlite_file(url: str) -> Path | None:
     return Path(url.partition(":///")[2]) if url.startswith("sqlite") else None
+
+
+def check_database_exists(url: str) -> None:
+    """A missing SQLite file most often means that this shell lacks the server's settings."""
+    if (file := find_sqlite_file(url)) and not file.exists():
+        raise NotFound(f"There is no cabinet at {file}. Use the settings of `tcab serve`.")
 
 
 def is_postgres(session: Session) -> bool:

@@ -4,22 +4,28 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
+from models.formats.tar_writer import tar_chunks
 from models.stores.buckets import CHUNK_BYTES
 from models.stores.trees import Tree
 
 GZIP_FORMAT = 16 + zlib.MAX_WBITS
 
 
-def tar_chunks(tree: Tree, prefix: str, modified_at: datetime) -> Iterator[bytes]:
-    # Gathered, since each chunk costs a trip to a worker thread.
-    chunk = bytearray()
-    for piece in _pieces(tree, prefix, int(modified_at.timestamp())):
-        chunk += piece
-        if len(chunk) >= CHUNK_BYTES:
-            yield bytes(chunk)
-            chunk.clear()
-    yield bytes(chunk)
+def tree_chunks(tree: Tree, prefix: str, modified_at: datetime) -> Iterator[bytes]:
+    def describe(path: str) -> tarfile.TarInfo:
+        header = tarfile.TarInfo(prefix + path)
+        header.size, header.mtime = tree.files[path].size, int(modified_at.timestamp())
+        header.mode = 0o755 if tree.files[path].executable else 0o644
+        return header
+
+    def read(header: tarfile.TarInfo) -> Iterator[bytes]:
+        with local.open(header.name.removeprefix(prefix)) as file:
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+    with tree.local() as local:
+        yield from tar_chunks(map(describe, tree.files), read)
 
 
 def gzip_chunks(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -27,17 +33,3 @@ def gzip_chunks(chunks: Iterator[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         yield compressor.compress(chunk)
     yield compressor.flush()
-
-
-def _pieces(tree: Tree, prefix: str, mtime: int) -> Iterator[bytes]:
-    with tree.local() as local:
-        for path, entry in tree.files.items():
-            header = tarfile.TarInfo(prefix + path)
-            header.size, header.mtime = entry.size, mtime
-            header.mode = 0o755 if entry.executable else 0o644
-            yield header.tobuf(encoding="utf-8")
-            with local.open(path) as file:
-                while piece := file.read(CHUNK_BYTES):
-                    yield piece
-            yield bytes(-entry.size % tarfile.BLOCKSIZE)
-    yield bytes(2 * tarfile.BLOCKSIZE)

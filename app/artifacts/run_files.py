@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from app.artifacts.access import find_token_holder, require_readable_run
-from app.artifacts.archives import gzip_chunks, tar_chunks
+from app.artifacts.archives import gzip_chunks, tree_chunks
 from app.artifacts.files import Download, find_in_tree, no_such_file, send_file
 from models.cabinet import Cabinet
 from models.formats.media import find_media
@@ -47,10 +47,10 @@ def _send_archive(cabinet: Cabinet, request: Request, *, compressed: bool) -> Re
     tree = Tree.open(cabinet.artifacts, uploaded.key)
     if compressed:
         name = f"{uploaded.run_id}.tar.gz"
-        chunks = gzip_chunks(tar_chunks(tree, f"{uploaded.run_id}/", uploaded.uploaded_at))
+        chunks = gzip_chunks(tree_chunks(tree, f"{uploaded.run_id}/", uploaded.uploaded_at))
     else:
         name = f"{uploaded.run_id}.tar"
-        chunks = tar_chunks(tree, "", uploaded.uploaded_at)
+        chunks = tree_chunks(tree, "", uploaded.uploaded_at)
     headers = HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
     return Download(
         iter(()) if request.method == "HEAD" else chunks, 200, headers, media_type(name)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from app.cli.client import Backend, Node, Unreachable, is_loopback
 from app.cli.terminal import say
 from models.refusals import Refusal
-from models.vocabulary import PublicationStatus
+from models.vocabulary import LIVE, PublicationStatus
 
 OUTAGE_SECONDS = 120.0
 """How long the backend may be away, as for a restart, before the wait is given up."""
@@ -23,8 +23,7 @@ _GOES_ON = "The work stays queued on the backend, and goes on without this comma
 
 
 def is_live(errand: Node | None) -> bool:
-    live = (PublicationStatus.QUEUED.name, PublicationStatus.RUNNING.name)
-    return errand is not None and errand["status"] in live
+    return errand is not None and PublicationStatus[errand["status"]] in LIVE
 
 
 def follow(

@@ -1,7 +1,7 @@
 """Commands that only read: `runs`, `leaderboard` and `audit`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Annotated, Any
 
@@ -9,7 +9,8 @@ import typer
 from typer import Option
 
 from app.cli.options import AsCsv, AsJson, Limit
-from app.cli.terminal import percent, say, show, show_json, show_table
+from app.cli.terminal import say, show, show_json, show_table
+from app.pages.wording import duration, money, number, percent
 from models import limits
 from models.refusals import NotFound
 from models.vocabulary import RunOrder, RunState
@@ -175,31 +176,30 @@ def _run_cells(run: Row) -> list[object]:
         run["modelId"],
         run["state"].lower(),
         _instant(run["finishedAt"]),
-        percent(run["score"]),
+        _spelled(percent, run["score"]),
         run["rating"] and run["rating"].lower(),
         run["reviewCount"],
-        _spelled("${:,.2f}", run["cost"]),
+        _spelled(money, run["cost"]),
         status or "private",
     ]
 
 
 def _entry_cells(entry: Row, measure: str) -> list[object]:
-    low, high = percent(entry["scoreLow"]), percent(entry["scoreHigh"])
-    spelling = {"SCORE": "{:.1%}", "TIER": "{:.2f}", "FUEL": "{:,}"}[measure]
+    low, high = (_spelled(percent, entry[end]) for end in ("scoreLow", "scoreHigh"))
     return [
         entry["rank"],
         entry["modelId"],
-        _spelled(spelling, entry[measure.lower()]),
+        _spelled(percent if measure == "SCORE" else number, entry[measure.lower()]),
         low and f"{low} to {high}",
         entry["runCount"],
         entry["failureCount"],
-        _spelled("${:,.2f}", entry["medianCost"]),
-        _spelled("{:,.0f} s", entry["medianRunTimeSeconds"]),
+        _spelled(money, entry["medianCost"]),
+        _spelled(duration, entry["medianRunTimeSeconds"]),
     ]
 
 
-def _spelled(spelling: str, figure: float | None) -> str | None:
-    return None if figure is None else spelling.format(figure)
+def _spelled(word: Callable[[float], str], figure: float | None) -> str | None:
+    return None if figure is None else word(figure)
 
 
 def _instant(rfc3339: str) -> str:

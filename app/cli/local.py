@@ -8,8 +8,8 @@ from sqlalchemy.exc import DBAPIError
 from app.cli.terminal import say
 from jobs.redaction.opening import open_scrubber
 from models.cabinet import Cabinet
-from models.database import find_sqlite_file
-from models.refusals import NotFound, Refusal
+from models.database import check_database_exists, find_sqlite_file
+from models.refusals import Refusal
 from models.settings import Settings, load_settings
 from models.stores.buckets import StoreError
 
@@ -34,12 +34,11 @@ def explaining_outages(settings: Settings) -> Iterator[None]:
 
 @contextmanager
 def local_cabinet(settings: Settings | None = None, *, create: bool = False) -> Iterator[Cabinet]:
-    """A missing SQLite file most often means that this shell lacks the server's settings."""
     settings = settings or load_settings()
+    if not create:
+        check_database_exists(settings.database_url)
     file = find_sqlite_file(settings.database_url)
     is_new = file is not None and not file.exists()
-    if is_new and not create:
-        raise NotFound(f"There is no cabinet at {file}. Use the settings of `tcab serve`.")
     with explaining_outages(settings), closing(Cabinet.open(settings)) as cabinet:
         if is_new:
             say(f"Made a new cabinet at {file}. For another, use the settings of its `tcab serve`.")

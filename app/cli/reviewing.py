@@ -3,8 +3,7 @@
 from fractions import Fraction
 
 from app.cli.client import Backend, Node
-from app.cli.terminal import percent
-from app.pages.wording import counted
+from app.pages.wording import counted, percent
 from models.rules.checklists import Assessment, Domain, Point, ReviewItem, Rubric
 from models.vocabulary import CaseType
 
@@ -60,7 +59,8 @@ def describe_review(review: Node) -> list[str]:
 
 
 def _judgement(judged: Node) -> str:
-    return ", ".join(filter(None, [judged["rating"].lower(), percent(judged["score"])]))
+    score = "" if judged["score"] is None else f", {percent(judged['score'])}"
+    return f"{judged['rating'].lower()}{score}"
 
 
 def _point(point: Node) -> Point:

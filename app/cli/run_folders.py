@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
+from models.formats.tar_writer import tar_chunks, tar_size
 from models.formats.text_files import file_fault, unreadable
 
 _CHUNK_BYTES = 1 << 20
-_END = bytes(2 * tarfile.BLOCKSIZE)
 _NEVER_SENT = ("node_modules", ".git")
 
 
@@ -24,20 +24,10 @@ class Archive:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._entries = [entry for entry in _walk(folder) if entry.name != WRITEUP_NAME]
-        sizes = (len(_header(each)) + each.size + _padding(each) for each in self._entries)
-        self.size = sum(sizes) + len(_END)
+        self.size = tar_size(self._entries)
 
     def chunks(self) -> Iterator[bytes]:
-        pending = bytearray()
-        for entry in self._entries:
-            pending += _header(entry)
-            for chunk in self._content(entry):
-                pending += chunk
-                if len(pending) >= _CHUNK_BYTES:
-                    yield bytes(pending)
-                    pending.clear()
-            pending += bytes(_padding(entry))
-        yield bytes(pending + _END)
+        return tar_chunks(self._entries, self._content)
 
     def _content(self, entry: tarfile.TarInfo) -> Iterator[bytes]:
         if not entry.isfile():
@@ -86,11 +76,3 @@ def _describe(name: str, status: os.stat_result) -> tarfile.TarInfo:
     else:
         entry.type = tarfile.SYMTYPE if stat.S_ISLNK(status.st_mode) else tarfile.FIFOTYPE
     return entry
-
-
-def _header(entry: tarfile.TarInfo) -> bytes:
-    return entry.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
-
-
-def _padding(entry: tarfile.TarInfo) -> int:
-    return -entry.size % tarfile.BLOCKSIZE

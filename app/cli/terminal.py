@@ -52,10 +52,6 @@ def say_refusal(refusal: Refusal, about: str | None = None) -> None:
             say(f"  - {detail}")
 
 
-def percent(share: float | None) -> str | None:
-    return None if share is None else f"{share:.1%}"
-
-
 def byte_size(size: float) -> str:
     for unit in ("B", "kB", "MB"):
         if size < 1000:

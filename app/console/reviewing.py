@@ -2,17 +2,18 @@
 
 from starlette.responses import RedirectResponse, Response
 
+from app.cli.reviewing import find_case_type
 from app.console import shapes
 from app.console.run_filters import WORKLISTS
 from app.console.run_list import count_runs
 from app.console.urls import URLS
 from app.console.visit import Data, Visit
 from models import limits
-from models.refusals import NotReviewable
+from models.rules.reviewing import check_reviewable
 from models.vocabulary import Rating, Role
 
 _WORK = f"""
-  id state record reviewable reviewBuild playableBuild myDraft
+  id state record reviewBuild playableBuild myDraft
   variant {{ {shapes.VARIANT} caseVersion {{ {shapes.CASE} description }} }}
   artifacts {{ media {{ {shapes.MEDIA} }} }}
   automatedVerdicts {{ id outcome note }}
@@ -47,12 +48,7 @@ async def show_blind_review(visit: Visit) -> Response:
 async def _require_work(visit: Visit, more: str) -> Data:
     visit.require(Role.REVIEWER)
     run = await visit.require_run(_WORK + more)
-    if not run["reviewable"]:
-        raise NotReviewable(
-            "A performance run takes no review: its validator grades it."
-            if run["variant"]
-            else "This run's case is not ingested yet, so there is nothing to review it against."
-        )
+    check_reviewable(find_case_type(run))
     return run
 
 

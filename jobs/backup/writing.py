@@ -17,7 +17,7 @@ from jobs.backup import folder as layout
 from jobs.backup.tables import copy_tables
 from jobs.backup.transfers import side_by_side
 from models.clock import now
-from models.database import Database, find_sqlite_file
+from models.database import Database, check_database_exists
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE, REFERENCES_PREFIX
 from models.migrations.upgrade import find_migration, migrate
 from models.refusals import Conflict, NotFound
@@ -34,8 +34,7 @@ _EARLIER = "earlier"
 
 def write_backup(settings: Settings, folder: Path) -> layout.About:
     """A backup that fails leaves `folder` empty."""
-    if (file := find_sqlite_file(settings.database_url)) and not file.exists():
-        raise NotFound(f"There is no cabinet at {file}. Use the settings of `tcab serve`.")
+    check_database_exists(settings.database_url)
     if folder.resolve().is_relative_to(settings.public_dir):
         raise Conflict("A backup holds unscrubbed runs: it cannot be in the public folder.")
     # Not Cabinet.open: a backup that is made before an upgrade must not migrate.

@@ -107,8 +107,8 @@ def test_leaderboard_is_a_table_or_an_export(tcab, staff):
 
     assert title == "rally v1.0.0 base"
     assert [line.split()[:3] for line in lines] == [
-        ["1", "sample/best", "100.0%"],
-        ["2", "sample/half", "50.0%"],
+        ["1", "sample/best", "100%"],
+        ["2", "sample/half", "50%"],
         ["-", "sample/hung", "-"],
     ]
     assert list(rows[0]) == BOARD_COLUMNS

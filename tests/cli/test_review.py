@@ -12,8 +12,8 @@ def test_writeup_in_the_working_directory_becomes_the_callers_review(tcab, staff
     ran = tcab("review", "run-1", by="reviewer-1")
 
     assert ran.out.splitlines() == [
-        "reviewer-1's review of run-1 (revision 1): great, 50.0%, counted.",
-        "The run has 1 counted review: great, 50.0%.",
+        "reviewer-1's review of run-1 (revision 1): great, 50%, counted.",
+        "The run has 1 counted review: great, 50%.",
     ]
     [review] = api.one('{ run(id: "run-1") { reviews { writeup verdicts { note } } } }')["reviews"]
     assert (review["writeup"], review["verdicts"][-1]["note"]) == ("It plays.", "it stops at nine")

@@ -56,7 +56,7 @@ def test_a_performance_run_shows_correctness_and_fuel_and_takes_no_review(get, s
     assert "Validator Correct Fuel 5,000,000,000" in text
     assert "large.json 7 fuel Pass" in text
     assert "Review this run" not in text
-    assert "its validator grades it" in get(URLS.run(run_id, "review")).text
+    assert "graded by its validator" in get(URLS.run(run_id, "review")).text
     assert "5,000,000,000 fuel" in Page(get("/cases/sieve")).text
 
 
@@ -149,7 +149,7 @@ def test_a_run_of_an_unknown_case_has_pages_that_say_why_it_waits(get, visitor, 
     for tab in RUN_TABS:
         assert "unheard-of" in Page(get(URLS.run(run_id, tab))).text
     assert "not in the catalog yet" in Page(visitor.get(URLS.run(run_id))).text
-    assert "not ingested yet" in get(URLS.run(run_id, "review")).text
+    assert "tcab ingest" in get(URLS.run(run_id, "review")).text
 
 
 def test_the_blind_screen_holds_neither_model_nor_harness_nor_other_reviews(get, staff):
