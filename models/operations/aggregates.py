@@ -1,5 +1,6 @@
 """Keeps the stored figures true. The caller holds the run's lock."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from models.bulk import BulkDelete, BulkInsert, BulkUpdate
+from models.clock import now
 from models.operations.locks import lock_board
 from models.rules import boards, scoring
 from models.rules.checklists import Assessment, Rubric
@@ -26,6 +28,7 @@ _SAVE_ENTRIES = BulkInsert(
 )
 _SAVE_RANKS = BulkUpdate(BoardEntry, ["rank"], key=["variant_id", "model_id"])
 _DELETE_ENTRIES = BulkDelete(BoardEntry, key=["variant_id", "model_id"])
+_SAVE_CHANGES = BulkInsert(SnapshotChange, ["kind", "subject", "at"])
 _MERITS = select(BoardEntry.model_id, BoardEntry.merit, BoardEntry.rank).where(
     col(BoardEntry.variant_id) == sa.bindparam("variant_id")
 )
@@ -72,26 +75,29 @@ def refresh_worklists(run: Run) -> None:
     )
 
 
-def refresh_public(session: Session, run: Run, kind: ChangeKind = ChangeKind.RUN) -> None:
-    """Carry a change of a run that is, or just was, published to its board and the snapshot."""
-    if run.variant_id is not None:
-        refresh_board(session, run.variant_id, [run.model_id])
-    session.add(SnapshotChange(kind=kind, subject=run.id))
+def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.RUN) -> None:
+    """Carry changes of runs that are, or just were, published to their boards and the snapshot."""
+    changed: defaultdict[int, set[str]] = defaultdict(set)
+    for run in runs:
+        if run.variant_id is not None:
+            changed[run.variant_id].add(run.model_id)
+    for variant_id in sorted(changed):
+        refresh_board(session, variant_id, changed[variant_id])
+    _SAVE_CHANGES(session, [{"kind": kind, "subject": run.id, "at": now()} for run in runs])
 
 
 def refresh_board(session: Session, variant_id: int, model_ids: Iterable[str]) -> None:
     """Recompute these models' entries, and everybody's rank."""
-    measure = lock_board(session, variant_id)
+    session.flush()
+    measure, execute = lock_board(session, variant_id), session.connection().execute
     board = {"variant_id": variant_id}
-    stored = session.exec(_MERITS, params=board).all()
+    stored = execute(_MERITS, board).all()
     merits = {model_id: merit for model_id, merit, _ in stored}
     standings: dict[str, dict[str, Any]] = {}
     gone = []
     for model_id in model_ids:
         entry = {**board, "model_id": model_id}
-        if results := [
-            boards.Result(*row) for row in session.exec(_PUBLISHED_RESULTS, params=entry)
-        ]:
+        if results := list(map(boards.Result._make, execute(_PUBLISHED_RESULTS, entry).all())):
             standings[model_id] = entry | vars(boards.standing(measure, results))
             merits[model_id] = standings[model_id]["merit"]
         else:

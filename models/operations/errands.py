@@ -61,7 +61,7 @@ def request_withdrawal(db: Database, run_id: str, reason: str, *, by: Caller) ->
         run.published, run.published_at, run.withdrawn = False, None, True
         run.source_repo = run.playable_build = run.commit_id = run.build_digest = None
         refresh_worklists(run)
-        refresh_public(session, run, ChangeKind.PURGE)
+        refresh_public(session, run, kind=ChangeKind.PURGE)
         audit(session, AuditAction.WITHDRAWAL_REQUESTED, by=by, run_id=run.id, detail=reason)
         return _queue(session, run, ErrandKind.WITHDRAW, by, reason=reason).id
 

@@ -141,5 +141,4 @@ def _save(
         submitted(r["account_id"], r["run_id"], f"revision {r['revision']}") for r in reviews
     ]
     _SAVE(session, desks, revisions, reviews, [vars(run) for run in runs], entries)
-    for run in sorted((run for run in runs if run.published), key=lambda run: run.variant_id or 0):
-        refresh_public(session, run)
+    refresh_public(session, *(run for run in runs if run.published))

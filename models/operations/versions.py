@@ -8,17 +8,21 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from models.formats.media import is_asset, list_media
-from models.operations.aggregates import graded, refresh_board, refresh_run, refresh_worklists
+from models.operations.aggregates import (
+    graded,
+    refresh_public,
+    refresh_run,
+    refresh_worklists,
+)
 from models.operations.audit import audit
 from models.rules.boards import board_measure
 from models.rules.cases import CaseSpec, VariantSpec, apply_errata, version_order
 from models.stores.buckets import Bucket, MissingObject
 from models.stores.trees import Tree
-from models.tables.catalog import BoardEntry, Case, CaseVersion, Variant
+from models.tables.catalog import Case, CaseVersion, Variant
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunReport, RunTree
-from models.tables.work import SnapshotChange
-from models.vocabulary import AuditAction, CaseType, ChangeKind
+from models.vocabulary import AuditAction, CaseType
 
 
 def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[str]:
@@ -158,10 +162,7 @@ def _rescore(session: Session, variant: Variant) -> None:
     with session.no_autoflush:
         for run in runs.values():
             refresh_run(session, run)
-            if run.published:
-                session.add(SnapshotChange(kind=ChangeKind.RUN, subject=run.id))
-    on_board = select(BoardEntry.model_id).where(BoardEntry.variant_id == variant.id)
-    refresh_board(session, variant.id, session.exec(on_board).all())
+    refresh_public(session, *(run for run in runs.values() if run.published))
     if runs:
         name = f"{variant.case_slug} {variant.case_version} {variant.slug}"
         audit(session, AuditAction.RUNS_RESCORED, by=None, detail=f"{len(runs)} runs of {name}")
