@@ -125,7 +125,7 @@ def race(targets: dict[str, tuple[str, str, Workloads]], name: str, rounds: int,
         for label in Random(round_number).sample(list(targets), len(targets)):
             url, side, workloads = targets[label]
             # More than a round can send, so that no review is a repeat, which writes nothing.
-            requests = workloads.make(name, seconds * (6_000 if name == "review" else 20_000))
+            requests = workloads.make(name, seconds * (6_000 if "review" in name else 20_000))
             warming = round_number == 0
             # Node's compiler needs a while to reach its speed.
             length = 3 * seconds if warming and side == "peer" else seconds
@@ -172,4 +172,7 @@ def measure(runs: int = 100_000, rounds: int = 3, seconds: int = 3) -> dict:
                 "peer_p99_ms": peer_p99,
                 **{label: rate for label, (rate, _) in raced.items()},
             }
+        alone = {label: targets[label] for label in ("uncached", "sqlite_uncached")}
+        raced = race(alone, "review_of_published", rounds, seconds)
+        figures["review"]["of_published"] = {label: rate for label, (rate, _) in raced.items()}
         return figures

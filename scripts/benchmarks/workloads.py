@@ -55,6 +55,7 @@ class Workloads:
     def __init__(self, runs: list[str], unpublished: list[str], tokens: list[str]) -> None:
         self.random = Random(2)
         self.runs, self.unpublished, self.tokens = runs, unpublished, tokens
+        self.published = sorted(set(runs) - set(unpublished))
         self._popularity = list(accumulate(1 / rank for rank in range(1, len(runs) + 1)))
 
     def make(self, name: str, count: int) -> list[Request]:
@@ -74,7 +75,14 @@ class Workloads:
         return _read("leaderboard", slug=self.random.choice(CASES))
 
     def review(self) -> Request:
-        random, run_id = self.random, self.random.choice(self.unpublished)
+        return self._review(self.random.choice(self.unpublished))
+
+    def review_of_published(self) -> Request:
+        """It also refreshes a leaderboard, which the peer's review cannot."""
+        return self._review(self.random.choice(self.published))
+
+    def _review(self, run_id: str) -> Request:
+        random = self.random
         tiers = ["flawless", "great", "passable", "scuffed", "broken"]
         ratings = [{"domain": name, "rating": random.choice(tiers)} for name in DOMAINS]
         verdicts = [
