@@ -1,7 +1,4 @@
 import io
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import orjson
 import pytest
@@ -10,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from app.vendor import VENDOR_DIR, three_import_map
 from tests.services.programs import CHROMIUM_ARGUMENTS
+from tests.support.web import serving
 
 GAME = {
     "implementation/dist/index.html": '<script type="module" src="/assets/game.js"></script>',
@@ -26,11 +24,8 @@ def console_url(tmp_path):
     (folder / "static/vendor").symlink_to(VENDOR_DIR)
     import_map = orjson.dumps(three_import_map()).decode()
     (folder / "index.html").write_text(f'<script type="importmap">{import_map}</script><body>')
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serving(folder) as url:
+        yield url.rstrip("/")
 
 
 @pytest.fixture

@@ -10,9 +10,10 @@ from app.gallery.paths import run_path
 from models.operations.ingest import ingest_catalog
 from tests.snapshot.helpers import with_proofs
 from tests.support.catalog import GAME, write_version
-from tests.support.gallery import serving, site_files
+from tests.support.gallery import site_files
 from tests.support.released import queue_publish, read_folder
 from tests.support.snapshots import sync_snapshot
+from tests.support.web import serving
 from tests.support.workers import wait_until
 
 SCRIPT = "\"'></title></script><img src=x onerror=window.ran=1><script>window.ran=1</script>"

@@ -5,7 +5,7 @@ from math import pi
 import pytest
 
 from tests.browser.viewer_pages import joint, key, write_page
-from tests.support.gallery import serving
+from tests.support.web import serving
 
 POSE = """async ([json, values, part, point]) => {
   const { Vector3 } = await import("three");

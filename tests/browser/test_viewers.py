@@ -18,10 +18,10 @@ from models.operations.ingest import ingest_catalog
 from models.operations.runs import report_run
 from models.settings import Settings
 from tests.browser.viewer_pages import joint, write_page
-from tests.support.gallery import serving
 from tests.support.released import read_folder
 from tests.support.snapshots import sync_snapshot
 from tests.support.staff import Staff
+from tests.support.web import serving
 
 STILL = {"reduced_motion": "reduce"}
 CUBE = encode_glb({(0, 0, 0): "#ff0000"})

@@ -1,19 +1,22 @@
 """A web server that is not the backend, or that stands in front of it."""
 
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from types import SimpleNamespace
+
+from tests.support.web import answering
 
 
 @contextmanager
 def web_server(answer):
     """`answer(request, body)` returns a status, headers and a body. `.requests` keeps them all."""
+    requests = []
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_POST(self):
-            server.requests.append(self)
+            requests.append(self)
             sent = self.rfile.read(int(self.headers.get("content-length", 0)))
             status, headers, body = answer(self, sent)
             self.send_response(status)
@@ -27,12 +30,5 @@ def web_server(answer):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-            thread.join()
+    with answering(Handler) as url:
+        yield SimpleNamespace(url=url, requests=requests)

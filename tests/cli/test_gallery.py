@@ -1,8 +1,9 @@
 import pytest
 
 from tests.snapshot.helpers import PNG, with_proofs
-from tests.support.gallery import serving, site_files
+from tests.support.gallery import site_files
 from tests.support.snapshots import sync_snapshot
+from tests.support.web import serving
 
 
 @pytest.fixture

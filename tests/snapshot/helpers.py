@@ -1,9 +1,6 @@
 import dataclasses
 import itertools
 import secrets
-import threading
-from contextlib import contextmanager
-from http.server import ThreadingHTTPServer
 
 import pytest
 import sqlalchemy as sa
@@ -94,16 +91,3 @@ def reachable(cabinet):
 def naming(cabinet, text):
     objects = public_objects(cabinet)
     return [key for key, data in objects.items() if text in key or text.encode() in data]
-
-
-@contextmanager
-def serving(handler):
-    """The URL of a server on loopback."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=[0.01])
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
-            thread.join()

@@ -3,8 +3,6 @@
 import json
 import shutil
 import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -19,10 +17,11 @@ from models.formats.snapshot import Index
 from models.formats.snapshot_layout import INDEX_KEY, encode, snapshot_id
 from models.operations.ingest import ingest_catalog
 from models.settings import Settings
-from tests.snapshot.helpers import PNG, on_sqlite, reachable, serving, with_proofs
+from tests.snapshot.helpers import PNG, on_sqlite, reachable, with_proofs
 from tests.support.catalog import write_catalog
 from tests.support.snapshots import sync_snapshot
 from tests.support.staff import Staff
+from tests.support.web import serving
 
 
 def call(*arguments, env=None):
@@ -75,8 +74,8 @@ def forge(folder, path, old, new):
 
 
 def test_an_honest_snapshot_passes_from_a_folder_and_from_a_url(folder):
-    with serving(partial(SimpleHTTPRequestHandler, directory=folder.parent)) as url:
-        remote = call("verify", f"{url}/{folder.name}/index.json", "--json")
+    with serving(folder.parent) as url:
+        remote = call("verify", f"{url}{folder.name}/index.json", "--json")
 
     local = call("verify", folder)
 
@@ -158,8 +157,8 @@ def test_a_wrong_index_is_named(folder, old, new, named):
 
 
 def test_a_place_with_no_snapshot_fails(tmp_path):
-    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url:
-        results = [call("verify", url), call("verify", tmp_path / "absent")]
+    with serving(tmp_path) as url:
+        results = [call("verify", url.rstrip("/")), call("verify", tmp_path / "absent")]
 
     assert [(each.exit_code, "index.json: is missing" in each.stderr) for each in results] == [
         (1, True)

@@ -16,8 +16,9 @@ from models.formats.snapshot_layout import INDEX_KEY
 from models.operations.facts import find_fact
 from models.operations.snapshots import SWITCHED_AT, note_start, schedule_snapshot
 from models.tables.work import Job, SnapshotChange
-from tests.snapshot.helpers import let_time_pass, on_sqlite, reachable, serving
+from tests.snapshot.helpers import let_time_pass, on_sqlite, reachable
 from tests.support.snapshots import claim_snapshot, sync_snapshot
+from tests.support.web import answering
 
 
 @pytest.fixture
@@ -118,7 +119,7 @@ def test_a_failing_hook_is_retried_and_undoes_nothing(staff, cabinet, capsys, ca
             self.send_response_only(statuses.pop(0))
             self.end_headers()
 
-    with serving(Site) as url:
+    with answering(Site) as url:
         hook = {"site_deploy_hook_url": SecretStr(f"{url}/very-secret")}
         hooked = replace(cabinet, settings=cabinet.settings.model_copy(update=hook))
         staff.published()
