@@ -1,5 +1,7 @@
 """Documents that several test modules send."""
 
+from tests.support.catalog import VERDICT_IDS
+
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id state } }"
 REVIEW = """mutation ($id: ID!, $review: ReviewInput!, $base: Int) {
   submitReview(runId: $id, review: $review, baseRevision: $base) {
@@ -18,7 +20,6 @@ BOARD = """query ($slug: String! = "rally", $version: String, $variant: String) 
     }
   }
 }"""
-VERDICT_IDS = ("serve", "bounce.top", "bounce.bottom", "bounce.side", "tally")
 
 
 def review_input(*, fail=(), rating="GREAT", writeup="It plays.", ids=VERDICT_IDS, more=()):

@@ -5,7 +5,8 @@ import pytest
 
 from models.tables.reviews import Review, ReviewRevision
 from models.vocabulary import Rating
-from tests.api.operations import BOARD, REVIEW, VERDICT_IDS, review_input, run_field
+from tests.api.operations import BOARD, REVIEW, review_input, run_field
+from tests.support.catalog import VERDICT_IDS
 from tests.support.together import together
 
 RETRACT = 'mutation ($id: ID!) { retractReview(runId: $id, reason: "Wrong run.") { standing } }'

@@ -5,10 +5,10 @@ import uuid
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tests.support.catalog import VERDICT_IDS
 from tests.support.released import make_key
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
-_VERDICTS = ("serve", "bounce.top", "bounce.bottom", "bounce.side", "tally")
 _MODELS = 5
 _BATCH = 100
 _ERRAND = "{ status step attempts error }"
@@ -63,7 +63,7 @@ class Operator:
             tar = make_tar(self._files(run_id) | (files or {}))
             api.http.post(run["uploadUrl"], content=tar, headers=api.headers).raise_for_status()
         if kind is GAME:
-            self._review(run_id, "solo", _VERDICTS, failing=_VERDICTS[: number % 3])
+            self._review(run_id, "solo", VERDICT_IDS, failing=VERDICT_IDS[: number % 3])
         elif kind is ASSET:
             self._review(run_id, "overall", (), failing=())
         return run_id

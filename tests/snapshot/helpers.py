@@ -1,6 +1,5 @@
 import dataclasses
 import itertools
-import secrets
 
 import pytest
 import sqlalchemy as sa
@@ -34,10 +33,6 @@ def neighbours(count):
     """Run ids that share a shard."""
     names = (f"run-{number}-x" for number in itertools.count())
     return list(itertools.islice((name for name in names if shard_of(name) == "000"), count))
-
-
-def make_key():
-    return "sk-ant-api03-Zq7" + secrets.token_urlsafe(60) + "x9A"
 
 
 class Watched:

@@ -19,7 +19,6 @@ from models.vocabulary import Rating, ReviewStanding
 from tests.snapshot.helpers import (
     PNG,
     let_time_pass,
-    make_key,
     naming,
     on_each_column,
     reachable,
@@ -27,6 +26,7 @@ from tests.snapshot.helpers import (
 )
 from tests.support.catalog import GAME, write_version
 from tests.support.reading import published_events
+from tests.support.released import make_key
 from tests.support.runs import GAME_FILES
 from tests.support.snapshots import claim_snapshot, sync_snapshot
 

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# Those of `GAME`'s base variant.
+VERDICT_IDS = ("serve", "bounce.top", "bounce.bottom", "bounce.side", "tally")
+
 GAME = """
 slug = "rally"
 name = "Rally"
