@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing
 
 import sqlalchemy as sa
 
-from models.clock import now
+from models.clock import now, spell_instant
 from models.database import Database
 from models.formats.snapshot_layout import INDEX_KEY
 from models.operations.accounts import create_account
 from models.operations.facts import find_fact
-from models.operations.snapshots import HOOK_DUE_AT, stamp
+from models.operations.snapshots import HOOK_DUE_AT
 from models.tables.work import Fact, Job
 from models.vocabulary import Role
 from tests.cluster.crew import Crew
@@ -70,7 +70,9 @@ class Cluster:
         """Make every retry due now. Leases and offers are left to lapse by themselves."""
         skip_waits(self.db)
         with self.db.write() as session:
-            session.exec(sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=stamp(now())))
+            session.exec(
+                sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=spell_instant(now()))
+            )
 
     def crash(self):
         """Kill every worker, and skip the time in which their leases and offers would lapse."""
