@@ -61,7 +61,7 @@ SHAPES = (
     _shape(
         "github-token",
         "ghp_ gho_ ghu_ ghs_ ghr_",
-        r"gh[pousr]_<[@]{30,}+|\d{1,12}_eyJ[\w-]++(?:\.[\w-]++){2}>",
+        r"gh[pousr]_<[@]{30,}+|\d{1,12}_eyJ[\w-]{1,400}+(?:\.[\w-]++){2}>",
     ),
     _shape("github-token", "b_pat_", r"github_pat_<\w{36,}+>", 5, unmistakable=True, wordy=True),
     _shape(
