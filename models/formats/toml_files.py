@@ -18,19 +18,17 @@ from models.refusals import InvalidInput
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-# Strings and comments are matched only so that what they hold is passed over.
+# A string or a comment. One that is never closed counts too, so that nothing is scanned twice.
+_PROSE = r"""
+    "{3}(?:\\.?|[^"\\]++|"(?!""))*(?:"{3,5}|\Z) | '{3}.*?(?:'{3,5}|\Z)
+    | "(?:\\.|[^"\\\n]++)*"? | '[^'\n]*'? | \#[^\n]*"""
+_FLAGS = re.MULTILINE | re.DOTALL | re.VERBOSE
+# Prose is matched only so that what it holds is passed over.
 _LANDMARK = re.compile(
-    r"""^[ \t]*(?P<open>\[\[?)(?P<table>[\w. -]+)\]
-      | ^[ \t]*(?P<key>[\w.-]+)[ \t]*=
-      | "{3}(?:\\.|[^\\])*?"{3} | '{3}.*?'{3} | "(?:\\.|[^"\\\n])*" | '[^'\n]*' | \#[^\n]*""",
-    re.MULTILINE | re.DOTALL | re.VERBOSE,
+    rf"^[ \t]*(?P<open>\[\[?)(?P<table>[\w. -]+)\] | ^[ \t]*(?P<key>[\w.-]+)[ \t]*= | {_PROSE}",
+    _FLAGS,
 )
-# tomllib takes time and memory with the square of a dotted key's length.
-_LONG_KEY = re.compile(
-    r"""(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*"|'[^'\n]*+')[ \t]*+\.)"""
-    f"{{{limits.MANIFEST_KEY_PARTS}}}",
-    re.MULTILINE,
-)
+_LONG_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{limits.MANIFEST_KEY_PARTS}}}")
 
 
 @dataclass(frozen=True)
@@ -61,9 +59,7 @@ class Place:
 def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
     """Read a file as `shape`. The refusal is one line that holds all of the file's faults."""
     text = read_text(path, name)
-    if found := _LONG_KEY.search(text):
-        cause = f"a dotted key has more than {limits.MANIFEST_KEY_PARTS} parts"
-        raise file_fault(name, line_at(text, found.start()), cause)
+    _check_dotted_keys(name, text)
     try:
         table = tomllib.loads(text)
     except RecursionError:
@@ -76,6 +72,17 @@ def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
         wrong = islice(field_faults(error, mapping="a table"), FAULTS_IN_MESSAGE)
         faults = [Place(name, text, at).fault(cause).message for at, cause in wrong]
         raise InvalidInput("; ".join(faults), faults) from None
+
+
+def _check_dotted_keys(name: str, text: str) -> None:
+    """tomllib takes time and memory with the square of a key's parts, and much for each."""
+    bare = re.sub(_PROSE, lambda found: "\n" * found[0].count("\n"), text, flags=_FLAGS)
+    if bare.count(".") > limits.MANIFEST_DOTS:
+        cause = f"has more than {limits.MANIFEST_DOTS:,} dots outside its strings and comments"
+        raise file_fault(name, None, cause)
+    if found := _LONG_KEY.search(bare):
+        cause = f"a dotted key has more than {limits.MANIFEST_KEY_PARTS} parts"
+        raise file_fault(name, line_at(bare, found.start()), cause)
 
 
 def _syntax_fault(name: str, text: str, message: str) -> InvalidInput:

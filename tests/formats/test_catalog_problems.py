@@ -144,3 +144,11 @@ def test_a_copy_that_kept_its_slug_does_not_displace_the_original(tmp_path):
     problem = only_problem(tmp_path, "test-cases/a-copy/v9.0.0")
 
     assert "maze v9.0.0 is already declared in test-cases/maze/v9.0.0" in problem
+
+
+def test_dots_in_strings_and_comments_are_no_keys(tmp_path):
+    row = "x." * 2 * limits.MANIFEST_KEY_PARTS
+    prose = f"a = '''\n{row}'''\nb = [\"\"\"\n{row}\"\"\"\", '{row}']  # {row}\n"
+    write_version(tmp_path, MANIFEST + prose)
+
+    assert read_catalog(tmp_path).problems == []

@@ -193,10 +193,11 @@ def test_an_ingest_names_each_manifest_past_a_limit_and_takes_the_rest(server):
     variants, domains = 'variant]]\nslug = "v#"', 'domain]]\nid = "d#"'
     manifests = {
         "bytes": ("#" * limits.MANIFEST_BYTES, limits.MANIFEST_BYTES),
+        "dots": (tables("a" + ".a" * 62 + ".a#]]", 30_000), limits.MANIFEST_DOTS),
         "entries": (tables(variants, 100) + tables(domains, 20_000), limits.VERSION_ENTRIES),
-        "header": ("[" + "'a' . " * 500_000 + "a]", limits.MANIFEST_KEY_PARTS),
-        "inline": ("a = {b = 1, " + '"a".' * 500_000 + "a = 1}", limits.MANIFEST_KEY_PARTS),
-        "key": ("a." * 2_000_000 + "a = 1", limits.MANIFEST_KEY_PARTS),
+        "header": ("[" + "'a' . " * 50_000 + "a]", limits.MANIFEST_KEY_PARTS),
+        "inline": ("a = {b = 1, " + '"a".' * 50_000 + "a = 1}", limits.MANIFEST_KEY_PARTS),
+        "key": ("a." * 100_000 + "a = 1", limits.MANIFEST_KEY_PARTS),
         "variants": (tables(variants, 101), limits.VERSION_VARIANTS),
     }
     for slug, (text, _) in manifests.items():
