@@ -18,7 +18,7 @@ def end_exposures(
     cabinet: Cabinet, scrubber: Scrubber, lease: Lease, changes: Changes, scratch: Path
 ) -> None:
     """Deny the grace period to such an object, and to all earlier ones in its place."""
-    superseded = ledger.find_superseded(cabinet.db, changes)
+    replaced = ledger.find_replaced(cabinet.db, changes)
 
     def holds_key(key: str) -> bool:
         copy = scratch / "replaced" / key
@@ -31,6 +31,6 @@ def end_exposures(
             copy.unlink(missing_ok=True)
 
     with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-        exposed = set(compress(superseded.values(), pool.map(holds_key, superseded)))
+        exposed = set(compress(replaced.values(), pool.map(holds_key, replaced)))
     if exposed:
         ledger.deny_grace(cabinet.db, lease, exposed)

@@ -108,12 +108,20 @@ def find_entries(db: Database, parents: Collection[str]) -> Mapping[str, list[st
     return entries
 
 
-def find_superseded(db: Database, changes: Changes) -> dict[str, str]:
-    """The slot of each object that the switch will retire, but for those that it purges."""
-    superseded = select(SnapshotObject.key, SnapshotObject.slot)
-    purged = _purged_slots(changes)
+def find_replaced(db: Database, changes: Changes) -> dict[str, str]:
+    """By key, the slots of what this switch retires, and of the changed runs' earlier versions.
+
+    What the switch purges is left out.
+    """
+    which = [_STATE == ObjectState.SUPERSEDED]
+    if changes.everything:
+        which.append(_IS_RETIRED)
+    else:
+        slots = (RUN + run_id for run_id in changes.run_ids)
+        which += [_IS_RETIRED & _SLOT.in_(batch) for batch in batched(slots, _AT_ONCE)]
+    replaced, purged = select(SnapshotObject.key, SnapshotObject.slot), _purged_slots(changes)
     with db.read() as session:
-        found = session.exec(superseded.where(_STATE == ObjectState.SUPERSEDED))
+        found = (row for each in which for row in session.exec(replaced.where(each)))
         return {key: slot for key, slot in found if slot not in purged}
 
 

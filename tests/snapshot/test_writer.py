@@ -151,6 +151,21 @@ def test_objects_that_hold_a_newly_known_key_get_no_grace_period(staff, cabinet,
     assert reachable(cabinet)
 
 
+@on_sqlite
+@pytest.mark.parametrize("rebuilds", [False, True])
+def test_a_key_that_was_edited_out_goes_too_once_it_is_known(staff, cabinet, rebuilds):
+    key, run_id = secrets.token_hex(16), staff.published()
+    for writeup in (f"It prints {key}.", "It prints a key."):
+        staff.review(run_id, writeup=writeup)
+        sync_snapshot(cabinet)
+    assert naming(cabinet, key)
+
+    request_rebuild(cabinet.db) if rebuilds else staff.mark_published(run_id)
+    sync_snapshot(cabinet, Scrubber([key]))
+
+    assert naming(cabinet, key) == []
+
+
 @on_each_column
 def test_a_withdrawal_deletes_all_that_names_the_run_at_once(staff, cabinet):
     kept, gone = neighbours(2)
