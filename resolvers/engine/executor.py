@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -19,6 +20,9 @@ from resolvers.engine.errors import explain, explain_exception
 from resolvers.engine.nodes import Node
 from resolvers.engine.operations import ROW_KEY
 from resolvers.engine.readings import Bindings
+
+# Not the loop's own, in which slow events would hold up the console.
+_EVENT_THREADS = ThreadPoolExecutor(4, "event")
 
 
 class Schema(strawberry.Schema):
@@ -63,7 +67,7 @@ class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
 
     def execute_operation(self, serially: bool | None = None) -> Any:
         if self.context_value.is_socket:
-            return asyncio.to_thread(self._execute_event)
+            return asyncio.get_running_loop().run_in_executor(_EVENT_THREADS, self._execute_event)
         return super().execute_operation(serially)
 
     def _execute_event(self) -> Any:

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from models import limits
@@ -13,6 +14,8 @@ from resolvers.engine.errors import AnswerTooLarge
 _PAGE_CACHE_KIB = 24 * 1024
 _QUICK_SECONDS = 0.005
 _STEPS_BETWEEN_CHECKS = 5_000
+# Not the loop's own, in which slow reads would hold up the console.
+_SLOW_THREADS = ThreadPoolExecutor(8, "slow-read")
 
 
 class SqliteReader:
@@ -26,7 +29,8 @@ class SqliteReader:
         try:
             return _fetch(self._own.driver_connection, sql, parameters, _QUICK_SECONDS)
         except TimeoutError:
-            return await asyncio.to_thread(self._fetch_slowly, sql, parameters)
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(_SLOW_THREADS, self._fetch_slowly, sql, parameters)
 
     async def fetch_with_state(self, sql: str, parameters: Sequence[Any]) -> tuple[bytes, Hashable]:
         # Taken first: a commit in between makes the answer look older than it is, never newer.
