@@ -23,10 +23,10 @@ def measure(large_megabytes: int = 1_000) -> dict:
         figures = {"demo_ready": _demo_seconds(tcab)}
         samples = {"TCAB_BACKEND_CHECKOUT": write_sample_catalog(tcab.folder / "samples")}
         with tcab.serve() as server:
-            at_rest = megabytes(server.popen.pid)
+            at_rest = megabytes(server)
             for name, size in (("small", 0), ("large", large_megabytes)):
                 figures[name] = _life(tcab, name, size)
-                figures[name]["server_mb"] = megabytes(server.popen.pid, "VmHWM") - at_rest
+                figures[name]["server_mb"] = megabytes(server, "VmHWM") - at_rest
         for slug in ("brickline", "slime-hop"):
             command = ("publish-reference", "--env", "local", slug)
             figures[f"reference_{slug}"] = _seconds(tcab, *command, **samples)
