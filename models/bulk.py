@@ -102,14 +102,15 @@ class Together:
 
     def __call__(self, session: Session, *rows: Sequence[Values]) -> None:
         """Takes the rows of each part in turn."""
-        values: dict[str, str] = {}
-        for part, each in zip(self._parts, rows, strict=True):
-            if is_postgres(session):
-                values |= part.as_json(each)
-            else:
-                part(session, each)
-        if values:
+        given = zip(self._parts, rows, strict=True)
+        if is_postgres(session):
+            values = {
+                name: text for part, each in given for name, text in part.as_json(each).items()
+            }
             session.connection().execute(self._on_postgres, values)
+        else:
+            for part, each in given:
+                part(session, each)
 
 
 def _storer(column: sa.Column[Any], dialect: sa.Dialect) -> Callable[[Any], Any]:

@@ -50,19 +50,20 @@ def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[s
     )
 
     stored = {variant.slug: variant for variant in _variants(session, version)}
+    variant_ids = {}
     for position, spec in enumerate(case.variants):
         variant = stored.pop(spec.slug, None)
         if variant and reviewed and not variant.rubric.judges_like(spec.rubric):
             kept.append(_frozen(case, f"the domains, verdict ids and weights of {spec.slug}"))
             spec = replace(spec, rubric=variant.rubric)
-        _store_variant(session, case, spec, variant, position)
+        variant_ids[spec.slug] = _store_variant(session, case, spec, variant, position).id
     for position, variant in enumerate(stored.values(), start=len(case.variants)):
         if not _delete_unused(session, variant):
             spec = VariantSpec(
                 variant.slug, variant.name, variant.rubric, variant.description, variant.proofs
             )
-            _store_variant(session, case, spec, variant, position)
-    _adopt_runs(session, version, artifacts)
+            variant_ids[spec.slug] = _store_variant(session, case, spec, variant, position).id
+    _adopt_runs(session, version, variant_ids, artifacts)
     return kept
 
 
@@ -103,7 +104,7 @@ def _delete_unused(session: Session, variant: Variant) -> bool:
 
 def _store_variant(
     session: Session, case: CaseSpec, spec: VariantSpec, variant: Variant | None, position: int
-) -> None:
+) -> Variant:
     rubric = apply_errata(spec.rubric, case.profile.errata, spec.slug)
     rescore = variant and _unscored(variant) != {p.id for p in rubric.points if not p.scored}
     variant = variant or Variant(case_slug=case.slug, case_version=case.version, slug=spec.slug)
@@ -122,15 +123,17 @@ def _store_variant(
     session.flush()
     if rescore:
         _rescore(session, variant)
+    return variant
 
 
 def _unscored(variant: Variant) -> set[str]:
     return {point.id for point in variant.rubric.points if not point.scored}
 
 
-def _adopt_runs(session: Session, version: CaseVersion, artifacts: Bucket) -> None:
+def _adopt_runs(
+    session: Session, version: CaseVersion, variant_ids: dict[str, int], artifacts: Bucket
+) -> None:
     """Tie to their variants the runs that were waiting for one, or whose type has changed."""
-    variant_ids = {variant.slug: variant.id for variant in _variants(session, version)}
     waiting = select(Run).filter_by(case_slug=version.slug, case_version=version.version)
     waiting = waiting.where(
         col(Run.variant_slug).in_(variant_ids),

@@ -6,13 +6,13 @@ from contextlib import ExitStack, closing
 
 import sqlalchemy as sa
 
-from models.clock import now, spell_instant
+from models.clock import now
 from models.database import Database
 from models.formats.snapshot_layout import INDEX_KEY
 from models.operations.accounts import create_account
 from models.operations.facts import find_fact
 from models.operations.snapshots import HOOK_DUE_AT
-from models.tables.work import Fact, Job
+from models.tables.work import Job
 from models.vocabulary import Role
 from tests.cluster.crew import Crew
 from tests.cluster.desk import Operator
@@ -29,7 +29,7 @@ from tests.support.api import Client
 from tests.support.catalog import write_catalog
 from tests.support.outside import bucket_variables
 from tests.support.processes import Tcab
-from tests.support.workers import is_idle, skip_waits
+from tests.support.workers import is_idle, skip_hook_wait, skip_waits
 
 
 class Cluster:
@@ -69,10 +69,7 @@ class Cluster:
     def skip_waits(self):
         """Make every retry due now. Leases and offers are left to lapse by themselves."""
         skip_waits(self.db)
-        with self.db.write() as session:
-            session.exec(
-                sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=spell_instant(now()))
-            )
+        skip_hook_wait(self.db)
 
     def crash(self):
         """Kill every worker, and skip the time in which their leases and offers would lapse."""

@@ -57,11 +57,13 @@ class Program:
 
 def install(programs: Sequence[Program]) -> None:
     """Try each package manager on what is still missing, and then name all that is left."""
-    for installer in (_with_apt, _with_conda, _with_brew, None):
-        if not (programs := [program for program in programs if not program.find()]):
+    for installer in (_with_apt, _with_conda, _with_brew):
+        if not (programs := _missing(programs)):
             return
-        for command in installer(programs) if installer else ():
+        for command in installer(programs):
             subprocess.run(command, check=False, stdin=subprocess.DEVNULL)
+    if not (programs := _missing(programs)):
+        return
     advice = [
         f"  {each}: "
         + (
@@ -72,6 +74,10 @@ def install(programs: Sequence[Program]) -> None:
         for each in programs
     ]
     raise MissingProgram("\n".join(["Install what the tests need, and run this again:", *advice]))
+
+
+def _missing(programs: Sequence[Program]) -> list[Program]:
+    return [program for program in programs if not program.find()]
 
 
 def _with_apt(programs: Sequence[Program]) -> Iterator[list[str]]:

@@ -6,15 +6,14 @@ import sqlalchemy as sa
 
 from jobs.snapshot.reader import Snapshot
 from jobs.snapshot.verify import verify_snapshot
-from models.clock import now, spell_instant
+from models.clock import now
 from models.formats.snapshot_layout import shard_of
 from models.operations.errands import request_withdrawal
 from models.operations.progress import complete_errand
-from models.operations.snapshots import HOOK_DUE_AT
 from models.tables.snapshot import SnapshotObject
-from models.tables.work import Fact
 from tests.support.runs import GAME_FILES
 from tests.support.snapshots import public_objects
+from tests.support.workers import skip_hook_wait
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 
@@ -73,7 +72,7 @@ def let_time_pass(cabinet):
     waiting = sa.update(SnapshotObject).where(SnapshotObject.due_at.is_not(None))
     with cabinet.db.write() as session:
         session.exec(waiting.values(due_at=now()))
-        session.exec(sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=spell_instant(now())))
+    skip_hook_wait(cabinet.db)
 
 
 def reachable(cabinet):

@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from sqlmodel import col, select
 
 from jobs.runtime.workers import Workers
-from models.clock import now
-from models.tables.work import Job, SnapshotChange
+from models.clock import now, spell_instant
+from models.operations.snapshots import HOOK_DUE_AT
+from models.tables.work import Fact, Job, SnapshotChange
 
 
 def wait_until(condition, seconds=120):
@@ -52,3 +53,9 @@ def drain(cabinet, *, patient=True, **options):
 
     with running_workers(cabinet, **options):
         wait_until(is_done)
+
+
+def skip_hook_wait(db):
+    """Make the call of the site's hook due now, if one is owed."""
+    with db.write() as session:
+        session.exec(sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=spell_instant(now())))
