@@ -107,7 +107,7 @@ def test_sigterm_hands_back_work_that_outlasts_the_grace(cluster, operator, sett
     settle()
 
 
-def test_sigterm_finishes_the_work_in_hand(cluster, operator, settle):
+def test_sigterm_finishes_the_work_in_hand_and_takes_no_more(cluster, operator, settle):
     [worker] = cluster.crew.of(1)
     held = cluster.github.hold("receive", after=True)
     in_hand = operator.publish_new(SOURCE_ONLY)
@@ -115,9 +115,11 @@ def test_sigterm_finishes_the_work_in_hand(cluster, operator, settle):
 
     worker.popen.terminate()
     worker.wait_for("stopping")
+    later = operator.publish_new(STATISTIC)
     held.release()
 
     assert cluster.crew.await_exit(worker) == 0
     assert operator.run(in_hand)["published"]
+    assert operator.publication(later)["status"] == "QUEUED"
     cluster.crew.of(1)
     settle()

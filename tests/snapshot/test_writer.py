@@ -57,16 +57,17 @@ def assert_nothing_left_over(cabinet):
 
 
 def test_a_publish_writes_few_objects_and_lists_nothing(staff, cabinet):
-    staff.published()
+    earlier, run_id = neighbours(2)
+    staff.published(earlier)
     sync_snapshot(cabinet)
-    run_id = staff.published(**with_proofs({"title.png": PNG}))
+    staff.published(run_id, **with_proofs({"title.png": PNG}))
     watched = watching(cabinet)
 
     assert write_snapshot(watched, SCRUBBER, claim_snapshot(cabinet))
 
     methods = [method for method, _ in watched.public.calls]
-    writes = [method for method in methods if method not in ("find_versioned", "local_file")]
-    assert sorted(writes) == [*["put"] * 6, *["put_file"] * 2, "swap"]
+    reads = ["find_versioned", *["local_file"] * 5]  # The index, and each replaced document.
+    assert sorted(methods) == [*reads, *["put"] * 6, *["put_file"] * 2, "swap"]
     assert methods[-1] == "swap"
     assert staff.rows(SnapshotChange) == []
 
