@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from sqlalchemy.exc import DBAPIError
 
 from app.cli.terminal import say
-from jobs.redaction.opening import open_scrubber
+from jobs.redaction.scrubber import open_scrubber
 from models.cabinet import Cabinet
 from models.database import check_database_exists, find_sqlite_file
 from models.refusals import Refusal

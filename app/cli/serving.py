@@ -40,7 +40,7 @@ def worker() -> None:
 
 def _start_process() -> "Settings":
     from app.logs import configure_logging
-    from jobs.redaction.opening import open_scrubber
+    from jobs.redaction.scrubber import open_scrubber
     from models.settings import load_settings
 
     settings = load_settings()

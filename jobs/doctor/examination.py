@@ -12,8 +12,7 @@ from jobs.doctor.findings import Doubt, Fault, Finding, ProcessRole, Status
 from jobs.hosts.errors import HostError
 from jobs.hosts.git import check_git
 from jobs.hosts.opening import open_hosts
-from jobs.redaction.opening import open_scrubber
-from jobs.redaction.scrubber import MARKER, Scrubber
+from jobs.redaction.scrubber import MARKER, Scrubber, open_scrubber
 from models.configuration import check_server_settings, check_worker_settings
 from models.refusals import Refusal
 from models.settings import Settings, load_settings

@@ -48,6 +48,7 @@ class Inspection:
 
     def __init__(self, finder: Finder, size: int) -> None:
         self.kinds: Counter[str] = Counter()
+        self.found: dict[str, str] = {}
         self._finder = finder
         self._allowance = Allowance(size)
 
@@ -145,6 +146,7 @@ class Inspection:
                 if isinstance(found, int):
                     yield base + found
                     continue
+                self.found[window[found.start : found.end].decode(errors="replace")] = found.kind
                 end = base + found.end
                 if found.end == len(window):
                     end += sum(map(len, run_of(TOKEN, source, end)))

@@ -1,23 +1,49 @@
 """The one scrubber behind every public exit, the logs and stored errors."""
 
+import copy
 import io
 import os
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, BinaryIO, Self
+
+from pydantic import SecretStr
 
 from jobs.redaction.environment import find_credentials
 from jobs.redaction.finder import Finder
 from jobs.redaction.hits import MARKER
 from jobs.redaction.inspection import Inspection
 from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, read_at, size_of
-from jobs.redaction.verdicts import Fate, FileVerdict
+from models.settings import Settings
 
-__all__ = ["MARKER", "Fate", "FileVerdict", "Scrubber"]
+__all__ = ["MARKER", "POLICY_VERSION", "Fate", "FileVerdict", "Scrubber", "open_scrubber"]
+
+# Raise this whenever the scrubber takes out something that it used to let through. Whatever was
+# released under a lower version is then checked again.
+POLICY_VERSION = 1
 
 _KNOWN_VALUE = "known-value"
+
+
+class Fate(StrEnum):
+    CLEAN = "clean"
+    REDACTED = "redacted"
+    WITHHELD = "withheld"
+
+
+@dataclass(frozen=True)
+class FileVerdict:
+    """What became of a file. It never holds a secret, so it is safe to store and show."""
+
+    path: str
+    fate: Fate
+    kinds: tuple[str, ...] = ()
+    count: int = 0
+    reason: str | None = None
 
 
 class Scrubber:
@@ -25,7 +51,11 @@ class Scrubber:
 
     def __init__(self, secrets: Iterable[str] = (), *, kinds: Mapping[str, str] = {}) -> None:
         """`kinds` holds further secrets, each with the name that reports give it."""
-        self._finder = Finder({**dict.fromkeys(secrets, _KNOWN_VALUE), **kinds})
+        self._known = {**dict.fromkeys(secrets, _KNOWN_VALUE), **kinds}
+        self._finder = Finder(self._known)
+        self._takes_notes = False
+        self.found: dict[str, str] = {}
+        self.kinds: Counter[str] = Counter()
 
     @classmethod
     def from_environment(
@@ -33,6 +63,23 @@ class Scrubber:
     ) -> Self:
         """A scrubber that also knows the credentials in `environ` by value."""
         return cls(also, kinds=find_credentials(environ))
+
+    def knowing(self, secrets: Mapping[str, str]) -> Self:
+        """Return a scrubber that also knows `secrets`, and fills its own `found` and `kinds`."""
+        scrubber = copy.copy(self)
+        scrubber._takes_notes, scrubber.found, scrubber.kinds = True, {}, Counter()
+        if secrets:
+            scrubber._known = {**secrets, **self._known}
+            scrubber._finder = Finder(scrubber._known)
+        return scrubber
+
+    def scrub_events(self, events: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        return map(self.scrub_json, events)
+
+    def _note(self, inspection: Inspection) -> None:
+        if self._takes_notes:
+            self.kinds += inspection.kinds
+            self.found |= inspection.found
 
     def holds_secret(self, text: str) -> bool:
         return self.scrub_text(text) != text
@@ -51,7 +98,7 @@ class Scrubber:
             return list(map(self.scrub_json, value))
         return value
 
-    def scrub_file(self, name: str, source: BinaryIO, target: Path) -> FileVerdict:
+    def scrub_file(self, name: str, source: BinaryIO, target: Path | None) -> FileVerdict:
         """Write the releasable copy of `source` to `target`, or nothing if it is withheld."""
         path, kinds = self._scrub_string(name)
         if path != name:
@@ -63,6 +110,8 @@ class Scrubber:
             rewritten = inspection.scrub(content, name)
         except Withheld as reason:
             return _verdict(path, Fate.WITHHELD, inspection.kinds, str(reason))
+        finally:
+            self._note(inspection)
         if rewritten is None:
             _write(content, target)
             return FileVerdict(path, Fate.CLEAN)
@@ -90,6 +139,7 @@ class Scrubber:
             return text, {}
         inspection = Inspection(self._finder, len(data))
         rewritten = inspection.scrub_string(io.BytesIO(data))
+        self._note(inspection)
         if rewritten is None:
             return text, {}
         with rewritten:
@@ -108,13 +158,23 @@ class Scrubber:
             yield free
 
 
+def open_scrubber(settings: Settings) -> Scrubber:
+    """Return a scrubber that knows the credentials in the environment and in `settings`."""
+    values = {
+        name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)
+    }
+    return Scrubber.from_environment(also=find_credentials(values))
+
+
 def _verdict(
     path: str, fate: Fate, kinds: Mapping[str, int], reason: str | None = None
 ) -> FileVerdict:
     return FileVerdict(path, fate, tuple(sorted(kinds)), sum(kinds.values()), reason)
 
 
-def _write(content: Stream, target: Path) -> None:
+def _write(content: Stream, target: Path | None) -> None:
+    if target is None:
+        return
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("wb") as file:
         file.writelines(chunks(content))

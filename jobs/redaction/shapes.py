@@ -69,6 +69,7 @@ SHAPES = (
         "glpat- glrt- gldt-",
         r"gl(?:pat|rt|dt)-<[\w-]{20,}+(?:\.[0-9a-z]{2}\.[0-9a-z]{9})?>",
     ),
+    _shape("cabinet-token", "tcab_", r"tcab_<[0-9a-f]{16,}+>", unmistakable=True),
     _shape("xai-key", "xai-", r"xai-<[@]{32,}+>", wordy=True),
     _shape("groq-key", "gsk_", r"gsk_<[@]{32,}+>", wordy=True),
     _shape("hugging-face-token", "hf_", _HUGGING_FACE, length=37),

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from jobs.drawing.actions import DrawingError
 from jobs.hosts.errors import HostError
-from jobs.redaction.opening import open_scrubber
-from jobs.redaction.scrubber import Fate, Scrubber
+from jobs.redaction.scrubber import Fate, Scrubber, open_scrubber
 from jobs.references.environments import check_site_credentials, open_frames_bucket, open_site_host
 from jobs.references.selection import Reference
 from jobs.references.sheets import draw_frames, upload_frames

@@ -10,7 +10,7 @@ from dramatiq import Worker
 
 from jobs.actors import declare_actors
 from jobs.hosts.opening import open_hosts
-from jobs.redaction.opening import open_scrubber
+from jobs.redaction.scrubber import open_scrubber
 from jobs.runtime.attempts import Workshop
 from jobs.runtime.brokers import open_broker
 from jobs.runtime.outages import Outage

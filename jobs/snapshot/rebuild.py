@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from jobs.redaction.opening import open_scrubber
+from jobs.redaction.scrubber import open_scrubber
 from jobs.snapshot.writer import write_snapshot
 from models.cabinet import Cabinet
 from models.clock import now
