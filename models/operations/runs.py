@@ -13,7 +13,7 @@ from models.operations.aggregates import refresh_worklists
 from models.operations.audit import audit
 from models.operations.locks import lock_run, no_such_run
 from models.refusals import Conflict
-from models.rules.roles import Caller
+from models.rules.roles import Caller, may_report
 from models.stores.trees import StoredTree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.reviews import Review
@@ -28,14 +28,20 @@ class RunFiles:
 
     run_id: str
     access_key: str
+    reported_by: int | None
     tree: RunTree | None
 
 
 def report_run(db: Database, reported: object, *, by: Caller) -> str:
-    """Store a record privately, even if its case is unknown. The same record again is a no-op."""
+    """Store a record privately, even if its case is unknown.
+
+    The same record again, from the same account or an operator, changes nothing.
+    """
     record = parse_record(reported)
     with db.write() as session:
-        if not _insert_run(session, record):
+        if not _insert_run(session, record, by):
+            if not may_report(by, reported_by=session.get_one(Run, record.id).reported_by):
+                raise Conflict(f"Another account has already reported a run {record.id}.")
             if session.get_one(RunReport, record.id).digest != record.digest:
                 raise Conflict(f"Another record is already stored as run {record.id}.")
             return record.id
@@ -115,7 +121,7 @@ def find_build_files(db: Database, build_label: str) -> RunFiles | None:
 
 def _find_files(db: Database, which: bool) -> RunFiles | None:
     query = (
-        select(RunReport.run_id, RunReport.access_key, RunTree)
+        select(RunReport.run_id, RunReport.access_key, col(Run.reported_by), RunTree)
         .join(Run, col(Run.id) == RunReport.run_id)
         .outerjoin(RunTree, (col(RunTree.run_id) == Run.id) & col(Run.has_tree))
     )
@@ -124,7 +130,7 @@ def _find_files(db: Database, which: bool) -> RunFiles | None:
     return RunFiles(*row) if row else None
 
 
-def _insert_run(session: Session, record: RunRecord) -> bool:
+def _insert_run(session: Session, record: RunRecord, by: Caller) -> bool:
     run = Run(
         id=record.id,
         state=record.state,
@@ -140,6 +146,7 @@ def _insert_run(session: Session, record: RunRecord) -> bool:
         output_tokens=record.output_tokens,
         correct=record.correct,
         fuel=record.fuel,
+        reported_by=by.id,
     )
     session.exec(upsert(session, Model).values(id=run.model_id).on_conflict_do_nothing())
     insert = upsert(session, Run).on_conflict_do_nothing().returning(col(Run.id))

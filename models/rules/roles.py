@@ -28,6 +28,11 @@ def may_act(held: Role, needed: Role) -> bool:
     return held in (needed, Role.OPERATOR)
 
 
+def may_report(caller: Caller, *, reported_by: int | None) -> bool:
+    """Say whether the caller may report a stored run again, or upload its files."""
+    return caller.role is Role.OPERATOR or caller.id == reported_by
+
+
 def require_role(caller: Caller | None, role: Role) -> Caller:
     caller = require_caller(caller)
     if not may_act(caller.role, role):

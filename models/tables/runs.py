@@ -32,6 +32,7 @@ class Run(SQLModel, table=True):
             for key in ("finished_at", "score_key", "cost_key")
         ),
         sa.Index("run_by_variant", "variant_id", "model_id"),
+        sa.Index("run_by_reporter", "reported_by", "finished_at", "id"),
         partial_index("run_ready", "finished_at", "id", where="ready"),
         partial_index("run_dismissed", "finished_at", "id", where="dismissed"),
         partial_index("run_unfinished", "state", where="state <> 'COMPLETED'"),
@@ -56,6 +57,9 @@ class Run(SQLModel, table=True):
     output_tokens: int | None = column(sa.BigInteger, default=None)
     correct: bool | None = None
     fuel: int | None = column(sa.BigInteger, default=None)
+
+    # An account's id. Null where the audit log did not say, which leaves the run to operators.
+    reported_by: int | None = column(Serial, default=None)
 
     # Null until the run's variant is ingested.
     variant_id: int | None = column(Serial, default=None, foreign_key="variant.id")
