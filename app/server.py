@@ -20,6 +20,7 @@ from models.cabinet import Cabinet
 from models.configuration import check_server_settings
 from models.operations.ingest import ingest_catalog, is_catalog_empty
 from models.operations.snapshots import note_start
+from models.operations.strays import sweep_interrupted_uploads
 from models.refusals import Conflict
 from models.settings import Bind, Settings
 from resolvers.engine.api import Api
@@ -46,6 +47,7 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
             for problem in ingest_catalog(cabinet).problems:
                 log.warning("catalog_problem", problem=problem)
         note_start(cabinet)
+        sweep_interrupted_uploads(cabinet)
         if workers and not settings.redis_url:
             refresh = EmbeddedGallery(cabinet).refresh if cabinet.links.gallery else None
             embedded = Workers(cabinet, after_snapshot=refresh)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from models.access import ReadPolicy
 from models.database import Database
 from models.links import Links
 from models.migrations.upgrade import migrate
@@ -15,6 +16,7 @@ from models.stores.opening import open_artifact_bucket, open_public_bucket
 class Cabinet:
     settings: Settings
     links: Links
+    read_policy: ReadPolicy
     db: Database
     artifacts: Bucket
     public: Bucket
@@ -27,6 +29,7 @@ class Cabinet:
         return cls(
             settings=settings,
             links=Links.from_settings(settings),
+            read_policy=ReadPolicy(needs_account=settings.reads == "accounts"),
             db=db,
             artifacts=open_artifact_bucket(settings),
             public=open_public_bucket(settings),

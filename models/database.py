@@ -1,5 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import fcntl
+import hashlib
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -61,6 +63,13 @@ class Database:
         """The same as `read`, for a caller that closes it."""
         return self._reader.connect()
 
+    def try_lock(self, name: str) -> AbstractContextManager[bool]:
+        """Take a lock that ends with the block or with this process. False if another holds it."""
+        digest = hashlib.sha256(name.encode()).digest()[:8]
+        if self.is_sqlite:
+            return _try_file_lock(Path(f"{self.engine.url.database}.{digest.hex()}.lock"))
+        return _try_advisory_lock(self.engine, int.from_bytes(digest, "big", signed=True))
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -82,6 +91,32 @@ def is_postgres(session: Session) -> bool:
 def upsert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes an ON CONFLICT clause."""
     return postgresql.insert(table) if is_postgres(session) else sqlite.insert(table)
+
+
+@contextmanager
+def _try_file_lock(path: Path) -> Iterator[bool]:
+    with path.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            is_held = False
+        else:
+            is_held = True
+        try:
+            yield is_held
+        finally:
+            if is_held:
+                path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _try_advisory_lock(engine: sa.Engine, number: int) -> Iterator[bool]:
+    with engine.connect() as connection:
+        # It leaves the pool, so that it takes no request's place, and closing it ends the lock.
+        connection.detach()
+        is_held = connection.scalar(sa.select(sa.func.pg_try_advisory_lock(number)))
+        connection.commit()
+        yield bool(is_held)
 
 
 def _open_postgres(url: str) -> sa.Engine:

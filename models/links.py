@@ -23,7 +23,6 @@ class Links:
     builds_domain: str
     snapshot: str | None
     gallery: str | None
-    reads_need_account: bool
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -37,7 +36,6 @@ class Links:
             builds_domain=settings.builds_domain or f"localhost:{settings.artifacts_bind.port}",
             snapshot=f"{artifacts}/public/snapshot" if embedded else settings.snapshot_public_url,
             gallery=f"{artifacts}/public/gallery/" if embedded else None,
-            reads_need_account=settings.reads == "accounts",
         )
 
     def build(self, label: str) -> str:
@@ -47,10 +45,10 @@ class Links:
     def upload(self, run_id: str) -> str:
         return f"{self.artifacts}/runs/{run_id}/artifacts"
 
-    def artifact(self, run_id: str, access_key: str, path: str) -> str:
-        """A private file. Where reads need an account, the run's key stands in for a token."""
-        key = f"?key={access_key}" if self.reads_need_account else ""
-        return f"{self.artifacts}/runs/{run_id}/{quote(path)}{key}"
+    def artifact(self, run_id: str, path: str, key: str | None) -> str:
+        """A private file. `key` comes from `ReadPolicy.file_key`, and stands in for a token."""
+        query = f"?key={key}" if key else ""
+        return f"{self.artifacts}/runs/{run_id}/{quote(path)}{query}"
 
     def public(self, stored: str | None) -> str | None:
         """Resolve a stored source or build link. An outside host's URL is returned as it is."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from contextlib import closing
 
 import strawberry
 
@@ -22,9 +23,14 @@ class Subscription:
     async def publication_progress(
         self, info: Info, ids: list[strawberry.ID]
     ) -> AsyncGenerator[Publication, None]:
-        watch = PublicationWatch(info.context.db, [serial(each) for each in ids])
+        watch = PublicationWatch([serial(each) for each in ids])
+
+        def poll() -> list[int]:
+            with closing(info.context.afresh()) as context:
+                return context.read(watch.poll)
+
         while watch.pending:
-            for changed in await asyncio.to_thread(watch.poll):
+            for changed in await asyncio.to_thread(poll):
                 await asyncio.to_thread(info.context.afresh().check_may_read)
                 yield node(Publication, changed)
             await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

@@ -1,19 +1,19 @@
 """Who may read a run's private files."""
 
 import re
-import secrets
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
 from app.api.credentials import find_bearer
+from models.access import is_valid_file_key
 from models.addresses import is_beyond_dns
 from models.cabinet import Cabinet
 from models.operations.accounts import find_caller
 from models.operations.locks import no_such_run
 from models.operations.runs import RunFiles, find_run_files
-from models.refusals import Forbidden
-from models.rules.roles import Caller, require_caller
+from models.refusals import Forbidden, Unauthenticated
+from models.rules.roles import Caller
 
 
 def requested_host(request: Request) -> str:
@@ -29,18 +29,21 @@ def find_token_holder(cabinet: Cabinet, request: Request) -> Caller | None:
 def require_readable_run(cabinet: Cabinet, request: Request) -> RunFiles:
     run_id = request.path_params["run_id"]
     files = find_run_files(cabinet.db, run_id)
-    if not cabinet.links.reads_need_account:
+    key = request.query_params.get("key", "")
+    if not cabinet.read_policy.needs_account:
         _check_host(cabinet, request)
-    elif not (files and _has_key(request, files)):
-        require_caller(find_token_holder(cabinet, request))
+    elif not (files and is_valid_file_key(key, files.access_key)):
+        caller = find_token_holder(cabinet, request)
+        if key and caller is None:
+            raise Unauthenticated(
+                "This URL's key has expired or is wrong. Reload the page, or ask the API again."
+            )
+        reporter = cabinet.read_policy.only_reporter(caller)
+        if files and reporter not in (None, files.reported_by):
+            raise no_such_run(run_id)
     if files is None:
         raise no_such_run(run_id)
     return files
-
-
-def _has_key(request: Request, files: RunFiles) -> bool:
-    given = request.query_params.get("key", "")
-    return secrets.compare_digest(given.encode(), files.access_key.encode())
 
 
 def _check_host(cabinet: Cabinet, request: Request) -> None:

@@ -1,30 +1,27 @@
 """Takes a run's tree from its driver, as it arrives."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO, cast
 
 import anyio.from_thread
 import anyio.to_thread
-import structlog
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from app.artifacts.access import find_token_holder
 from models.cabinet import Cabinet
 from models.operations.locks import no_such_run
-from models.operations.runs import attach_tree, find_run_files
-from models.refusals import Refusal
-from models.rules.roles import Caller, require_role
-from models.stores.buckets import StoreError
+from models.operations.runs import find_run_files
+from models.operations.strays import upload_tree
+from models.refusals import Forbidden
+from models.rules.roles import Caller, may_report, require_role
 from models.stores.chunk_reader import ChunkReader
 from models.stores.tar_reader import BadArchive, check_upload_size
-from models.stores.trees import StoredTree, delete_tree, store_tree
 from models.vocabulary import Role
 
 UPLOADS_AT_ONCE = 16
 SILENCE_SECONDS = 120
-
-log = structlog.get_logger()
 
 
 class Uploads:
@@ -37,9 +34,8 @@ class Uploads:
         run_id = request.path_params["run_id"]
         caller = await anyio.to_thread.run_sync(self._admit, request, run_id)
         body = cast(BinaryIO, ChunkReader(_blocking_chunks(request)))
-        stored = await anyio.to_thread.run_sync(
-            self._store, run_id, body, caller, limiter=self._threads
-        )
+        upload = partial(upload_tree, self._cabinet, run_id, body, by=caller)
+        stored = await anyio.to_thread.run_sync(upload, limiter=self._threads)
         summary = {
             "digest": stored.digest,
             "fileCount": stored.file_count,
@@ -51,28 +47,15 @@ class Uploads:
     def _admit(self, request: Request, run_id: str) -> Caller:
         """All that can be refused before the body is read."""
         caller = require_role(find_token_holder(self._cabinet, request), Role.DRIVER)
-        if find_run_files(self._cabinet.db, run_id) is None:
+        files = find_run_files(self._cabinet.db, run_id)
+        if files is None:
             raise no_such_run(run_id)
+        if not may_report(caller, reported_by=files.reported_by):
+            raise Forbidden(
+                f"Another account reported run {run_id}. Upload with its token, or an operator's."
+            )
         check_upload_size(int(request.headers.get("content-length", 0)))
         return caller
-
-    def _store(self, run_id: str, body: BinaryIO, caller: Caller) -> StoredTree:
-        stored = store_tree(self._cabinet.artifacts, body)
-        try:
-            unused = attach_tree(self._cabinet.db, run_id, stored, by=caller)
-        except Refusal:
-            # After any other error the commit may have landed, so the tree has to stay.
-            self._discard(stored.key)
-            raise
-        if unused:
-            self._discard(unused)
-        return stored
-
-    def _discard(self, key: str) -> None:
-        try:
-            delete_tree(self._cabinet.artifacts, key)
-        except StoreError as error:
-            log.warning("unused tree left in the store", key=key, cause=str(error))
 
 
 def _blocking_chunks(request: Request) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
@@ -70,10 +71,18 @@ def report_run(db: Database, reported: object, *, by: Caller) -> str:
     return record.id
 
 
-def attach_tree(db: Database, run_id: str, stored: StoredTree, *, by: Caller) -> str | None:
+def attach_tree(
+    db: Database,
+    run_id: str,
+    stored: StoredTree,
+    *,
+    by: Caller,
+    on_attach: Callable[[Session, str | None], None] | None = None,
+) -> str | None:
     """Make `stored` the run's tree. Return the key of the tree that is now unused, if any.
 
-    After a refusal `stored` is unused too.
+    After a refusal `stored` is unused too. `on_attach` is called in the transaction that switches
+    trees, with the key of the one that is replaced.
     """
     record = find_record(db, run_id)
     tree = RunTree(
@@ -93,6 +102,8 @@ def attach_tree(db: Database, run_id: str, stored: StoredTree, *, by: Caller) ->
             _check_replaceable(session, run)
         elif unused:
             return stored.key
+        if on_attach:
+            on_attach(session, unused)
         tree.media = tuple(list_media(record, stored.paths, run.test_type))
         session.merge(tree)
         run.has_tree, run.has_build = True, tree.build_root is not None

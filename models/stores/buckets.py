@@ -54,6 +54,12 @@ class Bucket(Protocol):
         self, key: str, path: Path, *, content_type: str, cache_control: str | None = None
     ) -> None: ...
 
+    def put_stream(self, key: str, file: BinaryIO, *, content_type: str) -> None:
+        """Write an open, seekable file from its start. It may be closed afterwards."""
+
+    def discard_unfinished(self, key: str) -> None:
+        """Remove what a killed process left of its write to `key`, which nobody is writing now."""
+
     def read(self, key: str) -> bytes:
         """Raises MissingObject."""
 

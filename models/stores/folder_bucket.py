@@ -1,12 +1,12 @@
 """A bucket that is a folder, shared safely by any number of processes on one machine."""
 
 import errno
+import fcntl
 import os
 import shutil
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -24,7 +24,6 @@ from models.stores.buckets import (
 )
 
 SCRATCH = ".partial"
-ABANDONED_AFTER_SECONDS = 3600
 ABSENT = {errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG}
 
 
@@ -38,7 +37,7 @@ class FolderBucket:
     def __init__(self, root: Path, *, scratch: Path | None = None) -> None:
         self.root = root
         self._scratch = scratch or root / SCRATCH
-        self._next_sweep = 0.0
+        self._has_swept = False
 
     def put(
         self, key: str, data: bytes, *, content_type: str, cache_control: str | None = None
@@ -51,6 +50,19 @@ class FolderBucket:
     ) -> None:
         with self._staged(key, lambda staged: shutil.copyfile(path, staged)) as staged:
             self._move(staged, key)
+
+    def put_stream(self, key: str, file: BinaryIO, *, content_type: str) -> None:
+        def write(staged: Path) -> None:
+            file.seek(0)
+            with staged.open("wb") as target:
+                shutil.copyfileobj(file, target, CHUNK_BYTES)
+
+        with self._staged(key, write) as staged:
+            self._move(staged, key)
+
+    def discard_unfinished(self, key: str) -> None:
+        with self._explaining("clear the unfinished writes of", key):
+            self._sweep()
 
     def read(self, key: str) -> bytes:
         with self._reading(key) as path:
@@ -148,27 +160,29 @@ class FolderBucket:
         check_key(key)
         if not _is_visible(key):
             raise StoreError(f"Keys under {SCRATCH}/ are reserved.")
-        with self._explaining("write", key):
+        with self._explaining("write", key), ExitStack() as stack:
             self._scratch.mkdir(parents=True, exist_ok=True)
-            self._sweep()
+            if not self._has_swept:
+                self._sweep()
             staged = self._scratch / uuid.uuid4().hex
-            try:
-                write(staged)
-                sync_path(staged)
-                yield staged
-            finally:
-                staged.unlink(missing_ok=True)
+            # Keeps a sweep from finding the new file before it is locked.
+            with locked_folder(self._scratch, fcntl.LOCK_SH):
+                fcntl.flock(stack.enter_context(staged.open("xb")), fcntl.LOCK_EX)
+            stack.callback(staged.unlink, missing_ok=True)
+            write(staged)
+            sync_path(staged)
+            yield staged
 
     def _sweep(self) -> None:
-        """Delete what killed writers left behind."""
-        now = time.time()
-        if now < self._next_sweep:
-            return
-        self._next_sweep = now + ABANDONED_AFTER_SECONDS
-        for path in self._scratch.iterdir():
-            with suppress(FileNotFoundError):
-                if now - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                    path.unlink()
+        """Delete what killed writers left behind. A live writer holds a lock on its file."""
+        self._has_swept = True
+        paths = []
+        with suppress(FileNotFoundError), locked_folder(self._scratch):
+            paths = list(self._scratch.iterdir())
+        for path in paths:
+            with suppress(BlockingIOError, FileNotFoundError), path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                path.unlink()
 
     def _move(self, staged: Path, key: str) -> None:
         target = self.root / key

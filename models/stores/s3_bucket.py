@@ -25,6 +25,8 @@ from models.stores.buckets import (
 
 DELETE_BATCH = 1000
 TRANSFER = TransferConfig(max_concurrency=4, preferred_transfer_client="classic")
+# The parts of a file that has no name wait in memory.
+TRANSFER.max_in_memory_upload_chunks = 4
 CLIENT = Config(
     # R2 does not take the checksum trailer that boto3 sends by default.
     request_checksum_calculation="when_required",
@@ -83,6 +85,23 @@ class S3Bucket:
         headers = _headers(content_type, cache_control)
         with self._explaining("write", key):
             self._client.upload_file(str(path), self.name, key, headers, Config=TRANSFER)
+
+    def put_stream(self, key: str, file: BinaryIO, *, content_type: str) -> None:
+        check_key(key)
+        headers = _headers(content_type, None)
+        with self._explaining("write", key):
+            file.seek(0)
+            self._client.upload_fileobj(file, self.name, key, headers, Config=TRANSFER)
+
+    def discard_unfinished(self, key: str) -> None:
+        pages = self._client.get_paginator("list_multipart_uploads")
+        with self._explaining("abort the multipart uploads of", key):
+            for page in pages.paginate(Bucket=self.name, Prefix=key):
+                for upload in page.get("Uploads", []):
+                    if upload["Key"] == key:
+                        self._client.abort_multipart_upload(
+                            Bucket=self.name, Key=key, UploadId=upload["UploadId"]
+                        )
 
     def read(self, key: str) -> bytes:
         return self._read_versioned(key)[0]

@@ -9,11 +9,10 @@ import os
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, BinaryIO, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 import orjson
 from cachetools import LRUCache, cached
@@ -40,8 +39,13 @@ class StoredTree:
     dropped: tuple[Dropped, ...]
 
 
-def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
-    """Store the plain or gzip tar that `source` yields. A refused one leaves nothing behind."""
+def store_tree(
+    bucket: Bucket, source: BinaryIO, *, before_storing: Callable[[str], None] | None = None
+) -> StoredTree:
+    """Store the plain or gzip tar that `source` yields. A refused one leaves nothing behind.
+
+    `before_storing` is given the tree's key before the first byte goes to the bucket.
+    """
     key = TREES_PREFIX + uuid.uuid4().hex
     pack_key, manifest_key = tree_objects(key)
     with _spool() as pack:
@@ -50,8 +54,10 @@ def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
         pack.flush()
         files = packer.files
         manifest = orjson.dumps({"files": files}, default=tuple)
+        if before_storing:
+            before_storing(key)
         try:
-            bucket.put_file(pack_key, Path(pack.name), content_type="application/octet-stream")
+            bucket.put_stream(pack_key, pack, content_type="application/octet-stream")
             bucket.put(manifest_key, manifest, content_type="application/json")
         except StoreError:
             with suppress(StoreError):
@@ -63,9 +69,10 @@ def store_tree(bucket: Bucket, source: BinaryIO) -> StoredTree:
 
 
 @contextmanager
-def _spool() -> Iterator[IO[bytes]]:
+def _spool() -> Iterator[BinaryIO]:
     try:
-        with tempfile.NamedTemporaryFile(prefix="tcab-upload-") as file:
+        # Nameless, so that a process that is killed leaves no unscrubbed tree behind.
+        with tempfile.TemporaryFile() as file:
             yield file
     except OSError as error:
         raise StoreError(

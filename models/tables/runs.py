@@ -93,7 +93,7 @@ class Run(SQLModel, table=True):
 
 
 class RunReport(SQLModel, table=True):
-    """The record as reported, and the two unguessable names under which its files are served."""
+    """The record as reported, its build's unguessable name, and the secret that signs its URLs."""
 
     __tablename__ = "run_report"
 

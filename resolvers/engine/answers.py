@@ -2,13 +2,18 @@
 
 The database itself says whether that is so, after the request arrived. So no writer has to announce
 a change, and a client reads its own write from any process. The viewer is one of a plan's bound
-values wherever the answer depends on it, so no answer crosses viewers.
+values wherever the answer depends on it, and a restriction to some runs is part of an answer's key,
+so no answer crosses viewers. An answer may hold file keys, so it is kept only while they are new.
 """
 
 from collections.abc import Awaitable, Hashable, Sequence
 from typing import Any, Protocol
 
+import sqlalchemy as sa
+
+from models.access import file_key_expiry
 from resolvers.engine.planner import Plan
+from resolvers.engine.visibility import restrict_sql
 
 _ENTRY_OVERHEAD_BYTES = 500
 
@@ -28,20 +33,27 @@ class Reader(Protocol):
 
 
 class Answers:
-    def __init__(self, reader: Reader, *, most_bytes: int) -> None:
+    def __init__(self, reader: Reader, dialect: sa.Dialect, *, most_bytes: int) -> None:
+        self._dialect = dialect
         self._reader = reader
         self._most_bytes = most_bytes
         self._begin(None)
 
-    async def get(self, plan: Plan, values: list[Any]) -> bytes:
+    async def read(self, plan: Plan, values: list[Any], reporter: int | None) -> bytes:
+        """Ask the database, and keep nothing. `reporter` is as in `restrict_sql`."""
+        sql = restrict_sql(plan.statement.sql, reporter, self._dialect)
+        return plan.finish(await self._reader.fetch(sql, values))
+
+    async def get(self, plan: Plan, values: list[Any], reporter: int | None) -> bytes:
         if not self._most_bytes:
-            return plan.finish(await self._reader.fetch(plan.statement.sql, values))
-        key = (plan.number, *values)
+            return await self.read(plan, values, reporter)
+        key = (plan.number, reporter, file_key_expiry(), *values)
         if key in self._kept:
             state = await self._reader.state()
             if state == self._state and (answer := self._kept.get(key)):
                 return answer
-        text, state = await self._reader.fetch_with_state(plan.statement.sql, values)
+        sql = restrict_sql(plan.statement.sql, reporter, self._dialect)
+        text, state = await self._reader.fetch_with_state(sql, values)
         answer = plan.finish(text)
         self._keep(key, answer, state)
         return answer

@@ -14,7 +14,7 @@ from models import limits
 from models.cabinet import Cabinet
 from models.database import POSTGRES_ARGUMENTS
 from models.refusals import Refusal, Relayed
-from models.rules.roles import require_caller, require_role
+from models.rules.roles import require_role
 from resolvers.engine.answers import Answers, Reader
 from resolvers.engine.batches import Batcher
 from resolvers.engine.completion import Unplannable
@@ -47,7 +47,7 @@ class Api:
             SqliteReader(db) if db.is_sqlite else PostgresReader(db.engine, POSTGRES_ARGUMENTS)
         )
         most_bytes = cabinet.settings.response_cache_mb * limits.MIB
-        self._answers = Answers(self._reader, most_bytes=most_bytes)
+        self._answers = Answers(self._reader, db.engine.dialect, most_bytes=most_bytes)
         self._viewers = Viewers(self._reader, db.engine.dialect)
         self._batchers: dict[BatchedMutation, Batcher[object, object]] = {}
 
@@ -110,13 +110,12 @@ class Api:
         self._reader.close()
 
     async def _read(self, plan: Plan, prepared: Prepared, token: str | None) -> bytes:
-        guarded = self._cabinet.links.reads_need_account
-        viewer = await self._viewers.find(token) if guarded or plan.statement.needs_viewer else None
-        if guarded:
-            require_caller(viewer)
-        return await self._answers.get(
-            plan, plan.statement.bind(Bindings(prepared.variables, viewer))
-        )
+        policy = self._cabinet.read_policy
+        needs_viewer = policy.needs_account or plan.statement.needs_viewer
+        viewer = await self._viewers.find(token) if needs_viewer else None
+        reporter = policy.only_reporter(viewer)
+        values = plan.statement.bind(Bindings(prepared.variables, viewer))
+        return await self._answers.get(plan, values, reporter)
 
     async def _write(
         self, how: WritePlan, prepared: Prepared, variables: dict[str, Any], token: str | None
@@ -132,12 +131,13 @@ class Api:
         values = plan.statement.bind(
             Bindings({**prepared.variables, ROW_KEY: write.result.key}, viewer)
         )
+        reporter = self._cabinet.read_policy.only_reporter(viewer)
         if mutation not in self._batchers:
             call = partial(self._in_thread, mutation.operation, self._cabinet.db)
             self._batchers[mutation] = Batcher(call)
         await self._batchers[mutation].submit(write.item, write.key)
         try:
-            row = plan.finish(await self._reader.fetch(plan.statement.sql, values))
+            row = await self._answers.read(plan, values, reporter)
         except Exception as exception:
             return _response(None, [explain_exception(exception)], [key])
         return b'{"data":{"%b":%b}}' % (key.encode(), row)

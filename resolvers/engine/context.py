@@ -12,10 +12,11 @@ from sqlmodel import Session
 from models import limits
 from models.cabinet import Cabinet
 from models.operations.accounts import find_caller
-from models.rules.roles import Caller, require_caller, require_role
+from models.rules.roles import Caller, require_role
 from models.vocabulary import Role
 from resolvers.engine.errors import AnswerTooLarge
 from resolvers.engine.timed_view import TimedView
+from resolvers.engine.visibility import restrict_sql
 
 if TYPE_CHECKING:
     from resolvers.engine.operations import Operations, Prepared
@@ -45,8 +46,11 @@ class Context:
         return self._viewer[0]
 
     def check_may_read(self) -> None:
-        if self.cabinet.links.reads_need_account:
-            require_caller(self.find_viewer())
+        self._only_reporter()
+
+    def _only_reporter(self) -> int | None:
+        policy = self.cabinet.read_policy
+        return policy.only_reporter(self.find_viewer() if policy.needs_account else None)
 
     def afresh(self) -> "Context":
         """For one event of a socket, which may outlive its token and is to show the present."""
@@ -72,7 +76,7 @@ class Context:
     def reading(self) -> AbstractContextManager[sa.Connection]:
         self.check_limits()
         if self._view is None:
-            self._view = TimedView(self.db)
+            self._view = TimedView(self.db, self._only_reporter())
         return self._view.reading()
 
     def read(self, find: Callable[..., T], *arguments: object) -> T:
@@ -83,6 +87,7 @@ class Context:
     def fetch_raw(self, sql: str, values: list[Any]) -> bytes:
         """Run a compiled plan."""
         with self.reading() as connection:
+            sql = restrict_sql(sql, self._only_reporter(), connection.dialect)
             driver: Any = connection.connection.driver_connection
             cursor = driver.cursor() if self.db.is_sqlite else psycopg.RawCursor(driver)
             try:

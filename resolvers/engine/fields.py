@@ -8,8 +8,8 @@ from typing import Any, Generic, get_args
 import strawberry
 from strawberry.types.field import StrawberryField
 
+from models.cabinet import Cabinet
 from models.database import Database
-from models.links import Links
 from models.vocabulary import Role
 from resolvers.engine.nodes import COST, Node, resolve_reading
 from resolvers.engine.readings import Reading, Row, T, Value
@@ -17,20 +17,26 @@ from resolvers.engine.readings import Reading, Row, T, Value
 DECLARATION = "declaration"
 BATCHED = "batched"
 
-_SUPPLIED = frozenset({"viewer", "links"})
+_SUPPLIED = frozenset({"viewer", "links", "read_policy"})
 
 
 @dataclass(frozen=True)
 class Declaration:
-    """`supplied` names the parameters, `viewer` or `links`, that the server fills in."""
+    """`supplied` names the parameters that the server fills in: `viewer`, or a cabinet's part."""
 
     read: Callable[..., Reading[Any]]
     supplied: frozenset[str] = frozenset()
 
     def __call__(
-        self, parent: Any, arguments: Mapping[str, Any], links: Links, viewer: Callable[[], object]
+        self,
+        parent: Any,
+        arguments: Mapping[str, Any],
+        cabinet: Cabinet,
+        viewer: Callable[[], object],
     ) -> Reading[Any]:
-        extra = {name: links if name == "links" else viewer() for name in self.supplied}
+        extra = {
+            name: viewer() if name == "viewer" else getattr(cabinet, name) for name in self.supplied
+        }
         return self.read(parent, **arguments, **extra)
 
 
@@ -113,7 +119,7 @@ def _declared(declaration: Declaration, description: str, cost: int) -> Any:
         return resolve_reading(
             root,
             info,
-            lambda parent: declaration(parent, given, context.cabinet.links, context.find_viewer),
+            lambda parent: declaration(parent, given, context.cabinet, context.find_viewer),
         )
 
     return _field(resolve, declaration.read, description, {DECLARATION: declaration, COST: cost})

@@ -111,9 +111,7 @@ class Operations:
 
     def _plan(self, selections: tuple[Selection, ...], of: Rows[Any] | None = None) -> Plan | None:
         try:
-            return Planner(self._cabinet.db.engine.dialect, self._cabinet.links).plan(
-                selections, of
-            )
+            return Planner(self._cabinet).plan(selections, of)
         except (Unplannable, Refusal):
             # The executor meets the refusal again, and reports it at the right path.
             return None

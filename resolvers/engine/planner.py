@@ -14,7 +14,7 @@ import orjson
 import sqlalchemy as sa
 
 from models import limits
-from models.links import Links
+from models.cabinet import Cabinet
 from resolvers.engine.completion import Convert, Unplannable, completer, decoder
 from resolvers.engine.errors import AnswerTooLarge
 from resolvers.engine.readings import Computed, Expression, Late, Reading, Rows, Value, Within
@@ -54,10 +54,10 @@ class Plan:
 class Planner:
     """Makes one plan."""
 
-    def __init__(self, dialect: sa.Dialect, links: Links) -> None:
-        self._dialect = dialect
-        self._spelling = SPELLINGS[dialect.name]
-        self._links = links
+    def __init__(self, cabinet: Cabinet) -> None:
+        self._cabinet = cabinet
+        self._dialect = cabinet.db.engine.dialect
+        self._spelling = SPELLINGS[self._dialect.name]
         self._fillers: list[Filler] = []
 
     def plan(self, selections: Sequence[Selection], of: Rows[Any] | None = None) -> Plan:
@@ -83,7 +83,7 @@ class Planner:
             return [f'"{selection.parent_type}"']
         if selection.declaration is None:
             raise Unplannable
-        reading = selection.declaration(parent, selection.arguments, self._links, lambda: _VIEWER)
+        reading = selection.declaration(parent, selection.arguments, self._cabinet, lambda: _VIEWER)
         return self._reading(reading, selection, depth)
 
     def _reading(self, reading: Reading[Any], selection: Selection, depth: int) -> list[Part]:

@@ -10,14 +10,16 @@ import sqlalchemy as sa
 
 from models import limits
 from models.database import Database
+from resolvers.engine.visibility import restrict_connection
 
 
 class TimedView:
     """One view of the database, which raises TimeoutError from `QUERY_SECONDS` after it opened."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, reporter: int | None) -> None:
         self.is_overdue = False
         self._connection = db.connect_reader()
+        restrict_connection(self._connection, reporter)
         driver: Any = self._connection.connection.driver_connection
         self._interrupt = driver.interrupt if db.is_sqlite else driver.cancel_safe
         self._alarm = threading.Timer(limits.QUERY_SECONDS, self._expire)

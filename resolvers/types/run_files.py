@@ -7,6 +7,7 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
+from models.access import ReadPolicy
 from models.formats.media import Media as StoredMedia
 from models.links import Links
 from models.operations.events import read_event_page
@@ -30,7 +31,9 @@ class Media:
     name: str = plain("Its logical file name, such as `regenerated-2.png`.")
     kind: str = plain("`image`, `video`, `audio`, `model` or `data`.")
     label: str = plain("For people.")
-    url: str = plain("Where the artifact service serves it, unscrubbed.")
+    url: str = plain(
+        "Where the artifact service serves it, unscrubbed. A `?key=` lasts 12 to 18 hours."
+    )
     proof_id: str | None = plain("The proof that it is, if any.")
     verdict_id: str | None = plain("The checklist point that it was recorded for, if any.")
     index: int | None = plain("Its frame index, or its place in a list.")
@@ -56,17 +59,19 @@ class Artifacts(Stored):
     def dropped(tree: Row) -> Reading[list[DroppedEntry]]:
         return Computed(list, [tree.dropped])
 
-    @reads("The whole directory as a gzipped tar.")
-    def archive_url(tree: Row, links: Links) -> Reading[str]:
-        return Computed(
-            lambda run_id, key: links.artifact(run_id, key, "archive.tar.gz"), _access(tree)
-        )
+    @reads("The whole directory as a gzipped tar. A `?key=` in the URL lasts 12 to 18 hours.")
+    def archive_url(tree: Row, links: Links, read_policy: ReadPolicy) -> Reading[str]:
+        def locate(run_id: str, access_key: str) -> str:
+            return links.artifact(run_id, "archive.tar.gz", read_policy.file_key(access_key))
+
+        return Computed(locate, _access(tree))
 
     @reads("What pages show of it.", cost=10)
-    def media(tree: Row, links: Links) -> Reading[list[Media]]:
-        def locate(run_id: str, key: str, media: list[StoredMedia]) -> list[dict[str, Any]]:
+    def media(tree: Row, links: Links, read_policy: ReadPolicy) -> Reading[list[Media]]:
+        def locate(run_id: str, access_key: str, media: list[StoredMedia]) -> list[dict[str, Any]]:
+            key = read_policy.file_key(access_key)
             return [
-                {**vars(each), "url": links.artifact(run_id, key, f"{each.group}/{each.name}")}
+                {**vars(each), "url": links.artifact(run_id, f"{each.group}/{each.name}", key)}
                 for each in media
             ]
 

@@ -47,7 +47,10 @@ class Service(httpx.Client):
         return self.links.build(self.staff.row(RunReport, run_id).build_label)
 
     def file_url(self, run_id, path):
-        return self.links.artifact(run_id, find_run_files(self.staff.db, run_id).access_key, path)
+        access_key = find_run_files(self.staff.db, run_id).access_key
+        return self.links.artifact(
+            run_id, path, self.staff.cabinet.read_policy.file_key(access_key)
+        )
 
 
 @pytest.fixture(scope="package")

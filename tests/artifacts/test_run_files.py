@@ -1,8 +1,12 @@
 import io
 import os
+import re
 import tarfile
+from datetime import datetime, timedelta
 
 import pytest
+
+from models.tables.runs import RunReport
 
 FILES = {
     "events.jsonl": b'{"type": "start"}\n',
@@ -110,3 +114,37 @@ def test_closed_reads_need_a_token_or_the_runs_own_key(service, staff, run_id):
         for query in ("", "key=", "key=é", key_of_another):
             assert service.get(f"{url}?{query}").status_code == 401
     assert service.get("/runs/unreported/raw.jsonl").status_code == 401
+
+
+@pytest.mark.parametrize("more_settings", [{"reads": "accounts"}])
+@pytest.mark.parametrize("made_at", ["00:00:00", "05:59:59"])
+@pytest.mark.parametrize(("hours", "status"), [(12, 200), (18, 401)])
+def test_a_key_lasts_12_to_18_hours(service, run_id, monkeypatch, made_at, hours, status):
+    start = datetime.fromisoformat(f"2026-07-01T{made_at}Z")
+    monkeypatch.setattr("models.access.now", lambda: start)
+    url = service.file_url(run_id, "raw.jsonl")
+
+    monkeypatch.setattr("models.access.now", lambda: start + timedelta(hours=hours))
+
+    assert service.get(url).status_code == status
+
+
+@pytest.mark.parametrize("more_settings", [{"reads": "accounts"}])
+def test_a_key_cannot_be_prolonged_or_used_as_a_token(service, staff, run_id):
+    url, _, key = service.file_url(run_id, "raw.jsonl").partition("?key=")
+    prolonged = f"tcab_f{key[6:]}"
+    signing_secret = staff.row(RunReport, run_id).access_key
+
+    assert re.fullmatch("tcab_[0-9a-f]{40,}", key)
+    assert "expired or is wrong" in service.get(url, params={"key": prolonged}).text
+    assert service.get(url, params={"key": signing_secret}).status_code == 401
+    assert service.get(url, headers={"Authorization": f"Bearer {key}"}).status_code == 401
+
+
+@pytest.mark.parametrize("more_settings", [{"reads": "accounts"}])
+@pytest.mark.parametrize("path", ["raw.jsonl", "events.jsonl", "archive.tar.gz", "proof/title.svg"])
+def test_a_driver_reads_only_the_files_of_its_own_runs(service, run_id, path):
+    def status(name):
+        return service.get(f"/runs/{run_id}/{path}", headers=service.bearer(name)).status_code
+
+    assert [status(name) for name in ("driver", "driver-2", "operator")] == [200, 404, 200]

@@ -135,3 +135,16 @@ def test_a_failing_store_gives_an_id_and_no_internals(service, staff, settings):
     assert answer.status_code == 503
     assert error["extensions"]["id"] in error["message"]
     assert str(settings.artifacts_dir) not in answer.text
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "served"),
+    [("driver", 201, "later"), ("operator", 201, "later"), ("driver-2", 403, "earlier")],
+)
+def test_only_its_reporter_or_an_operator_uploads_to_a_run(service, staff, name, status, served):
+    run_id = staff.report(files={INDEX: "earlier"})
+    url, archive = service.links.upload(run_id), make_tar({INDEX: "later"})
+
+    answer = service.post(url, content=archive, headers=service.bearer(name))
+
+    assert (answer.status_code, service.get(service.build_url(run_id)).text) == (status, served)

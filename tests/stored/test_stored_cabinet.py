@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from jobs.backup.restoring import restore_backup
 from jobs.backup.tables import copy_tables, reflect_tables
+from jobs.backup.writing import write_backup
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.reader import Snapshot
 from jobs.snapshot.verify import verify_snapshot
@@ -18,11 +20,15 @@ from models.cabinet import Cabinet
 from models.database import Database
 from models.formats.records import parse_record
 from models.migrations.upgrade import find_migration, migrate
+from models.settings import Settings
 from models.stores.trees import Tree, store_tree
+from models.tables.accounts import Account
 from models.tables.runs import Run, RunReport, RunTree
+from models.vocabulary import Role
 from tests.support.reading import read_stored
 from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
+from tests.support.staff import Staff
 from tests.support.workers import drain
 
 FIXTURE = Path(__file__).with_name("cabinet")
@@ -35,6 +41,12 @@ def old_file(tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.sqlite3")) as database:
         database.executescript((FIXTURE / "database.sql").read_text(encoding="utf-8"))
     return tmp_path / "old.sqlite3"
+
+
+@pytest.fixture
+def old_keys(old_file):
+    with closing(sqlite3.connect(old_file)) as old:
+        return {key for (key,) in old.execute("SELECT access_key FROM run_report")}
 
 
 @pytest.fixture
@@ -96,6 +108,32 @@ def test_every_row_record_and_tree_reads_back(staff, old_file):
     # The same files must still give the same digest, or a reviewed run would refuse them.
     again = store_tree(staff.cabinet.artifacts, io.BytesIO(make_tar(GAME_FILES)))
     assert again.digest == staff.row(RunTree, "queued").digest
+
+
+def test_runs_get_their_reporter_and_lose_the_keys_that_were_handed_out(old_keys, staff):
+    [driver] = [account for account in staff.rows(Account) if account.role is Role.DRIVER]
+
+    keys = {report.access_key for report in staff.rows(RunReport)}
+
+    assert {run.reported_by for run in staff.rows(Run)} == {driver.id}
+    assert (len(keys), keys & old_keys) == (len(PUBLISHED | PRIVATE), set())
+    assert {len(key) for key in keys} == {32}
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_backup_from_before_the_upgrade_restores(settings, tmp_path):
+    shutil.copytree(FIXTURE, settings.data_dir)
+    with closing(Database(settings.database_url)) as released:
+        migrate(released, "0002")
+    target = Settings(data_dir=tmp_path / "target")
+
+    about = write_backup(settings, tmp_path / "backup")
+    restore_backup(target, tmp_path / "backup")
+
+    with closing(Cabinet.open(target)) as restored:
+        runs = Staff(restored).rows(Run)
+    assert about.migration == "0002"
+    assert {run.id for run in runs if run.reported_by} == PUBLISHED | PRIVATE
 
 
 def stored_tables(old):

@@ -1,5 +1,6 @@
 """One contract, for the folder and for S3."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -137,10 +138,11 @@ def test_a_killed_writers_file_is_hidden_and_later_swept(tmp_path):
     old, fresh = tmp_path / ".partial/old", tmp_path / ".partial/fresh"
     old.touch()
     fresh.touch()
-    os.utime(old, (0, 0))
     bucket = FolderBucket(tmp_path)
 
-    bucket.put("key", b"", **TEXT)
+    with fresh.open("wb") as being_written:
+        fcntl.flock(being_written, fcntl.LOCK_EX)
+        bucket.put("key", b"", **TEXT)
 
     assert keys(bucket) == ["key"]
     assert not bucket.exists(".partial/fresh")

@@ -1,4 +1,4 @@
-"""Record which account reported each run. The audit log knows that of the runs already stored."""
+"""Record which account reported each run, as the audit log tells, and renew its access key."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,3 +16,10 @@ def upgrade() -> None:
         " WHERE run_id = run.id AND action = 'RUN_REPORTED' ORDER BY id LIMIT 1)"
     )
     op.create_index("run_by_reporter", "run", ["reported_by", "finished_at", "id"])
+
+    # The key now signs expiring URLs. Earlier URLs held the key itself, so their holders could too.
+    if op.get_bind().dialect.name == "sqlite":
+        random_hex = "lower(hex(randomblob(16)))"
+    else:
+        random_hex = "replace(gen_random_uuid()::text, '-', '')"
+    op.execute(f"UPDATE run_report SET access_key = {random_hex}")
