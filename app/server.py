@@ -18,6 +18,7 @@ from jobs.runtime.workers import Workers
 from models import limits
 from models.cabinet import Cabinet
 from models.configuration import check_server_settings
+from models.operations.aggregates import recompute_outdated
 from models.operations.ingest import ingest_catalog, is_catalog_empty
 from models.operations.snapshots import note_start
 from models.operations.strays import sweep_interrupted_uploads
@@ -42,6 +43,7 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         }
         cabinet = Cabinet.open(settings.model_copy(update=bound))
         stack.callback(cabinet.close)
+        recompute_outdated(cabinet.db)
         # In a deployment a pod's checkout may be stale, so only `tcab ingest` changes the catalog.
         if not settings.redis_url or is_catalog_empty(cabinet):
             for problem in ingest_catalog(cabinet).problems:

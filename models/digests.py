@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 
 def sha256(data: bytes) -> str:
@@ -22,3 +24,9 @@ def listing_sha256(digests: Mapping[str, str]) -> str:
 def fingerprint(text: str, length: int) -> str:
     """The first digits of the text's digest."""
     return sha256(text.encode())[:length]
+
+
+@cache
+def source_digest(*modules: ModuleType) -> str:
+    """Return a short digest that changes whenever the code of one of the modules does."""
+    return sha256(b"".join(Path(str(module.__file__)).read_bytes() for module in modules))[:16]

@@ -1,7 +1,7 @@
 """Makes the public documents of runs, cases and models. All their text is scrubbed here."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from jobs.redaction.scrubber import MARKER, Scrubber
@@ -11,7 +11,6 @@ from models.formats import snapshot as public
 from models.formats.snapshot_layout import encode, narrowed
 from models.links import Links, reference_frames_prefix
 from models.operations.snapshot_view import CaseView, RunView, VariantView
-from models.rules.boards import Standing
 from models.rules.publishing import STATISTIC_ONLY
 from models.tables.catalog import BoardEntry, ReferenceSheet
 from models.tables.reviews import Review
@@ -125,8 +124,7 @@ class Author:
         )
 
     def _row(self, entry: BoardEntry) -> public.BoardRow:
-        figures = {field.name: getattr(entry, field.name) for field in fields(Standing)}
-        return public.BoardRow(**figures, model_id=self._name(entry.model_id), rank=entry.rank)
+        return narrowed(entry, public.BoardRow, model_id=self._name(entry.model_id))
 
     def _name(self, name: str) -> str:
         """Two names that differ only in a key stay two names."""

@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_camel
 
 from jobs.snapshot.reader import BrokenSnapshot, Snapshot
 from models.formats import snapshot as public
-from models.formats.records import parse_record
+from models.formats.records import RunRecord, parse_record
 from models.formats.snapshot_layout import INDEX_KEY, narrowed, snapshot_id
 from models.refusals import Refusal
 from models.rules import boards, scoring
@@ -125,7 +125,8 @@ class _Verifier:
         self._compare(key, "rating", run.rating, rating)
         self._compare(key, "reviewCount", run.review_count, len({r.reviewer for r in run.reviews}))
         self._compare(key, "subject.testType", subject.test_type, case.test_type)
-        result = self._check_record(key, run)._replace(exact_score=score, rating=rating)
+        known = vars(self._check_record(key, run)) | {"exact_score": score, "rating": rating}
+        result = boards.Result._make(known[name] for name in boards.Result._fields)
         self._results[board][subject.model_id].append(result)
 
     def _grade(self, key: str, rubric: Rubric, review: public.PublishedReview) -> scoring.Grade:
@@ -137,8 +138,9 @@ class _Verifier:
         self._compare(key, f"{where}.rating", review.rating, grade.rating)
         return grade
 
-    def _check_record(self, key: str, run: public.RunDocument) -> boards.Result:
-        """The card repeats what the record says. A statistic's record lacks three sections."""
+    def _check_record(self, key: str, run: public.RunDocument) -> RunRecord:
+        """Check that the run's summary repeats what its record says, and return the record."""
+        # A run that is published only as a statistic has no such sections.
         lacking = ("tooling", "environment", "validation") if run.state in STATISTIC_ONLY else ()
         # An id that was redacted is no longer a valid one.
         record = parse_record({name: {} for name in lacking} | run.record | {"id": "run"})
@@ -154,18 +156,16 @@ class _Verifier:
             "id": run.record.get("id"),
             "subject": subject,
             "state": record.state,
-            "started_at": record.started_at,
-            "finished_at": record.finished_at,
             "metrics": public.Metrics.of(
                 record.run_time_seconds, record.output_tokens, record.cost
             ),
             "performance": public.Performance.of(record.correct, record.fuel),
         }
-        for name, value in said.items():
-            self._compare(key, to_camel(name), getattr(run, name), value)
+        for name, value in (record.measurements | said).items():
+            if name in run.model_fields_set:
+                self._compare(key, to_camel(name), getattr(run, name), value)
         self._compare(key, "record.links", run.record["links"], run.links.model_dump())
-        figures = (record.correct, record.fuel, record.cost, record.run_time_seconds)
-        return boards.Result(record.state, None, None, *figures)
+        return record
 
     def _check_case(self, key: str, case: public.CaseDocument) -> None:
         run_count = 0
@@ -222,11 +222,11 @@ class _Verifier:
 def _leaderboard(
     measure: BoardMeasure, results: Mapping[str, list[boards.Result]]
 ) -> tuple[public.BoardRow, ...]:
-    standings = {model: boards.standing(measure, runs) for model, runs in results.items()}
-    ranks = boards.ranks({model: standing.merit for model, standing in standings.items()})
+    figures = {model: boards.entry_statistics(measure, runs) for model, runs in results.items()}
+    ranks = boards.ranks({model: each.merit for model, each in figures.items()})
     return public.in_rank_order(
-        public.BoardRow(**vars(standing), model_id=model, rank=ranks[model])
-        for model, standing in standings.items()
+        narrowed(each, public.BoardRow, model_id=model, rank=ranks[model])
+        for model, each in figures.items()
     )
 
 
@@ -240,7 +240,9 @@ def _differences(where: str, stated: Any, expected: Any) -> Iterator[str]:
     alike = type(stated) is type(expected)
     if alike and (isinstance(stated, public.Part) or dataclasses.is_dataclass(stated)):
         for name, value in vars(expected).items():
-            yield from _differences(f"{where}.{to_camel(name)}", getattr(stated, name), value)
+            # A snapshot says nothing about a field that was added after it was written.
+            if name in getattr(stated, "model_fields_set", vars(stated)):
+                yield from _differences(f"{where}.{to_camel(name)}", getattr(stated, name), value)
     elif alike and isinstance(stated, tuple):
         if len(stated) != len(expected):
             yield f"{where} has {len(stated)} entries, but should have {len(expected)}"

@@ -1,5 +1,6 @@
 """Writes the snapshot: stage what changed, switch the index, tell the site, clean up."""
 
+import json
 import pickle
 import tempfile
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ from models.formats.snapshot_layout import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PR
 from models.operations import snapshot_ledger as ledger
 from models.operations.leases import Lease
 from models.operations.snapshot_view import Changes, View, read_changes, read_views
-from models.operations.snapshots import hosts_address, request_rebuild
+from models.operations.snapshots import request_rebuild, snapshot_basis
 
 
 def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
@@ -32,7 +33,7 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
     """
     current, version = cabinet.public.find_versioned(INDEX_KEY) or (None, None)
     digest = None if current is None else sha256(current)
-    must_switch = ledger.begin_snapshot(cabinet.db, lease, digest, hosts_address(cabinet))
+    must_switch = ledger.begin_snapshot(cabinet.db, lease, digest, snapshot_basis(cabinet))
     switched = False
     with (
         scratch_folder(cabinet.settings) as scratch,
@@ -78,7 +79,7 @@ def _adopt_bucket(cabinet: Cabinet) -> None:
 
 
 def _differs(current: bytes | None, index: Index) -> bool:
-    return current is None or Index.model_validate_json(current).snapshot_id != index.snapshot_id
+    return current is None or json.loads(current)["snapshotId"] != index.snapshot_id
 
 
 def _switch(
@@ -97,7 +98,7 @@ def _switch(
         lease,
         changes,
         digest=sha256(data),
-        address=hosts_address(cabinet),
+        basis=snapshot_basis(cabinet),
         calls_hook=cabinet.settings.site_deploy_hook_url is not None,
     ):
         cabinet.public.swap(

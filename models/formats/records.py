@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, StrictBool, ValidationError
 from pydantic.alias_generators import to_camel
@@ -26,6 +26,11 @@ RUN_ID_CHARACTERS = 128
 LARGEST_NUMBER = 2**63 - 1
 
 _SUBJECT = "The run record"
+# Reviews and releases depend on these, so they are never read from a stored record again.
+_IDENTITY = {
+    *("id", "state", "case_slug", "case_version", "variant", "harness", "model_id"),
+    *("text", "digest"),
+}
 _RUN_ID = re.compile(r"(?!HEAD$)(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]*(?<!\.)(?<!\.lock)")
 _SLUG = re.compile(r"[A-Za-z0-9_-]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -51,6 +56,11 @@ class RunRecord:
     fuel: int | None
     text: str
     digest: str
+
+    @property
+    def measurements(self) -> dict[str, Any]:
+        """The fields that are stored as the run's columns of the same names."""
+        return {name: value for name, value in vars(self).items() if name not in _IDENTITY}
 
 
 def parse_record(value: object) -> RunRecord:

@@ -1,7 +1,9 @@
-"""The documents of the public snapshot. docs/snapshot.schema.json is generated from these types."""
+"""The documents of the public snapshot. docs/snapshot.schema.json is generated from these types.
+
+Give a new field the default None, so that snapshots which were written without it still open.
+"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
@@ -9,7 +11,6 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from models.formats.media_types import MediaKind
-from models.rules.boards import Standing
 from models.rules.cases import Canvas, Erratum, SheetSequence
 from models.rules.checklists import Assessment, Domain, DomainRating, ReviewItem, Rubric, Verdict
 from models.vocabulary import BoardMeasure, CaseType, Outcome, Rating, RunState
@@ -100,18 +101,23 @@ class RunLinks(Part):
     playable_build: str | None
 
 
-class RunCard(Part):
+class RunFields(Part):
+    """The columns of a run that the snapshot, the API and the pages all show under one name."""
+
+    started_at: AwareDatetime = Field(description="When it began.")
+    finished_at: AwareDatetime = Field(description="When it ended.")
+    review_count: int = Field(description="Its counted reviews.")
+
+
+class RunCard(RunFields):
     id: str
     published_at: AwareDatetime
-    started_at: AwareDatetime
-    finished_at: AwareDatetime
     subject: Subject
     state: RunState
     metrics: Metrics
     performance: Performance | None
     rating: Rating | None
     score: Score | None
-    review_count: int
     links: RunLinks
 
 
@@ -194,12 +200,45 @@ class Branch(Document):
     shards: tuple[Slice, ...]
 
 
-@dataclass(frozen=True)
-class BoardRow(Standing):
+class BoardFields(Part):
+    """The columns of a board that the snapshot, the API and the pages all show under one name."""
+
+    rank: int | None = Field(
+        description="Equals share a rank (1, 1, 3). Null for a model with only published failures, "
+        "or with no correct run of a performance case."
+    )
+    model_id: str = Field(description="As the records spell it.")
+    score: float | None = Field(
+        description="The mean score of its completed runs, 0 to 1. Null with none, or no checklist."
+    )
+    score_low: float | None = Field(
+        description="The lower end of a 95% interval for `score`. Null under two runs."
+    )
+    score_high: float | None = Field(
+        description="The upper end of a 95% interval for `score`. Null under two runs."
+    )
+    tier: float | None = Field(
+        description="The mean of its completed runs' ratings, from 1 (broken) to 5 (flawless)."
+    )
+    fuel: int | None = Field(description="The least fuel that a correct performance run burned.")
+    median_cost: float | None = Field(
+        description="In US dollars, over the completed runs whose cost is known."
+    )
+    median_run_time_seconds: float | None = Field(
+        description="Over the completed runs whose time is known."
+    )
+
+
+class BoardRow(BoardFields):
     """A model's published runs of one variant. All but the failures are over completed runs."""
 
-    model_id: str
-    rank: int | None
+    merit: float | None
+    completed: int
+    failures: int
+    catastrophic: int
+    timed_out: int
+    harness_error: int
+    hung: int
 
 
 def in_rank_order(rows: Iterable[BoardRow]) -> tuple[BoardRow, ...]:

@@ -1,10 +1,11 @@
-"""How the snapshot's objects are spelt and named."""
+"""How the snapshot's objects are encoded and named."""
 
 import json
 import posixpath
 import re
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from models.digests import fingerprint, sha256
@@ -15,7 +16,6 @@ from models.formats.snapshot import (
     CaseList,
     Index,
     ModelList,
-    Part,
     RunDocument,
     Shard,
 )
@@ -29,7 +29,7 @@ SHARD_DIGITS = 3
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INERT_TYPE = re.compile(r"(image|video|audio|model)/(?!.*xml).*|application/json|text/plain")
 
-P = TypeVar("P", bound=Part)
+M = TypeVar("M", bound=BaseModel)
 
 
 def encode(value: Any) -> bytes:
@@ -62,10 +62,13 @@ def snapshot_id(index: Index) -> str:
     return sha256(encode(content))[:32]
 
 
-def narrowed(whole: object, kind: type[P], **given: Any) -> P:
-    """Make a `kind`, taking each required field that is not `given` from `whole`."""
-    required = {name for name, field in kind.model_fields.items() if field.is_required()}
-    return kind(**{name: getattr(whole, name) for name in required - given.keys()}, **given)
+def narrowed(whole: object, kind: type[M], **given: Any) -> M:
+    """Make a `kind`, taking each field that is not `given` from the same attribute of `whole`.
+
+    That includes optional fields: one with no source raises, and is never published as null.
+    """
+    taken = kind.model_fields.keys() - given.keys() - {"schema_version"}
+    return kind(**{name: getattr(whole, name) for name in taken}, **given)
 
 
 def json_schema() -> dict[str, Any]:

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from models.clock import now
 from models.database import Database
+from models.tables import table_of
 from models.tables.catalog import BoardEntry
 from models.tables.runs import Run
 from models.tables.work import Errand, Job, SnapshotChange
@@ -36,7 +37,8 @@ class Figures:
 def read_figures(db: Database) -> Figures:
     with db.read() as session:
         changes = session.exec(select(sa.func.count(), sa.func.min(SnapshotChange.at))).one()
-        published = select(sa.func.sum(col(BoardEntry.completed) + BoardEntry.failures))
+        entry = table_of(BoardEntry).c
+        published = select(sa.func.sum(entry.completed + entry.failures))
         return Figures(
             jobs=_read_jobs(session),
             snapshot=_backlog(*changes),

@@ -150,14 +150,7 @@ def _insert_run(session: Session, record: RunRecord, by: Caller) -> bool:
         variant_slug=record.variant,
         model_id=record.model_id,
         harness=record.harness,
-        started_at=record.started_at,
-        finished_at=record.finished_at,
-        run_time_seconds=record.run_time_seconds,
-        cost=record.cost,
-        output_tokens=record.output_tokens,
-        correct=record.correct,
-        fuel=record.fuel,
-        reported_by=by.id,
+        **record.measurements,
     )
     session.exec(upsert(session, Model).values(id=run.model_id).on_conflict_do_nothing())
     insert = upsert(session, Run).on_conflict_do_nothing().returning(col(Run.id))

@@ -19,7 +19,7 @@ from models.formats.snapshot_layout import shard_of
 from models.operations.facts import find_fact, set_fact
 from models.operations.leases import Lease, finish_job, hold_job
 from models.operations.snapshot_view import Changes
-from models.operations.snapshots import ADDRESS, HOOK_DUE_AT, SWITCHED_AT
+from models.operations.snapshots import BASIS, HOOK_DUE_AT, SWITCHED_AT
 from models.tables.snapshot import ObjectState, SnapshotObject
 from models.tables.work import Fact, SnapshotChange
 from models.vocabulary import ChangeKind
@@ -37,7 +37,7 @@ _IS_WANTED = _STATE.in_((ObjectState.STAGED, ObjectState.LIVE))
 _IS_RETIRED = _STATE == ObjectState.RETIRED
 
 
-def begin_snapshot(db: Database, lease: Lease, index_digest: str | None, address: str) -> bool:
+def begin_snapshot(db: Database, lease: Lease, index_digest: str | None, basis: str) -> bool:
     """Queue due retries, and a rebuild if the bucket's index is not one that the ledger made.
 
     Returns whether the index must be switched even to the same content: it is not ours, or an
@@ -45,7 +45,7 @@ def begin_snapshot(db: Database, lease: Lease, index_digest: str | None, address
     """
     with _held(db, lease) as session:
         own = (find_fact(session, _OWN_INDEXES) or "").split()
-        is_foreign = index_digest not in own or find_fact(session, ADDRESS) != address
+        is_foreign = index_digest not in own or find_fact(session, BASIS) != basis
         if is_foreign:
             session.add(SnapshotChange(kind=ChangeKind.EVERYTHING))
         retries = select(SnapshotObject.slot).where(_STATE == ObjectState.LIVE, _is_due())
@@ -139,13 +139,13 @@ def announce_switch(db: Database, lease: Lease, *, old: str | None, new: str) ->
 
 @contextmanager
 def switching(
-    db: Database, lease: Lease, changes: Changes, *, digest: str, address: str, calls_hook: bool
+    db: Database, lease: Lease, changes: Changes, *, digest: str, basis: str, calls_hook: bool
 ) -> Iterator[None]:
     """Keep the job from being taken over while the block switches the index, then record it."""
     with _held(db, lease) as session:
         yield
         set_fact(session, _OWN_INDEXES, digest)
-        set_fact(session, ADDRESS, address)
+        set_fact(session, BASIS, basis)
         set_fact(session, SWITCHED_AT, spell_instant(now()))
         if calls_hook:
             set_fact(session, HOOK_DUE_AT, spell_instant(now()))

@@ -8,6 +8,8 @@ from sqlmodel import Session, col, select
 from models.cabinet import Cabinet
 from models.clock import now, spell_instant
 from models.database import Database
+from models.digests import source_digest
+from models.formats import snapshot, snapshot_layout
 from models.formats.snapshot_layout import INDEX_KEY
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.operations.facts import find_fact, set_fact
@@ -18,7 +20,7 @@ from models.vocabulary import ChangeKind, JobKind
 
 LANE = "snapshot"
 
-ADDRESS = "snapshot.address"
+BASIS = "snapshot.basis"
 HOOK_DUE_AT = "snapshot.hook_due_at"
 SWITCHED_AT = "snapshot.switched_at"
 _SCHEDULED_AT = "snapshot.scheduled_at"
@@ -86,9 +88,9 @@ def awaits_change(db: Database, change_id: int) -> bool:
 
 
 def note_start(cabinet: Cabinet) -> None:
-    """Queue a snapshot if there is none, or if its links lead to another address."""
+    """Queue a snapshot if there is none, or if its format or its links' hosts have changed."""
     with cabinet.db.read() as session:
-        is_current = find_fact(session, ADDRESS) == hosts_address(cabinet)
+        is_current = find_fact(session, BASIS) == snapshot_basis(cabinet)
     try:
         is_current = is_current and any(cabinet.public.list(INDEX_KEY))
     except StoreError:
@@ -99,11 +101,14 @@ def note_start(cabinet: Cabinet) -> None:
             session.add(SnapshotChange(kind=ChangeKind.CATALOG))
 
 
-def hosts_address(cabinet: Cabinet) -> str:
-    """What the snapshot's links depend on besides the database."""
-    if cabinet.settings.uses_outside_hosts:
-        return "outside"
-    return f"{cabinet.links.public(EMBEDDED_SOURCE)} {cabinet.links.public(EMBEDDED_BUILD)}"
+def snapshot_basis(cabinet: Cabinet) -> str:
+    """Return what the snapshot depends on besides the database: its format and its links' hosts.
+
+    A writer that finds another basis than that of the last snapshot writes every document again.
+    """
+    embedded = f"{cabinet.links.public(EMBEDDED_SOURCE)} {cabinet.links.public(EMBEDDED_BUILD)}"
+    hosts = "outside" if cabinet.settings.uses_outside_hosts else embedded
+    return f"{source_digest(snapshot, snapshot_layout)} {hosts}"
 
 
 def _is_wanted(session: Session) -> bool:

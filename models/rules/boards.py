@@ -16,7 +16,7 @@ _Z = statistics.NormalDist().inv_cdf(0.975)
 
 
 class Result(NamedTuple):
-    """What a board needs of one published run. `fuel` counts only if the run was `correct`."""
+    """The columns of a published run that a board reads. `fuel` counts only if it is `correct`."""
 
     state: RunState
     exact_score: Fraction | None
@@ -27,9 +27,12 @@ class Result(NamedTuple):
     run_time_seconds: float | None
 
 
-@dataclass(frozen=True)
-class Standing:
-    """Every figure but the failure counts is over completed runs. Greater `merit` ranks first."""
+@dataclass
+class EntryStatistics:
+    """One model's figures on one board. Each is stored as a column of `board_entry`.
+
+    Every figure but the failure counts is over completed runs. Greater `merit` ranks first.
+    """
 
     merit: float | None
     score: float | None
@@ -53,7 +56,7 @@ def board_measure(test_type: CaseType, rubric: Rubric) -> BoardMeasure:
     return BoardMeasure.SCORE if rubric.total_weight else BoardMeasure.TIER
 
 
-def standing(measure: BoardMeasure, results: Sequence[Result]) -> Standing:
+def entry_statistics(measure: BoardMeasure, results: Sequence[Result]) -> EntryStatistics:
     states = Counter(result.state for result in results)
     completed = [result for result in results if result.state is RunState.COMPLETED]
     scores = [result.exact_score for result in completed if result.exact_score is not None]
@@ -66,7 +69,7 @@ def standing(measure: BoardMeasure, results: Sequence[Result]) -> Standing:
         BoardMeasure.TIER: mean_tier,
         BoardMeasure.FUEL: None if fuel is None else -float(fuel),
     }
-    return Standing(
+    return EntryStatistics(
         merit=merits[measure],
         score=score,
         score_low=low,

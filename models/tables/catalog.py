@@ -1,8 +1,13 @@
 """The ingested catalog, its references and its leaderboards."""
 
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
 import sqlalchemy as sa
+from pydantic import create_model
 from sqlmodel import SQLModel
 
+from models.rules.boards import EntryStatistics
 from models.rules.cases import CaseProfile, Proof
 from models.rules.checklists import Rubric
 from models.tables.columns import Document, Serial, Words, choice, column, serial_key
@@ -73,25 +78,27 @@ class ReferenceSheet(SQLModel, table=True):
     frames: tuple[int, ...] = column(Document(tuple[int, ...]))
 
 
-class BoardEntry(SQLModel, table=True):
-    """A stored `models.rules.boards.Standing`, with its rank."""
+if TYPE_CHECKING:
+
+    class _StatisticColumns(EntryStatistics, SQLModel): ...
+
+else:
+    _SQL_TYPES = {float | None: sa.Double, int | None: sa.BigInteger, int: sa.Integer}
+    _StatisticColumns = create_model(
+        "_StatisticColumns",
+        __base__=SQLModel,
+        **{
+            each.name: (each.type, column(_SQL_TYPES[each.type]))
+            for each in fields(EntryStatistics)
+        },
+    )
+
+
+class BoardEntry(_StatisticColumns, table=True):
+    """A model's rank on a variant's board, and a column for each of its `EntryStatistics`."""
 
     __tablename__ = "board_entry"
 
     variant_id: int = column(Serial, primary_key=True, foreign_key="variant.id")
     model_id: str = column(Words, primary_key=True, index=True)
     rank: int | None = None
-    merit: float | None = column(sa.Double, default=None)
-    score: float | None = column(sa.Double, default=None)
-    score_low: float | None = column(sa.Double, default=None)
-    score_high: float | None = column(sa.Double, default=None)
-    tier: float | None = column(sa.Double, default=None)
-    fuel: int | None = column(sa.BigInteger, default=None)
-    median_cost: float | None = column(sa.Double, default=None)
-    median_run_time_seconds: float | None = column(sa.Double, default=None)
-    completed: int = 0
-    failures: int = 0
-    catastrophic: int = 0
-    timed_out: int = 0
-    harness_error: int = 0
-    hung: int = 0

@@ -3,9 +3,11 @@
 import inspect
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Generic, get_args
 
 import strawberry
+from pydantic import AwareDatetime, BaseModel
 from strawberry.types.field import StrawberryField
 
 from models.cabinet import Cabinet
@@ -63,6 +65,22 @@ def column(name: str, description: str, *, cost: int = 1) -> Any:
         return Value(row[name])
 
     return _declared(Declaration(read), description, cost)
+
+
+def with_columns(public: type[BaseModel]) -> Callable[[type[T]], type[T]]:
+    """Give a class a `column` for each field of `public`, with that field's description.
+
+    To change a field's type, as from `int` to `BigInt`, annotate its name in the class.
+    """
+
+    def add(cls: type[T]) -> type[T]:
+        for name, field in public.model_fields.items():
+            kind = datetime if field.annotation is AwareDatetime else field.annotation
+            cls.__annotations__.setdefault(name, kind)
+            setattr(cls, name, column(name, field.description or ""))
+        return cls
+
+    return add
 
 
 def reads(description: str, *, cost: int = 1) -> Callable[[Callable[..., Reading[Any]]], Any]:

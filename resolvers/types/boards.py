@@ -6,11 +6,12 @@ from typing import Any
 import sqlalchemy as sa
 import strawberry
 
+from models.formats.snapshot import BoardFields
 from models.operations import insights
 from models.tables import catalog, runs
 from models.vocabulary import BoardMeasure
 from resolvers.engine.context import Info
-from resolvers.engine.fields import column, plain, reads, resolves
+from resolvers.engine.fields import column, plain, reads, resolves, with_columns
 from resolvers.engine.nodes import Stored, key_of
 from resolvers.engine.readings import Reading, Row, Value, Within, related
 from resolvers.scalars import BigInt
@@ -18,36 +19,13 @@ from resolvers.types.catalog import Variant
 
 
 @strawberry.type(description="One model's published runs of one variant.")
+@with_columns(BoardFields)
 class LeaderboardEntry(Stored):
     table = catalog.BoardEntry
 
-    rank: int | None = column(
-        "rank",
-        "Equals share a rank (1, 1, 3). Null for a model with only published failures, "
-        "or with no correct run of a performance case.",
-    )
-    model_id: str = column("model_id", "As the records spell it.")
-    score: float | None = column(
-        "score", "The mean score of its completed runs, 0 to 1. Null with none, or no checklist."
-    )
-    score_low: float | None = column(
-        "score_low", "The lower end of a 95% interval for `score`. Null under two runs."
-    )
-    score_high: float | None = column(
-        "score_high", "The upper end of a 95% interval for `score`. Null under two runs."
-    )
-    tier: float | None = column(
-        "tier", "The mean of its completed runs' ratings, from 1 (broken) to 5 (flawless)."
-    )
-    fuel: BigInt | None = column("fuel", "The least fuel that a correct performance run burned.")
+    fuel: BigInt | None
     run_count: int = column("completed", "Its published runs that completed.")
     failure_count: int = column("failures", "Its published runs that did not. They never rank.")
-    median_cost: float | None = column(
-        "median_cost", "In US dollars, over the completed runs whose cost is known."
-    )
-    median_run_time_seconds: float | None = column(
-        "median_run_time_seconds", "Over the completed runs whose time is known."
-    )
 
     @reads("The variant whose board this is on.")
     def variant(entry: Row) -> Reading[Variant]:

@@ -9,6 +9,7 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
+from models.formats.snapshot import RunFields
 from models.formats.validation import automated_verdicts
 from models.links import Links
 from models.operations import insights
@@ -18,7 +19,7 @@ from models.rules.roles import Caller
 from models.tables import catalog, reviews, runs, work
 from models.vocabulary import LIVE, ErrandKind, Rating, ReviewStanding, RunState
 from resolvers.engine.context import Info
-from resolvers.engine.fields import column, plain, reads, resolves
+from resolvers.engine.fields import column, plain, reads, resolves, with_columns
 from resolvers.engine.nodes import Stored, for_all_siblings
 from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
 from resolvers.scalars import BigInt
@@ -43,6 +44,7 @@ class Refusal:
 
 
 @strawberry.type(description="One attempt of one model at one variant of a case.")
+@with_columns(RunFields)
 class Run(Stored):
     table = runs.Run
 
@@ -53,12 +55,9 @@ class Run(Stored):
     variant_slug: str = column("variant_slug", "The variant, as the record names it.")
     model_id: str = column("model_id", "The model, as the record names it.")
     harness: str = column("harness", "The program that drove the model.")
-    started_at: datetime = column("started_at", "When it began.")
-    finished_at: datetime = column("finished_at", "When it ended.")
     correct: bool | None = column("correct", "A performance run's verdict. Null for others.")
     fuel: BigInt | None = column("fuel", "What a correct performance run burned.")
 
-    review_count: int = column("review_count", "Its counted reviews.")
     score: float | None = column(
         "score", "The mean of its reviews' scores, 0 to 1. Null with no review or no checklist."
     )

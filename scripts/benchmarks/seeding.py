@@ -11,7 +11,7 @@ from sqlmodel import select
 
 from models.cabinet import Cabinet
 from models.operations.accounts import create_account
-from models.operations.aggregates import refresh_board
+from models.operations.aggregates import recompute_outdated, refresh_board
 from models.operations.ingest import ingest_catalog
 from models.rules import scoring
 from models.rules.checklists import Assessment, DomainRating, Verdict
@@ -38,6 +38,7 @@ def seed(settings: Settings, runs: int) -> list[str]:
     """Fill an empty cabinet, and return its reviewers' tokens."""
     write_catalog(settings.backend_checkout)
     cabinet = Cabinet.open(settings)
+    recompute_outdated(cabinet.db)  # While it is empty, so that no server's start does it.
     ingest_catalog(cabinet)
     issued = [
         create_account(cabinet.db, f"reviewer-{n}", Role.REVIEWER, by=None)

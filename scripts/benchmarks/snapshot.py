@@ -16,7 +16,7 @@ from jobs.snapshot.writer import write_snapshot
 from models.batching import batched
 from models.cabinet import Cabinet
 from models.formats.snapshot_layout import MEDIA_PREFIX
-from models.operations.aggregates import refresh_board
+from models.operations.aggregates import recompute_outdated, refresh_board
 from models.operations.ingest import ingest_catalog
 from models.settings import Settings
 from models.tables.catalog import Variant
@@ -66,6 +66,7 @@ def open_cabinet(folder, database_url):
         write_version(folder, slug, GAME.replace("rally", slug))
     settings = Settings(data_dir=folder, backend_checkout=folder, backend_database_url=database_url)
     cabinet = Cabinet.open(settings)
+    recompute_outdated(cabinet.db)  # While it is empty, so that no server's start does it.
     ingest_catalog(cabinet)
     return cabinet
 

@@ -68,10 +68,12 @@ def result(score):
 @QUICK
 @given(st.lists(st.fractions(0, 1, max_denominator=30), min_size=2, max_size=12), st.randoms())
 def test_a_standing_is_the_same_in_any_order_and_its_interval_holds_its_score(scores, shuffler):
-    standing = boards.standing(BoardMeasure.SCORE, [result(score) for score in scores])
+    standing = boards.entry_statistics(BoardMeasure.SCORE, [result(score) for score in scores])
     shuffler.shuffle(scores)
 
-    assert boards.standing(BoardMeasure.SCORE, [result(score) for score in scores]) == standing
+    assert (
+        boards.entry_statistics(BoardMeasure.SCORE, [result(score) for score in scores]) == standing
+    )
     assert 0 <= standing.score_low <= standing.score <= standing.score_high <= 1
     assert standing.score_low < standing.score_high
 

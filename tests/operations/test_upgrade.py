@@ -1,0 +1,133 @@
+"""What a new version of the code does to the data that an earlier one derived."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from jobs.snapshot.verify import verify_snapshot
+from models.database import Database
+from models.formats.records import parse_record
+from models.formats.snapshot import Part
+from models.formats.snapshot_layout import narrowed
+from models.operations import aggregates, snapshots
+from models.tables.catalog import BoardEntry
+from models.tables.reviews import Review
+from models.tables.runs import Run, RunReport
+from models.tables.snapshot import SnapshotObject
+from models.tables.work import SnapshotChange
+from tests.support.snapshots import sync_snapshot
+
+
+def figures(staff):
+    tables = (Run, Review, BoardEntry)
+    return [
+        sorted(repr(sorted(row.model_dump().items())) for row in staff.rows(table))
+        for table in tables
+    ]
+
+
+@pytest.fixture
+def true_figures(staff, monkeypatch):
+    """Leaves other figures stored, and in the snapshot, as an earlier version might have."""
+    monkeypatch.setattr(aggregates, "_RUNS_AT_ONCE", 2)
+    staff.published("a", cost=3, fail=["tally"])
+    staff.published("b", model="sample/two")
+    staff.review(staff.report("c"))
+    true = figures(staff)
+    with staff.cabinet.db.write() as session:
+        session.exec(sa.update(Run).values(cost=None, score=0.01, review_count=7, ready=False))
+        session.exec(sa.update(Review).values(score=0.01, exact_score=None))
+        session.exec(sa.update(BoardEntry).values(median_cost=None, rank=9))
+    assert verify_snapshot(sync_snapshot(staff.cabinet)).faults
+    return true
+
+
+def test_figures_boards_and_the_snapshot_are_rebuilt(cabinet, staff, true_figures):
+    aggregates.recompute_outdated(cabinet.db)
+
+    assert figures(staff) == true_figures
+    assert verify_snapshot(sync_snapshot(cabinet)).faults == []
+
+
+def test_processes_that_start_together_rebuild_once(cabinet, staff, true_figures):
+    def start(_):
+        with closing(Database(cabinet.settings.database_url)) as db:
+            aggregates.recompute_outdated(db)
+        return figures(staff)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(start, range(3))) == [true_figures] * 3
+    assert len(staff.rows(SnapshotChange)) == 1
+
+
+def test_an_interrupted_rebuild_is_continued(cabinet, staff, true_figures, monkeypatch):
+    read = []
+
+    def parse_or_die_once(record):
+        read.append(record["id"])
+        if len(read) == 3:
+            raise KeyboardInterrupt
+        return parse_record(record)
+
+    monkeypatch.setattr(aggregates.records, "parse_record", parse_or_die_once)
+    with pytest.raises(KeyboardInterrupt):
+        aggregates.recompute_outdated(cabinet.db)
+    aggregates.recompute_outdated(cabinet.db)
+
+    assert (sorted(read), figures(staff)) == (["a", "b", "c", "c"], true_figures)
+
+
+def test_only_changed_code_rebuilds(cabinet, staff, monkeypatch):
+    staff.report("a", cost=3)
+    aggregates.recompute_outdated(cabinet.db)
+    with cabinet.db.write() as session:
+        session.exec(sa.update(Run).values(cost=None))
+
+    aggregates.recompute_outdated(cabinet.db)
+    assert staff.run("a").cost is None
+    monkeypatch.setattr(aggregates, "source_digest", lambda *_: "newer")
+    aggregates.recompute_outdated(cabinet.db)
+    assert staff.run("a").cost == 3
+
+
+def test_a_stored_record_that_would_now_be_refused_keeps_its_figures(cabinet, staff):
+    staff.report("a", cost=3)
+    with cabinet.db.write() as session:
+        session.exec(sa.update(RunReport).values(record="{}"))
+
+    aggregates.recompute_outdated(cabinet.db)
+
+    assert staff.run("a").cost == 3
+
+
+def test_every_measurement_of_a_record_has_a_column(staff):
+    record = json.loads(staff.row(RunReport, staff.report()).record)
+
+    assert parse_record(record).measurements.keys() <= Run.model_fields.keys()
+
+
+def test_a_snapshot_in_an_earlier_format_is_written_again(cabinet, staff, monkeypatch):
+    staff.published("a")
+    sync_snapshot(cabinet)
+    with cabinet.db.write() as session:
+        # What the ledger holds lacks a field that is now required.
+        earlier = sa.func.replace(SnapshotObject.entry, '"runCount"', '"count"')
+        session.exec(sa.update(SnapshotObject).values(entry=earlier))
+    monkeypatch.setattr(snapshots, "source_digest", lambda *_: "newer")
+    staff.published("b")
+
+    snapshot = sync_snapshot(cabinet)
+
+    assert (snapshot.index.run_count, verify_snapshot(snapshot).faults) == (2, [])
+
+
+def test_an_optional_public_field_is_filled_or_refused_and_never_left_null():
+    class Public(Part):
+        cost: float | None = None
+
+    assert narrowed(Run(cost=3), Public).cost == 3
+    with pytest.raises(AttributeError, match="cost"):
+        narrowed(BoardEntry(), Public)
