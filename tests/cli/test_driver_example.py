@@ -1,11 +1,14 @@
 import subprocess
 import sys
 
+import pytest
+
 from models.tables.runs import RunTree
 from tests.services.programs import PROJECT
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 
 
+@pytest.mark.parametrize("overrides", [{}, {"reads": "accounts"}])
 def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, served, desk):
     def drive(token):
         return subprocess.run(
@@ -25,4 +28,5 @@ def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, serv
     assert (refused.returncode, refused.stderr[:10]) == (1, "FORBIDDEN:")
     assert (done.returncode, done.stdout) == (0, "Reported run-1 with 6 files.\n")
     digest = staff.row(RunTree, "run-1").digest
-    assert tcab("report", folder, "--json").json[0]["digest"] == digest
+    assert "(driver)" in tcab("login", input=staff.token("driver"), by=None).out
+    assert tcab("report", folder, "--json", by=None).json[0]["digest"] == digest
