@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import sys
 import threading
 from collections.abc import Callable
@@ -12,10 +11,8 @@ import structlog
 from structlog.typing import EventDict, Processor
 
 from app.cli.terminal import inert
-from jobs.redaction.scrubber import MARKER, Scrubber
-from models.operations.accounts import TOKEN_PREFIX
+from jobs.redaction.scrubber import Scrubber
 
-_TOKEN = re.compile(rf"{TOKEN_PREFIX}[0-9a-f]{{16,}}")
 _TRACEBACKS = ("exception", "traceback")
 # At INFO these name every request's URL, and a deploy hook's URL is a secret.
 _QUIET_LIBRARIES = ("alembic", "botocore", "httpcore", "httpx", "urllib3", "uvicorn", "websockets")
@@ -70,7 +67,7 @@ def _log_uncaught(error: Any) -> None:
 def _scrubbing(scrubber: Scrubber) -> Callable[[Any, str, EventDict], EventDict]:
     def scrub(_logger: Any, _method: str, event: EventDict) -> EventDict:
         # Objects become text first, so that nothing is rendered after it was scrubbed.
-        text = _TOKEN.sub(MARKER, json.dumps(event, default=str, skipkeys=True))
+        text = json.dumps(event, default=str, skipkeys=True)
         scrubbed: EventDict = scrubber.scrub_json(json.loads(text, parse_constant=str))
         return scrubbed
 

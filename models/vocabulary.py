@@ -110,6 +110,7 @@ class AuditAction(StrEnum):
     RUN_PUBLISHED = auto()
     WITHDRAWAL_REQUESTED = auto()
     RUN_WITHDRAWN = auto()
+    RUN_REDACTED = auto()
     RUNS_RESCORED = auto()
     ACCOUNT_CREATED = auto()
     ACCOUNT_CLOSED = auto()
@@ -127,7 +128,7 @@ class JobKind(StrEnum):
 
 
 class ChangeKind(StrEnum):
-    """What a snapshot has to look at again. PURGE also deletes all that names the run, at once."""
+    """What a snapshot has to look at again. PURGE also deletes its earlier objects at once."""
 
     RUN = auto()
     PURGE = auto()

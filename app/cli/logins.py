@@ -1,14 +1,13 @@
 """`tcab login` and `tcab logout`."""
 
 import os
-import sys
 from typing import Annotated
 
 import typer
 
 from app.cli.credentials import Login, backend_url, login_path, store_login
 from app.cli.options import AsJson
-from app.cli.terminal import say, show_result
+from app.cli.terminal import read_secret, say, show_result
 from models.refusals import InvalidInput
 
 
@@ -23,7 +22,7 @@ def login(
     from models.refusals import Refusal, Unauthenticated
 
     url = backend_url()
-    secret = (_ask_for_token(url) if token is None else token).strip()
+    secret = read_secret(f"Token for {url}: ") if token is None else token.strip()
     if not secret:
         raise InvalidInput("No token was given. An operator makes one with `tcab account create`.")
     try:
@@ -53,12 +52,6 @@ def logout(as_json: AsJson = False) -> None:
     line = "Logged out." if was_stored else "No login was stored."
     show_result({"wasStored": was_stored}, line, as_json=as_json)
     _warn_of_token_variable()
-
-
-def _ask_for_token(url: str) -> str:
-    from getpass import getpass
-
-    return getpass(f"Token for {url}: ") if sys.stdin.isatty() else sys.stdin.readline()
 
 
 def _warn_of_token_variable() -> None:

@@ -1,11 +1,11 @@
-"""Commands that publish runs, try a failed publication again, and withdraw a run."""
+"""Commands that publish runs, try a failed publication again, withdraw a run and redact one."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.options import AsJson, Reason, RunId
-from app.cli.terminal import say, show_json, show_result, show_table
+from app.cli.terminal import inert, read_secret, say, show_json, show_result, show_table
 from models.refusals import Conflict
 from models.vocabulary import Role
 
@@ -24,6 +24,9 @@ _FAILURE = "modelId withdrawn publication { id step attempts error finishedAt }"
 _WITHDRAW = (
     "mutation ($id: ID!, $reason: String!) { withdrawRun(runId: $id, reason: $reason) { id } }"
 )
+_REDACT = """mutation ($id: ID!, $secrets: [String!]!) {
+  redactRun(runId: $id, secrets: $secrets) { id published publication { id status } }
+}"""
 _NOT_RECALLED = (
     "Clones and forks of its repository, and any other copy that somebody made, cannot be "
     "recalled. Revoke any key that it exposed."
@@ -118,6 +121,28 @@ def withdraw(run_id: RunId, reason: Reason, as_json: AsJson = False) -> None:
         raise typer.Exit(1)
     done = f"Withdrew {run_id}. Its record and reviews stay private, and it can be published again."
     show_result(run | {"notice": _NOT_RECALLED}, done, _NOT_RECALLED, as_json=as_json)
+
+
+def redact(run_id: RunId, as_json: AsJson = False) -> None:
+    """Take a secret out of all that a run releases, for good.
+
+    The value comes from a prompt, or from stdin with one value on each line.
+    A public run is released again, and the command waits for that.
+    """
+    from app.cli.client import Backend
+    from app.cli.following import is_live
+    from app.cli.releases import await_publications
+
+    backend = Backend.from_environment()
+    backend.require_role(Role.OPERATOR)
+    lines = read_secret(f"The value to redact from {inert(run_id)}: ").splitlines()
+    run = backend.one(_REDACT, id=run_id, secrets=[line for line in lines if line.strip()])
+    if is_live(run["publication"]):
+        await_publications(backend, [run_id], [run["publication"]["id"]], as_json=as_json)
+        say("Copies that others have made cannot be recalled, so revoke the key too.")
+    else:
+        line = f"{run_id} is not public. The value will be redacted whenever it is published."
+        show_result(run, line, as_json=as_json)
 
 
 def _find_failed(backend: "Backend") -> "list[Node]":

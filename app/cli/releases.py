@@ -20,7 +20,7 @@ _FINDING = "{ exit path kinds count reason }"
 _ERRAND = f"""{{
   id status step attempts error
   report {{
-    repository sourceFileCount buildFileCount breaches notes
+    repository sourceFileCount buildFileCount breaches notes keysToRotate {{ kind places }}
     redacted {_FINDING} withheld {_FINDING} files {{ exit path size }}
   }}
 }}"""
@@ -47,6 +47,13 @@ def release(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None:
         for chunk in batched(run_ids, limits.BATCH_RUNS)
         for publication in backend.one(_PUBLISH, ids=chunk)
     ]
+    await_publications(backend, run_ids, queued, as_json=as_json)
+
+
+def await_publications(
+    backend: Backend, run_ids: Sequence[str], queued: Sequence[str], *, as_json: bool
+) -> None:
+    """Wait for the publications with the ids in `queued`, and show what each released."""
     follow(backend, "publication", run_ids, subscribe_to=queued)
     fields = f"published sourceRepo playableBuild commitId publication {_ERRAND}"
     found = read_patiently(backend, run_ids, fields)
@@ -135,5 +142,7 @@ def _report_facts(report: Node) -> Iterator[tuple[str, str]]:
     for found in report["withheld"]:
         why = "; ".join(filter(None, [found["reason"], ", ".join(found["kinds"])]))
         yield "withheld", f"{found['exit']}: {found['path']} ({why})"
+    for key in report["keysToRotate"]:
+        yield "rotate", f"{key['kind']}, found in {', '.join(key['places'])}"
     yield from (("over limit", breach) for breach in report["breaches"])
     yield from (("note", note) for note in report["notes"])

@@ -1,5 +1,6 @@
 """The driver's path: store a run's record, then upload its files."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,22 +13,32 @@ from app.cli.run_folders import Archive, check_run_folder
 from app.cli.terminal import byte_size, inert, say, say_refusal, show
 from app.pages.wording import counted
 from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
-from models.refusals import ArtifactsMissing, Refusal
+from models.refusals import ArtifactsMissing, InvalidInput, Refusal
 from models.rules.publishing import releases_files
 from models.vocabulary import RunState
 
-_REPORT = """mutation ($record: JSON!) {
-  reportRun(record: $record) { id state uploadUrl variant { slug } }
+_REPORT = """mutation ($record: JSON!, $secrets: [String!]) {
+  reportRun(record: $record, secrets: $secrets) { id state uploadUrl variant { slug } }
 }"""
 _DROPPED_SHOWN = 20
 
 
-def report_folder(backend: Backend, folder: Path) -> Node:
+def read_secrets(names: list[str]) -> list[str]:
+    """Read each variable. A name is never quoted, since it may be a key that was given in error."""
+    if unset := [place for place, name in enumerate(names, 1) if not os.environ.get(name)]:
+        raise InvalidInput(
+            "Nothing was reported. --secret-env takes the name of an exported variable, with no $.",
+            [f"--secret-env number {place}: no such variable, or an empty one" for place in unset],
+        )
+    return [os.environ[name] for name in names]
+
+
+def report_folder(backend: Backend, folder: Path, secrets: list[str]) -> Node:
     """What became of the folder. A refusal is told on stderr, and returned as `error`."""
     result: Node = {"folder": str(folder), "id": None, "error": None}
     try:
         check_run_folder(folder)
-        run = backend.one(_REPORT, record=read_record(folder / RECORD_NAME))
+        run = backend.one(_REPORT, record=read_record(folder / RECORD_NAME), secrets=secrets)
         result |= {"id": run["id"], "state": run["state"], "caseKnown": bool(run["variant"])}
         _check_implementation(folder, RunState[run["state"]])
         archive = Archive(folder)

@@ -29,17 +29,26 @@ def report(
         list[Path],
         typer.Argument(metavar="RUN_DIR", readable=False, help="Each holds run-record.json."),
     ],
+    secret_names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--secret-env",
+            metavar="NAME",
+            help="A variable that holds a key which the runs were given. Repeat it for each.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Store runs' records and upload their files. It is safe to repeat."""
     from app.cli.client import Backend
-    from app.cli.reporting import report_folder, show_reported
+    from app.cli.reporting import read_secrets, report_folder, show_reported
 
+    secrets = read_secrets(secret_names or [])
     backend = Backend.from_environment()
     backend.require_role(Role.DRIVER)
     results = []
     for folder in folders:
-        results.append(result := report_folder(backend, folder))
+        results.append(result := report_folder(backend, folder, secrets))
         if not (as_json or result["error"]):
             show_reported(result)
     if as_json:

@@ -41,6 +41,13 @@ def say(line: str = "") -> None:
     print(inert(line), file=sys.stderr, flush=True)
 
 
+def read_secret(prompt: str) -> str:
+    """Ask for a value without showing it, or read stdin where that is no terminal."""
+    from getpass import getpass
+
+    return (getpass(prompt) if sys.stdin.isatty() else sys.stdin.read()).strip()
+
+
 def say_refusal(refusal: Refusal, about: str | None = None) -> None:
     message = refusal.message
     if len(refusal.details) > 1:

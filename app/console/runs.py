@@ -12,7 +12,7 @@ PAGE_EVENTS = 200
 
 _RUN = f"""{shapes.RUN} {shapes.STANDING}
   reviewable reviewBuild myReview {{ revision }}
-  publication {{ {shapes.ERRAND} }}
+  publication {{ {shapes.ERRAND} onlyRemoves }}
   withdrawal {{ {shapes.ERRAND} reason }}
 """
 _REVIEW = f"""

@@ -46,8 +46,8 @@ LISTED_RUN = f"{RUN_ROW} {STANDING} publication {{ status }}"
 
 ERRAND = "status step attempts error requestedAt finishedAt requestedBy { username }"
 REPORT = """
-  repository sourceFileCount buildFileCount breaches notes
+  repository sourceFileCount buildFileCount breaches notes keysToRotate { kind places }
   redacted { exit path kinds count }
   withheld { exit path kinds reason }
 """
-PUBLICATION = f" publication {{ {ERRAND} report {{ {REPORT} }} }}"
+PUBLICATION = f" publication {{ {ERRAND} onlyRemoves report {{ {REPORT} }} }}"

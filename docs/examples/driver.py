@@ -1,6 +1,8 @@
 """Report a finished run over plain HTTP, with nothing but Python's standard library.
 
-TCAB_BACKEND_URL=http://127.0.0.1:8787 TCAB_TOKEN=... python3 driver.py RUN_DIR
+TCAB_BACKEND_URL=http://127.0.0.1:8787 TCAB_TOKEN=... python3 driver.py RUN_DIR [NAME...]
+
+Each NAME is a variable that holds a key which the run was given, so that it is never published.
 """
 
 import json
@@ -13,7 +15,9 @@ import urllib.request
 from pathlib import Path
 
 BACKEND = (os.environ.get("TCAB_BACKEND_URL") or "http://127.0.0.1:8787").rstrip("/")
-REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id uploadUrl } }"
+REPORT = """mutation ($record: JSON!, $secrets: [String!]) {
+  reportRun(record: $record, secrets: $secrets) { id uploadUrl }
+}"""
 
 
 def post(url, body, content_type):
@@ -36,9 +40,10 @@ def keep(entry):
     return None if path.name in ("node_modules", ".git") or path == Path("writeup.md") else entry
 
 
-def report(folder):
+def report(folder, secrets):
     record = json.loads((folder / "run-record.json").read_bytes())
-    request = json.dumps({"query": REPORT, "variables": {"record": record}}).encode()
+    variables = {"record": record, "secrets": secrets}
+    request = json.dumps({"query": REPORT, "variables": variables}).encode()
     answer = post(f"{BACKEND}/graphql", request, "application/json")
     run = answer["data"]["reportRun"]
 
@@ -51,6 +56,6 @@ def report(folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or not os.environ.get("TCAB_TOKEN"):
+    if len(sys.argv) < 2 or not os.environ.get("TCAB_TOKEN"):
         sys.exit(__doc__)
-    report(Path(sys.argv[1]))
+    report(Path(sys.argv[1]), [os.environ[name] for name in sys.argv[2:]])

@@ -82,6 +82,10 @@ class EmbeddedSource(_PublicFolder):
         for superseded in {*packs.iterdir()} - {packs / file.name for file in wanted}:
             superseded.unlink(missing_ok=True)
 
+    def fetch(self, name: str, git_dir: Path) -> None:
+        if self._path(name).exists():
+            shutil.copytree(self._path(name), git_dir)
+
     def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
         self._put_text(self._path(name) / "description", listing.description)
         return EMBEDDED_SOURCE + name
@@ -129,6 +133,10 @@ class EmbeddedBuilds(_PublicFolder):
             with scratch_folder(self._settings) as scratch:
                 self._add(shutil.copytree(folder, scratch / "build"), self._root / label)
         return EMBEDDED_BUILD + label
+
+    def read(self, link: str, path: str) -> bytes | None:
+        file = self._root / link.removeprefix(EMBEDDED_BUILD) / path
+        return file.read_bytes() if file.is_file() else None
 
     def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
         deployments = self._root.glob(f"{self._label_start(branch)}*")

@@ -4,11 +4,12 @@ import base64
 import math
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from jobs.hosts.api import UNSTATED_WAIT_SECONDS, Api
 from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
-from jobs.hosts.git import check_git, try_git
+from jobs.hosts.git import check_git, init_bare, try_git
 from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
 from jobs.hosts.programs import complaint
 from jobs.runtime.interruption import pause
@@ -58,7 +59,15 @@ class GitHub:
         return True
 
     def push(self, name: str, commit: Commit) -> None:
-        self._through_lag(lambda: self._push(self._get(name)["clone_url"], commit))
+        refspec = f"+{commit.id}:refs/heads/{BRANCH}"
+        self._through_lag(
+            lambda: self._transfer(commit.git_dir, "push", self._get(name)["clone_url"], refspec)
+        )
+
+    def fetch(self, name: str, git_dir: Path) -> None:
+        if repository := self._find(name):
+            init_bare(git_dir)
+            self._transfer(git_dir, "fetch", repository["clone_url"], BRANCH)
 
     def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
         repository = self._through_lag(lambda: self._get(name))
@@ -114,7 +123,7 @@ class GitHub:
         if not response.is_success and self._api.read(self._api.call("GET", path))["enabled"]:
             raise self._api.failure(response)
 
-    def _push(self, url: str, commit: Commit) -> None:
+    def _transfer(self, git_dir: Path, command: str, url: str, refspec: str) -> None:
         credentials = base64.b64encode(f"x-access-token:{self._api.token}".encode()).decode()
         config = {
             "http.extraHeader": f"Authorization: Basic {credentials}",
@@ -122,8 +131,7 @@ class GitHub:
             "http.lowSpeedLimit": "1",
             "http.lowSpeedTime": str(math.ceil(self._timeout_seconds)),
         }
-        refspec = f"+{commit.id}:refs/heads/{BRANCH}"
-        outcome = try_git(commit.git_dir, "push", "--quiet", "--", url, refspec, config=config)
+        outcome = try_git(git_dir, command, "--quiet", "--", url, refspec, config=config)
         if outcome.returncode:
             raise _push_failure(complaint(outcome))
 
@@ -141,8 +149,7 @@ def _push_failure(said: str) -> HostError:
     if "GH013" in said:
         return HostRefusal(
             "GitHub's push protection or a repository rule refused the push. If it found a key, "
-            "revoke it, set it as a *_TOKEN variable on the workers so that it is redacted, and "
-            f"publish again.\n{said}"
+            f"revoke it, give it to `tcab redact`, and publish again.\n{said}"
         )
     if re.search(r"GH0\d\d|refusing to allow|could not read Username|Authentication failed", said):
         return HostRefusal(f"GitHub refused the push. {_ADVICE}\n{said}")

@@ -62,6 +62,9 @@ class SourceHost(Host, Protocol):
     def push(self, name: str, commit: Commit) -> None:
         """Make `commit` all that the repository holds."""
 
+    def fetch(self, name: str, git_dir: Path) -> None:
+        """Copy the repository into the new bare repository `git_dir`, if it is there."""
+
     def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
         """Make the repository public, and return its link."""
 
@@ -76,6 +79,9 @@ class BuildHost(Host, Protocol):
         self, folder: Path, *, branch: str, digest: str, since: datetime | None = None
     ) -> str:
         """Return the link of a finished deployment of `folder`, made only if there is none."""
+
+    def read(self, link: str, path: str) -> bytes | None:
+        """Return a file of the deployment at `link`, or None if it is gone."""
 
     def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
         """Delete the branch's deployments but for the one linked as `keep`, and count them."""

@@ -6,6 +6,9 @@ from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
+
+import httpx
 
 from jobs.hosts import wrangler
 from jobs.hosts.api import Api
@@ -67,6 +70,16 @@ class Pages:
             self._settings, folder, project=self._project, branch=branch, mark=mark
         )
         return str(self._await_finish(made)["url"])
+
+    def read(self, link: str, path: str) -> bytes | None:
+        timeout = self._settings.patience_seconds
+        try:
+            answer = httpx.get(f"{link}/{quote(path)}", follow_redirects=True, timeout=timeout)
+        except httpx.HTTPError as error:
+            raise HostError(f"{link} did not answer ({type(error).__name__}: {error}).") from None
+        if answer.is_server_error:
+            raise HostError(f"{link} answered with {answer.status_code}.")
+        return answer.content if answer.is_success else None
 
     def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
         deleted: set[str] = set()

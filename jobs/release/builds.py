@@ -33,10 +33,10 @@ def stage_build(
     open_file: Callable[[str], BinaryIO],
     target: Path,
     *,
-    scrubber: Scrubber,
+    manifest: Manifest,
     host: BuildHost,
 ) -> StagedBuild:
-    manifest, digests = Manifest("build", scrubber), {}
+    digests = {}
     for name in manifest.within_depth(sorted(names)):
         if reason := _why_withheld(name, host):
             manifest.withhold(name, reason)
@@ -53,8 +53,9 @@ def stage_folder(folder: Path, target: Path, *, host: BuildHost, scrubber: Scrub
     """Stage a plain folder's regular files, and refuse a build that `host` would not take."""
     paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     names = [path.relative_to(folder).as_posix() for path in paths]
+    manifest = Manifest("build", scrubber)
     build = stage_build(
-        names, lambda name: (folder / name).open("rb"), target, scrubber=scrubber, host=host
+        names, lambda name: (folder / name).open("rb"), target, manifest=manifest, host=host
     )
     if not build.manifest.files:
         raise InvalidInput("The build holds no file that can be released.")

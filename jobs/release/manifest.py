@@ -1,6 +1,7 @@
 """The account that staging keeps of one exit: what leaves, what changed, and what stays."""
 
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +10,7 @@ from jobs.hosts.interfaces import Host
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from jobs.runtime.interruption import check_uninterrupted
 from models.limits import MIB
-from models.rules.reports import Finding, ReleasedFile
+from models.rules.reports import Finding, KeptBack, ReleasedFile
 
 FOLDER_DEPTH = 100
 """Python's own tools for folders recurse, and fail at some hundreds."""
@@ -19,8 +20,12 @@ _BREACHES_LISTED = 20
 
 @dataclass
 class Manifest:
+    """`is_clean` tells the files that passed this scrubber already, and are only copied."""
+
     exit: str
     scrubber: Scrubber
+    is_clean: Callable[[str], bool] = lambda _: False
+    kept_back: KeptBack | None = None
     files: list[ReleasedFile] = field(default_factory=list)
     redacted: list[Finding] = field(default_factory=list)
     withheld: list[Finding] = field(default_factory=list)
@@ -29,10 +34,17 @@ class Manifest:
     def scrub(self, name: str, source: BinaryIO, target: Path) -> bool:
         """Write the releasable copy to `target`. False if the file is withheld."""
         check_uninterrupted()
-        verdict = self.scrubber.scrub_file(name, source, target)
-        self.add_verdict(verdict)
-        if verdict.fate is Fate.WITHHELD:
+        if finding := self.kept_back and self.kept_back.find(name):
+            self.withheld.append(finding)
             return False
+        if self.is_clean(name):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("wb") as copy:
+                shutil.copyfileobj(source, copy, MIB)
+        else:
+            self.add_verdict(verdict := self.scrubber.scrub_file(name, source, target))
+            if verdict.fate is Fate.WITHHELD:
+                return False
         self.files.append(ReleasedFile(self.exit, name, target.stat().st_size))
         return True
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from jobs.hosts.errors import HostRefusal
 from jobs.hosts.interfaces import Commit
+from jobs.redaction.scrubber import POLICY_VERSION
 from jobs.release.builds import StagedBuild, check_within_limits
 from jobs.release.errand import Step, Underway
 from jobs.release.staging import Staged, stage
@@ -55,15 +56,17 @@ def _release(errand: Underway) -> Release:
         )
         check_within_limits(staged.breaches)
         if staged.source is None:
-            return Release()
-        name = _push(errand, staged, staged.source.commit)
+            return Release(policy_version=POLICY_VERSION)
+        commit, digest = staged.source.commit, staged.build.digest if staged.build else None
+        current = replace(errand.assignment.release, policy_version=POLICY_VERSION)
+        is_same = (commit.id, digest) == (current.commit_id, current.build_digest)
+        if is_same and errand.assignment.only_removes:
+            return current
+        name = _push(errand, staged, commit)
         build = _deploy(errand, staged.build) if staged.build else None
     errand.enter(Step.LINK)
     link = errand.shop.hosts.source.present(name, errand.listing(), homepage=build)
-    release = Release(source_repo=link, commit_id=staged.source.commit.id)
-    if staged.build:
-        return replace(release, playable_build=build, build_digest=staged.build.digest)
-    return release
+    return Release(link, build, commit.id, digest, POLICY_VERSION)
 
 
 def _planned_name(errand: Underway, staged: Staged) -> str | None:

@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 from jobs.hosts.git import git, git_failed, init_bare, try_git
 from jobs.hosts.interfaces import BRANCH, Commit
-from jobs.redaction.scrubber import Scrubber
 from jobs.release.manifest import Manifest
 from models.formats.run_directory import IMPLEMENTATION
 from models.limits import MIB
@@ -31,12 +30,11 @@ class StagedSource:
     manifest: Manifest
 
 
-def stage_source(run: Run, tree: LocalTree, folder: Path, scrubber: Scrubber) -> StagedSource:
+def stage_source(run: Run, tree: LocalTree, folder: Path, manifest: Manifest) -> StagedSource:
     """The same tree, run and secrets give the same commit id."""
     folder.mkdir()
     git_dir, script, copy = folder / "source.git", folder / "import", folder / "copy"
     init_bare(git_dir)
-    manifest = Manifest("repository", scrubber)
     names = list(manifest.within_depth(names_under(tree, IMPLEMENTATION)))
     with script.open("wb") as stream:
         stream.write(_commit_header(run))

@@ -1,25 +1,32 @@
 """Prepares all that a run releases, on the worker's disk. Nothing here reaches a host."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from jobs.redaction.scrubber import Scrubber
 from jobs.release.builds import StagedBuild, stage_build
-from jobs.release.details import inspect_details
+from jobs.release.discovery import Discovery, discover
+from jobs.release.earlier import list_kept_back, recover_secrets
 from jobs.release.manifest import Manifest
 from jobs.release.source import StagedSource, names_under, stage_source
 from jobs.runtime.attempts import Workshop
 from jobs.runtime.failures import make_safe
+from jobs.snapshot.files import stage_files
+from models.formats.run_directory import IMPLEMENTATION
 from models.operations.progress import Assignment
 from models.refusals import NeverPublishable
-from models.rules.reports import ReleaseReport
+from models.rules.reports import ExposedKey, KeptBack, ReleasedFile, ReleaseReport
 from models.stores.packing import Dropped
 from models.stores.trees import LocalTree, Tree
+from models.tables.runs import RunTree
 
 _DROPPED_LISTED = 100
 
 
 @dataclass
 class Staged:
+    keys: tuple[ExposedKey, ...]
     source: StagedSource | None = None
     build: StagedBuild | None = None
     manifests: list[Manifest] = field(default_factory=list)
@@ -34,6 +41,7 @@ class Staged:
             build_file_count=len(self.build.manifest.files) if self.build else 0,
             redacted=tuple(found for each in manifests for found in each.redacted),
             withheld=tuple(found for each in manifests for found in each.withheld),
+            keys_to_rotate=self.keys,
             breaches=tuple(self.breaches),
             notes=(*(note for each in manifests for note in each.notes), *self.notes),
             files=tuple(file for each in manifests for file in each.files) if with_files else (),
@@ -41,54 +49,77 @@ class Staged:
 
 
 def stage(shop: Workshop, assignment: Assignment, folder: Path) -> Staged:
-    run, stored, scope = assignment.run, assignment.tree, assignment.scope
+    run, stored = assignment.run, assignment.tree
     if shop.scrubber.holds_secret(run.id):
         raise NeverPublishable(
             "The run's id looks like a key, and it would be public. Report it under another id."
         )
-    if stored is None or not scope.details:
-        return Staged(notes=["Only the run's identity, state and metrics are released."])
-    staged = Staged(notes=_describe_dropped(shop, stored.dropped))
-    with Tree.open(shop.cabinet.artifacts, stored.key).local() as tree:
-        if scope.repository:
-            _add_source(staged, shop, stage_source(run, tree, folder / "source", shop.scrubber))
-        if scope.build and stored.build_root:
-            _add_build(staged, shop, tree, f"{stored.build_root}/", folder / "build")
-        staged.manifests.append(
-            inspect_details(
-                assignment.record,
-                stored,
-                tree,
-                folder / "details",
-                artifacts=shop.cabinet.artifacts,
-                scrubber=shop.scrubber,
-            )
-        )
+    opened = Tree.open(shop.cabinet.artifacts, stored.key).local() if stored else nullcontext()
+    with opened as tree:
+        if assignment.publishes and run.policy_version == 0:
+            recover_secrets(shop, assignment, tree, folder)
+        discovery = discover(shop.cabinet.db, shop.scrubber, assignment, tree)
+        staged = Staged(discovery.list_keys(shop.scrubber))
+        if stored and tree and assignment.scope.details:
+            _add_files(staged, shop, assignment, stored, tree, discovery, folder)
+        else:
+            staged.notes.append("Only the run's identity, state and metrics are released.")
+    staged.notes += discovery.list_notes()
     return staged
 
 
-def _add_source(staged: Staged, shop: Workshop, source: StagedSource) -> None:
-    size = sum(file.stat().st_size for file in source.commit.pack_files)
-    staged.source = source
-    staged.manifests.append(source.manifest)
-    staged.breaches += source.manifest.find_breaches(shop.hosts.source, pack_bytes=size)
+def _add_files(
+    staged: Staged,
+    shop: Workshop,
+    assignment: Assignment,
+    stored: RunTree,
+    tree: LocalTree,
+    discovery: Discovery,
+    folder: Path,
+) -> None:
+    kept_back = list_kept_back(assignment, discovery)
 
+    def manifest(exit: str, root: str = "") -> Manifest:
+        def is_clean(name: str) -> bool:
+            return discovery.is_clean(root + name)
 
-def _add_build(staged: Staged, shop: Workshop, tree: LocalTree, root: str, target: Path) -> None:
-    build = stage_build(
-        names_under(tree, root),
-        lambda name: tree.open(root + name),
-        target,
-        scrubber=shop.scrubber,
-        host=shop.hosts.builds,
+        staged.manifests.append(
+            Manifest(exit, discovery.scrubber, is_clean, KeptBack(kept_back, exit))
+        )
+        return staged.manifests[-1]
+
+    staged.notes += _describe_dropped(discovery.scrubber, stored.dropped)
+    if assignment.scope.repository:
+        source = manifest("repository", IMPLEMENTATION)
+        staged.source = stage_source(assignment.run, tree, folder / "source", source)
+        size = sum(file.stat().st_size for file in staged.source.commit.pack_files)
+        staged.breaches += source.find_breaches(shop.hosts.source, pack_bytes=size)
+    if assignment.scope.build and stored.build_root:
+        root = f"{stored.build_root}/"
+        build = stage_build(
+            names_under(tree, root),
+            lambda name: tree.open(root + name),
+            folder / "build",
+            manifest=manifest("build", root),
+            host=shop.hosts.builds,
+        )
+        staged.breaches += build.manifest.find_breaches(shop.hosts.builds)
+        staged.build = build if build.manifest.files else None
+
+    # The snapshot's own job publishes these. They are staged here only for the report.
+    details = manifest("snapshot")
+    (folder / "details").mkdir()
+    files = stage_files(
+        shop.cabinet.artifacts, discovery.scrubber, stored, folder / "details", kept_back
     )
-    staged.manifests.append(build.manifest)
-    staged.breaches += build.manifest.find_breaches(shop.hosts.builds)
-    staged.build = build if build.manifest.files else None
+    details.files += (ReleasedFile(details.exit, *entry) for entry in files.sizes.items())
+    details.notes += (f"Left out of the snapshot: {omission}" for omission in files.omissions)
+    for verdict in (*discovery.texts, *dict.fromkeys(files.verdicts)):
+        details.add_verdict(verdict)
 
 
-def _describe_dropped(shop: Workshop, dropped: tuple[Dropped, ...]) -> list[str]:
+def _describe_dropped(scrubber: Scrubber, dropped: tuple[Dropped, ...]) -> list[str]:
     notes = [f"Dropped at upload: {path} ({why})" for path, why in dropped[:_DROPPED_LISTED]]
     if len(dropped) > _DROPPED_LISTED:
         notes.append(f"Dropped at upload: {len(dropped) - _DROPPED_LISTED:,} more")
-    return [make_safe(note, shop.scrubber) for note in notes]
+    return [make_safe(note, scrubber) for note in notes]

@@ -12,11 +12,12 @@ from jobs.redaction.scrubber import Scrubber
 from jobs.runtime.failures import NotYet, explain
 from jobs.runtime.sequel import Sequel
 from models.cabinet import Cabinet
-from models.clock import in_seconds
+from models.clock import in_seconds, now
 from models.database import Database
 from models.operations.host_holds import hold_host
 from models.operations.leases import Lease, LeaseLost, hand_back
-from models.operations.progress import fail_errand, postpone_errand
+from models.operations.progress import MustRestart, fail_errand, find_run_id, postpone_errand
+from models.operations.run_secrets import read_secrets
 from models.refusals import Refusal
 
 ERRAND_ATTEMPTS = 8
@@ -54,6 +55,8 @@ def attempt(shop: Workshop, lease: Lease, work: Work) -> None:
         raise
     except NotYet as wait:
         put_off(shop.cabinet.db, lease, wait.why, until=wait.until, counted=False)
+    except MustRestart:
+        put_off(shop.cabinet.db, lease, None, until=now(), counted=False)
     except Exception as error:
         _settle_failure(shop, lease, error)
     else:
@@ -74,7 +77,10 @@ def backoff_seconds(attempts: int, lease_seconds: float) -> float:
 
 
 def _settle_failure(shop: Workshop, lease: Lease, error: Exception) -> None:
-    db, cause = shop.cabinet.db, explain(error, shop.scrubber)
+    db, scrubber = shop.cabinet.db, shop.scrubber
+    if lease.errand_id is not None:
+        scrubber = scrubber.knowing(read_secrets(db, find_run_id(db, lease.errand_id)))
+    cause = explain(error, scrubber)
     counted = not isinstance(error, RateLimited)
     hopeless = lease.errand_id is not None and isinstance(error, Refusal | HostRefusal)
     if hopeless or (counted and _is_past_last(lease, lease.attempt + 1)):

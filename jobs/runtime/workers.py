@@ -10,7 +10,7 @@ from dramatiq import Worker
 
 from jobs.actors import declare_actors
 from jobs.hosts.opening import open_hosts
-from jobs.redaction.scrubber import open_scrubber
+from jobs.redaction.scrubber import POLICY_VERSION, open_scrubber
 from jobs.runtime.attempts import Workshop
 from jobs.runtime.brokers import open_broker
 from jobs.runtime.outages import Outage
@@ -19,6 +19,7 @@ from jobs.runtime.runner import Runner
 from jobs.runtime.scratch import sweep_scratch
 from jobs.runtime.sequel import Sequel
 from models.cabinet import Cabinet
+from models.operations.errands import restage_outdated
 from models.operations.leases import recall_offers
 from models.vocabulary import JobKind
 
@@ -27,6 +28,7 @@ GRACE_SECONDS = 20
 
 _IDLE_MILLISECONDS = 100
 _WIND_DOWN_SECONDS = 3
+_RESTAGING_SECONDS = 1
 
 log = structlog.get_logger()
 
@@ -64,6 +66,11 @@ class Workers:
         self._upkeep = [
             self._repeat("following the snapshot", self._shop.sequel.catch_up),
             self._repeat("sweeping", lambda: sweep_scratch(settings)),
+            self._repeat(
+                "staging older releases again",
+                lambda: restage_outdated(cabinet.db, POLICY_VERSION),
+                seconds=_RESTAGING_SECONDS,
+            ),
         ]
 
     def start(self) -> None:
@@ -95,13 +102,15 @@ class Workers:
                 pool.stop(timeout=2 * _IDLE_MILLISECONDS)
         self._shop.hosts.close()
 
-    def _repeat(self, task: str, call: Callable[[], None]) -> threading.Thread:
+    def _repeat(
+        self, task: str, call: Callable[[], None], seconds: float | None = None
+    ) -> threading.Thread:
         def loop() -> None:
             outage = Outage(task, self._shop.scrubber)
             while not self._stopped.is_set():
                 with outage.survive():
                     call()
-                self._stopped.wait(self._lease_seconds)
+                self._stopped.wait(seconds or self._lease_seconds)
 
         return threading.Thread(target=loop, name=task, daemon=True)
 

@@ -2,9 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from jobs.redaction.scrubber import MARKER, Scrubber
+from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.files import RunFiles
 from models.digests import fingerprint
 from models.formats import snapshot as public
@@ -18,18 +18,17 @@ from models.tables.runs import Run
 
 _STATISTIC_KEYS = ("id", "startedAt", "finishedAt", "subject", "metrics")
 
-D = TypeVar("D", bound=public.Document)
-
 
 @dataclass(frozen=True)
 class Author:
     scrubber: Scrubber
     links: Links
 
-    def run(self, view: RunView, files: RunFiles) -> public.RunDocument:
+    def run(self, view: RunView, files: RunFiles, scrubber: Scrubber) -> public.RunDocument:
+        """`scrubber` knows the run's own secrets, and `files` have passed it."""
         run = view.run
         detailed = run.state not in STATISTIC_ONLY
-        reviews = [self._review(view, *each) for each in view.reviews if detailed]
+        reviews = [self._review(view, *each, scrubber) for each in view.reviews if detailed]
         subject = self._subject(run)
         links = public.RunLinks(
             source_repo=self.links.public(run.source_repo),
@@ -39,7 +38,7 @@ class Author:
             f"{group}_media": [file for of, file in files.media.items() if of.group == group]
             for group in ("proof", "validation", "asset")
         }
-        document = narrowed(
+        return narrowed(
             run,
             public.RunDocument,
             id=self._name(run.id),
@@ -50,14 +49,12 @@ class Author:
             score=public.Score.of(run.exact_score if reviews else None, view.total_weight),
             review_count=len(reviews),
             links=links,
-            record=self._record(view, subject, links),
+            record=self._record(view, subject, links, scrubber),
             reviews=reviews,
             events=files.events,
             omissions=files.omissions,
             **media,
         )
-        # A reviewer may paste the address at which they played the run.
-        return self._scrubbed(document, view.report.build_label, view.report.access_key)
 
     def case(self, view: CaseView) -> public.CaseDocument:
         version = view.version
@@ -71,7 +68,9 @@ class Author:
             run_count=sum(entry.completed + entry.failures for entry in boards),
             variants=[self._variant(variant) for variant in view.variants],
         )
-        return self._scrubbed(document)
+        return document.model_validate_json(
+            encode(self.scrubber.scrub_json(document.model_dump(mode="json")))
+        )
 
     def models(self, rings: list[public.Ring]) -> public.ModelList:
         named = [narrowed(ring, public.Ring, model_id=self._name(ring.model_id)) for ring in rings]
@@ -88,24 +87,30 @@ class Author:
             model_id=self._name(run.model_id),
         )
 
-    def _record(self, view: RunView, subject: public.Subject, links: public.RunLinks) -> Any:
+    def _record(
+        self, view: RunView, subject: public.Subject, links: public.RunLinks, scrubber: Scrubber
+    ) -> Any:
         record = json.loads(view.report.record)
         if view.run.state in STATISTIC_ONLY:
             record = {key: record[key] for key in _STATISTIC_KEYS}
             record["status"] = {"state": view.run.state}
+        # Scrubbed before it is encoded, which pydantic needs, since encoding can merge two keys.
+        record = json.loads(encode(scrubber.scrub_json(record)))
         record["id"] = self._name(view.run.id)
         record["subject"] |= subject.model_dump(exclude={"test_type"})
         record["links"] = links.model_dump()
-        # Scrubbed before it is encoded, which pydantic needs, since encoding can merge two keys.
-        return json.loads(encode(self.scrubber.scrub_json(record)))
+        return record
 
-    def _review(self, view: RunView, username: str, review: Review) -> public.PublishedReview:
+    def _review(
+        self, view: RunView, username: str, review: Review, scrubber: Scrubber
+    ) -> public.PublishedReview:
         return narrowed(
             review,
             public.PublishedReview,
             reviewer=self._name(username),
+            writeup=scrubber.scrub_text(review.writeup),
             checklist=[
-                public.Check(id=each.id, status=each.outcome, note=each.note)
+                public.Check(id=each.id, status=each.outcome, note=scrubber.scrub_json(each.note))
                 for each in review.verdicts
             ],
             score=public.Score.of(review.exact_score, view.total_weight),
@@ -130,12 +135,6 @@ class Author:
         """Two names that differ only in a key stay two names."""
         scrubbed = self.scrubber.scrub_text(name)
         return name if scrubbed == name else f"{scrubbed}-{fingerprint(name, 8)}"
-
-    def _scrubbed(self, document: D, *private: str) -> D:
-        data = encode(self.scrubber.scrub_json(document.model_dump(mode="json")))
-        for word in private:
-            data = data.replace(word.encode(), MARKER.encode())
-        return document.model_validate_json(data)
 
 
 def _sheet(sheet: ReferenceSheet) -> public.ReferenceSheet:

@@ -1,5 +1,6 @@
 """Stages the next snapshot: the runs and cases that changed, then each list that leads to them."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -7,11 +8,13 @@ from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.documents import Author
 from jobs.snapshot.files import RunFiles, stage_files
 from jobs.snapshot.outbox import Outbox
+from jobs.snapshot.recovery import as_secrets, recover_from_snapshot
 from models.batching import batched
 from models.cabinet import Cabinet
 from models.clock import in_seconds, now
 from models.formats import snapshot as public
 from models.formats.snapshot_layout import BRANCH_DIGITS, narrowed, shard_of, snapshot_id
+from models.operations.run_secrets import read_secrets, remember_secrets
 from models.operations.snapshot_ledger import BRANCH, CASE, RUN, SHARD, find_entries, find_slots
 from models.operations.snapshot_view import CaseView, Changes, RunView, View
 from models.rules.cases import version_order
@@ -78,11 +81,7 @@ class Draft:
         return _MODEL_LIST
 
     def _stage_run(self, view: RunView) -> str:
-        files = RunFiles()
-        if view.tree and view.run.state not in STATISTIC_ONLY:
-            folder = self._outbox.make_folder()
-            files = stage_files(self._cabinet.artifacts, self._scrubber, view.tree, folder)
-        document = self._author.run(view, files)
+        document, files = self._scrub_run(view)
         stored = self._outbox.pack("runs", document)
         self._outbox.fill(
             RUN + view.run.id,
@@ -93,6 +92,28 @@ class Draft:
             retry_at=in_seconds(RETRY_SECONDS) if files.retry else None,
         )
         return RUN + view.run.id
+
+    def _scrub_run(self, view: RunView) -> tuple[public.RunDocument, RunFiles]:
+        """A secret that turns up here, as in a new review, has the whole run released again."""
+        db, run, secrets = self._cabinet.db, view.run, view.secrets
+        if run.policy_version == 0:
+            record, reviews = json.loads(view.report.record), dict(view.reviews)
+            values = recover_from_snapshot(self._cabinet, run.id, record, reviews, view.tree)
+            if recovered := as_secrets(values, self._scrubber):
+                remember_secrets(db, run.id, recovered, is_staging=False)
+                secrets = read_secrets(db, run.id)
+        while True:
+            scrubber, files = self._scrubber.knowing(secrets), RunFiles()
+            if view.tree and run.state not in STATISTIC_ONLY:
+                withheld = view.released.withheld if view.released else ()
+                folder = self._outbox.make_folder()
+                files = stage_files(self._cabinet.artifacts, scrubber, view.tree, folder, withheld)
+            document = self._author.run(view, files, scrubber)
+            if scrubber.found.keys() <= secrets.keys():
+                return document, files
+            remember_secrets(db, run.id, scrubber.found, is_staging=False)
+            if secrets == (secrets := read_secrets(db, run.id)):
+                return document, files
 
     def _stage_case(self, view: CaseView) -> str:
         slot = f"{CASE}{view.version.slug}/{view.version.version}"

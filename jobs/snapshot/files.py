@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ from models.formats.media import Media
 from models.formats.run_directory import EVENTS_NAME
 from models.formats.snapshot import Events, MediaFile, Stored
 from models.formats.snapshot_layout import encode, inert_extension, media_key
+from models.rules.reports import Finding, KeptBack
 from models.stores.buckets import Bucket, StoreError
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
@@ -37,9 +38,11 @@ class RunFiles:
     retry: bool = False
 
 
-def stage_files(artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Path) -> RunFiles:
-    """Write into `folder` what the snapshot publishes of the run's files."""
-    staging = _Staging(scrubber, tree.run_id, folder)
+def stage_files(
+    artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Path, withheld: Iterable[Finding]
+) -> RunFiles:
+    """Write into `folder` what the snapshot publishes of the run's files, but for `withheld`."""
+    staging = _Staging(scrubber, tree.run_id, folder, KeptBack(withheld, "snapshot"))
     # A store that failed once is not waited for again, file after file.
     with staging.tolerating("The run's files"):
         opened = Tree.open(artifacts, tree.key)
@@ -53,8 +56,9 @@ def stage_files(artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Pa
 
 
 class _Staging:
-    def __init__(self, scrubber: Scrubber, run_id: str, folder: Path) -> None:
+    def __init__(self, scrubber: Scrubber, run_id: str, folder: Path, kept_back: KeptBack) -> None:
         self.files = RunFiles()
+        self._kept_back = kept_back
         self._scrubber = scrubber
         self._run_id = run_id
         self._copy = folder / "copy"
@@ -68,7 +72,7 @@ class _Staging:
         except Exception as error:
             cause = self._scrubber.scrub_text(f"{what}: {error!r}")
             log.warning("snapshot left files out", run=self._run_id, cause=cause)
-            self.files.omissions.append(f"{what}: could not be read.")
+            self.files.omissions.append(self._scrubber.scrub_text(f"{what}: could not be read."))
             self.files.retry = True
 
     def within_limits(self, tree: Tree, listed: tuple[Media, ...]) -> list[Media]:
@@ -90,31 +94,37 @@ class _Staging:
             head = head[: head.rfind(b"\n") + 1]
         count = 0
         with self._copy.open("wb") as copy:
-            for event in read_events(io.BytesIO(head)):
-                copy.write(encode(self._scrubber.scrub_json(event)))
+            for event in self._scrubber.scrub_events(read_events(io.BytesIO(head))):
+                copy.write(encode(event))
                 count += 1
         self.files.events = Events(**dict(self._keep(EVENTS_NAME, ".jsonl")), count=count)
 
     def add_media(self, tree: Tree, media: Media) -> None:
-        with tempfile.TemporaryFile(dir=self._copy.parent) as source:
-            source.writelines(tree.stream(media.path))
-            source.seek(0)
-            verdict = self._scrubber.scrub_file(media.path, source, self._copy)
-        self.files.verdicts.append(verdict)
+        self.files.verdicts.append(verdict := self._scrub(tree, media.path))
         if verdict.fate is Fate.WITHHELD:
             self.files.omissions.append(f"{verdict.path}: withheld, as {verdict.reason}.")
             return
         extension = inert_extension(media.path)
+        names = [media.name, media.label, media.proof_id, media.verdict_id, media.part]
+        name, label, proof_id, verdict_id, part = self._scrubber.scrub_json(names)
         self.files.media[media] = MediaFile(
             **dict(self._keep(media.path, extension)),
-            file=media.name,
+            file=name,
             kind="data" if extension == ".bin" else media.kind,
-            label=media.label,
-            id=media.proof_id,
-            verdict_id=media.verdict_id,
+            label=label,
+            id=proof_id,
+            verdict_id=verdict_id,
             index=media.index,
-            part=media.part,
+            part=part,
         )
+
+    def _scrub(self, tree: Tree, path: str) -> FileVerdict:
+        if kept := self._kept_back.find(path):
+            return FileVerdict(kept.path, Fate.WITHHELD, kept.kinds, kept.count, kept.reason)
+        with tempfile.TemporaryFile(dir=self._copy.parent) as source:
+            source.writelines(tree.stream(path))
+            source.seek(0)
+            return self._scrubber.scrub_file(path, source, self._copy)
 
     def _keep(self, path: str, extension: str) -> Stored:
         digest = file_sha256(self._copy)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from models.cabinet import Cabinet
 from models.database import Database
 from models.operations.aggregates import refresh_worklists
-from models.operations.audit import audit
+from models.operations.audit import audit, without_secrets
 from models.operations.locks import lock_run
 from models.operations.strays import sweep_stray_trees
 from models.refusals import Conflict
@@ -25,6 +25,7 @@ def dismiss_run(db: Database, run_id: str, reason: str | None, *, by: Caller) ->
         if run.published or run.publication_status in LIVE:
             raise Conflict(f"Run {run.id} is public, or about to be. Withdraw it first.")
         if not run.dismissed:
+            reason = without_secrets(session, run.id, reason)
             run.dismissed, run.dismissal_reason = True, reason
             refresh_worklists(run)
             audit(session, AuditAction.RUN_DISMISSED, by=by, run_id=run.id, detail=reason)

@@ -1,10 +1,11 @@
 """What a worker reports of an errand. Each call raises LeaseLost if the job was taken over."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from models.clock import now
 from models.database import Database
@@ -16,9 +17,15 @@ from models.refusals import Conflict
 from models.rules.publishing import ReleaseScope, check_publishable, release_scope
 from models.rules.reports import Release, ReleaseReport
 from models.rules.reviewing import require_ingested
+from models.tables.accounts import Account
+from models.tables.reviews import Review
 from models.tables.runs import Run, RunReport, RunTree
 from models.tables.work import Errand
 from models.vocabulary import AuditAction, ErrandKind, PublicationStatus
+
+
+class MustRestart(Exception):
+    """The run has gained a secret, so what this attempt staged must not be sent."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,12 @@ class Assignment:
     run: Run
     tree: RunTree | None
     record: dict[str, object]
+    reviews: dict[str, Review]
+    """By the reviewer's name, those that are set aside included."""
+    earlier: ReleaseReport | None
+    """The report of the run's latest publication that succeeded."""
+    publishes: bool
+    only_removes: bool
     step: str | None
     """Where the attempt before this one stopped."""
 
@@ -43,12 +56,42 @@ class Assignment:
 def begin_errand(db: Database, lease: Lease) -> Assignment:
     with db.write() as session:
         errand, run = _hold(session, lease)
+        if errand.must_restart:
+            errand.must_restart, errand.step = False, None
         _check_still_wanted(errand, run)
         errand.attempts = lease.attempt
         _set_status(errand, run, PublicationStatus.RUNNING)
         tree = session.get(RunTree, run.id) if run.has_tree else None
         record = session.get_one(RunReport, run.id).record
-    return Assignment(run, tree, json.loads(record), errand.step)
+        written = select(Account.username, Review).select_from(Review).join(Account)
+        reviews = dict(session.exec(written.where(Review.run_id == run.id)).all())
+        earlier = find_release_reports(session, [run.id]).get(run.id)
+    return Assignment(
+        run=run,
+        tree=tree,
+        record=json.loads(record),
+        reviews=reviews,
+        earlier=earlier,
+        publishes=errand.kind is ErrandKind.PUBLISH,
+        only_removes=errand.only_removes,
+        step=errand.step,
+    )
+
+
+def find_release_reports(session: Session, run_ids: Collection[str]) -> dict[str, ReleaseReport]:
+    """Return, by run, the report of the latest publication that succeeded."""
+    succeeded = select(Errand.run_id, col(Errand.report)).where(
+        col(Errand.run_id).in_(run_ids),
+        Errand.kind == ErrandKind.PUBLISH,
+        Errand.status == PublicationStatus.SUCCEEDED,
+    )
+    oldest_first = session.exec(succeeded.order_by(col(Errand.id)))
+    return {run_id: report for run_id, report in oldest_first if report}
+
+
+def find_run_id(db: Database, errand_id: int) -> str:
+    with db.read() as session:
+        return session.exec(select(Errand.run_id).where(Errand.id == errand_id)).one()
 
 
 def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | None = None) -> None:
@@ -84,6 +127,8 @@ def complete_errand(
         errand.step, errand.error, errand.report = None, None, report or errand.report
         if release is not None:
             _turn_public(session, run, release)
+            detail = "staged again, to take more out" if errand.only_removes else None
+            audit(session, AuditAction.RUN_PUBLISHED, by=None, run_id=run.id, detail=detail)
         elif errand.kind is ErrandKind.WITHDRAW:
             audit(session, AuditAction.RUN_WITHDRAWN, by=None, run_id=run.id, detail=errand.reason)
         _end(session, lease, errand, run, PublicationStatus.SUCCEEDED)
@@ -112,7 +157,7 @@ def postpone_errand(
 
 
 def _release_of(run: Run) -> Release:
-    return Release(run.source_repo, run.playable_build, run.commit_id, run.build_digest)
+    return Release(*(getattr(run, field.name) for field in fields(Release)))
 
 
 def _hold(session: Session, lease: Lease) -> tuple[Errand, Run]:
@@ -126,6 +171,8 @@ def _check_still_wanted(errand: Errand, run: Run) -> None:
         return
     if run.withdrawn:
         raise Conflict("The run was withdrawn while it was being published.")
+    if errand.must_restart:
+        raise MustRestart
     check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
 
 
@@ -133,7 +180,6 @@ def _turn_public(session: Session, run: Run, release: Release) -> None:
     run.sqlmodel_update(vars(release))
     run.published, run.published_at = True, run.published_at or now()
     refresh_public(session, run)
-    audit(session, AuditAction.RUN_PUBLISHED, by=None, run_id=run.id)
 
 
 def _end(

@@ -1,9 +1,9 @@
 """Storing what a driver reports: the record, then the tree."""
 
 import json
-import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from secrets import token_hex
 
 from sqlmodel import Session, col, select
 
@@ -13,6 +13,7 @@ from models.formats.records import RunRecord, parse_record
 from models.operations.aggregates import refresh_worklists
 from models.operations.audit import audit
 from models.operations.locks import lock_run, no_such_run
+from models.operations.run_secrets import FROM_DRIVER, add_given_secrets
 from models.refusals import Conflict
 from models.rules.roles import Caller, may_report
 from models.stores.trees import StoredTree
@@ -33,10 +34,10 @@ class RunFiles:
     tree: RunTree | None
 
 
-def report_run(db: Database, reported: object, *, by: Caller) -> str:
+def report_run(db: Database, reported: object, secrets: Sequence[str] = (), *, by: Caller) -> str:
     """Store a record privately, even if its case is unknown.
 
-    The same record again, from the same account or an operator, changes nothing.
+    The same record again, from the same account or an operator, only adds `secrets`.
     """
     record = parse_record(reported)
     with db.write() as session:
@@ -45,14 +46,15 @@ def report_run(db: Database, reported: object, *, by: Caller) -> str:
                 raise Conflict(f"Another account has already reported a run {record.id}.")
             if session.get_one(RunReport, record.id).digest != record.digest:
                 raise Conflict(f"Another record is already stored as run {record.id}.")
+            add_given_secrets(session, lock_run(session, record.id), secrets, FROM_DRIVER)
             return record.id
         session.add(
             RunReport(
                 run_id=record.id,
                 digest=record.digest,
                 record=record.text,
-                build_label="r" + secrets.token_hex(12),
-                access_key=secrets.token_hex(16),
+                build_label="r" + token_hex(12),
+                access_key=token_hex(16),
             )
         )
         # Looked up after the insert, which waits for an ingest that is under way.
@@ -67,6 +69,7 @@ def report_run(db: Database, reported: object, *, by: Caller) -> str:
         ).first()
         run.variant_id, run.test_type = found or (None, None)
         refresh_worklists(run)
+        add_given_secrets(session, run, secrets, FROM_DRIVER)
         audit(session, AuditAction.RUN_REPORTED, by=by, run_id=run.id)
     return record.id
 

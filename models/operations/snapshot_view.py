@@ -12,7 +12,10 @@ from sqlmodel import Session, col, select
 from models.batching import batched
 from models.formats.snapshot import Ring
 from models.operations.aggregates import IS_COUNTED
+from models.operations.progress import find_release_reports
+from models.operations.run_secrets import Secrets, find_secrets
 from models.rules.publishing import PUBLISHABLE_STATES
+from models.rules.reports import ReleaseReport
 from models.tables.accounts import Account
 from models.tables.catalog import BoardEntry, CaseVersion, ReferenceBuild, ReferenceSheet, Variant
 from models.tables.reviews import Review
@@ -44,6 +47,8 @@ class RunView:
     tree: RunTree | None
     reviews: list[tuple[str, Review]]
     total_weight: Fraction
+    secrets: Secrets
+    released: ReleaseReport | None
 
 
 @dataclass(frozen=True)
@@ -100,9 +105,18 @@ def _runs(session: Session, run_ids: Iterable[str]) -> Iterator[RunView]:
         reviews = defaultdict(list)
         for username, review in session.exec(counted.where(col(Review.run_id).in_(batch))):
             reviews[review.run_id].append((username, review))
+        secrets, released = find_secrets(session, batch), find_release_reports(session, batch)
         for run, report, tree in session.exec(runs.where(col(Run.id).in_(batch))).all():
             if run.published:
-                yield RunView(run, report, tree, reviews[run.id], total_weight(run.variant_id))
+                yield RunView(
+                    run,
+                    report,
+                    tree,
+                    reviews[run.id],
+                    total_weight(run.variant_id),
+                    secrets[run.id],
+                    released.get(run.id),
+                )
 
 
 def _touched_versions(session: Session, changes: Changes) -> set[tuple[str, str]]:

@@ -5,7 +5,7 @@ from sqlmodel import select
 from models.database import Database
 from models.operations.accounts import require_account
 from models.operations.aggregates import refresh_public, refresh_run
-from models.operations.audit import audit
+from models.operations.audit import audit, without_secrets
 from models.operations.locks import lock_run
 from models.refusals import Conflict, NotFound
 from models.rules.reviewing import check_prose
@@ -46,6 +46,7 @@ def set_standing(
         public = run.published or run.publication_status in LIVE
         if public and review.standing is ReviewStanding.COUNTED and run.review_count == 1:
             raise Conflict("This is the last review of a published run. Withdraw the run first.")
+        reason = without_secrets(session, run.id, reason)
         review.standing, review.standing_reason = standing, reason
         detail = f"{account.username}: {reason}" if reason else account.username
         audit(session, _ACTIONS[standing], by=by, run_id=run.id, detail=detail)

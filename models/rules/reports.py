@@ -1,6 +1,10 @@
 """What a release, or its preview, says of itself. It never holds a secret."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+MARKER = "[REDACTED]"
 
 
 @dataclass(frozen=True)
@@ -12,6 +16,31 @@ class Finding:
     kinds: tuple[str, ...] = ()
     count: int = 0
     reason: str | None = None
+
+
+class KeptBack:
+    """Looks up the files that an earlier report withheld from one exit."""
+
+    def __init__(self, findings: Iterable[Finding], exit: str) -> None:
+        self._by_path = {each.path: each for each in findings if each.exit == exit}
+        self._masked = {
+            re.compile(".+".join(map(re.escape, path.split(MARKER))), re.DOTALL): finding
+            for path, finding in self._by_path.items()
+            if MARKER in path
+        }
+
+    def find(self, path: str) -> Finding | None:
+        """A marker in a reported path stands for whatever key was there."""
+        masked = (finding for mask, finding in self._masked.items() if mask.fullmatch(path))
+        return self._by_path.get(path) or next(masked, None)
+
+
+@dataclass(frozen=True)
+class ExposedKey:
+    """One secret that the run holds, and the first of the places where it was found."""
+
+    kind: str
+    places: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -30,6 +59,7 @@ class ReleaseReport:
     build_file_count: int = 0
     redacted: tuple[Finding, ...] = ()
     withheld: tuple[Finding, ...] = ()
+    keys_to_rotate: tuple[ExposedKey, ...] = ()
     breaches: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     files: tuple[ReleasedFile, ...] = ()
@@ -43,3 +73,4 @@ class Release:
     playable_build: str | None = None
     commit_id: str | None = None
     build_digest: str | None = None
+    policy_version: int | None = None

@@ -39,6 +39,10 @@ class Review(_Judgement, table=True):
     standing: ReviewStanding = column(choice(ReviewStanding), default=ReviewStanding.COUNTED)
     standing_reason: str | None = column(Words, default=None)
 
+    @property
+    def is_counted(self) -> bool:
+        return self.standing is ReviewStanding.COUNTED
+
 
 class ReviewRevision(_Judgement, table=True):
     __tablename__ = "review_revision"

@@ -40,6 +40,7 @@ class Run(SQLModel, table=True):
         partial_index(
             "run_queue", "review_count", "published", "finished_at", "id", where="wants_reviews"
         ),
+        partial_index("run_by_policy", "policy_version", "id", where="published"),
         partial_index("run_failed", "finished_at", "id", where="publication_status = 'FAILED'"),
     )
 
@@ -87,6 +88,8 @@ class Run(SQLModel, table=True):
     playable_build: str | None = column(Words, default=None)
     commit_id: str | None = column(Words, default=None)
     build_digest: str | None = column(Words, default=None)
+    # The version of the redaction policy that the public release passed.
+    policy_version: int | None = None
     withdrawn: bool = False
     dismissed: bool = False
     dismissal_reason: str | None = column(Words, default=None)
@@ -103,6 +106,17 @@ class RunReport(SQLModel, table=True):
     build_label: str = column(Words, unique=True, index=True)
     access_key: str = column(Words)
     record: str = column(Words)
+
+
+class RunSecret(SQLModel, table=True):
+    """A value that must never leave with its run. Nothing but the scrubber is given it."""
+
+    __tablename__ = "run_secret"
+
+    run_id: str = column(Words, primary_key=True, foreign_key="run.id")
+    digest: str = column(Words, primary_key=True)
+    value: str = column(Words, repr=False)
+    kind: str = column(Words)
 
 
 class RunTree(SQLModel, table=True):

@@ -21,7 +21,11 @@ from models.vocabulary import ChangeKind, ErrandKind, JobKind, PublicationStatus
 
 
 class Errand(SQLModel, table=True):
-    """A publication, a preview or a withdrawal. `error` is that of the latest attempt."""
+    """A publication, a preview or a withdrawal. `error` is that of the latest attempt.
+
+    A publication that `only_removes` stages a public run again, and adds no file to its release.
+    One `must_restart` if the run has gained a secret since its attempt began.
+    """
 
     __table_args__ = (
         sa.Index("errand_by_run", "run_id", "kind", "id"),
@@ -36,6 +40,8 @@ class Errand(SQLModel, table=True):
     requested_by: int = column(Serial, foreign_key="account.id")
     requested_at: datetime = column(Instant, default_factory=now)
     reason: str | None = column(Words, default=None)
+    only_removes: bool = False
+    must_restart: bool = False
     status: PublicationStatus = column(choice(PublicationStatus), default=PublicationStatus.QUEUED)
     step: str | None = column(Words, default=None)
     attempts: int = 0

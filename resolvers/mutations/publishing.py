@@ -2,12 +2,13 @@
 
 import strawberry
 
-from models.operations import errands
+from models.operations import errands, run_secrets
 from models.vocabulary import Role
 from resolvers.engine.context import Info
 from resolvers.engine.fields import resolves
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.errands import Preview, Publication, Withdrawal
+from resolvers.types.runs import Run
 
 _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIFACTS_MISSING"
 
@@ -38,6 +39,16 @@ class PublishingMutations:
     def preview_run(self, info: Info, run_id: strawberry.ID) -> Preview:
         operator = info.context.act_as(Role.OPERATOR)
         return node(Preview, errands.request_preview(info.context.db, run_id, by=operator))
+
+    @resolves(
+        "Redact these values, of 8 characters or more, from all that the run releases, for good. "
+        "A public run is released again, and its earlier objects are purged: follow its "
+        "`publication`. For operators. Refusals: NOT_FOUND, INVALID_INPUT, TOO_LARGE."
+    )
+    def redact_run(self, info: Info, run_id: strawberry.ID, secrets: list[str]) -> Run:
+        operator = info.context.act_as(Role.OPERATOR)
+        run_secrets.redact_run(info.context.db, run_id, secrets, by=operator)
+        return node(Run, run_id)
 
     @resolves(
         "Take a run off its leaderboard now, and queue its removal from the snapshot "

@@ -23,12 +23,14 @@ class IngestReport:
 class RunMutations:
     @resolves(
         "Store a run record privately, even if its case is not ingested yet. "
-        "The same record again changes nothing. For drivers. "
-        "Refusals: INVALID_INPUT, TOO_LARGE, CONFLICT (another record has this id)."
+        "`secrets` are the keys that the run was given, of 8 characters or more: they are "
+        "redacted from all that it releases, and never shown. "
+        "The same record again only adds its secrets. For drivers. "
+        "Refusals: INVALID_INPUT, TOO_LARGE, CONFLICT (another record or account has this id)."
     )
-    def report_run(self, info: Info, record: JSON) -> Run:
+    def report_run(self, info: Info, record: JSON, secrets: list[str] | None = None) -> Run:
         driver = info.context.act_as(Role.DRIVER)
-        return node(Run, runs.report_run(info.context.db, record, by=driver))
+        return node(Run, runs.report_run(info.context.db, record, secrets or (), by=driver))
 
     @resolves(
         "Take a run off the worklists, as for a token refresh that looks like a "

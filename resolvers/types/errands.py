@@ -38,6 +38,12 @@ class Finding:
     reason: str | None = plain("Why the file was withheld.")
 
 
+@strawberry.type(description="A secret that the run holds. Its value is never shown.")
+class ExposedKey:
+    kind: str = plain("What it is, such as `anthropic-key`.")
+    places: list[str] = plain("Where in the run it was found, released or not: the first 20.")
+
+
 @strawberry.type(description="A file that would leave.")
 class ReleasedFile:
     exit: str = plain(_EXIT)
@@ -50,8 +56,9 @@ class ReleaseReport:
     repository: str | None = plain("The repository's name. Null where the run gets none.")
     source_file_count: int = plain("Files in the repository.")
     build_file_count: int = plain("Files in the playable build.")
-    redacted: list[Finding] = plain("Files in which secrets were replaced.")
+    redacted: list[Finding] = plain("Files and reviews in which secrets were replaced.")
     withheld: list[Finding] = plain("Files that were left out.")
+    keys_to_rotate: list[ExposedKey] = plain("The secrets that were found. Revoke each.")
     breaches: list[str] = plain("Limits of a host that stop the release.")
     notes: list[str] = plain("What else an operator should know, such as a missing README.")
     files: list[ReleasedFile] = plain("Every file that would leave. Filled for a preview alone.")
@@ -83,7 +90,11 @@ class _Errand(Stored):
 
 @strawberry.type(description="One request to release a run. The run turns public once it succeeds.")
 class Publication(_Errand):
-    pass
+    only_removes: bool = column(
+        "only_removes",
+        "Whether the cabinet queued it itself, to take more out of a run that is public. "
+        "`requestedBy` is then whoever published the run.",
+    )
 
 
 @strawberry.type(description="A dry run of a release, which sends nothing out.")

@@ -41,7 +41,7 @@ def test_every_row_comes_back_and_new_ones_follow(
     odd = {"model": "模型", "tokens": 5_000_000_000, "cost": 0.1 + 0.2, "detail": "\0\ud800\\N\t"}
     staff.published("first", finished="2026-07-01T16:00:00.000001+05:30", **odd)
     staff.review("first", by="reviewer-2", writeup="Line\r\n\\.\n\ttwo 🎮")
-    staff.report("second", cost=None, files=None)
+    staff.report("second", cost=None, files=None, secrets=["correct horse"])
     target = on_postgres(target, postgres_url) if to_postgres else target
 
     write_backup(staff.cabinet.settings, folder)

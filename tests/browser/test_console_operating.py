@@ -97,3 +97,21 @@ def test_a_new_account_signs_in_until_its_token_is_revoked(
     press_button(page, "Signed in as operator")
     press_button(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+@pytest.mark.parametrize("workers", [True])
+def test_an_operator_redacts_a_secret_from_a_public_run(page, console, staff, check_accessible):
+    files = GAME_FILES | {"implementation/notes.txt": "correct horse"}
+    staff.request_publish(staff.report("one", state="timed_out", files=files))
+    page.goto(f"{console}/runs/one/release")
+    expect(page.locator("#standing")).to_have_text("Published")
+
+    press_button(page, "Redact a secret")
+    page.get_by_label("The secret's value").fill("correct horse")
+    check_accessible(page)
+    confirm(page, "Redact")
+
+    expect(page.get_by_role("row", name="operator-secret implementation/notes.txt")).to_be_visible()
+    expect(page.get_by_text("Staged again to take more out")).to_be_visible()
+    expect(page.locator("[data-live]")).to_have_count(0)
+    assert "horse" not in page.content()

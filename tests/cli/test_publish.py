@@ -216,3 +216,19 @@ def test_progress_comes_through_the_subscription(tcab, staff, monkeypatch):
     monkeypatch.setattr(following, "_poll", lambda *_: None)
 
     assert "[1/1] run-1: succeeded" in tcab("publish", "run-1", "--reviewed").err
+
+
+def test_redact_takes_values_from_stdin_and_waits_for_the_new_release(tcab, staff, desk):
+    notes = "correct horse, battery staple"
+    staff.report("run-1", state="timed_out", files=GAME_FILES | {"implementation/a.txt": notes})
+
+    before = tcab("redact", "run-1", input="correct horse\n")
+    tcab("publish-failures", "run-1")
+    after = tcab("redact", "run-1", input="\nbattery staple\r\n")
+    empty = tcab("redact", "run-1", status=1)
+
+    assert "run-1 is not public" in before.out
+    assert "redacted    repository: a.txt (2 secrets" in after.out
+    assert after.out.count("rotate      operator-secret, found in implementation/a.txt") == 2
+    assert "at least one" in empty.err
+    assert "staple" not in after.out + after.err + tcab("audit").out

@@ -9,7 +9,7 @@ from app.cli.run_folders import Archive
 from models import limits
 from models.refusals import InvalidInput
 from models.stores.trees import Tree
-from models.tables.runs import Run, RunTree
+from models.tables.runs import Run, RunSecret, RunTree
 from tests.cli.writeups import WRITEUP
 from tests.support.reading import read_stored
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
@@ -129,3 +129,18 @@ def test_file_that_changes_after_the_listing_stops_the_upload(tmp_path, later):
 
     with pytest.raises(InvalidInput, match="changed during the upload"):
         list(archive.chunks())
+
+
+def test_secrets_are_read_from_the_named_variables(tcab, staff, desk, monkeypatch):
+    folder = write_run_folder(desk, make_record("run-1"))
+    monkeypatch.setenv("FIRST", "correct horse")
+    monkeypatch.setenv("SECOND", "battery staple")
+    names = ["--secret-env", "FIRST", "--secret-env", "SECOND"]
+
+    refused = tcab("report", folder, *names, "--secret-env", "correct horse", status=1)
+    assert staff.rows(Run) == []
+    ran = tcab("report", folder, *names, by="driver")
+
+    assert {row.value for row in staff.rows(RunSecret)} == {"correct horse", "battery staple"}
+    assert "--secret-env number 3" in refused.err
+    assert "horse" not in refused.err + ran.out + ran.err

@@ -7,9 +7,10 @@ from models.clock import now
 from models.limits import MIB
 from models.operations import errands
 from models.operations.facts import set_fact
+from models.tables.runs import RunSecret
 from models.tables.work import Errand
 from models.vocabulary import PublicationStatus
-from tests.support.released import clone, make_key, queue_publish
+from tests.support.released import clone, drain_restaging, forget_secrets, make_key, queue_publish
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain, is_idle, running_workers, skip_waits, wait_until
 
@@ -174,3 +175,20 @@ def test_file_past_a_limit_is_previewed_and_stops_the_release_before_any_request
     assert (failed.status, failed.step) == (PublicationStatus.FAILED, "stage")
     assert breach in failed.error
     assert github.requests == cloudflare.requests == []
+
+
+def test_what_an_older_release_took_out_is_learned_from_its_repository(
+    cabinet, staff, github, monkeypatch
+):
+    secret = make_key()[-24:]
+    with monkeypatch.context() as patch:
+        patch.setenv("LEAKED_TOKEN", secret)
+        run_id, _ = queue_publish(staff, files={"implementation/a.js": f"use({secret})"})
+        drain(cabinet)
+    first = staff.run(run_id)
+    forget_secrets(staff)
+
+    drain_restaging(staff)
+
+    assert [row.value for row in staff.rows(RunSecret)] == [secret]
+    assert (staff.run(run_id), github.count("receive")) == (first, 1)

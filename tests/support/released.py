@@ -5,7 +5,12 @@ import secrets
 import string
 import subprocess
 
+import sqlalchemy as sa
+
+from jobs.redaction.scrubber import POLICY_VERSION
 from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
+from models.tables.runs import Run, RunSecret
+from tests.support.workers import is_idle, running_workers, wait_until
 
 _KEY_CHARACTERS = string.ascii_letters + string.digits
 
@@ -48,3 +53,16 @@ def queue_publish(staff, id=None, **fields):
     if staff.run(run_id).wants_reviews:
         staff.review(run_id)
     return run_id, staff.request_publish(run_id)
+
+
+def forget_secrets(staff):
+    """Leave the cabinet as the release before it would have: under policy 0, with no secrets."""
+    with staff.db.write() as session:
+        session.exec(sa.delete(RunSecret))
+        session.exec(sa.update(Run).values(policy_version=0))
+
+
+def drain_restaging(staff):
+    with running_workers(staff.cabinet):
+        wait_until(lambda: all(run.policy_version == POLICY_VERSION for run in staff.rows(Run)))
+        wait_until(lambda: is_idle(staff.db))

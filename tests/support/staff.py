@@ -33,9 +33,11 @@ class Staff:
     def caller(self, username="operator"):
         return accounts.find_caller(self.db, self.token(username))
 
-    def report(self, id=None, *, files=GAME_FILES, **fields):
+    def report(self, id=None, *, files=GAME_FILES, secrets=(), **fields):
         """Report a run as `make_record` describes it, and upload `files` unless they are None."""
-        run_id = runs.report_run(self.db, make_record(id, **fields), by=self.caller("driver"))
+        run_id = runs.report_run(
+            self.db, make_record(id, **fields), secrets, by=self.caller("driver")
+        )
         if files is not None:
             self.upload(run_id, files)
         return run_id

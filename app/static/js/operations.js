@@ -54,6 +54,7 @@ export const OPERATIONS = {
   withdrawRun: reloading(
     onRun("withdrawRun(runId: $runId, reason: $reason)", ", $reason: String!"),
   ),
+  redactRun: reloading(onRun("redactRun(runId: $runId, secrets: [$secret])", ", $secret: String!")),
   dismissRun: reloading(onRun("dismissRun(runId: $runId, reason: $reason)", ", $reason: String")),
   restoreRun: reloading(onRun("restoreRun(runId: $runId)")),
   pruneRuns: reloading("mutation ($runIds: [ID!]!) { pruneRuns(runIds: $runIds) { id } }"),
