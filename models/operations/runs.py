@@ -153,6 +153,7 @@ def _insert_run(session: Session, record: RunRecord, by: Caller) -> bool:
         variant_slug=record.variant,
         model_id=record.model_id,
         harness=record.harness,
+        reported_by=by.id,
         **record.measurements,
     )
     session.exec(upsert(session, Model).values(id=run.model_id).on_conflict_do_nothing())
