@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.files import RunFiles
@@ -17,6 +17,10 @@ from models.tables.reviews import Review
 from models.tables.runs import Run
 
 _STATISTIC_KEYS = ("id", "startedAt", "finishedAt", "subject", "metrics")
+# These are scrubbed where they are made, or hold digests and links that must keep their bytes.
+_ALREADY_SAFE = ("id", "subject", "record", "events", "links", "commit_id", "build_digest")
+
+D = TypeVar("D", bound=public.Document)
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Author:
         """`scrubber` knows the run's own secrets, and `files` have passed it."""
         run = view.run
         detailed = run.state not in STATISTIC_ONLY
-        reviews = [self._review(view, *each, scrubber) for each in view.reviews if detailed]
+        reviews = [self._review(view, *each) for each in view.reviews if detailed]
         subject = self._subject(run)
         links = public.RunLinks(
             source_repo=self.links.public(run.source_repo),
@@ -38,7 +42,7 @@ class Author:
             f"{group}_media": [file for of, file in files.media.items() if of.group == group]
             for group in ("proof", "validation", "asset")
         }
-        return narrowed(
+        document = narrowed(
             run,
             public.RunDocument,
             id=self._name(run.id),
@@ -55,6 +59,7 @@ class Author:
             omissions=files.omissions,
             **media,
         )
+        return _scrubbed(document, scrubber, but={*_ALREADY_SAFE, *media})
 
     def case(self, view: CaseView) -> public.CaseDocument:
         version = view.version
@@ -68,9 +73,7 @@ class Author:
             run_count=sum(entry.completed + entry.failures for entry in boards),
             variants=[self._variant(variant) for variant in view.variants],
         )
-        return document.model_validate_json(
-            encode(self.scrubber.scrub_json(document.model_dump(mode="json")))
-        )
+        return _scrubbed(document, self.scrubber)
 
     def models(self, rings: list[public.Ring]) -> public.ModelList:
         named = [narrowed(ring, public.Ring, model_id=self._name(ring.model_id)) for ring in rings]
@@ -101,16 +104,13 @@ class Author:
         record["links"] = links.model_dump()
         return record
 
-    def _review(
-        self, view: RunView, username: str, review: Review, scrubber: Scrubber
-    ) -> public.PublishedReview:
+    def _review(self, view: RunView, username: str, review: Review) -> public.PublishedReview:
         return narrowed(
             review,
             public.PublishedReview,
             reviewer=self._name(username),
-            writeup=scrubber.scrub_text(review.writeup),
             checklist=[
-                public.Check(id=each.id, status=each.outcome, note=scrubber.scrub_json(each.note))
+                public.Check(id=each.id, status=each.outcome, note=each.note)
                 for each in review.verdicts
             ],
             score=public.Score.of(review.exact_score, view.total_weight),
@@ -135,6 +135,11 @@ class Author:
         """Two names that differ only in a key stay two names."""
         scrubbed = self.scrubber.scrub_text(name)
         return name if scrubbed == name else f"{scrubbed}-{fingerprint(name, 8)}"
+
+
+def _scrubbed(document: D, scrubber: Scrubber, but: set[str] | None = None) -> D:
+    text = scrubber.scrub_json(document.model_dump(mode="json", exclude=but))
+    return document.model_validate_json(encode(document.model_dump(mode="json") | text))
 
 
 def _sheet(sheet: ReferenceSheet) -> public.ReferenceSheet:
