@@ -54,7 +54,7 @@ def board_rows(board: Mapping[str, Any]) -> list[Row]:
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
-    """What is unknown is an empty cell, and no text becomes a formula or steers a terminal."""
+    """Write CSV in which an unknown value is empty, and no text is a formula or a control code."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
@@ -63,7 +63,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
 
 
 def to_json(rows: Iterable[Row]) -> str:
-    """An array with a row on each line, and every value exactly as the API gave it."""
+    """Write a JSON array with a row on each line, and every value exactly as the API gave it."""
     return "[" + ",".join(f"\n{json.dumps(row)}" for row in rows) + "\n]\n"
 
 

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from app.artifacts.service import create_artifact_app
 from app.backend import create_backend_app
-from app.gallery.embedded import EmbeddedGallery
+from app.gallery.build import EmbeddedGallery
 from jobs.runtime.workers import Workers
 from models import limits
 from models.cabinet import Cabinet

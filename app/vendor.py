@@ -20,7 +20,7 @@ class VendorFile(NamedTuple):
 
 
 def vendor_file(name: str, static_url: str = "/static/") -> VendorFile:
-    """`name` is a key of vendor.json: the package, then the file's path in it."""
+    """Locate a library's file. `name` is a key of vendor.json: the package, then a path in it."""
     pin = PINNED[name]
     if (VENDOR_DIR / name).is_file():
         return VendorFile(f"{static_url}vendor/{name}", pin["integrity"])
@@ -29,7 +29,7 @@ def vendor_file(name: str, static_url: str = "/static/") -> VendorFile:
 
 
 def three_import_map(static_url: str = "/static/") -> dict[str, dict[str, str]]:
-    """The import map for `three` and `three/addons/`. A relative `static_url` starts with a dot."""
+    """Return the import map for three.js. A relative `static_url` must start with a dot."""
     main = vendor_file("three/build/three.module.js", static_url).url
     addons = main.removesuffix("build/three.module.js") + "examples/jsm/"
     return {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from app.cli.terminal import say
 
 if TYPE_CHECKING:
-    from app.demo.showroom import Showroom
+    from app.demo.server import Demo
 
 
 def demo() -> None:
@@ -13,16 +13,16 @@ def demo() -> None:
     say("Loading the sample data...")
     import logging
 
-    from app.demo.showroom import open_showroom, read_demo_settings
+    from app.demo.server import read_demo_settings, serve_demo
     from app.logs import configure_logging
     from app.signals import stop_signal
     from jobs.redaction.scrubber import Scrubber
 
     configure_logging(Scrubber.from_environment())
     logging.disable(logging.INFO)  # The releases' log would push the sign-in link off the screen.
-    with stop_signal() as stop, open_showroom(**read_demo_settings()) as showroom:
+    with stop_signal() as stop, serve_demo(**read_demo_settings()) as served:
         if not stop.is_set():
-            print(_welcome(showroom), flush=True)
+            print(_welcome(served), flush=True)
         stop.wait()
 
 
@@ -40,17 +40,17 @@ def shell_settings(url: str, token: str) -> str:
     return f'{settings} PATH={shlex.quote(str(folder))}:"$PATH"'
 
 
-def _welcome(showroom: "Showroom") -> str:
-    links, team = showroom.cabinet.links, showroom.team
+def _welcome(served: "Demo") -> str:
+    links, team = served.cabinet.links, served.team
     tokens = "\n".join(f"  {name:<18} {token}" for name, token in team.tokens.items())
     return f"""
-The Test Cabinet is ready, with {len(showroom.runs)} runs of sample data.
+The Test Cabinet is ready, with {len(served.runs)} runs of sample data.
 
   Sign in (once)     {team.sign_in_link()}
   Console            {links.console}/
   Public gallery     {links.gallery}
   GraphiQL           {links.console}/graphql
-  Data               {showroom.cabinet.settings.data_dir}
+  Data               {served.cabinet.settings.data_dir}
 
 Tokens:
 

@@ -24,7 +24,7 @@ def build(
 
     from app.gallery.build import build_gallery
     from app.gallery.output import LEDGER_FOLDER
-    from app.pages.wording import counted
+    from app.pages.formatting import counted
     from jobs.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
     from models.settings import load_settings
     from models.stores.buckets import StoreError
@@ -36,7 +36,7 @@ def build(
             if snapshot
             else nullcontext(Snapshot(open_public_bucket(load_settings()).stream))
         ) as opened:
-            tally = build_gallery(opened, out)
+            counts = build_gallery(opened, out)
     except (BrokenSnapshot, StoreError) as error:
         which = f"snapshot at {snapshot}" if snapshot else "configured snapshot"
         say(f"The {which} cannot be read. {error}")
@@ -46,8 +46,8 @@ def build(
         say(f"The ledger in {out / LEDGER_FOLDER} cannot be used ({error}). Build in a new folder.")
     else:
         count = opened.index.run_count
-        runs, files = counted(count, "run"), counted(tally.written, "file")
-        line = f"{out} shows {runs}: {files} written, {tally.removed:,} removed."
-        result = {"folder": str(out), "runs": count, **asdict(tally)}
+        runs, files = counted(count, "run"), counted(counts.written, "file")
+        line = f"{out} shows {runs}: {files} written, {counts.removed:,} removed."
+        result = {"folder": str(out), "runs": count, **asdict(counts)}
         return show_result(result, line, as_json=as_json)
     raise typer.Exit(1)

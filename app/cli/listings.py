@@ -10,7 +10,7 @@ from typer import Option
 
 from app.cli.options import AsCsv, AsJson, Limit
 from app.cli.terminal import say, show, show_json, show_table
-from app.pages.wording import duration, money, number, percent
+from app.pages.formatting import duration, money, number, percent
 from models import limits
 from models.refusals import NotFound
 from models.vocabulary import RunOrder, RunState

@@ -9,7 +9,7 @@ from app.cli.client import Backend, Node
 from app.cli.following import follow, read_patiently
 from app.cli.reviewing import describe_review, submit_review
 from app.cli.terminal import byte_size, say, say_refusal, show, show_json
-from app.pages.wording import counted
+from app.pages.formatting import counted
 from models import limits
 from models.batching import batched
 from models.vocabulary import PublicationStatus, Role

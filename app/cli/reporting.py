@@ -11,7 +11,7 @@ from app.cli.client import Backend, Node
 from app.cli.files import read_record
 from app.cli.run_folders import Archive, check_run_folder
 from app.cli.terminal import byte_size, inert, say, say_refusal, show
-from app.pages.wording import counted
+from app.pages.formatting import counted
 from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
 from models.refusals import ArtifactsMissing, InvalidInput, Refusal
 from models.rules.publishing import releases_files

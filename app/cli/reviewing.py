@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from app.cli.client import Backend, Node
-from app.pages.wording import counted, percent
+from app.pages.formatting import counted, percent
 from models.rules.checklists import Assessment, Domain, Point, ReviewItem, Rubric
 from models.vocabulary import CaseType
 

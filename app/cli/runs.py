@@ -7,7 +7,7 @@ import typer
 
 from app.cli.options import AsJson, RunId
 from app.cli.terminal import byte_size, say, show_json, show_result
-from app.pages.wording import counted
+from app.pages.formatting import counted
 from models import limits
 from models.batching import batched
 from models.refusals import Conflict

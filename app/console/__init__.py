@@ -1,0 +1,1 @@
+"""The private web pages, which read everything through the GraphQL API."""

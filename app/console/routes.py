@@ -1,4 +1,4 @@
-"""The console's pages by address, and what becomes of one that is refused."""
+"""The console's pages by address, their security headers, and the page for an error."""
 
 from collections.abc import Awaitable, Callable
 
@@ -6,49 +6,50 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from app.console import catalog, downloads, publishing, reviewing, run_list, runs, sign_in, team
-from app.console.policy import page_headers
-from app.console.urls import URLS
-from app.console.visit import Visit
+from app.console import accounts, catalog, run_lists, run_pages
+from app.console.requests import URLS, PageRequest
+from app.pages.viewers import script_sources
+from models.addresses import origin_of
 from models.cabinet import Cabinet
+from models.links import Links
 from models.refusals import NotFound, Unauthenticated
 from resolvers.engine.api import Api
 from resolvers.engine.errors import explain_exception
 
-Handler = Callable[[Visit], Awaitable[Response]]
+Handler = Callable[[PageRequest], Awaitable[Response]]
 
 PAGES: dict[str, Handler] = {
-    "/": run_list.show_runs,
-    "/runs": run_list.show_runs,
-    "/runs/{id}": runs.show_run,
-    "/runs/{id}/reviews": runs.show_reviews,
-    "/runs/{id}/events": runs.show_events,
-    "/runs/{id}/record": runs.show_record,
-    "/runs/{id}/release": runs.show_release,
-    "/runs/{id}/history": runs.show_history,
-    "/runs/{id}/review": reviewing.show_review,
-    "/compare": runs.show_comparison,
-    "/queue": reviewing.show_queue,
-    "/queue/{id}": reviewing.show_blind_review,
-    "/failures": publishing.show_failures,
-    "/publications": publishing.show_publications,
+    "/": run_lists.show_runs,
+    "/runs": run_lists.show_runs,
+    "/runs/{id}": run_pages.show_run,
+    "/runs/{id}/reviews": run_pages.show_reviews,
+    "/runs/{id}/events": run_pages.show_events,
+    "/runs/{id}/record": run_pages.show_record,
+    "/runs/{id}/release": run_pages.show_release,
+    "/runs/{id}/history": run_pages.show_history,
+    "/runs/{id}/review": run_pages.show_review,
+    "/compare": run_pages.show_comparison,
+    "/queue": run_pages.show_queue,
+    "/queue/{id}": run_pages.show_blind_review,
+    "/failures": run_lists.show_failures,
+    "/publications": run_lists.show_publications,
     "/cases": catalog.show_cases,
     "/cases/{slug}": catalog.show_case,
     "/models": catalog.show_models,
     "/models/{id:path}": catalog.show_model,
-    "/export/runs.{format}": downloads.send_runs,
-    "/export/leaderboard.{format}": downloads.send_leaderboard,
-    "/accounts": team.show_accounts,
-    "/audit": team.show_audit_log,
-    "/sign-in": sign_in.show_form,
+    "/export/runs.{format}": run_lists.send_runs,
+    "/export/leaderboard.{format}": run_lists.send_leaderboard,
+    "/accounts": accounts.show_accounts,
+    "/audit": accounts.show_audit_log,
+    "/sign-in": accounts.show_sign_in,
 }
-FORMS: dict[str, Handler] = {"/sign-in": sign_in.sign_in, "/sign-out": sign_in.sign_out}
+FORMS: dict[str, Handler] = {"/sign-in": accounts.sign_in, "/sign-out": accounts.sign_out}
 
 
 class Console:
     def __init__(self, cabinet: Cabinet, api: Api) -> None:
         self._cabinet, self._api = cabinet, api
-        self._headers = page_headers(cabinet.links)
+        self._headers = _page_headers(cabinet.links)
 
     def routes(self) -> list[Route]:
         return [
@@ -56,39 +57,66 @@ class Console:
             *(self._route(path, handler, "POST") for path, handler in FORMS.items()),
         ]
 
-    async def show_missing(self, request: Request, _: Exception) -> Response:
-        return await self._answer(request, _refuse_unknown_address)
+    async def show_missing(self, http: Request, _: Exception) -> Response:
+        return await self._answer(http, _refuse_unknown_address)
 
     def _route(self, path: str, handler: Handler, method: str) -> Route:
-        async def endpoint(request: Request) -> Response:
-            return await self._answer(request, handler)
+        async def endpoint(http: Request) -> Response:
+            return await self._answer(http, handler)
 
         return Route(path, endpoint, methods=[method])
 
-    async def _answer(self, request: Request, handler: Handler) -> Response:
-        visit = Visit(request, self._cabinet, self._api)
+    async def _answer(self, http: Request, handler: Handler) -> Response:
+        request = PageRequest(http, self._cabinet, self._api)
         try:
-            await visit.identify()
-            response = await handler(visit)
+            await request.identify()
+            response = await handler(request)
         except Exception as exception:
-            response = await _show_refusal(visit, exception)
+            response = await _show_refusal(request, exception)
         response.headers.update(self._headers)
         return response
 
 
-async def _refuse_unknown_address(_: Visit) -> Response:
+async def _refuse_unknown_address(_: PageRequest) -> Response:
     raise NotFound("The console has no page at this address.")
 
 
-async def _show_refusal(visit: Visit, exception: Exception) -> Response:
+async def _show_refusal(request: PageRequest, exception: Exception) -> Response:
     error = explain_exception(exception)
     about = error.extensions or {}
     if about["code"] == Unauthenticated.code:
-        return RedirectResponse(URLS.to("/sign-in", next=visit.here), 303)
-    return await visit.page(
+        return RedirectResponse(URLS.to("/sign-in", next=request.here), 303)
+    return await request.render(
         "console/refusal.html",
         about["status"],
         status=about["status"],
         message=error.message,
         details=about.get("details", ()),
     )
+
+
+def _page_headers(links: Links) -> dict[str, str]:
+    """Return the headers that let a page load nothing but our own files and builds."""
+    artifacts = origin_of(links.artifacts)
+    snapshot = origin_of(links.snapshot) if links.snapshot else ""
+    policy = {
+        "default-src": "'none'",
+        "script-src": f"'self' {script_sources('/static/')}",
+        "style-src": "'self'",
+        "img-src": f"'self' {artifacts} {snapshot}",
+        "media-src": artifacts,
+        "connect-src": f"'self' {artifacts}",
+        # A reference build is wherever the catalog's lockfile says, so any secure host may be one.
+        "frame-src": f"{origin_of(links.build('*'))} https:",
+        "form-action": "'self'",
+        "base-uri": "'none'",
+        "frame-ancestors": "'none'",
+    }
+    return {
+        "Content-Security-Policy": "; ".join(f"{name} {rule}" for name, rule in policy.items()),
+        "Cache-Control": "no-store",
+        "Cross-Origin-Opener-Policy": "same-origin",
+        # With "no-referrer", a form would be sent with the Origin "null", which the guard refuses.
+        "Referrer-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+    }

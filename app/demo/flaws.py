@@ -1,4 +1,4 @@
-"""What is wrong with the sample runs. A flaw makes the fault and words it, so reviews are true."""
+"""The flaws of the sample runs. Each both causes a fault and describes it, so reviews are true."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from models.vocabulary import Rating
 
 @dataclass(frozen=True)
 class Flaw:
-    """`edit` turns a game's correct source into the flawed one; other makers look for the flaw.
+    """A fault. `edit` is the replacement that puts it into a game's source; assets draw it in.
 
     Only the first reviewer holds an `arguable` flaw against the run.
     """

@@ -1,28 +1,35 @@
-"""Which sample runs there are, and how far the demo takes each."""
+"""The sample catalog, the made-up models, and the list of their runs."""
 
+import shutil
 import uuid
 from dataclasses import dataclass
+from pathlib import Path
 
 from app.demo import flaws as f
 from models.vocabulary import RunState
 
+SAMPLE_CHECKOUT = Path(__file__).with_name("catalog")
+
 
 @dataclass(frozen=True)
-class Maker:
-    """A made-up model. `price` is in dollars for a million output tokens; None is unknown."""
+class SampleModel:
+    """A made-up model. `price` is in dollars for a million output tokens, or None if unknown.
+
+    `token_factor` says how many tokens, and how much time and fuel, it uses beside the others.
+    """
 
     model_id: str
     harness: str
     price: float | None
-    appetite: float
+    token_factor: float
 
 
 @dataclass(frozen=True)
-class Entry:
-    """`reviews` is how many reviews come with the run; `publish`, whether the demo publishes it."""
+class RunPlan:
+    """One sample run, with how many reviews it comes with and whether the demo publishes it."""
 
     name: str
-    maker: Maker
+    model: SampleModel
     case: str
     flaws: tuple[f.Flaw, ...] = ()
     reviews: int = 1
@@ -39,26 +46,26 @@ class Entry:
         return str(uuid.uuid5(uuid.NAMESPACE_URL, f"tcab:sample/{self.name}"))
 
 
-AURORA = Maker("sample/aurora-2", "claude", 60.0, 1.0)
-BASALT = Maker("sample/basalt-pro", "codex", 32.0, 1.3)
-CINDER = Maker("sample/cinder-1.5", "opencode", 14.0, 1.7)
-DRIFT = Maker("sample/drift-mini", "goose", 4.0, 2.4)
-EMBER = Maker("sample/ember-8b:free", "pi", None, 3.1)
+AURORA = SampleModel("sample/aurora-2", "claude", 60.0, 1.0)
+BASALT = SampleModel("sample/basalt-pro", "codex", 32.0, 1.3)
+CINDER = SampleModel("sample/cinder-1.5", "opencode", 14.0, 1.7)
+DRIFT = SampleModel("sample/drift-mini", "goose", 4.0, 2.4)
+EMBER = SampleModel("sample/ember-8b:free", "pi", None, 3.1)
 
 
 def _game(
     name: str,
-    maker: Maker,
+    model: SampleModel,
     *flaws: f.Flaw,
     reviews: int = 1,
     publish: bool = True,
     variant: str = "base",
     checks: bool = False,
     leaks_key: bool = False,
-) -> Entry:
-    return Entry(
+) -> RunPlan:
+    return RunPlan(
         name,
-        maker,
+        model,
         "brickline",
         flaws,
         reviews,
@@ -70,10 +77,10 @@ def _game(
     )
 
 
-def _failure(name: str, maker: Maker, state: str, detail: str, *, publish: bool) -> Entry:
+def _failure(name: str, model: SampleModel, state: str, detail: str, *, publish: bool) -> RunPlan:
     flaws = {"catastrophic": (f.SYNTAX_ERROR,), "timed_out": (f.GREY_BRICKS, f.NO_PAUSE)}
-    return Entry(
-        name, maker, "brickline", flaws.get(state, ()), 0, publish, "v1.1.0", "base", state, detail
+    return RunPlan(
+        name, model, "brickline", flaws.get(state, ()), 0, publish, "v1.1.0", "base", state, detail
     )
 
 
@@ -85,22 +92,22 @@ _SILENT = "No output for 15 minutes after starting a dev server; ended by the id
 
 # Oldest first, so that what waits for a person heads the list of runs.
 ROSTER = (
-    Entry("old-game", AURORA, "brickline", (f.FORGOTTEN_BEST,)),
-    Entry("old-game-flawed", DRIFT, "brickline", (f.ESCAPING_PADDLE, f.FORGOTTEN_BEST)),
-    Entry("puzzle", BASALT, "glowgrid"),
-    Entry("puzzle-flawed", CINDER, "glowgrid", (f.WRAPPING_EDGES, f.UNCOUNTED_MOVES)),
-    Entry("performance", BASALT, "sandpile", reviews=0),
-    Entry("performance-slower", CINDER, "sandpile", reviews=0),
-    Entry("performance-wrong", DRIFT, "sandpile", (f.WRONG_ANSWER,), reviews=0),
-    Entry("adversarial", AURORA, "hill-keeper"),
-    Entry("adversarial-lost", EMBER, "hill-keeper", (f.LOST_MATCH,)),
-    Entry("audio", BASALT, "victory-chime"),
-    Entry("sprite", AURORA, "potion", reviews=2),
-    Entry("sprite-flawed", EMBER, "potion", (f.BLUE_POTION, f.NO_GLINT)),
-    Entry("sheet", CINDER, "slime-hop"),
-    Entry("sheet-flawed", DRIFT, "slime-hop", (f.NO_HOP, f.NO_GLINT)),
-    Entry("voxel-model", BASALT, "lighthouse"),
-    Entry("voxel-animation", AURORA, "survey-rover"),
+    RunPlan("old-game", AURORA, "brickline", (f.FORGOTTEN_BEST,)),
+    RunPlan("old-game-flawed", DRIFT, "brickline", (f.ESCAPING_PADDLE, f.FORGOTTEN_BEST)),
+    RunPlan("puzzle", BASALT, "glowgrid"),
+    RunPlan("puzzle-flawed", CINDER, "glowgrid", (f.WRAPPING_EDGES, f.UNCOUNTED_MOVES)),
+    RunPlan("performance", BASALT, "sandpile", reviews=0),
+    RunPlan("performance-slower", CINDER, "sandpile", reviews=0),
+    RunPlan("performance-wrong", DRIFT, "sandpile", (f.WRONG_ANSWER,), reviews=0),
+    RunPlan("adversarial", AURORA, "hill-keeper"),
+    RunPlan("adversarial-lost", EMBER, "hill-keeper", (f.LOST_MATCH,)),
+    RunPlan("audio", BASALT, "victory-chime"),
+    RunPlan("sprite", AURORA, "potion", reviews=2),
+    RunPlan("sprite-flawed", EMBER, "potion", (f.BLUE_POTION, f.NO_GLINT)),
+    RunPlan("sheet", CINDER, "slime-hop"),
+    RunPlan("sheet-flawed", DRIFT, "slime-hop", (f.NO_HOP, f.NO_GLINT)),
+    RunPlan("voxel-model", BASALT, "lighthouse"),
+    RunPlan("voxel-animation", AURORA, "survey-rover"),
     _failure("catastrophic", EMBER, "catastrophic", _UNPARSED, publish=True),
     _failure("timed-out", DRIFT, "timed_out", _CAPPED, publish=True),
     _failure("harness-error", DRIFT, "harness_error", _OVERFLOW, publish=True),
@@ -122,12 +129,17 @@ ROSTER = (
     _failure("hung-to-publish", EMBER, "hung", _SILENT, publish=False),
     _failure("harness-error-to-publish", EMBER, "harness_error", _OVERFLOW, publish=False),
     _failure("token-refresh", AURORA, "harness_error", _REFRESH, publish=False),
-    Entry("performance-to-publish", AURORA, "sandpile", reviews=0, publish=False),
-    Entry("audio-to-review", EMBER, "victory-chime", (f.FALLING_NOTES,), 0, False),
-    Entry("voxel-model-to-publish", DRIFT, "lighthouse", (f.NO_STRIPES,), 1, False),
-    Entry("voxel-animation-to-review", CINDER, "survey-rover", (f.LOOSE_WHEELS,), 0, False),
+    RunPlan("performance-to-publish", AURORA, "sandpile", reviews=0, publish=False),
+    RunPlan("audio-to-review", EMBER, "victory-chime", (f.FALLING_NOTES,), 0, False),
+    RunPlan("voxel-model-to-publish", DRIFT, "lighthouse", (f.NO_STRIPES,), 1, False),
+    RunPlan("voxel-animation-to-review", CINDER, "survey-rover", (f.LOOSE_WHEELS,), 0, False),
     _game("game-to-publish", BASALT, f.FORGOTTEN_BEST, reviews=2, publish=False),
     _game("rush-to-review", DRIFT, f.GREY_BRICKS, reviews=0, publish=False, variant="rush"),
     _game("game-for-examples", EMBER, f.ESCAPING_PADDLE, reviews=0, publish=False),
     _game("game-to-review", CINDER, f.NO_PAUSE, reviews=0, publish=False, checks=True),
 )
+
+
+def write_sample_catalog(checkout: Path) -> Path:
+    """Make `checkout` a copy of the sample catalog that may be changed, and return it."""
+    return shutil.copytree(SAMPLE_CHECKOUT, checkout, dirs_exist_ok=True)

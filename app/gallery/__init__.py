@@ -1,0 +1,1 @@
+"""The public static site, which is built from the snapshot alone."""

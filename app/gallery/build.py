@@ -1,100 +1,320 @@
-"""Builds the public static site from a snapshot, rewriting only what changed."""
+"""Builds the public static site from a snapshot, rewriting only the pages that changed."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from app.gallery import shapes
-from app.gallery.case_pages import case_cards, keep_variant
-from app.gallery.output import Files, Tally, open_output
-from app.gallery.paths import model_path
-from app.gallery.run_index import Listed
-from app.gallery.run_pages import keep_list, keep_run
-from app.gallery.shapes import Shape
+from app.gallery import snapshot_views
+from app.gallery.output import BuildCounts, Cover, Files, IndexedRun, LazyFile, open_output
+from app.gallery.paths import RunListPage, case_path, model_path, paginate, root_from, run_path
 from app.gallery.site import Site, static_files
-from jobs.snapshot.reader import Snapshot
-from models.formats.snapshot import Ring
+from app.pages import views
+from app.pages.viewers import is_playable
+from jobs.snapshot.reader import BrokenSnapshot, Snapshot
+from models import limits
+from models.cabinet import Cabinet
+from models.formats.snapshot import (
+    CaseDocument,
+    Events,
+    MediaFile,
+    PublishedVariant,
+    RunDocument,
+    Stored,
+)
+from models.formats.snapshot_layout import INDEX_KEY, inert_extension, media_key, narrowed
 
 _LATEST_RUNS_SHOWN = 8
+
+_BEST_RUNS_SHOWN = 12
+
+_EVENTS_SHOWN = 100
+_COVER_BYTES = 2 * limits.MIB
 
 
 def build_gallery(
     snapshot: Snapshot, folder: Path, *, snapshot_url: str | None = None, repair: bool = True
-) -> Tally:
-    """Safe to repeat, also after a crash.
+) -> BuildCounts:
+    """Bring the folder up to date with the snapshot. It is safe to repeat, also after a crash.
 
     With `snapshot_url`, relative to the gallery's root, pages link to the snapshot's media, and
     none is copied. `repair` looks for files that were deleted since the last build.
     """
     with open_output(folder) as output:
         if repair:
-            output.notice_missing_files()
+            output.check_for_missing_files()
         site = Site(snapshot, output, snapshot_url)
-        site.runs.follow(snapshot)
+        site.runs.update(snapshot)
         runs = list(site.runs.oldest_first())
-        rings = snapshot.models()
+        models = [snapshot_views.model_card(ring) for ring in snapshot.models()]
         # No page is written before what it links to, and runs' pages choose their cards' covers.
-        output.keep("static/", site.edition, static_files)
+        output.update("static/", site.code_stamp, static_files)
         for run in runs:
-            keep_run(site, run)
-        _keep_cases(site, runs)
-        _keep_models(site, rings, runs)
-        keep_list(site, "runs/", runs, of=None)
+            output.update(run_path(run.id), site.stamp([run]), partial(_run_files, site, run))
+        _update_cases(site, runs)
+        _update_models(site, models, runs)
+        _update_run_list(site, "runs/", runs, of=None)
         stamp = site.stamp([], snapshot.index.snapshot_id)
-        output.keep("/", stamp, lambda: _front_pages(site, rings, runs))
-        output.remove_the_rest()
-        return output.tally
+        output.update("/", stamp, lambda: _front_pages(site, models, runs))
+        output.remove_unused()
+        return output.counts
 
 
-def _keep_cases(site: Site, runs: list[Listed]) -> None:
+class EmbeddedGallery:
+    """The gallery that the embedded default serves beside its snapshot."""
+
+    def __init__(self, cabinet: Cabinet) -> None:
+        self._cabinet = cabinet
+        self._is_repaired = False
+
+    def refresh(self) -> None:
+        """The workers call this at start and after each snapshot, until it succeeds."""
+        if not self._cabinet.public.exists(INDEX_KEY):
+            return
+        build_gallery(
+            Snapshot(self._cabinet.public.stream),
+            self._cabinet.settings.public_dir / "gallery",
+            snapshot_url="../snapshot/",
+            repair=not self._is_repaired,
+        )
+        self._is_repaired = True
+
+
+class _Parent(NamedTuple):
+    """The case or the model whose runs a list shows."""
+
+    name: str
+    path: str
+
+
+def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
     by_variant = _grouped(runs, lambda run: (run.slug, run.version, run.variant))
     for versions in site.cases.values():
         for case in versions:
             for variant in case.variants:
-                keep_variant(site, case, variant, by_variant[case.slug, case.version, variant.slug])
+                _update_variant(
+                    site, case, variant, by_variant[case.slug, case.version, variant.slug]
+                )
 
 
-def _keep_models(site: Site, rings: Sequence[Ring], runs: list[Listed]) -> None:
-    results: dict[str, list[Shape]] = defaultdict(list)
+def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> None:
+    results = defaultdict(list)
     for case in (case for versions in site.cases.values() for case in versions):
-        names = {"slug": case.slug, "version": case.version, "name": case.name}
         for variant in case.variants:
-            about = {"variant": {"slug": variant.slug, "name": variant.name, "caseVersion": names}}
+            view = site.variant(case.slug, case.version, variant.slug)
+            link = narrowed(view, views.VariantLink, case_version=narrowed(case, views.CaseName))
             for row in variant.leaderboard:
-                results[row.model_id].append(shapes.board_entry(row) | about)
+                results[row.model_id].append(snapshot_views.model_result(row, link))
     by_model = _grouped(runs, lambda run: run.model)
-    for ring in rings:
-        model = shapes.model(ring) | {"results": results[ring.model_id]}
-        _keep_model(site, model, by_model[ring.model_id])
+    for card in models:
+        model = narrowed(card, views.ModelPage, results=results[card.id])
+        _update_model(site, model, by_model[card.id])
 
 
-def _keep_model(site: Site, model: Shape, runs: list[Listed]) -> None:
-    path, latest = model_path(model["id"]), _latest(runs)
+def _update_model(site: Site, model: views.ModelPage, runs: list[IndexedRun]) -> None:
+    path, latest = model_path(model.id), _latest(runs)
 
     def make() -> Files:
         return site.page(path, "model", model=model, runs=[site.card(run.id) for run in latest])
 
-    keep_list(site, f"{path}runs/", runs, of={"name": model["id"], "path": path})
-    site.output.keep(path, site.stamp(latest, model), make)
+    _update_run_list(site, f"{path}runs/", runs, of=_Parent(model.id, path))
+    site.output.update(path, site.stamp(latest, model), make)
 
 
-def _front_pages(site: Site, rings: Sequence[Ring], runs: list[Listed]) -> Files:
-    cases, models = case_cards(site), [shapes.model(ring) for ring in rings]
-    latest = [site.card(run.id) for run in _latest(runs)]
-    home = site.page("", "home", cases=cases, models=models, runs=latest, run_count=len(runs))
+def _front_pages(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> Files:
+    cases, latest = _case_cards(site), [site.card(run.id) for run in _latest(runs)]
     return (
         site.page("cases/", "cases", cases=cases)
         | site.page("models/", "models", models=models)
-        | home
+        | site.page("", "home", cases=cases, models=models, runs=latest, run_count=len(runs))
     )
 
 
-def _latest(oldest_first: list[Listed]) -> list[Listed]:
+def _latest(oldest_first: list[IndexedRun]) -> list[IndexedRun]:
     return oldest_first[-_LATEST_RUNS_SHOWN:][::-1]
 
 
-def _grouped(runs: list[Listed], key: Callable[[Listed], object]) -> dict[object, list[Listed]]:
+def _grouped(
+    runs: list[IndexedRun], key: Callable[[IndexedRun], object]
+) -> dict[object, list[IndexedRun]]:
     groups = defaultdict(list)
     for run in runs:
         groups[key(run)].append(run)
     return groups
+
+
+def _update_variant(
+    site: Site, case: CaseDocument, variant: PublishedVariant, runs: Sequence[IndexedRun]
+) -> None:
+    path = case_path(case.slug, case.version, variant.slug)
+    about = narrowed(case, views.CasePage)
+    pickers = [(each.version, each.variants[0].slug) for each in site.cases[case.slug]]
+    sheet, copies = _reference_sheet(site, variant, f"{path}reference/")
+    stamp = site.stamp(runs, variant, about, pickers, copies)
+    site.output.update(path, stamp, lambda: copies | _tabs(site, case, variant, sheet, len(runs)))
+    if runs:
+        name = f"{case.name} · {variant.name} · {case.version}"
+        _update_run_list(site, f"{path}runs/", runs, of=_Parent(name, path))
+
+
+def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
+    """Return a card for each case: first those with a picture, then those with the most runs."""
+    cards = [
+        narrowed(
+            versions[0],
+            snapshot_views.CaseCard,
+            run_count=sum(each.run_count for each in versions),
+            board=snapshot_views.board(versions[0].variants[0]),
+            cover=next(filter(None, _covers(site, versions)), None),
+        )
+        for versions in site.cases.values()
+    ]
+    return sorted(cards, key=lambda card: (not card.cover, -card.run_count))
+
+
+def _tabs(
+    site: Site,
+    case: CaseDocument,
+    variant: PublishedVariant,
+    sheet: views.ReferenceSheet | None,
+    run_count: int,
+) -> dict[str, bytes]:
+    path = case_path(case.slug, case.version, variant.slug)
+    view = site.variant(case.slug, case.version, variant.slug)
+    build = snapshot_views.web_url(variant.reference_build)
+    tabs = ["reference", "about"] if build or sheet else ["about"]
+    page = partial(
+        site.page,
+        template="case",
+        case=narrowed(case, views.CasePage),
+        versions=[each.version for each in site.cases[case.slug]],
+        variant=narrowed(view, views.VariantPage, reference_build=build, reference_sheet=sheet),
+        board=snapshot_views.board(variant),
+        tabs=["results", *tabs],
+        runs=[site.card(run) for run in islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN)],
+        run_count=run_count,
+    )
+    files = page(path, tab="results")
+    if case is site.cases[case.slug][0] and variant is case.variants[0]:
+        files |= page(case_path(case.slug), tab="results")
+    for tab in tabs:
+        files |= page(f"{path}{tab}/", tab=tab)
+    return files
+
+
+def _best_runs(site: Site, case: CaseDocument, variant: PublishedVariant) -> Iterator[str]:
+    """Yield the id of each model's best run, in the board's order."""
+    for row in variant.leaderboard:
+        if best := site.runs.find_best(case.slug, case.version, variant.slug, row.model_id):
+            yield best
+
+
+def _covers(site: Site, versions: list[CaseDocument]) -> Iterator[Cover | None]:
+    for case in versions:
+        for variant in case.variants:
+            yield from map(site.runs.find_cover, _best_runs(site, case, variant))
+
+
+def _reference_sheet(
+    site: Site, variant: PublishedVariant, page_path: str
+) -> tuple[views.ReferenceSheet | None, dict[str, bytes]]:
+    """Return the sheet and copies of its files. They have no digest, so every build reads them."""
+    copies: dict[str, bytes] = {}
+
+    def locate(key: str, name: str) -> str | None:
+        if site.snapshot_url:
+            return root_from(page_path) + site.snapshot_url + quote(key)
+        if (content := site.snapshot.find_reference_file(key)) is None:
+            return None
+        copies[page_path + name] = content
+        return name
+
+    files = [
+        views.ReferenceFrame(index=frame.index, image_url=image, actions_url=actions)
+        for frame in (variant.reference_sheet.files if variant.reference_sheet else ())
+        if (image := locate(frame.image_key, f"{frame.index}.png"))
+        for actions in [locate(frame.actions_key, f"{frame.index}.actions.json")]
+    ]
+    return views.ReferenceSheet(files=files) if files else None, copies
+
+
+def _update_run_list(
+    site: Site, path: str, runs: Sequence[IndexedRun], *, of: _Parent | None
+) -> None:
+    """Update every page of a list of runs, which are given oldest first."""
+
+    def make(page: RunListPage) -> Files:
+        cards = [site.card(run.id) for run in page.runs]
+        return site.page(page.path, "runs", page=page, runs=cards, newest=path, of=of)
+
+    for page in paginate(path, runs):
+        stamp = site.stamp(page.runs, page.newer, page.older, of)
+        site.output.update(page.path, stamp, partial(make, page))
+
+
+def _run_files(site: Site, listed: IndexedRun) -> Files:
+    entry = site.runs.entry(listed.id)
+    run, path = site.snapshot.run(entry), run_path(listed.id)
+    copies: dict[str, bytes | LazyFile] = {}
+
+    def place(stored: Stored) -> str:
+        """Return the object's URL from the gallery's root, and plan its copy if it needs one."""
+        if site.snapshot_url:
+            return site.snapshot_url + stored.key
+        # The snapshot's own key is not trusted to be this run's, or to be inert.
+        is_log = isinstance(stored, Events)
+        key = media_key(
+            listed.id, stored.sha256, ".jsonl" if is_log else inert_extension(stored.key)
+        )
+        copies[key] = partial(site.snapshot.stream, stored)
+        return key
+
+    def locate(stored: Stored) -> str:
+        return root_from(path) + place(stored)
+
+    variant = site.variant(listed.slug, listed.version, listed.variant)
+    view, cover = snapshot_views.run_page(run, variant, locate), _choose_cover(run)
+    site.runs.set_cover(listed.id, Cover(place(cover), _fit(run, variant)) if cover else None)
+    page = site.page(
+        path,
+        "run",
+        run=view,
+        build=view.playable_build,
+        omissions=run.omissions,
+        events=_first_events(site, run.events) if run.events else [],
+        event_count=run.events and run.events.count,
+        events_url=run.events and locate(run.events),
+    )
+    return copies | page
+
+
+def _choose_cover(run: RunDocument) -> MediaFile | None:
+    """Choose a drawing's first frame, or else the largest picture, which tends to show the most."""
+    images = [
+        file
+        for file in run.media
+        if file.kind == "image" and is_playable(file.kind, file.file) and file.size <= _COVER_BYTES
+    ]
+    frames = (file for file in images if file.file.startswith("regenerated"))
+    return next(frames, max(images, key=lambda file: file.size, default=None))
+
+
+def _fit(run: RunDocument, variant: views.RunVariant) -> str:
+    """Return the cover's CSS classes. A screenshot may be cropped, but an asset is shown whole."""
+    if not run.asset_media:
+        return "cropped"
+    return "whole pixels" if variant.case_version.canvas else "whole"
+
+
+def _first_events(site: Site, events: Events) -> list[Any]:
+    if events.size > limits.SNAPSHOT_DOCUMENT_BYTES:
+        raise BrokenSnapshot(events.key, f"is too large to read, at {events.size:,} bytes")
+    lines = site.snapshot.read(events).split(b"\n", _EVENTS_SHOWN)[:_EVENTS_SHOWN]
+    try:
+        return [json.loads(line) for line in lines if line]
+    except (ValueError, RecursionError):
+        raise BrokenSnapshot(events.key, "holds a line that is not JSON") from None

@@ -1,4 +1,4 @@
-"""The folder that a gallery is built in, and the ledger of what was written there.
+"""The folder that a gallery is built in, and the SQLite ledger that makes a rebuild incremental.
 
 A *unit* is a group of files that are made together, such as a run's page and its media. Its
 *stamp* changes whenever its files could, so a unit with a known stamp costs no work.
@@ -9,16 +9,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
+from jobs.snapshot.reader import Snapshot
+from models.formats.snapshot import Branch, RunEntry, Shard, Slice
 from models.refusals import Conflict
+from models.rules.scoring import tier
+from models.vocabulary import RunState
 
 LEDGER_FOLDER = ".gallery"
 
-Copy = Callable[[], Iterable[bytes]]
-"""Streams a file that is named by its digest, and so is fetched only once."""
-Files = Mapping[str, bytes | Copy]
+LazyFile = Callable[[], Iterable[bytes]]
+"""A function that streams a file which is named by its digest, and so is fetched only once."""
+Files = Mapping[str, bytes | LazyFile]
 
 _TABLES = """
 PRAGMA journal_mode = WAL;
@@ -26,29 +31,40 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS unit (name TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS file (path TEXT PRIMARY KEY, unit TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS file_by_unit ON file (unit);
+CREATE TABLE IF NOT EXISTS shard (prefix TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS run (
+    id TEXT PRIMARY KEY, digest, slug, version, variant, model, shard, published, merit, entry
+);
+CREATE TABLE IF NOT EXISTS cover (id TEXT PRIMARY KEY, url, fit) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS run_by_shard ON run (shard);
+CREATE INDEX IF NOT EXISTS run_by_age ON run (published, id, digest, slug, version, variant, model);
+CREATE INDEX IF NOT EXISTS run_by_merit ON run (slug, version, variant, model, merit, id);
 """
 
 
 @dataclass
-class Tally:
+class BuildCounts:
+    """How many files a build wrote and removed."""
+
     written: int = 0
     removed: int = 0
 
 
-class Output:
+class OutputFolder:
     def __init__(self, folder: Path, ledger: sqlite3.Connection) -> None:
         self.ledger = ledger
-        self.tally = Tally()
+        self.counts = BuildCounts()
         self._folder = folder
         self._unseen: dict[str, str | None] = dict(ledger.execute("SELECT name, stamp FROM unit"))
 
-    def notice_missing_files(self) -> None:
+    def check_for_missing_files(self) -> None:
+        """Have each unit written again of which a file was deleted."""
         for path, unit in self.ledger.execute("SELECT path, unit FROM file"):
             if not (self._folder / path).exists():
                 self._unseen[unit] = None
 
-    def keep(self, unit: str, stamp: str, make: Callable[[], Files]) -> None:
-        """Bring a unit up to date. Those that a build never asks to keep are removed."""
+    def update(self, unit: str, stamp: str, make: Callable[[], Files]) -> None:
+        """Write the unit's files, unless they were last written with the same stamp."""
         if self._unseen.pop(unit, None) == stamp:
             return
         files = make()
@@ -64,7 +80,8 @@ class Output:
             self._remove(before - files.keys())
             self.ledger.execute("UPDATE unit SET stamp = ? WHERE name = ?", [stamp, unit])
 
-    def remove_the_rest(self) -> None:
+    def remove_unused(self) -> None:
+        """Delete the files of every unit that this build did not `update`."""
         with self.ledger:
             for unit in self._unseen:
                 self.ledger.execute("UPDATE unit SET stamp = NULL WHERE name = ?", [unit])
@@ -73,7 +90,7 @@ class Output:
                 self._remove(self._paths_of(unit))
                 self.ledger.execute("DELETE FROM unit WHERE name = ?", [unit])
             if self._unseen:
-                note_deletion(self.ledger)
+                _request_vacuum(self.ledger)
         if self.ledger.execute("PRAGMA user_version").fetchone()[0]:
             self.ledger.executescript("VACUUM; PRAGMA user_version = 0")
 
@@ -90,7 +107,7 @@ class Output:
             )
         self.ledger.execute("REPLACE INTO file VALUES (?, ?)", [path, unit])
 
-    def _write(self, path: str, content: bytes | Copy) -> None:
+    def _write(self, path: str, content: bytes | LazyFile) -> None:
         target = self._folder / path
         if target.exists() and (callable(content) or target.read_bytes() == content):
             return
@@ -99,7 +116,7 @@ class Output:
             file.writelines(content() if callable(content) else [content])
         target.parent.mkdir(parents=True, exist_ok=True)
         partial.replace(target)
-        self.tally.written += 1
+        self.counts.written += 1
 
     def _remove(self, paths: Iterable[str]) -> None:
         for path in paths:
@@ -108,22 +125,117 @@ class Output:
                 for parent in Path(path).parents[:-1]:
                     (self._folder / parent).rmdir()
             self.ledger.execute("DELETE FROM file WHERE path = ?", [path])
-            self.tally.removed += 1
+            self.counts.removed += 1
 
 
-def note_deletion(ledger: sqlite3.Connection) -> None:
-    """Have the ledger rewritten: until then a deleted row, and a withdrawn id, linger in it."""
+def _request_vacuum(ledger: sqlite3.Connection) -> None:
+    """Have the ledger vacuumed, since a withdrawn run's deleted row lingers in it until then."""
     ledger.execute("PRAGMA user_version = 1")
 
 
 @contextmanager
-def open_output(folder: Path) -> Iterator[Output]:
-    """Waits for any other build in the same folder."""
+def open_output(folder: Path) -> Iterator[OutputFolder]:
+    """Open the folder and its ledger, after waiting for any other build in the same folder."""
     own = folder / LEDGER_FOLDER
     own.mkdir(parents=True, exist_ok=True)
     with FileLock(own / "lock"), closing(sqlite3.connect(own / "ledger.sqlite3")) as ledger:
         ledger.executescript(_TABLES)
         try:
-            yield Output(folder, ledger)
+            yield OutputFolder(folder, ledger)
         finally:
             (own / "partial").unlink(missing_ok=True)
+
+
+class IndexedRun(NamedTuple):
+    """What is needed to place a run in lists. `digest` is that of the run's document."""
+
+    id: str
+    digest: str
+    slug: str
+    version: str
+    variant: str
+    model: str
+
+
+class Cover(NamedTuple):
+    """The image on a run's card. `url` is from the gallery's root, and `fit` a CSS class."""
+
+    url: str
+    fit: str
+
+
+class RunIndex:
+    """The snapshot's runs, copied into the ledger so that a rebuild reads only changed shards."""
+
+    def __init__(self, ledger: sqlite3.Connection) -> None:
+        self._ledger = ledger
+
+    def update(self, snapshot: Snapshot) -> None:
+        known = dict(self._ledger.execute("SELECT prefix, digest FROM shard"))
+        with self._ledger:
+            for branch in snapshot.index.runs:
+                for part in snapshot.load(Branch, branch.document).shards:
+                    if known.pop(part.prefix, None) != part.document.sha256:
+                        self._take(part, snapshot.load(Shard, part.document).runs)
+            for prefix in known:
+                self._drop(prefix, keeping=set())
+
+    def oldest_first(self) -> Iterator[IndexedRun]:
+        query = "SELECT id, digest, slug, version, variant, model FROM run ORDER BY published, id"
+        return map(IndexedRun._make, self._ledger.execute(query))
+
+    def entry(self, run_id: str) -> RunEntry:
+        [text] = self._ledger.execute("SELECT entry FROM run WHERE id = ?", [run_id]).fetchone()
+        return RunEntry.model_validate_json(text)
+
+    def find_best(self, slug: str, version: str, variant: str, model: str) -> str | None:
+        """Return the id of the model's best completed run of a variant."""
+        found = self._ledger.execute(
+            "SELECT id FROM run WHERE (slug, version, variant, model) = (?, ?, ?, ?) "
+            "AND merit IS NOT NULL ORDER BY merit DESC, id DESC LIMIT 1",
+            [slug, version, variant, model],
+        ).fetchone()
+        return str(found[0]) if found else None
+
+    def find_cover(self, run_id: str) -> Cover | None:
+        query = "SELECT url, fit FROM cover WHERE id = ?"
+        found = self._ledger.execute(query, [run_id]).fetchone()
+        return Cover(*found) if found else None
+
+    def set_cover(self, run_id: str, cover: Cover | None) -> None:
+        self._ledger.execute("DELETE FROM cover WHERE id = ?", [run_id])
+        if cover:
+            self._ledger.execute("INSERT INTO cover VALUES (?, ?, ?)", [run_id, *cover])
+
+    def _take(self, part: Slice, runs: tuple[RunEntry, ...]) -> None:
+        self._drop(part.prefix, keeping={run.id for run in runs})
+        self._ledger.execute("INSERT INTO shard VALUES (?, ?)", [part.prefix, part.document.sha256])
+        self._ledger.executemany(
+            "REPLACE INTO run VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [_row(part.prefix, run) for run in runs],
+        )
+
+    def _drop(self, prefix: str, *, keeping: set[str]) -> None:
+        self._ledger.execute("DELETE FROM shard WHERE prefix = ?", [prefix])
+        held = self._ledger.execute("SELECT id FROM run WHERE shard = ?", [prefix])
+        for gone in {run_id for (run_id,) in held} - keeping:
+            self._ledger.execute("DELETE FROM run WHERE id = ?", [gone])
+            self.set_cover(gone, None)
+            _request_vacuum(self._ledger)
+
+
+def _row(shard: str, run: RunEntry) -> tuple[object, ...]:
+    of = run.subject
+    names = (of.test_case_slug, of.test_case_version, of.variant, of.model_id)
+    order = (run.published_at.timestamp(), _merit(run))
+    return (run.id, run.document.sha256, *names, shard, *order, run.model_dump_json())
+
+
+def _merit(run: RunEntry) -> float | None:
+    """Return a key for choosing the run that shows a model at its best. No board ranks by it."""
+    if run.state is not RunState.COMPLETED:
+        return None
+    if run.performance:
+        fuel = run.performance.total_fuel
+        return -float(fuel) if run.performance.correct and fuel is not None else None
+    return (run.score.value if run.score else 0) + (tier(run.rating) if run.rating else 0) / 1e6

@@ -1,18 +1,21 @@
-"""Where each page lies. A page is a folder, whose path is relative to the gallery's root."""
+"""Where each page of the gallery lies. A page is a folder, named relative to the gallery's root."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from app.gallery.output import IndexedRun
 from models.digests import fingerprint
 
 _PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
 # Windows keeps the first names for devices, and hosts take the last for a page.
 _TAKEN = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|index|.*\.html")
 
+PAGE_RUNS = 24
+
 
 def segment(name: str) -> str:
-    """A folder for any name, which no other name shares even where letter case is ignored.
+    """Return a safe folder name that no other name shares, even where letter case is ignored.
 
     A plain name is kept. Any other gets its digest after `_`, which no plain name holds.
     """
@@ -31,7 +34,7 @@ def model_path(model_id: str) -> str:
 
 
 def case_path(*names: str) -> str:
-    """Takes a slug, for its newest version, or a slug, a version and a variant."""
+    """Return the path for a slug alone (its newest version), or a slug, a version and a variant."""
     return "cases/" + "".join(f"{segment(name)}/" for name in names)
 
 
@@ -45,7 +48,7 @@ def root_from(path: str) -> str:
 
 @dataclass(frozen=True)
 class RelativeUrls:
-    """The links of one page. `first_variants` is by slug and version."""
+    """The links of one page. `first_variants` has the default variant for a slug and a version."""
 
     root: str
     first_variants: Mapping[tuple[str, str], str]
@@ -82,3 +85,30 @@ class RelativeUrls:
 
     def model(self, model_id: str) -> str:
         return self.root + model_path(model_id)
+
+
+@dataclass(frozen=True)
+class RunListPage:
+    """One page of a list of runs, newest first. `number` is None for the newest page."""
+
+    path: str
+    number: int | None
+    runs: Sequence[IndexedRun]
+    newer: str | None
+    older: str | None
+
+
+def paginate(list_path: str, oldest_first: Sequence[IndexedRun]) -> Iterator[RunListPage]:
+    """Split a list into pages that stay as they are while the list grows.
+
+    Pages are numbered from the oldest. The list's own address holds what is left over: the newest
+    runs, between one page's worth and two.
+    """
+    settled = max(0, len(oldest_first) // PAGE_RUNS - 1)
+    paths = [None, *(older_path(list_path, n + 1) for n in range(settled)), list_path, None]
+    for index in range(settled):
+        runs = oldest_first[index * PAGE_RUNS : (index + 1) * PAGE_RUNS]
+        path = older_path(list_path, index + 1)
+        yield RunListPage(path, index + 1, runs[::-1], newer=paths[index + 2], older=paths[index])
+    newest = oldest_first[settled * PAGE_RUNS :]
+    yield RunListPage(list_path, None, newest[::-1], newer=None, older=paths[settled])

@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from app.gallery import shapes
-from app.gallery.output import Files, Output
+from app.gallery import snapshot_views
+from app.gallery.output import Files, IndexedRun, OutputFolder, RunIndex
 from app.gallery.paths import RelativeUrls, root_from
-from app.gallery.run_index import Listed, RunIndex
-from app.gallery.shapes import Shape
-from app.pages.environment import render
-from app.viewers import script_sources
+from app.pages import views
+from app.pages.rendering import render
+from app.pages.viewers import script_sources
 from jobs.snapshot.reader import BrokenSnapshot, Snapshot
 from models.digests import fingerprint, sha256
 from models.formats.snapshot import CaseDocument
@@ -24,28 +22,22 @@ _STATIC = (
     "viewers/*",
     "vendor/three/**/*",
 )
-_SOURCES = ("templates/**/*.html", "pages/*.py", "gallery/*.py", "viewers.py", "vendor.json")
-
-
-class Setting(NamedTuple):
-    """A variant as its runs' pages show it."""
-
-    shape: Shape
-    stamp: str
+_SOURCES = ("templates/**/*.html", "pages/*.py", "gallery/*.py", "vendor.json")
 
 
 class Site:
-    """`snapshot_url` leads from the gallery's root to the snapshot, if its media is not copied."""
+    """One build. With `snapshot_url`, pages link to the snapshot's media instead of copies."""
 
-    def __init__(self, snapshot: Snapshot, output: Output, snapshot_url: str | None) -> None:
+    def __init__(self, snapshot: Snapshot, output: OutputFolder, snapshot_url: str | None) -> None:
         self.snapshot = snapshot
         self.output = output
         self.snapshot_url = snapshot_url
-        self.edition = stamp_of([_own_stamp(), snapshot_url or ""])
+        self.code_stamp = _stamp_of([_own_stamp(), snapshot_url or ""])
         self.runs = RunIndex(output.ledger)
         self.cases: dict[str, list[CaseDocument]] = {}
-        """By slug, the newest version first."""
-        self._settings: dict[tuple[str, ...], Setting] = {}
+        """The versions of each case by slug, newest first."""
+        self._variants: dict[tuple[str, ...], views.RunVariant] = {}
+        self.variant_stamp = cache(lambda *names: _stamp_of([repr(self.variant(*names))]))
         self._first_variants: dict[tuple[str, str], str] = {}
         for entry in snapshot.cases():
             case = snapshot.case(entry)
@@ -53,25 +45,25 @@ class Site:
                 raise BrokenSnapshot(entry.document.key, "has no variant")
             self._add(case)
 
-    def setting(self, slug: str, version: str, variant: str) -> Setting:
-        if found := self._settings.get((slug, version, variant)):
+    def variant(self, slug: str, version: str, variant: str) -> views.RunVariant:
+        if found := self._variants.get((slug, version, variant)):
             return found
         raise BrokenSnapshot(
             self.snapshot.index.cases.key, f"lacks {slug} {version} {variant}, which has a run"
         )
 
-    def stamp(self, runs: Iterable[Listed], *more: object) -> str:
-        """For a page that shows these runs, and `more`."""
+    def stamp(self, runs: Iterable[IndexedRun], *more: object) -> str:
+        """Return the stamp of a page that shows these runs and `more`."""
         shown = (
-            run.digest + self.setting(run.slug, run.version, run.variant).stamp for run in runs
+            run.digest + self.variant_stamp(run.slug, run.version, run.variant) for run in runs
         )
-        return stamp_of([self.edition, repr(more), *shown])
+        return _stamp_of([self.code_stamp, repr(more), *shown])
 
-    def card(self, run_id: str) -> Shape:
+    def card(self, run_id: str) -> snapshot_views.RunCard:
         entry = self.runs.entry(run_id)
         of = entry.subject
-        setting = self.setting(of.test_case_slug, of.test_case_version, of.variant)
-        return shapes.run_row(entry, setting.shape) | {"cover": self.runs.find_cover(run_id)}
+        variant = self.variant(of.test_case_slug, of.test_case_version, of.variant)
+        return snapshot_views.run_card(entry, variant, self.runs.find_cover(run_id))
 
     def page(self, path: str, template: str, **context: object) -> dict[str, bytes]:
         urls = RelativeUrls(root_from(path), self._first_variants)
@@ -88,12 +80,11 @@ class Site:
         self.cases.setdefault(case.slug, []).insert(0, case)
         self._first_variants[case.slug, case.version] = case.variants[0].slug
         for variant in case.variants:
-            shape = shapes.variant(case, variant)
-            setting = Setting(shape, stamp_of([repr(shape)]))
-            self._settings[case.slug, case.version, variant.slug] = setting
+            view = snapshot_views.run_variant(case, variant)
+            self._variants[case.slug, case.version, variant.slug] = view
 
 
-def stamp_of(parts: Iterable[str]) -> str:
+def _stamp_of(parts: Iterable[str]) -> str:
     return fingerprint("\n".join(parts), 24)
 
 
@@ -109,7 +100,7 @@ def _read(patterns: Iterable[str]) -> dict[str, bytes]:
 
 @cache
 def _own_stamp() -> str:
-    """Changes with any upgrade that could change a page."""
+    """Return a digest of the code and templates, so that an upgrade rewrites the pages."""
     return sha256(b"".join((_read(_SOURCES) | _read(f"static/{p}" for p in _STATIC)).values()))
 
 

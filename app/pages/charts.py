@@ -1,18 +1,13 @@
 """The geometry of the charts, in percent of their size, so that text keeps its size on a phone."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
-from app.pages.wording import money, number, percent
+from app.pages.formatting import money, number, percent
+from app.pages.views import Board, BoardEntry, Reliability
 
-_RING_PARTS = {
-    "completed": "COMPLETED",
-    "catastrophic": "CATASTROPHIC",
-    "timedOut": "TIMED_OUT",
-    "harnessError": "HARNESS_ERROR",
-    "hung": "HUNG",
-}
 # In percent of the narrowest plot that shows names.
 _CHARACTER_WIDTH, _LINE_HEIGHT = 0.9, 6
 _NAME_CHARACTERS = 28
@@ -31,16 +26,16 @@ class Tick(NamedTuple):
 
 
 class Dot(NamedTuple):
-    """`y` grows downwards. `span` is the interval."""
+    """A model on the plot. `y` grows downwards, and `span` is its score's interval."""
 
-    entry: Mapping[str, Any]
+    entry: BoardEntry
     x: float
     y: float
     span: tuple[float, float] | None
 
 
-class Name(NamedTuple):
-    """It reaches from its dot at `x` to `end`, on either side."""
+class DotLabel(NamedTuple):
+    """A model's name, which runs from its dot at `x` to `end`, leftwards or rightwards."""
 
     text: str
     x: float
@@ -54,7 +49,7 @@ class Name(NamedTuple):
 
 class Plot(NamedTuple):
     dots: list[Dot]
-    names: list[Name]
+    names: list[DotLabel]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     unpriced: list[str]
@@ -73,44 +68,45 @@ class _Axis(NamedTuple):
         return [Tick(self.place(value), word(value)) for value in values]
 
 
-def ring(reliability: Mapping[str, int]) -> list[Arc]:
-    total = sum(reliability[part] for part in _RING_PARTS)
+def ring(reliability: Reliability) -> list[Arc]:
+    """Return the arcs of a model's reliability ring, one for each way in which a run can end."""
+    total = reliability.run_count
     arcs, before = [], 0
-    for part, state in _RING_PARTS.items():
-        runs = reliability[part]
-        arcs.append(Arc(state, runs, runs / total if total else None, before / (total or 1)))
+    for state, runs in reliability:
+        arcs.append(
+            Arc(state.upper(), runs, runs / total if total else None, before / (total or 1))
+        )
         before += runs
     return arcs
 
 
-def plot(board: Mapping[str, Any]) -> Plot:
-    """What the board ranks by against median cost. A model of unknown cost has no place on it."""
-    measure = board["measure"].lower()
-    ranked = [entry for entry in board["entries"] if entry[measure] is not None]
-    priced = [entry for entry in ranked if entry["medianCost"] is not None]
-    across = _axis_up_to([entry["medianCost"] for entry in priced], least=0.004)
-    up, word = _measure_axis(measure, [entry[measure] for entry in priced])
+def plot(board: Board) -> Plot:
+    """Plot what the board ranks by against median cost. Models of unknown cost are listed apart."""
+    measure = attrgetter(board.measure.lower())
+    ranked = [entry for entry in board.entries if measure(entry) is not None]
+    priced = [(entry, entry.median_cost) for entry in ranked if entry.median_cost is not None]
+    across = _axis_up_to([cost for _, cost in priced], least=0.004)
+    up, word = _measure_axis(board.measure.lower(), [measure(entry) for entry, _ in priced])
     dots: list[Dot] = []
-    for entry in priced:
-        x, y = across.place(entry["medianCost"]), 100 - up.place(entry[measure])
-        low, high = entry["scoreLow"], entry["scoreHigh"]
-        span = None if low is None else (100 - up.place(high), 100 - up.place(low))
-        dots.append(Dot(entry, x, y, span))
+    for entry, cost in priced:
+        low, high = entry.score_low, entry.score_high
+        span = None if low is None or high is None else (100 - up.place(high), 100 - up.place(low))
+        dots.append(Dot(entry, across.place(cost), 100 - up.place(measure(entry)), span))
     y_ticks = [Tick(100 - tick.at, tick.text) for tick in up.ticks(word)]
-    unpriced = [entry["modelId"] for entry in ranked if entry["medianCost"] is None]
+    unpriced = [entry.model_id for entry in ranked if entry.median_cost is None]
     return Plot(dots, _place_names(dots), across.ticks(money), y_ticks, unpriced)
 
 
-def _place_names(dots: Sequence[Dot]) -> list[Name]:
-    """Better ranks choose a side first. A dot with no room on either keeps its rank alone."""
-    names: list[Name] = []
+def _place_names(dots: Sequence[Dot]) -> list[DotLabel]:
+    """Put each name beside its dot, best rank first, and leave out those that have no room."""
+    names: list[DotLabel] = []
     for dot in dots:
-        model_id = dot.entry["modelId"]
+        model_id = dot.entry.model_id
         is_long = len(model_id) > _NAME_CHARACTERS
         text = f"{model_id[: _NAME_CHARACTERS - 1]}…" if is_long else model_id
         width = (len(text) + 2) * _CHARACTER_WIDTH
         for end in (dot.x + width, dot.x - width):
-            name = Name(text, dot.x, end, dot.y)
+            name = DotLabel(text, dot.x, end, dot.y)
             taken = [(other.x, other.end, other.y) for other in names]
             taken += [(other.x, other.x, other.y) for other in dots if other is not dot]
             if 0 <= end <= 100 and not any(name.covers(*box) for box in taken):
@@ -128,7 +124,7 @@ def _measure_axis(measure: str, values: Sequence[float]) -> tuple[_Axis, Callabl
 
 
 def _axis_up_to(values: Sequence[float], *, least: float) -> _Axis:
-    """From zero, in at most five round steps."""
+    """Return an axis that starts at zero and covers the values in at most five round steps."""
     top = max([least, *values])
     unit = 10.0 ** math.floor(math.log10(top / 5))
     step = next(unit * factor for factor in (1, 2, 5, 10) if top / (unit * factor) <= 5)

@@ -1,9 +1,9 @@
-"""What pages show of a record and its events, whose fields may be absent or of any type."""
+"""Reads what pages show from a record and its events, whose fields may be absent or of any type."""
 
 import json
 from typing import Any, NamedTuple
 
-from app.pages.wording import number, percent
+from app.pages.formatting import number, percent
 from models.formats.validation import script_verdicts
 from models.formats.wording import shortened
 
@@ -43,7 +43,7 @@ def objects(value: object, *path: str) -> list[dict[str, Any]]:
 
 
 def checks(record: object) -> list[Check]:
-    """What the validator tried, in the order in which it does."""
+    """List the validator's checks in the order in which it runs them."""
     validation = find(record, "validation")
     steps = [
         _check(step.capitalize(), done.get("succeeded"), text(done, "command"), done)
@@ -60,9 +60,11 @@ def checks(record: object) -> list[Check]:
     return steps + [_script_check(script) for script in objects(validation, "debugScripts")]
 
 
-def engine_cases(record: object) -> list[Check]:
-    """A performance run's inputs, each with the fuel that it burned."""
-    return [_engine_check(case) for case in objects(record, "validation", "performance", "cases")]
+def performance_checks(record: object) -> list[Check]:
+    """List a performance run's inputs, each with its verdict and the fuel that it used."""
+    return [
+        _performance_check(case) for case in objects(record, "validation", "performance", "cases")
+    ]
 
 
 def event(raw: object) -> Event:
@@ -95,7 +97,7 @@ def _likeness(view: dict[str, Any]) -> str:
     return f"{percent(share)} like the mockup" if is_share else ""
 
 
-def _engine_check(case: dict[str, Any]) -> Check:
+def _performance_check(case: dict[str, Any]) -> Check:
     notes = [f"{number(case['fuel'])} fuel"] if case.get("fuel") is not None else []
     if case.get("overCeiling"):
         notes.append("over the fuel ceiling")

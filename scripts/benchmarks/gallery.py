@@ -27,8 +27,8 @@ def _measure(staff: Staff, out: Path) -> dict:
     def build(*, repair: bool = False) -> dict:
         snapshot = sync_snapshot(staff.cabinet)
         started = time.perf_counter()
-        tally = build_gallery(snapshot, out, repair=repair)
-        return {"seconds": time.perf_counter() - started, **vars(tally)}
+        counts = build_gallery(snapshot, out, repair=repair)
+        return {"seconds": time.perf_counter() - started, **vars(counts)}
 
     snapshot = sync_snapshot(staff.cabinet)
     figures = {"runs": snapshot.index.run_count, "full": build()}

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from app.demo.cases import write_sample_catalog
+from app.demo.roster import write_sample_catalog
 from scripts.benchmarks.memory import megabytes
 from tests.cli.writeups import WRITEUP
 from tests.support.catalog import write_catalog

@@ -5,8 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.demo.loading import OPERATOR
-from app.demo.showroom import open_showroom
+from app.demo.server import OPERATOR, serve_demo
 from tests.browser.steps import confirm, press_button, sign_in
 from tests.support.workers import is_idle, wait_until
 
@@ -28,9 +27,9 @@ CUT_RESULTS = """[...document.querySelectorAll(".table tr")]
 
 @pytest.fixture(scope="module")
 def demo():
-    with open_showroom(backend_bind="127.0.0.1:0", artifacts_bind="127.0.0.1:0") as showroom:
-        wait_until(lambda: is_idle(showroom.cabinet.db))
-        yield showroom
+    with serve_demo(backend_bind="127.0.0.1:0", artifacts_bind="127.0.0.1:0") as served:
+        wait_until(lambda: is_idle(served.cabinet.db))
+        yield served
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.demo.cases import SAMPLE_CHECKOUT
-from app.demo.meshes import encode_glb
+from app.demo.roster import SAMPLE_CHECKOUT
 from app.demo.runs import write_sample_runs
+from app.demo.voxels import encode_glb
 from app.gallery.build import build_gallery
 from app.gallery.paths import run_path
 from models.cabinet import Cabinet

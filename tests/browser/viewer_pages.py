@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader
 
-from app import viewers
 from app.gallery.site import APP_DIR
+from app.pages import viewers
+from app.pages.views import Media
 from models.formats.media import list_media
 from models.vocabulary import CaseType
 
@@ -25,7 +26,7 @@ def write_page(folder, files=None, validation=None):
     (folder / "static").symlink_to(APP_DIR / "static")
     record = {"validation": validation}
     listed = list_media(record, tree, CaseType.ASSET_GENERATION)
-    media = [vars(each) | {"url": quote(each.path)} for each in listed]
+    media = [Media(**vars(each), url=quote(each.path)) for each in listed]
     environment = Environment(loader=FileSystemLoader(APP_DIR / "templates"), autoescape=True)
     environment.globals.update(viewers.GLOBALS)
     page = environment.from_string(_PAGE).render(media=media, record=record)

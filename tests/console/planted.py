@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from app.console.urls import URLS
+from app.console.requests import URLS
 from models.operations import dismissal, errands
 from models.operations.ingest import ingest_catalog
 from models.vocabulary import Rating

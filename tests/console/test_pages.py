@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from app.console import runs
-from app.console.urls import URLS
+from app.console import run_pages
+from app.console.requests import URLS
 from models.operations.ingest import ingest_catalog
 from models.vocabulary import Rating
 from tests.console.markup import Page
@@ -133,13 +133,13 @@ def test_no_record_or_event_breaks_a_page(get, staff):
 
 
 def test_events_come_a_page_at_a_time(get, staff):
-    lines = (json.dumps({"type": f"step-{n}"}) for n in range(runs.PAGE_EVENTS + 1))
+    lines = (json.dumps({"type": f"step-{n}"}) for n in range(run_pages.PAGE_EVENTS + 1))
     run_id = staff.report(files=GAME_FILES | {"events.jsonl": "\n".join(lines)})
 
     [later] = Page(get(URLS.run(run_id, "events"))).values("a", "href", rel="next")
     text = Page(get(later)).text
 
-    assert f"step-{runs.PAGE_EVENTS}" in text
+    assert f"step-{run_pages.PAGE_EVENTS}" in text
     assert "step-0" not in text
 
 

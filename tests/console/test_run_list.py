@@ -2,7 +2,7 @@ import csv
 import io
 
 from app import exports
-from app.console import run_list
+from app.console import run_lists
 from models.operations import dismissal
 from tests.console.markup import Page
 
@@ -28,7 +28,7 @@ def test_filters_and_sort_come_from_the_address(get, staff):
 
 
 def test_the_next_page_keeps_the_filters(get, staff):
-    total = run_list.PAGE_RUNS + 2
+    total = run_lists.PAGE_RUNS + 2
     ids = {staff.report(f"run-{n}", files=None, harness="pi") for n in range(total)}
     staff.report("older", files=None, finished="2026-06-01T00:00:00Z")
 
@@ -54,7 +54,7 @@ def test_worklists_hold_what_waits_for_somebody(get, staff):
 
 
 def test_a_long_worklist_is_not_counted_to_its_end(get, staff, monkeypatch):
-    monkeypatch.setattr(run_list, "COUNTED_RUNS", 2)
+    monkeypatch.setattr(run_lists, "COUNTED_RUNS", 2)
     for _ in range(3):
         staff.report()
 

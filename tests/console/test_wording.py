@@ -1,8 +1,9 @@
 import pytest
 
 from app.pages import charts, records
-from app.pages.prose import render_markdown
-from app.pages.wording import duration, moment, money, number, percent
+from app.pages.formatting import duration, moment, money, number, percent
+from app.pages.rendering import render_markdown
+from app.pages.views import Board, BoardEntry
 
 
 @pytest.mark.parametrize(
@@ -41,17 +42,12 @@ def test_a_writeup_keeps_its_formatting_below_the_headings_of_the_page():
 
 
 def board_of(*figures):
+    unknown = dict.fromkeys(BoardEntry.model_fields) | {"run_count": 1, "failure_count": 0}
     entries = [
-        {
-            "modelId": f"m{n}",
-            "medianCost": cost,
-            "score": score,
-            "scoreLow": None,
-            "scoreHigh": None,
-        }
+        unknown | {"model_id": f"m{n}", "median_cost": cost, "score": score}
         for n, (cost, score) in enumerate(figures)
     ]
-    return {"measure": "SCORE", "entries": entries}
+    return Board(measure="SCORE", entries=entries)
 
 
 def test_the_plot_places_known_costs_and_names_the_unknown():

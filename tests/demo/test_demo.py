@@ -14,7 +14,7 @@ import graphql
 import pytest
 
 from app.demo.roster import ROSTER
-from app.demo.showroom import or_any_port
+from app.demo.server import or_any_port
 from app.gallery.paths import run_path
 from models.settings import Bind
 from tests.services.server import free_port

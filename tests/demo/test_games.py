@@ -78,7 +78,7 @@ def test_game_starts_where_storage_is_denied(page, samples):
 
 
 def test_every_verdict_on_the_game_is_what_playing_it_shows(page, samples):
-    games = [run for run in samples.values() if run.entry.case == "brickline"]
+    games = [run for run in samples.values() if run.plan.case == "brickline"]
     playable = [run for run in games if run.record["validation"]["loaded"]]
     assert len(playable) > 10
 
@@ -86,12 +86,12 @@ def test_every_verdict_on_the_game_is_what_playing_it_shows(page, samples):
         open_build(page, run)
         found = page.evaluate(PROBES)
         said = {verdict["id"]: verdict["outcome"] == "PASS" for verdict in run.review()["verdicts"]}
-        assert said == {verdict: found[verdict] for verdict in said}, run.entry.name
+        assert said == {verdict: found[verdict] for verdict in said}, run.plan.name
 
 
 @pytest.mark.parametrize("name", ["puzzle", "puzzle-flawed"])
 def test_puzzle_has_just_the_flaws_that_its_review_names(page, samples, name):
-    faults = samples[name].entry.flaws
+    faults = samples[name].plan.flaws
     grid = open_build(page, samples[name])
     across_the_edge = page.get_by_label("Lamp 4", exact=True)
     before = across_the_edge.get_attribute("aria-pressed")

@@ -4,7 +4,7 @@ import json
 import struct
 import wave
 
-from app.demo.cases import SAMPLE_CHECKOUT
+from app.demo.roster import SAMPLE_CHECKOUT
 from app.demo.runs import write_sample_runs
 from models.formats.catalog import read_catalog
 from models.formats.records import parse_record
@@ -39,7 +39,7 @@ def test_catalog_is_clean_and_every_version_has_a_run(samples):
 
     assert catalog.problems == []
     assert {(case.slug, case.version) for case in catalog.cases} == {
-        (run.entry.case, run.entry.version) for run in samples.values()
+        (run.plan.case, run.plan.version) for run in samples.values()
     }
 
 

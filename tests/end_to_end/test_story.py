@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from app.demo.cases import write_sample_catalog
+from app.demo.roster import write_sample_catalog
 from app.demo.runs import write_sample_runs
 from jobs.snapshot.reader import open_snapshot
 from tests.cli.writeups import WRITEUP
@@ -50,7 +50,7 @@ def test_run_goes_from_its_driver_to_the_public_without_its_key(tcab, tmp_path):
         tcab.run("verify", snapshot_url)
         with open_snapshot(snapshot_url) as snapshot:
             assert len(snapshot.run(snapshot.find_run(sample.id)).reviews) == 2
-        [entry] = tcab.json("leaderboard", sample.entry.case, "--version", sample.entry.version)
+        [entry] = tcab.json("leaderboard", sample.plan.case, "--version", sample.plan.version)
         assert (entry["rank"], entry["score"]) == (1, pytest.approx(score))
         for page in ("/", "/graphql", f"/runs/{sample.id}"):
             assert fetch(first.url + page).status_code == 200

@@ -22,4 +22,4 @@ def build(cabinet, out):
 
 @pytest.fixture
 def short_pages(monkeypatch):
-    monkeypatch.setattr("app.gallery.paging.PAGE_RUNS", 2)
+    monkeypatch.setattr("app.gallery.paths.PAGE_RUNS", 2)

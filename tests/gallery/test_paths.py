@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.gallery.paging import PAGE_RUNS, paginate
-from app.gallery.paths import segment
+from app.gallery.paths import PAGE_RUNS, paginate, segment
 
 AWKWARD = [
     *("acme/m-1.5:free", "Acme/M 1.5", "acme/m 1.5", "acme-m-1.5", "模型", "模", "é", "e\u0301"),

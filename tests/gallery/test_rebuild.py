@@ -4,7 +4,7 @@ from unittest.mock import Mock
 import pytest
 
 from app.gallery.build import build_gallery
-from app.gallery.output import Tally
+from app.gallery.output import BuildCounts
 from jobs.snapshot.reader import Snapshot
 from models.operations.ingest import ingest_catalog
 from models.refusals import Conflict
@@ -33,7 +33,7 @@ def test_a_rebuild_of_the_same_snapshot_touches_nothing(staff, build, out):
     build()
     before = identities(out)
 
-    assert build() == Tally(written=0, removed=0)
+    assert build() == BuildCounts(written=0, removed=0)
     assert identities(out) == before
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 import pytest
 
-from app.console.urls import URLS
+from app.console.requests import URLS
 from app.gallery.paths import case_path, model_path, run_path
 from jobs.snapshot.reader import open_snapshot
 from tests.api.operations import REVIEW

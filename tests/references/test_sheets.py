@@ -8,7 +8,7 @@ import sysconfig
 import pytest
 from PIL import Image
 
-from app.demo.cases import SAMPLE_CHECKOUT
+from app.demo.roster import SAMPLE_CHECKOUT
 from jobs.drawing.painting import render
 from models.stores.opening import open_public_bucket
 from tests.support.catalog import write_version

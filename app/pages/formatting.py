@@ -1,4 +1,4 @@
-"""Figures and names as pages print them. What was not measured is never printed as zero."""
+"""Formats figures and names for pages and the CLI. An unmeasured value is never shown as zero."""
 
 import json
 from collections.abc import Callable
@@ -8,7 +8,7 @@ UNKNOWN = "Unknown"
 
 
 def percent(share: float | None) -> str:
-    """Only a whole score reads 100%, and only an empty one 0%."""
+    """Format a share of 0 to 1. Rounding never produces 0% or 100%."""
     if share is None:
         return "–"
     shown = min(max(100 * share, 0.1), 99.9) if 0 < share < 1 else 100 * share
@@ -33,7 +33,7 @@ def duration(seconds: float | None) -> str:
 
 
 def number(value: object) -> str:
-    """Takes any value, since a record's fields may hold anything."""
+    """Format a number. Anything else, which a record's field may hold, is shown as unknown."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return UNKNOWN
     return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".rstrip("0").rstrip(".")
@@ -49,7 +49,7 @@ def moment(instant: str | datetime) -> str:
 
 
 def label(word: str) -> str:
-    """`TIMED_OUT` reads "Timed out", and `asset-generation` "Asset generation"."""
+    """Turn an identifier into words, as `TIMED_OUT` into "Timed out"."""
     return word.replace("_", " ").replace("-", " ").capitalize()
 
 

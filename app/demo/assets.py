@@ -1,12 +1,17 @@
-"""Sample runs of the sprite and sprite-sheet cases, drawn one operation at a time."""
+"""Writes the sample runs of the sprite, sprite-sheet and audio cases."""
 
 import shutil
+import struct
+import wave
 from dataclasses import asdict
+from math import exp, sin, tau
 from pathlib import Path
 from typing import Any
 
+from PIL import Image, ImageDraw
+
 from app.demo import flaws
-from app.demo.roster import Entry
+from app.demo.roster import RunPlan
 from jobs.drawing.actions import OPERATIONS, Action
 from jobs.drawing.workspace import Workspace
 from jobs.references.sheets import seed_workspace
@@ -14,10 +19,14 @@ from models.rules.cases import CaseSpec
 
 _CLEAR = "#00000000"
 
+_RATE = 16_000
+_NOTES_HZ = (523.25, 659.25, 783.99, 1046.5)
+_GAP_SECONDS = 0.14
 
-def make_sprite(tree: Path, entry: Entry, case: CaseSpec) -> dict[str, Any]:
+
+def make_sprite(tree: Path, plan: RunPlan, case: CaseSpec) -> dict[str, Any]:
     workspace = seed_workspace(tree, case)
-    logs = _slime(entry) if workspace.frames else [_potion(entry)]
+    logs = _slime(plan) if workspace.frames else [_potion(plan)]
     frames = [_record(workspace, index, log) for index, log in enumerate(logs)]
     sheet = {
         "frameWidth": workspace.width,
@@ -46,9 +55,9 @@ def _log(*calls: tuple[Any, ...]) -> list[Action]:
     return [{"op": op, **dict(zip(OPERATIONS[op], rest, strict=True))} for op, *rest in calls]
 
 
-def _potion(entry: Entry) -> list[Action]:
+def _potion(plan: RunPlan) -> list[Action]:
     outline, glass = "#2b2140", "#cfe8f7"
-    blue = flaws.BLUE_POTION in entry.flaws
+    blue = flaws.BLUE_POTION in plan.flaws
     dark, liquid, light = (
         ("#1d4ed8", "#3b82f6", "#93c5fd") if blue else ("#a3123a", "#ef3e5b", "#ff9aa8")
     )
@@ -76,17 +85,17 @@ def _potion(entry: Entry) -> list[Action]:
         ("set_pixel", 16, 20, light),
     )
     glint = _log(("line", 9, 15, 12, 12, "#ffffff"), ("line", 8, 20, 8, 23, "#ffffff"))
-    return flask if flaws.NO_GLINT in entry.flaws else flask + glint
+    return flask if flaws.NO_GLINT in plan.flaws else flask + glint
 
 
-def _slime(entry: Entry) -> list[list[Action]]:
+def _slime(plan: RunPlan) -> list[list[Action]]:
     rest, squash = (15, 23, 10, 3, 9), (15, 25, 11, 1, 10)
     rise, peak = (15, 17, 9, 3, 6), (15, 11, 9, 3, 3)
-    airborne = [rest, rest] if flaws.NO_HOP in entry.flaws else [rise, peak]
-    return [_slime_frame(entry, *pose) for pose in (rest, squash, *airborne)]
+    airborne = [rest, rest] if flaws.NO_HOP in plan.flaws else [rise, peak]
+    return [_slime_frame(plan, *pose) for pose in (rest, squash, *airborne)]
 
 
-def _slime_frame(entry: Entry, x: int, y: int, r: int, eye: int, shadow: int) -> list[Action]:
+def _slime_frame(plan: RunPlan, x: int, y: int, r: int, eye: int, shadow: int) -> list[Action]:
     outline = "#365314"
     body = _log(
         ("fill_circle", x, y, r, outline),
@@ -104,4 +113,32 @@ def _slime_frame(entry: Entry, x: int, y: int, r: int, eye: int, shadow: int) ->
         ("mirror_horizontal", 16),
     )
     glint = _log(("line", 12, y - r + 4, 14, y - r + 3, "#ffffff"))
-    return body if flaws.NO_GLINT in entry.flaws else body + glint
+    return body if flaws.NO_GLINT in plan.flaws else body + glint
+
+
+def make_chime(tree: Path, plan: RunPlan) -> dict[str, Any]:
+    notes = _NOTES_HZ[::-1] if flaws.FALLING_NOTES in plan.flaws else _NOTES_HZ
+    levels = [_level(notes, tick / _RATE) for tick in range(int(1.4 * _RATE))]
+    with wave.open(str(tree / "clip.wav"), "wb") as clip:
+        clip.setparams((1, 2, _RATE, len(levels), "NONE", ""))
+        clip.writeframes(struct.pack(f"<{len(levels)}h", *(int(32767 * v) for v in levels)))
+    _draw_waveform(levels).save(tree / "waveform.png")
+    return {"audio": {"clip": "clip.wav", "preview": "waveform.png"}}
+
+
+def _level(notes: tuple[float, ...], seconds: float) -> float:
+    level = 0.0
+    for place, pitch in enumerate(notes):
+        if (age := seconds - place * _GAP_SECONDS) > 0:
+            level += 0.35 * min(age * 200, 1) * exp(-5 * age) * sin(tau * pitch * age)
+    return level
+
+
+def _draw_waveform(levels: list[float]) -> Image.Image:
+    image = Image.new("RGB", (640, 200), "#12172e")
+    pen = ImageDraw.Draw(image)
+    step = len(levels) // 100
+    for bar in range(100):
+        reach = 1 + 130 * max(levels[bar * step : (bar + 1) * step])
+        pen.rectangle((20 + 6 * bar, 100 - reach, 23 + 6 * bar, 100 + reach), "#7de3ff")
+    return image

@@ -1,0 +1,129 @@
+"""What every console page works with: its request, its queries to the API, and its links."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import quote, urlencode
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from app.api.credentials import find_token
+from app.pages.rendering import render
+from app.pages.views import View, selection
+from models.cabinet import Cabinet
+from models.refusals import Forbidden, NotFound, Refusal, Unauthenticated
+from models.rules.roles import may_act
+from models.vocabulary import Role
+from resolvers.engine.api import Api
+
+Data = dict[str, Any]
+V = TypeVar("V", bound=View)
+
+
+class ConsoleUrls:
+    """The console's addresses."""
+
+    def to(self, path: str, /, **query: object) -> str:
+        """Add a query to the path. Empty parameters are left out, and a list repeats its name."""
+        given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
+        return f"{path}?{given}" if given else path
+
+    def home(self) -> str:
+        return "/"
+
+    def static(self, path: str = "") -> str:
+        return f"/static/{path}"
+
+    def runs(self, **query: object) -> str:
+        return self.to("/", **query)
+
+    def run(self, run_id: str, tab: str | None = None, **query: object) -> str:
+        path = f"/runs/{quote(run_id, safe='')}"
+        return self.to(f"{path}/{tab}" if tab else path, **query)
+
+    def cases(self) -> str:
+        return "/cases"
+
+    def case(
+        self,
+        slug: str,
+        version: str | None = None,
+        variant: str | None = None,
+        tab: str | None = None,
+    ) -> str:
+        return self.to(f"/cases/{quote(slug, safe='')}", version=version, variant=variant, tab=tab)
+
+    def models(self) -> str:
+        return "/models"
+
+    def model(self, model_id: str) -> str:
+        # Browsers and proxies tidy these segments out of a path, however they are escaped.
+        if {"", ".", ".."} & set(model_id.split("/")):
+            return self.to("/models", id=model_id)
+        return f"/models/{quote(model_id, safe='/:')}"
+
+
+URLS = ConsoleUrls()
+
+
+@dataclass
+class PageRequest:
+    """One request for a console page. `viewer` is the signed-in account, if there is one."""
+
+    http: Request
+    cabinet: Cabinet
+    api: Api
+    viewer: Data | None = None
+
+    @property
+    def here(self) -> str:
+        """Return the path and query as they were sent."""
+        path, query = self.http.scope["raw_path"], self.http.scope["query_string"]
+        return str((path + b"?" + query if query else path).decode("latin-1"))
+
+    def parameter(self, name: str) -> str | None:
+        return self.http.query_params.get(name) or None
+
+    async def identify(self) -> None:
+        try:
+            self.viewer = (await self.query("{ viewer { username role } }"))["viewer"]
+        except Refusal as refusal:
+            if refusal.code != Unauthenticated.code:
+                raise
+
+    def may(self, role: Role) -> bool:
+        return self.viewer is not None and may_act(Role[self.viewer["role"]], role)
+
+    def require(self, role: Role) -> None:
+        if self.viewer is None:
+            raise Unauthenticated("Sign in to see this page.")
+        if not self.may(role):
+            raise Forbidden(f"This page is for {role}s. Ask an operator if you need it.")
+
+    async def query(self, query: str, /, **variables: object) -> Data:
+        return await self.api.data(query, variables, token=find_token(self.http))
+
+    async def require_run(self, view: type[V], more: str = "", run_id: str | None = None) -> V:
+        """Read the run with this id, or else the one in the path, with `more` fields of the API."""
+        run_id = run_id or self.http.path_params["id"]
+        query = f"query ($id: ID!) {{ run(id: $id) {{ {selection(view)} {more} }} }}"
+        if (run := (await self.query(query, id=run_id))["run"]) is None:
+            raise NotFound(f"No run has the id {run_id}.")
+        return view.model_validate(run)
+
+    async def render(self, template: str, status: int = 200, /, **context: object) -> Response:
+        # In a thread, since a long writeup or a large record would hold up the API.
+        html = await asyncio.to_thread(
+            render,
+            template,
+            urls=URLS,
+            layout="console/layout.html",
+            viewer=self.viewer,
+            is_reviewer=self.may(Role.REVIEWER),
+            is_operator=self.may(Role.OPERATOR),
+            here=self.here,
+            gallery=self.cabinet.links.gallery,
+            **context,
+        )
+        return HTMLResponse(html, status)

@@ -1,0 +1,239 @@
+"""The pages that list runs: filters, worklists, failures to publish, and their downloads."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from starlette.responses import Response, StreamingResponse
+
+from app import exports
+from app.console.requests import Data, PageRequest
+from app.pages import views
+from app.pages.formatting import label
+from models.refusals import InvalidInput, NotFound
+from models.rules.publishing import PUBLISHABLE_FAILURES
+from models.vocabulary import Role, RunOrder, RunState
+
+WORKLISTS: dict[str, Data] = {
+    "review": {"needsMyReview": True},
+    # Failures have a page of their own, where nobody publishes one without seeing its cause.
+    "ready": {"ready": True, "states": [RunState.COMPLETED.name]},
+    "failed": {"publishFailed": True, "dismissed": False},
+    "dismissed": {"dismissed": True},
+}
+FAILURES: Data = {
+    "states": [state.name for state in PUBLISHABLE_FAILURES],
+    "published": False,
+    "dismissed": False,
+}
+STATUSES: dict[str, Data] = {
+    "published": {"published": True},
+    "unpublished": {"published": False},
+    "reviewed": {"reviewed": True},
+    "unreviewed": {"reviewed": False},
+}
+_CHOICES: dict[str, Mapping[str, Data]] = {
+    "state": {state.value: {"states": [state.name]} for state in RunState},
+    "status": STATUSES,
+    "list": WORKLISTS,
+    "sort": {order.value: {} for order in RunOrder},
+}
+_NAMES = {
+    "case": "caseSlug",
+    "version": "caseVersion",
+    "variant": "variantSlug",
+    "model": "modelId",
+    "harness": "harness",
+}
+
+PAGE_RUNS = 50
+# A worklist is counted only so far, since counting all of a million runs is slow.
+COUNTED_RUNS = 99
+
+_KNOWN_VALUES = """{
+  testCases { slug name versions { version variants { slug name } } }
+  models { id }
+}"""
+
+# Each row needs its whole record, for the error's detail.
+PAGE_FAILURES = 25
+
+# What the console shows of a run's release, beyond the view models that the gallery shares.
+RELEASE_STATUS = "published withdrawn dismissed dismissalReason publishBlocker { code message }"
+ERRAND = "status step attempts error requestedAt finishedAt requestedBy { username }"
+REPORT = """
+  repository sourceFileCount buildFileCount breaches notes keysToRotate { kind places }
+  redacted { exit path kinds count }
+  withheld { exit path kinds reason }
+"""
+PUBLICATION = f" publication {{ {ERRAND} onlyRemoves report {{ {REPORT} }} }}"
+
+_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json"}
+
+
+@dataclass(frozen=True)
+class RunFilters:
+    """The filters in a list's address. `given` has the parameters that were set."""
+
+    given: dict[str, str]
+
+    @classmethod
+    def read(cls, parameters: Mapping[str, str]) -> Self:
+        given = {name: parameters[name] for name in (*_NAMES, *_CHOICES) if parameters.get(name)}
+        for name, choices in _CHOICES.items():
+            if name in given and given[name] not in choices:
+                raise InvalidInput(f"In the address, {name} must be one of: {', '.join(choices)}.")
+        return cls(given)
+
+    @property
+    def filter(self) -> Data:
+        conditions: Data = {_NAMES[n]: value for n, value in self.given.items() if n in _NAMES}
+        for name, choices in _CHOICES.items():
+            if name in self.given:
+                conditions |= choices[self.given[name]]
+        return conditions
+
+    @property
+    def order(self) -> str:
+        return RunOrder(self.given.get("sort", RunOrder.NEWEST)).name
+
+
+async def show_runs(request: PageRequest) -> Response:
+    filters = RunFilters.read(request.http.query_params)
+    worklist = filters.given.get("list")
+    more = PUBLICATION if worklist == "failed" else ""
+    return await request.render(
+        "console/runs.html",
+        runs=await list_runs(request, filters.filter, more, order=filters.order),
+        given=filters.given,
+        worklist=worklist,
+        counts=await _count_worklists(request),
+        choices=await _list_choices(request, filters.given.get("case")),
+    )
+
+
+async def list_runs(
+    request: PageRequest,
+    where: Data,
+    more: str = "",
+    *,
+    order: str = "NEWEST",
+    first: int = PAGE_RUNS,
+) -> Data:
+    """Read the page of runs that follows the address's `after`, with `more` fields of the API."""
+    query = f"""query ($filter: RunFilter, $order: RunOrder!, $first: Int!, $after: String) {{
+      runs(filter: $filter, orderBy: $order, first: $first, after: $after) {{
+        pageInfo {{ hasNextPage endCursor }}
+        nodes {{ {views.selection(views.RunRow)} {RELEASE_STATUS} publication {{ status }} {more} }}
+      }}
+    }}"""
+    after = request.parameter("after")
+    answer = await request.query(query, filter=where, order=order, first=first, after=after)
+    rows = [views.RunRow.model_validate(run) for run in answer["runs"]["nodes"]]
+    return {**answer["runs"], "nodes": rows, "isFirst": after is None}
+
+
+async def count_runs(request: PageRequest, where: Data) -> int | str:
+    query = """query ($filter: RunFilter, $first: Int!) {
+      runs(filter: $filter, first: $first) { pageInfo { hasNextPage } nodes { id } }
+    }"""
+    runs = (await request.query(query, filter=where, first=COUNTED_RUNS))["runs"]
+    return f"{COUNTED_RUNS}+" if runs["pageInfo"]["hasNextPage"] else len(runs["nodes"])
+
+
+async def _list_choices(request: PageRequest, slug: str | None) -> dict[str, dict[str, str]]:
+    """Return, for each filter, the values that it offers with their labels."""
+    known = await request.query(_KNOWN_VALUES)
+    cases = known["testCases"]
+    versions = [version for case in cases if case["slug"] == slug for version in case["versions"]]
+    return {
+        "case": {case["slug"]: case["name"] for case in cases},
+        "version": {each["version"]: each["version"] for each in versions},
+        "variant": {one["slug"]: one["name"] for each in versions for one in each["variants"]},
+        "model": {model["id"]: model["id"] for model in known["models"]},
+        "state": {state.value: label(state) for state in RunState},
+        "status": {status: label(status) for status in STATUSES},
+    }
+
+
+async def _count_worklists(request: PageRequest) -> dict[str, int | str]:
+    counted = {"ready": WORKLISTS["ready"], "failed": WORKLISTS["failed"]}
+    if request.may(Role.REVIEWER):
+        counted["review"] = WORKLISTS["review"]
+    if request.may(Role.OPERATOR):
+        counted["failures"] = FAILURES
+    return {name: await count_runs(request, where) for name, where in counted.items()}
+
+
+async def show_failures(request: PageRequest) -> Response:
+    request.require(Role.OPERATOR)
+    ids = request.http.query_params.getlist("run")
+    where = FAILURES | ({"ids": ids, "dismissed": None} if ids else {})
+    runs = await list_runs(request, where, "record", first=PAGE_FAILURES)
+    return await request.render("console/failures.html", runs=runs, ids=ids)
+
+
+async def show_publications(request: PageRequest) -> Response:
+    ids = request.http.query_params.getlist("run")
+    runs = await list_runs(request, {"ids": ids}, PUBLICATION)
+    return await request.render("console/publications.html", runs=runs, ids=ids)
+
+
+async def send_runs(request: PageRequest) -> Response:
+    """Stream every run that the filters match, a page at a time, so that memory stays flat."""
+    file_format = _require_format(request)
+    filters = RunFilters.read(request.http.query_params)
+
+    async def read_page(after: str | None) -> Data:
+        variables = {"filter": filters.filter, "orderBy": filters.order, "after": after}
+        return dict((await request.query(exports.RUNS_QUERY, **variables))["runs"])
+
+    async def write(page: Data) -> AsyncIterator[str]:
+        opening, between, closing = _frame(file_format)
+        lead = opening
+        while True:
+            text = _write(file_format, exports.RUN_COLUMNS, map(exports.run_row, page["nodes"]))
+            yield lead + text.removeprefix(opening).removesuffix(closing)
+            if not page["pageInfo"]["hasNextPage"]:
+                break
+            page = await read_page(page["pageInfo"]["endCursor"])
+            lead = between if page["nodes"] else ""
+        yield closing
+
+    # The first page is read here, where a refusal can still become a page of its own.
+    body = write(await read_page(None))
+    return StreamingResponse(body, headers=_headers("runs", file_format))
+
+
+async def send_leaderboard(request: PageRequest) -> Response:
+    file_format = _require_format(request)
+    named = {name: request.parameter(name) for name in ("version", "variant")}
+    answer = await request.query(exports.BOARD_QUERY, slug=request.parameter("case") or "", **named)
+    if (board := answer["leaderboard"]) is None:
+        raise NotFound("The catalog has no such case, version or variant.")
+    text = _write(file_format, exports.BOARD_COLUMNS, exports.board_rows(board))
+    return Response(text, headers=_headers(f"{board['slug']}-leaderboard", file_format))
+
+
+def _require_format(request: PageRequest) -> str:
+    file_format: str = request.http.path_params["format"]
+    if file_format not in _MEDIA_TYPES:
+        raise NotFound("A download is a .csv or a .json file.")
+    return file_format
+
+
+def _write(file_format: str, columns: Sequence[str], rows: Iterable[exports.Row]) -> str:
+    return exports.to_csv(columns, rows) if file_format == "csv" else exports.to_json(rows)
+
+
+def _frame(file_format: str) -> tuple[str, str, str]:
+    """Return what a file of runs has before its rows, between two pages of them, and after them."""
+    empty = _write(file_format, exports.RUN_COLUMNS, [])
+    return (empty, "", "") if file_format == "csv" else (empty[0], ",", empty[1:])
+
+
+def _headers(name: str, file_format: str) -> dict[str, str]:
+    return {
+        "Content-Type": f"{_MEDIA_TYPES[file_format]}; charset=utf-8",
+        "Content-Disposition": f'attachment; filename="{name}.{file_format}"',
+    }

@@ -1,0 +1,109 @@
+"""Fills the view models from the snapshot's documents. A field of the same name needs no line."""
+
+from collections.abc import Callable
+from typing import Any
+
+from app.gallery.output import Cover
+from app.pages import views
+from models.formats import snapshot as public
+from models.formats.snapshot_layout import narrowed
+
+
+class RunCard(views.RunRow):
+    playable_build: str | None
+    cover: Cover | None
+
+
+class CaseCard(views.CaseCard):
+    """`run_count` covers every version, and `board` is that of the newest one's first variant."""
+
+    run_count: int
+    board: views.Board
+    cover: Cover | None
+
+
+def run_variant(case: public.CaseDocument, variant: public.PublishedVariant) -> views.RunVariant:
+    """Nothing in the result changes when a run is published."""
+    return narrowed(variant, views.RunVariant, checklist=variant.review_items, case_version=case)
+
+
+def board(variant: public.PublishedVariant) -> views.Board:
+    entries = [narrowed(row, views.BoardEntry, **_counts(row)) for row in variant.leaderboard]
+    return views.Board(measure=variant.measure.name, entries=entries)
+
+
+def model_card(ring: public.Ring) -> views.ModelCard:
+    return views.ModelCard(id=ring.model_id, reliability=narrowed(ring, views.Reliability))
+
+
+def model_result(row: public.BoardRow, variant: views.VariantLink) -> views.ModelResult:
+    return narrowed(row, views.ModelResult, **_counts(row), variant=variant)
+
+
+def run_card(run: public.RunCard, variant: views.RunVariant, cover: Cover | None) -> RunCard:
+    return narrowed(run, RunCard, **_flattened(run), variant=variant, cover=cover)
+
+
+def run_page(
+    run: public.RunDocument, variant: views.RunVariant, locate: Callable[[public.Stored], str]
+) -> views.RunPage:
+    """`locate` returns the URL of one of the run's files."""
+    groups = {
+        "proof": run.proof_media,
+        "validation": run.validation_media,
+        "asset": run.asset_media,
+    }
+    media = [
+        narrowed(file, views.Media, group=group, name=file.file, url=locate(file))
+        for group, files in groups.items()
+        for file in files
+    ]
+    return narrowed(
+        run,
+        views.RunPage,
+        **_flattened(run),
+        variant=variant,
+        published_at=run.published_at.isoformat(),
+        source_repo=web_url(run.links.source_repo),
+        reviews=map(_review, run.reviews),
+        artifacts=views.Artifacts(media=media),
+    )
+
+
+def web_url(link: str | None) -> str | None:
+    """Drop any link but an HTTP one: in a stranger's snapshot it could be a `javascript:` link."""
+    return link if link and link.startswith(("https://", "http://")) else None
+
+
+def _counts(row: public.BoardRow) -> dict[str, int]:
+    return {"run_count": row.completed, "failure_count": row.failures}
+
+
+def _flattened(run: public.RunCard) -> dict[str, Any]:
+    return {
+        "case_slug": run.subject.test_case_slug,
+        "case_version": run.subject.test_case_version,
+        "variant_slug": run.subject.variant,
+        "model_id": run.subject.model_id,
+        "harness": run.subject.harness_slug,
+        "score": run.score and run.score.value,
+        "correct": run.performance and run.performance.correct,
+        "fuel": run.performance and run.performance.total_fuel,
+        "playable_build": web_url(run.links.playable_build),
+        "metrics": views.Metrics(
+            run_time_seconds=run.metrics.run_time_seconds,
+            cost=run.metrics.cost.comparable,
+            output_tokens=run.metrics.tokens.output,
+        ),
+    }
+
+
+def _review(review: public.PublishedReview) -> views.Review:
+    return narrowed(
+        review,
+        views.Review,
+        reviewer=views.Reviewer(username=review.reviewer),
+        reviewed_at=review.reviewed_at.isoformat(),
+        score=review.score and review.score.value,
+        verdicts=review.assessment.verdicts,
+    )

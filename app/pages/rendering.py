@@ -1,0 +1,99 @@
+"""Renders the templates that the console and the gallery share, and the Markdown in them."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import nh3
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from pydantic.alias_generators import to_snake
+
+from app.pages import charts, formatting, records, viewers
+from models.rules.text import made_storable
+
+TEMPLATES_DIR = Path(__file__).parents[1] / "templates"
+
+# An image would tell its host who reads the page, so it is left as a link.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER.disable("image")
+_CLEANER = nh3.Cleaner(
+    attributes={"a": {"href", "title"}, "ol": {"start"}},
+    set_tag_attribute_values={"pre": {"tabindex": "0"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow ugc",
+)
+_PAGE_HEADING_LEVELS = 3
+
+_snake_name = cache(to_snake)
+
+
+class Urls(Protocol):
+    """How templates make links. The console's are absolute, and the gallery's relative."""
+
+    def home(self) -> str: ...
+
+    def static(self, path: str = "") -> str: ...
+
+    def runs(self) -> str: ...
+
+    def run(self, run_id: str) -> str: ...
+
+    def cases(self) -> str: ...
+
+    def case(
+        self,
+        slug: str,
+        version: str | None = None,
+        variant: str | None = None,
+        tab: str | None = None,
+    ) -> str:
+        """The defaults are the newest version, its first variant and the results tab."""
+
+    def models(self) -> str: ...
+
+    def model(self, model_id: str) -> str: ...
+
+
+def render(template: str, *, urls: Urls, **context: object) -> str:
+    """Return the page's HTML. A NUL or a lone surrogate from a record is shown as U+FFFD."""
+    return made_storable(_environment().get_template(template).render(urls=urls, **context))
+
+
+class _Environment(Environment):
+    """Lets a template read `modelId` alike from an answer of the API and from a view model."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        name = _snake_name(attribute)
+        return super().getattr(obj, name if hasattr(obj, name) else attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        # Filters such as `selectattr` come this way.
+        is_field = isinstance(argument, str) and not isinstance(obj, dict)
+        return self.getattr(obj, argument) if is_field else super().getitem(obj, argument)
+
+
+@cache
+def _environment() -> Environment:
+    environment = _Environment(
+        loader=FileSystemLoader(TEMPLATES_DIR),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(formatting.FILTERS, markdown=render_markdown)
+    environment.tests["sample"] = lambda model_id: model_id.startswith("sample/")
+    environment.globals.update(viewers.GLOBALS, charts=charts, records=records)
+    return environment
+
+
+def render_markdown(text: str) -> Markup:
+    """Turn Markdown that anybody may have written into HTML that cannot run or load anything."""
+    tokens = _PARSER.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + _PAGE_HEADING_LEVELS)}"
+    return Markup(_CLEANER.clean(_PARSER.renderer.render(tokens, _PARSER.options, {})))

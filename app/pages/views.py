@@ -1,0 +1,244 @@
+"""The view models: what the shared templates read, whichever site fills them.
+
+The console fills one from the API's answer to its `selection`, and the gallery from the snapshot.
+Templates name the fields as the API does, so `model_id` is `modelId` there.
+"""
+
+from dataclasses import is_dataclass
+from enum import Enum
+from functools import cache
+from typing import Annotated, Any, get_args, get_type_hints
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from models.formats.snapshot import BoardFields, Part, RunFields
+from models.rules.cases import Canvas, Erratum, SheetSequence
+from models.rules.checklists import Domain
+
+EnumName = Annotated[str, BeforeValidator(lambda v: v.name if isinstance(v, Enum) else v)]
+"""A member of an enum as the API writes it, such as `TIMED_OUT`."""
+
+
+class View(Part):
+    """Keeps any other fields that a console page asked the API for, for that page's template."""
+
+    model_config = ConfigDict(extra="allow", from_attributes=True)
+
+
+@cache
+def selection(view: type) -> str:
+    """Return the GraphQL selection whose answer fills the view."""
+    hints = get_type_hints(view)
+    names = view.model_fields if issubclass(view, BaseModel) else hints
+    return " ".join(to_camel(name) + _subselection(hints[name]) for name in names)
+
+
+def _subselection(hint: Any) -> str:
+    if isinstance(hint, type) and (issubclass(hint, BaseModel) or is_dataclass(hint)):
+        return f" {{ {selection(hint)} }}"
+    return "".join(map(_subselection, get_args(hint)))
+
+
+class CaseName(View):
+    slug: str
+    version: str
+    name: str
+
+
+class CaseCard(CaseName):
+    summary: str | None
+    test_type: str
+    asset_kind: str | None
+    difficulty: str | None
+    tags: list[str]
+    experimental: bool
+
+
+class Case(CaseCard):
+    """One version of a test case."""
+
+    description: str | None
+    canvas: Canvas | None
+    sequences: list[SheetSequence]
+    errata: list[Erratum]
+
+
+class VariantName(View):
+    slug: str
+    name: str
+
+
+class CasePage(Case):
+    changelog: str | None
+    variants: list[VariantName]
+
+
+class VariantLink(VariantName):
+    case_version: CaseName
+
+
+class ChecklistEntry(View):
+    id: str
+    title: str
+    text: str | None
+    weight: float
+    proof: str | None
+
+
+class Point(ChecklistEntry):
+    scored: bool
+
+
+class ChecklistItem(ChecklistEntry):
+    points: list[Point]
+
+
+class Variant(VariantName):
+    description: str | None
+    total_weight: float
+    domains: list[Domain]
+    checklist: list[ChecklistItem]
+
+
+class RunVariant(Variant, VariantLink):
+    case_version: Case
+
+
+class ReferenceFrame(View):
+    index: int
+    image_url: str
+    actions_url: str | None
+
+
+class ReferenceSheet(View):
+    files: list[ReferenceFrame]
+
+
+class VariantPage(Variant):
+    reference_build: str | None
+    reference_sheet: ReferenceSheet | None
+
+
+class BoardEntry(BoardFields, View):
+    run_count: int
+    failure_count: int
+
+
+class Board(View):
+    measure: EnumName
+    entries: list[BoardEntry]
+
+
+class Reliability(View):
+    """How many of a model's published runs ended in each state."""
+
+    completed: int
+    catastrophic: int
+    timed_out: int
+    harness_error: int
+    hung: int
+
+    @property
+    def run_count(self) -> int:
+        return sum(vars(self).values())
+
+
+class ModelCard(View):
+    id: str
+    reliability: Reliability
+
+
+class ModelResult(BoardEntry):
+    variant: VariantLink
+
+
+class ModelPage(ModelCard):
+    results: list[ModelResult]
+
+
+class Reviewer(View):
+    username: str
+
+
+class DomainRating(View):
+    domain: str
+    rating: EnumName
+
+
+class Verdict(View):
+    id: str
+    outcome: EnumName
+    note: str | None
+
+
+class Assessment(View):
+    reviewed_at: str
+    writeup: str
+    ratings: list[DomainRating]
+    verdicts: list[Verdict]
+
+
+class Review(Assessment):
+    reviewer: Reviewer
+    rating: EnumName
+    score: float | None
+
+
+class Media(View):
+    """A proof, a validator's output or a produced asset, as its `group` says."""
+
+    group: str
+    name: str
+    kind: str
+    label: str
+    url: str
+    index: int | None
+    part: str | None
+
+
+class Artifacts(View):
+    media: list[Media]
+
+
+class Metrics(View):
+    run_time_seconds: float | None
+    cost: float | None
+    output_tokens: int | None
+
+
+class RunRow(RunFields, View):
+    """A run in a list. `variant` is None until its case is ingested."""
+
+    id: str
+    state: EnumName
+    case_slug: str
+    case_version: str
+    variant_slug: str
+    variant: VariantLink | None
+    model_id: str
+    harness: str
+    score: float | None
+    rating: EnumName | None
+    correct: bool | None
+    fuel: int | None
+    metrics: Metrics
+
+
+class RunWork(View):
+    """What a run produced, without who produced it, which is all that a blind review shows."""
+
+    id: str
+    state: EnumName
+    record: dict[str, Any]
+    variant: RunVariant | None
+    artifacts: Artifacts | None
+    playable_build: str | None
+
+
+class RunPage(RunWork, RunRow):
+    published_at: str | None
+    source_repo: str | None
+    commit_id: str | None
+    build_digest: str | None
+    reviews: list[Review]
