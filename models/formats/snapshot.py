@@ -28,6 +28,12 @@ class Part(BaseModel):
     )
 
 
+def check_new_fields(part: type[Part], *, originally_required: int) -> None:
+    """Refuse a new required field, with which no snapshot that is already public could be read."""
+    if sum(field.is_required() for field in part.model_fields.values()) > originally_required:
+        raise TypeError(f"Give each new field of {part.__name__} the default None.")
+
+
 class Document(Part):
     schema_version: Literal[2] = 2
 
@@ -107,6 +113,9 @@ class RunFields(Part):
     started_at: AwareDatetime = Field(description="When it began.")
     finished_at: AwareDatetime = Field(description="When it ended.")
     review_count: int = Field(description="Its counted reviews.")
+
+
+check_new_fields(RunFields, originally_required=3)
 
 
 class RunCard(RunFields):
@@ -227,6 +236,9 @@ class BoardFields(Part):
     median_run_time_seconds: float | None = Field(
         description="Over the completed runs whose time is known."
     )
+
+
+check_new_fields(BoardFields, originally_required=9)
 
 
 class BoardRow(BoardFields):

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from jobs.snapshot.verify import verify_snapshot
+from jobs.snapshot.verify import _differences, verify_snapshot
 from models.database import Database
 from models.formats.records import parse_record
-from models.formats.snapshot import Part
+from models.formats.snapshot import Part, RunFields, check_new_fields
 from models.formats.snapshot_layout import narrowed
 from models.operations import aggregates, snapshots
 from models.tables.catalog import BoardEntry
@@ -131,3 +131,23 @@ def test_an_optional_public_field_is_filled_or_refused_and_never_left_null():
     assert narrowed(Run(cost=3), Public).cost == 3
     with pytest.raises(AttributeError, match="cost"):
         narrowed(BoardEntry(), Public)
+
+
+def test_a_new_public_field_is_refused_without_a_default():
+    class Later(RunFields):
+        fuel: int | None = None
+
+    class Required(RunFields):
+        fuel: int | None
+
+    check_new_fields(Later, originally_required=3)
+    with pytest.raises(TypeError, match="default None"):
+        check_new_fields(Required, originally_required=3)
+
+
+def test_a_kept_snapshot_verifies_without_a_field_that_was_added_later():
+    class Later(Part):
+        fuel: int | None = None
+
+    assert not list(_differences("run", Later.model_validate({}), Later(fuel=5)))
+    assert list(_differences("run", Later.model_validate({"fuel": None}), Later(fuel=5)))

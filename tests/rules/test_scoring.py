@@ -62,7 +62,8 @@ def test_flipping_every_verdict_gives_the_rest_of_the_score(items):
 
 
 def result(score):
-    return boards.Result(RunState.COMPLETED, score, Rating.GREAT, None, None, None, None)
+    unknown = boards.Result._make(None for _ in boards.Result._fields)
+    return unknown._replace(state=RunState.COMPLETED, exact_score=score, rating=Rating.GREAT)
 
 
 @QUICK
