@@ -1,7 +1,9 @@
-"""Containers that are looked into but never rewritten."""
+"""Opens what a file is packed in. Only gzip, Brotli, UTF-16 and UTF-32 can be packed again."""
 
 import bz2
+import codecs
 import errno
+import gzip
 import io
 import lzma
 import re
@@ -13,8 +15,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from jobs.redaction.sniffing import count_controls
-from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, drain, read_at, size_of
+import brotli  # type: ignore[import-untyped]
+
+from jobs.redaction.streams import (
+    CHUNK_BYTES,
+    Stream,
+    Withheld,
+    chunks,
+    count_controls,
+    drain,
+    read_at,
+    size_of,
+)
 from models.limits import MIB, TREE_FILES
 
 Member = tuple[str, Iterable[bytes]]
@@ -22,6 +34,8 @@ Opener = Callable[[Stream], Iterator[Member]]
 _Item = TypeVar("_Item")
 
 CANNOT_OPEN = "it is an archive that cannot be opened"
+GZIP_MAGIC = b"\x1f\x8b\x08"
+BROTLI_SUFFIXES = (".br", ".brotli")
 
 _DAMAGED = (
     *(zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, struct.error),
@@ -43,6 +57,10 @@ _PNG_TEXT_HEADERS = {
 }
 _INDEX_BYTES = 8 * MIB
 _XZ_MEMORY_BYTES = 80 * MIB
+
+
+class Damaged(Exception):
+    """The data is not a whole stream of the format."""
 
 
 def find_opener(source: Stream, head: bytes, name: str) -> Opener | None:
@@ -192,3 +210,59 @@ def _inflate(pieces: Iterable[bytes]) -> Iterator[bytes]:
             if decompressor.eof:
                 return
         yield decompressor.flush()
+
+
+def from_gzip(source: Stream) -> Iterator[bytes]:
+    source.seek(0)
+    try:
+        with gzip.GzipFile(fileobj=source, mode="rb") as reader:
+            yield from drain(reader)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Damaged from None
+
+
+def to_gzip(content: Stream) -> Iterator[bytes]:
+    """One member, with no name, comment or time, so that a release is repeatable."""
+    compressor = zlib.compressobj(wbits=31)
+    yield from map(compressor.compress, chunks(content))
+    yield compressor.flush()
+
+
+def from_brotli(source: Stream) -> Iterator[bytes]:
+    decompressor = brotli.Decompressor()
+    try:
+        for chunk in chunks(source):
+            piece = decompressor.process(chunk, output_buffer_limit=CHUNK_BYTES)
+            yield piece
+            while not decompressor.is_finished() and (
+                piece or not decompressor.can_accept_more_data()
+            ):
+                piece = decompressor.process(b"", output_buffer_limit=CHUNK_BYTES)
+                yield piece
+    except brotli.error:
+        raise Damaged from None
+    if not decompressor.is_finished():
+        raise Damaged
+
+
+def to_brotli(content: Stream) -> Iterator[bytes]:
+    compressor = brotli.Compressor(quality=5)
+    yield from map(compressor.process, chunks(content))
+    yield compressor.finish()
+
+
+def from_wide(source: Stream, encoding: str) -> Iterator[bytes]:
+    return _transcode(chunks(source), encoding, "utf-8")
+
+
+def to_wide(content: Stream, encoding: str, original: Stream) -> Iterator[bytes]:
+    yield from _transcode(chunks(content), "utf-8", encoding)
+    # A file that was cut off may end in part of a character, which `from_wide` left out.
+    whole = sum(map(len, _transcode(chunks(original), encoding, encoding)))
+    yield from chunks(original, whole)
+
+
+def _transcode(pieces: Iterable[bytes], source: str, target: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(source)("surrogatepass")
+    for piece in pieces:
+        yield decoder.decode(piece).encode(target, "surrogatepass")

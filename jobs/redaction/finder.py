@@ -1,18 +1,82 @@
-"""Finds every secret in one piece of data that fits in memory."""
+"""Runs every search over a text: as it stands, and with its escapes and control codes undone."""
 
+import html
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from jobs.redaction import base64_keys, base64_runs, escapes, tokens
-from jobs.redaction.exact import SHORTEST_SECRET, ExactValues
-from jobs.redaction.hits import Anchors, Hit, merge, widen
+from jobs.redaction import base64_text, context, shapes
+from jobs.redaction.hits import (
+    LINE_WRAP,
+    SHORTEST_SECRET,
+    Anchors,
+    Hit,
+    View,
+    merge,
+    squeeze,
+    to_bytes,
+    widen,
+)
+from jobs.redaction.known import KnownSecrets
+from jobs.redaction.randomness import looks_random
 
-_ANCHORS = Anchors([*tokens.ANCHORS, *base64_runs.ANCHORS, *escapes.ANCHORS])
-_WIDE_RUNS = {
-    2: re.compile(rb"(?:[\t-~]\0){11,}[\t-~]?"),
-    4: re.compile(rb"(?:[\t-~]\0\0\0){11,}[\t-~]?"),
+# No UTF-8 text has this byte.
+SEPARATOR = b"\xff"
+
+# Escapes that may hide a key, a name or an address from the plain search.
+_ESCAPE_ANCHORS = dict.fromkeys(
+    [
+        *(b"%" + code for code in b"1B 22 2B 2D 2E 2F 3A 3D 40 41 5F 61".split()),
+        *(b"%" + code for code in b"1b 2b 2d 2e 2f 3a 3d 5f".split()),
+        *b"&#2 &#3 &#4 &#x1 &#x2 &quot; &sol;".split(),
+        *rb"\u000 \u001 \u002 \u003 \u004 \u005 \u009 \u{1 \/runs :\/\/".split(),
+        *rb"\x1b \x1B \x2d \x2D \x5f \x41 \033 \33[ \E[".split(),
+        *(escape + bytes([code]) for escape in (rb"\e", b"^[") for code in b"[](78"),
+        *("␛".encode(), "\u200b".encode()),
+    ]
+)
+_ESCAPE = re.compile(
+    rb"""(?:%|\\x)(?P<byte>[0-9A-Fa-f]{2})
+    | (?P<json>\\u[Dd][89ABab][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|\\u[0-9A-Fa-f]{4}|\\[nrtb"/\\])
+    | (?P<escape>\\0?33|\\u\{1[Bb]\}|(?:\\[eE]|\^\[)(?=[][()\\=>78MP_])|\xe2\x90\x9b)
+    | (?P<bell>\\a|\\007|\^G)
+    | &(?:\#\d{1,6}|\#[xX][0-9A-Fa-f]{1,5}|[a-z]{2,6});""",
+    re.VERBOSE,
+)
+_DEEPEST_ESCAPE = 3
+# The sequences of ECMA-48, and other characters that a terminal does not show.
+_CONTROL_CODE = re.compile(
+    rb"""(?:\x1b\[|\xc2?\x9b)[0-?]*[ -/]*[@-~]
+    | (?:\x1b[]PX^_]|\xc2[\x90\x9d-\x9f])[^\x07\x1b\n]{0,2048}?(?:\x07|\x1b\\|\xc2\x9c)
+    | \x1b[ -/]*[0-~] | [ -~]\x08 | [\0-\x06\x0e\x0f\x7f]+ | \xe2\x80[\x8b-\x8d] | \xc2\xad""",
+    re.VERBOSE,
+)
+# Binary data has these bytes everywhere, so they count only beside text.
+_TEXT = rb"[ -~\x07\x08\x1b\r\n\xc2\x9b]"
+_CONTROLS_IN_TEXT = {
+    byte: re.compile(rb"%s(?:%s{12}|(?<=%s{13}))" % (byte, _TEXT, _TEXT))
+    for byte in (b"\x1b", b"\x9b", b"\x08", b"\x0f")
 }
+_ESCAPE_REACH = 1024
+_CONTEXT_BYTES = 64
+
+_ANCHORS = Anchors([*shapes.ANCHORS, *context.ANCHORS, *base64_text.ANCHORS, *_ESCAPE_ANCHORS])
+_WIDE_RUNS = {
+    2: re.compile(rb"(?:[\t-~]\0){7,}[\t-~]?"),
+    4: re.compile(rb"(?:[\t-~]\0\0\0){7,}[\t-~]?"),
+}
+_WIDE_ANCHORS = Anchors(widen(anchor, width) for anchor in shapes.ANCHORS for width in _WIDE_RUNS)
+
+_TOKEN = re.compile(rb"[\w+/.=-]{0,8192}+")
+_LINE_WRAP = re.compile(LINE_WRAP)
+_FIRST_LINE = re.compile(rb"[\w+/.-]{1,256}+(?=[\r\n\\ |\xe2])")
+_NEXT_LINE = re.compile(rb"%s([\w+/-][\w+/.-]{0,255}+(?:=+(?![^\s\\]))?)(?![\w=(])" % LINE_WRAP)
+_WORDS = re.compile(rb"(?:[A-Z]?[a-z]+|[A-Z]+|\d+)(?:[-_./](?:[A-Z]?[a-z]+|[A-Z]+|\d+))*\.?")
+_ASSIGNMENT = re.compile(rb"[A-Z]+_[A-Z_]+\b|[A-Z]{4,}=[^=]")
+_HEX = re.compile(rb"[0-9a-f-]{7,}")
+_SHORTEST_KEY = 20
 
 
 class Findings(NamedTuple):
@@ -21,60 +85,197 @@ class Findings(NamedTuple):
     encoded: list[int]
 
 
+@dataclass(frozen=True)
 class Finder:
-    def __init__(self, kinds: Mapping[str, str]) -> None:
-        self._exact = ExactValues(kinds)
-        self._wide_anchors = Anchors(
-            widen(anchor, width)
-            for anchors in (tokens.ANCHORS, self._exact.plain_anchors)
-            for width in _WIDE_RUNS
-            for anchor in anchors
-        )
+    known: tuple[KnownSecrets, ...] = ()
+    # The path of the artifact service's public URL, where it is not at the root of its host.
+    artifacts_path: bytes = b""
+
+    def knowing(self, kinds: Mapping[str, str]) -> "Finder":
+        return replace(self, known=(*self.known, KnownSecrets(kinds))) if kinds else self
 
     def may_find(self, data: bytes) -> bool:
-        """A quick look: false only where `find` would find nothing."""
-        return len(data) >= SHORTEST_SECRET and (
-            b"\0" in data
-            or _ANCHORS.occur_in(data)
-            or self._exact.may_be_in(data)
-            or base64_keys.may_be_in(data)
+        """Take a quick look, which is false only where `find` would find nothing."""
+        if len(data) < SHORTEST_SECRET:
+            return False
+        if _ANCHORS.occur_in(data) or context.may_name_build(data):
+            return True
+        squeezed = squeeze(data)
+        return (
+            not data.decode("latin-1").replace("\n", "").isprintable()
+            or base64_text.may_hold_key(squeezed)
+            or bool(self._suspects(squeezed))
         )
 
     def find(self, data: bytes, start: int = 0) -> Findings:
         """Search from `start` on. What lies before it is only context."""
-        anchors = _ANCHORS.find(data)
-        hits = [*self._narrow(data, anchors), *self._wide(data)]
-        hits += escapes.find_escaped(data, anchors, self._unencoded)
-        runs = list(base64_runs.payload_starts(data, anchors))
-        for run, hit in base64_keys.find_encoded(data, self._unencoded):
-            # Rewriting the run keeps it valid. The hit counts only if that leaves the key in place.
-            runs.append(run)
-            hits.append(hit)
+        anchors, squeezed = _ANCHORS.find(data), squeeze(data)
+        suspects = self._suspects(squeezed)
+        hits = self._in_all_views(View(data), anchors, suspects)
+        runs = list(base64_text.payload_starts(data, anchors))
+        if suspects or base64_text.may_hold_key(squeezed):
+            # Rewriting a run keeps it valid. Its hits count only if that leaves the key in place.
+            encoded = list(base64_text.find_encoded(data, self._in_decoded))
+            runs += [run for run, _ in encoded]
+            hits = _without_names_for(hits, [hit for _, hit in encoded])
         return Findings(
-            merge(hit for hit in hits if hit.start >= start), [run for run in runs if run >= start]
+            merge(hit.at(max(start, hit.start), hit.end) for hit in hits if hit.end > start),
+            [run for run in runs if run >= start],
         )
 
-    def _unencoded(self, data: bytes) -> list[Hit]:
-        return [*self._narrow(data, _ANCHORS.find(data)), *self._wide(data)]
+    def find_across(self, joined: bytes) -> list[Hit]:
+        """Search texts that are joined by `SEPARATOR` as if they were one."""
+        view = View(joined).replacing(re.compile(SEPARATOR))
+        suspects = self._suspects(squeeze(view.text))
+        return merge(self._in_all_views(view, _ANCHORS.find(view.text), suspects))
 
-    def _narrow(self, data: bytes, anchors: list[tuple[int, bytes]]) -> list[Hit]:
-        exact = self._exact.find(data)
-        hits = [*exact, *tokens.find_shaped(data, anchors)]
-        if exact:
-            # A key that directly follows a known value starts a token once that value is gone.
-            masked = bytearray(data)
-            for hit in exact:
-                masked[hit.start : hit.end] = b" " * (hit.end - hit.start)
-            hits += tokens.find_shaped(bytes(masked), anchors=_ANCHORS.find(bytes(masked)))
+    def _suspects(self, squeezed: bytes) -> list[KnownSecrets]:
+        return [known for known in self.known if known.may_be_in(squeezed)]
+
+    def _in_all_views(
+        self, view: View, anchors: list[tuple[int, bytes]], suspects: Sequence[KnownSecrets]
+    ) -> list[Hit]:
+        hits = [*self._in_wide_text(view, suspects), *self._in_view(view, anchors, suspects)]
+        regions = [(0, len(view.text))] if suspects else _escaped_regions(view.text, anchors)
+        for start, end in regions:
+            # At the start of a region, what stands before a key is missing.
+            first = view.span(start + _CONTEXT_BYTES, end)[0] if start else 0
+            for plain in _decodings(view.part(start, end)):
+                hits += [hit for hit in self._search(plain) if hit.start >= first]
         return hits
 
-    def _wide(self, data: bytes) -> Iterator[Hit]:
-        """Keys in UTF-16 or UTF-32 strings, of either byte order, amid other data."""
-        if b"\0" not in data or not self._wide_anchors.occur_in(data):
+    def _in_decoded(self, data: bytes) -> list[Hit]:
+        view = View(data)
+        return [*self._in_wide_text(view, self._suspects(squeeze(data))), *self._search(view)]
+
+    def _search(self, view: View) -> list[Hit]:
+        suspects = self._suspects(squeeze(view.text)) if self.known else []
+        return self._in_view(view, _ANCHORS.find(view.text), suspects)
+
+    def _in_view(
+        self, view: View, anchors: list[tuple[int, bytes]], suspects: Sequence[KnownSecrets]
+    ) -> list[Hit]:
+        """Return the hits in one view, at their places in the original text."""
+        known = [hit for secrets in suspects for hit in secrets.find(view.text)]
+        new = self._unknown(view, anchors, {hit.end for hit in known})
+        starts = [at for at, anchor in anchors if anchor in shapes.ANCHORS]
+        wrapped = [
+            joined.trace(hit)
+            for joined in _unwrapped(view, sorted([*starts, *(hit.start for hit in new)]))
+            for hit in self._unknown(joined, _ANCHORS.find(joined.text), set())
+        ]
+        return [*map(view.trace, known), *map(self._claim, [*map(view.trace, new), *wrapped])]
+
+    def _unknown(self, view: View, anchors: list[tuple[int, bytes]], ends: set[int]) -> list[Hit]:
+        hits = [
+            *shapes.find_shaped(view.text, anchors, lambda at: at in ends or view.is_cut(at)),
+            *context.find_in_context(view.text, anchors, self.artifacts_path),
+        ]
+        return [_without_next_text(view, hit) for hit in hits]
+
+    def _claim(self, hit: Hit) -> Hit:
+        for known in self.known:
+            hit = known.claim(hit)
+        return hit
+
+    def _in_wide_text(self, view: View, suspects: Sequence[KnownSecrets]) -> Iterator[Hit]:
+        """Yield the keys in UTF-16 or UTF-32 strings, of either byte order, amid other data."""
+        if b"\0" not in view.text or not (suspects or _WIDE_ANCHORS.occur_in(view.text)):
             return
         for width, pattern in _WIDE_RUNS.items():
-            for run in pattern.finditer(data):
-                text = run[0][::width]
-                for hit in self._narrow(text, _ANCHORS.find(text)):
+            for run in pattern.finditer(view.text):
+                for hit in self._search(View(run[0][::width])):
                     first, last = (run.start() + width * at for at in (hit.start, hit.end - 1))
-                    yield Hit(first, last + 1, hit.kind, width)
+                    yield view.trace(hit.at(first, last + 1)._replace(width=width))
+
+
+def _without_names_for(hits: list[Hit], encoded: list[Hit]) -> list[Hit]:
+    """Add the keys found inside base64, in place of a named value that is only their wrapping."""
+    return [
+        hit
+        for hit in hits
+        if hit.kind != context.NAMED or not any(hit.start <= key.start < hit.end for key in encoded)
+    ] + encoded
+
+
+def _escaped_regions(data: bytes, anchors: list[tuple[int, bytes]]) -> Iterator[tuple[int, int]]:
+    places = [position for position, anchor in anchors if anchor in _ESCAPE_ANCHORS]
+    for byte, pattern in _CONTROLS_IN_TEXT.items():
+        if byte in data:
+            places += [match.start() for match in pattern.finditer(data)]
+    places.sort()
+    first = 0
+    for index, place in enumerate(places):
+        if index + 1 == len(places) or places[index + 1] - place > 2 * _ESCAPE_REACH:
+            token = _TOKEN.match(data, place + _ESCAPE_REACH)
+            yield max(0, places[first] - _ESCAPE_REACH), token.end() if token else len(data)
+            first = index + 1
+
+
+def _decodings(view: View) -> Iterator[View]:
+    """Yield the text after each step that changes it. A control code may itself hold a key."""
+    for depth in range(_DEEPEST_ESCAPE + 1):
+        if depth:
+            unescaped = view.replacing(_ESCAPE, _unescape)
+            if unescaped.text == view.text:
+                return
+            yield (view := unescaped)
+        shown = view.replacing(_CONTROL_CODE)
+        if shown.text != view.text:
+            yield (view := shown)
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    if match["byte"]:
+        return bytes([int(match["byte"], 16)])
+    if match["json"]:
+        return to_bytes(json.loads(b'"%s"' % match[0]))
+    if match["escape"] or match[0] in (b"&#27;", b"&#x1b;", b"&#x1B;"):
+        return b"\x1b"
+    return b"\a" if match["bell"] else to_bytes(html.unescape(match[0].decode()))
+
+
+def _unwrapped(view: View, starts: list[int]) -> Iterator[View]:
+    """Yield each key that seems to go on after the end of its line, with those lines joined."""
+    data, end = view.text, 0
+    for start in starts:
+        if start < end or (first := _FIRST_LINE.match(data, start)) is None:
+            continue
+        end = first.end()
+        line_start = max(data.rfind(b"\n", 0, start) + 1, start - _CONTEXT_BYTES * 2)
+        key, width = first[0], end - line_start
+        while (line := _NEXT_LINE.match(data, end)) and len(line[1]) <= width:
+            if not shapes.is_whole_key(key + line[1]) and (
+                not looks_random(line[1]) or _is_other_text(key, line[1], is_first_cut=True)
+            ):
+                break
+            key, end = key + line[1], line.end()
+        if end > first.end():
+            yield view.part(line_start, end).replacing(_LINE_WRAP)
+
+
+def _without_next_text(view: View, hit: Hit) -> Hit:
+    """End a key where a control code or the end of an event parted it from other text."""
+    key = view.text[hit.start : hit.end]
+    start, end = view.span(hit.start, hit.end)
+    if end - start == len(key) or key != hit.secret or not _TOKEN.fullmatch(key):
+        return hit
+    cuts = [at for at in range(1, len(key)) if view.is_cut(hit.start + at)]
+    for cut in [] if shapes.is_whole_key(key) else cuts:
+        if cut >= _SHORTEST_KEY and _is_other_text(
+            key[:cut], key[cut:], is_first_cut=cut == cuts[0]
+        ):
+            return hit._replace(end=hit.start + cut, secret=key[:cut])
+    return hit
+
+
+def _is_other_text(key: bytes, rest: bytes, *, is_first_cut: bool) -> bool:
+    """Whether `rest` is not the rest of `key`. A key that was cut before is likely cut again."""
+    if _ASSIGNMENT.match(rest) or (shapes.starts_like_key(rest) and not key.endswith(b".")):
+        return True
+    if _HEX.fullmatch(key[-12:]):
+        return not re.match(rb"[0-9a-f-]+\b", rest) and bool(_WORDS.fullmatch(rest))
+    if is_first_cut and (shapes.is_whole_key(key) or _HEX.fullmatch(rest)):
+        return True
+    is_long_enough = is_first_cut or len(rest) > 4
+    return is_long_enough and bool(_WORDS.fullmatch(rest)) and not looks_random(rest)

@@ -1,14 +1,27 @@
-"""Where secrets lie in a piece of data, and the fast search that says where to look."""
+"""What every search shares: its results, the anchors that make it fast, and views of a text."""
 
-from collections.abc import Iterable
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 MARKER = "[REDACTED]"
+SHORTEST_SECRET = 8
+LONGEST_SECRET = 16_384
+
+# A line break, real or escaped, with the padding, indentation and box borders around it.
+_BORDER = rb"[ \t|]|\xe2[\x94-\x96][\x80-\xbf]"
+LINE_WRAP = rb"(?>(?:%s|\\){0,120}?(?:[\r\n]|\\[rn]){1,4}(?:%s|>|\\t){0,120})" % (_BORDER, _BORDER)
+PUNCTUATION = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
+_ESCAPED_SPACE = re.compile(rb"\\(?:[rt]|u2[0-9a-fA-F]{3})")
 
 # With more patterns, or another kind of match, the library gives up its SIMD search.
 _PATTERNS_PER_SEARCH = 60
+# Beyond this many SIMD searches, one ordinary search for all the patterns is faster.
+_MOST_SEARCHES = 6
 _SIFTED_BYTES = 4
 # Where three bytes are enough to spot every pattern, as NUL is in UTF-16, it searches for those
 # instead, which is many times slower in binary data. Four unrelated patterns prevent that.
@@ -16,31 +29,75 @@ _BALLAST = [bytes([byte]) * 16 for byte in b"\xf5\xf6\xf7\xf8"]
 
 
 class Hit(NamedTuple):
+    """A span that has to be replaced."""
+
     start: int
     end: int
     kind: str
+    # The plain value, if it is safe to search a whole run for it.
+    secret: bytes = b""
+    is_known: bool = False
     # Bytes per character: 2 in UTF-16, 4 in UTF-32.
     width: int = 1
+    # The hits that `merge` made this one of.
+    parts: tuple["Hit", ...] = ()
 
     @property
     def marker(self) -> bytes:
         return widen(MARKER.encode(), self.width)
 
+    def at(self, start: int, end: int) -> "Hit":
+        return self._replace(start=start, end=end)
+
+    def secrets(self) -> Iterator["Hit"]:
+        """Yield the parts that have a secret of their own, and not just a piece of another's."""
+        taken: list[Hit] = []
+        for part in sorted(self.parts, key=lambda hit: (not hit.is_known, hit.start - hit.end)):
+            if not SHORTEST_SECRET <= len(part.secret) <= LONGEST_SECRET:
+                continue
+            shared = sum(
+                max(0, min(part.end, other.end) - max(part.start, other.start))
+                for other in ([] if part.is_known else taken)
+            )
+            if part.end - part.start - shared >= SHORTEST_SECRET:
+                taken.append(part)
+                yield part
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
 
 def widen(text: bytes, width: int) -> bytes:
-    """ASCII as it stands inside UTF-16 or UTF-32 of either byte order."""
+    """Spell ASCII as it stands inside UTF-16 or UTF-32 of either byte order."""
     return bytes(width - 1).join(bytes([byte]) for byte in text)
+
+
+def squeeze(data: bytes) -> bytes:
+    """Keep only letters and digits, so that no line break or spacing cuts what is searched for."""
+    if b"\\" in data:
+        # The pattern would take `\n` too, but is much slower where there are many.
+        data = _ESCAPED_SPACE.sub(b"", data.replace(b"\\n", b""))
+    if b"#" in data:
+        data = data.replace(b"&#10;", b"")
+    return data.translate(None, PUNCTUATION)
 
 
 def merge(hits: Iterable[Hit]) -> list[Hit]:
     """Sort hits and join those that overlap. Of two that start together, the first names both."""
-    merged: list[Hit] = []
+    groups: list[list[Hit]] = []
+    ends: list[int] = []
     for hit in sorted(hits, key=lambda hit: hit.start):
-        if merged and hit.start < merged[-1].end:
-            merged[-1] = merged[-1]._replace(end=max(hit.end, merged[-1].end))
+        if ends and hit.start < ends[-1]:
+            groups[-1].append(hit)
+            ends[-1] = max(ends[-1], hit.end)
         else:
-            merged.append(hit)
-    return merged
+            groups.append([hit])
+            ends.append(hit.end)
+    return [
+        group[0]._replace(end=end, parts=tuple(group))
+        for group, end in zip(groups, ends, strict=True)
+    ]
 
 
 class Anchors:
@@ -56,20 +113,89 @@ class Anchors:
             for kind in (short, long)
             for first in range(0, len(kind), _PATTERNS_PER_SEARCH)
         ]
+        if len(long) > _MOST_SEARCHES * _PATTERNS_PER_SEARCH:
+            groups, method = [unique], Implementation.ContiguousNFA
+        else:
+            method = Implementation.DFA
         self._searches = [
-            (group, BytesAhoCorasick(group + _BALLAST, MatchKind.LeftmostFirst, Implementation.DFA))
+            (group, BytesAhoCorasick(group + _BALLAST, MatchKind.LeftmostFirst, method))
             for group in groups
         ]
 
     def occur_in(self, data: bytes) -> bool:
-        """A quicker look than `find`, which may be true where that finds nothing."""
+        """Take a quicker look than `find`, which may be true where that finds nothing."""
         return any(search.find_matches_as_indexes(data) for _, search in self._searches)
 
     def find(self, data: bytes) -> list[tuple[int, bytes]]:
-        """Each anchor in `data` with its position, in order."""
+        """Return each anchor in `data` with its position, in order."""
         return sorted(
             (start, group[index])
             for group, search in self._searches
             for index, start, _ in search.find_matches_as_indexes(data)
             if index < len(group)
         )
+
+
+class View:
+    """A text that was cut out or decoded from another, and can be traced back to the original."""
+
+    def __init__(self, text: bytes, parent: "View | None" = None, offset: int = 0) -> None:
+        self.text = text
+        self._parent = parent
+        self._offset = offset
+
+    def part(self, start: int, end: int) -> "View":
+        return View(self.text[start:end], self, start)
+
+    def replacing(
+        self, pattern: re.Pattern[bytes], meaning: Callable[[re.Match[bytes]], bytes] | None = None
+    ) -> "View":
+        """Return a view in which each match is replaced by its `meaning`, or else removed."""
+        return _Replaced(self, pattern, meaning)
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """Return where a span of this text lies in the original."""
+        start, end = self._in_parent(start)[0], self._in_parent(end - 1)[1]
+        return self._parent.span(start, end) if self._parent else (start, end)
+
+    def trace(self, hit: Hit) -> Hit:
+        return hit.at(*self.span(hit.start, hit.end))
+
+    def is_cut(self, position: int) -> bool:
+        """Whether something was removed directly before `position`."""
+        if self._parent is None or position == 0:
+            return False
+        return self.span(position - 1, position)[1] < self.span(position, position + 1)[0]
+
+    def _in_parent(self, position: int) -> tuple[int, int]:
+        return self._offset + position, self._offset + position + 1
+
+
+class _Replaced(View):
+    def __init__(
+        self,
+        parent: View,
+        pattern: re.Pattern[bytes],
+        meaning: Callable[[re.Match[bytes]], bytes] | None,
+    ) -> None:
+        super().__init__(pattern.sub(meaning or b"", parent.text), parent)
+        self._matches = pattern.finditer(parent.text)
+        self._meaning = meaning
+
+    @cached_property
+    def _edits(self) -> list[tuple[int, int, int, int]]:
+        """Each replacement's span here and in the parent. Few views are ever traced back."""
+        edits = [(0, 0, 0, 0)]
+        for match in self._matches:
+            _, end, _, parent_end = edits[-1]
+            start = end + match.start() - parent_end
+            length = len(self._meaning(match)) if self._meaning else 0
+            edits.append((start, start + length, *match.span()))
+        return edits
+
+    def _in_parent(self, position: int) -> tuple[int, int]:
+        index = bisect_right(self._edits, position, key=lambda edit: edit[0]) - 1
+        _, end, parent_start, parent_end = self._edits[index]
+        if position < end:
+            return parent_start, parent_end
+        return parent_end + position - end, parent_end + position - end + 1

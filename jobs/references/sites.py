@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from jobs.redaction.environment import find_credentials
+from jobs.redaction.known import find_credentials
 from jobs.references.shell import ReferenceFailed, run_shell
 from models.formats.run_directory import BUILD_ROOTS
 from models.rules.cases import BuildCommands

@@ -1,6 +1,8 @@
 """Synthetic keys, made at run time."""
 
+import base64
 import io
+import json
 import string
 from random import Random
 
@@ -58,6 +60,12 @@ def draw(alphabet, length, seed=0):
 
 def make_key(prefix, seed=0):
     return prefix + draw(*SHAPES[prefix], seed)
+
+
+def make_jwt(seed=0):
+    parts = ({"alg": "HS256", "typ": "JWT"}, {"sub": draw(HEX, 24, seed), "exp": 2_000_000_000})
+    encoded = (base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in parts)
+    return ".".join([*encoded, draw(URL_SAFE, 43, seed)]).replace("=", "")
 
 
 KEY = make_key("sk-")

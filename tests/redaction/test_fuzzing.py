@@ -41,7 +41,7 @@ def test_damaged_file_gets_a_verdict_that_fits_what_was_written(tmp_path_factory
 @pytest.mark.parametrize(
     "unit",
     [
-        "c2st",
+        *("c2st", "eyJ", "key=", "://a:", "/runs/", "\x1b]", "password: ", "sk-\n"),
         "aglpat-",
         "sk-",
         "_sk-",

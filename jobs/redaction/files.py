@@ -1,15 +1,18 @@
-"""The policy for one file: peel its layers, rewrite its text, or withhold it."""
+"""Decides what happens to one file: it is unpacked, and then rewritten or withheld."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import NamedTuple
 
-from jobs.redaction import archives, sniffing, wrappers
-from jobs.redaction.base64_runs import Base64Run
+from jobs.redaction import archives, streams
+from jobs.redaction.base64_text import Base64Run
 from jobs.redaction.finder import Finder
 from jobs.redaction.hits import MARKER, Hit
+from jobs.redaction.randomness import looks_random
+from jobs.redaction.shapes import TOKEN
 from jobs.redaction.streams import (
     CHUNK_BYTES,
     Allowance,
@@ -21,7 +24,6 @@ from jobs.redaction.streams import (
     run_of,
     size_of,
 )
-from jobs.redaction.tokens import TOKEN
 from models.limits import KIB
 
 _DEEPEST_LAYER = 8
@@ -30,6 +32,36 @@ _BEHIND_BYTES = 1 * KIB
 _AHEAD_BYTES = 16 * KIB
 # What opening a member costs, so that many empty ones use up the allowance too.
 _MEMBER_BYTES = 16 * KIB
+
+_CREDENTIALS = "credential-file"
+_CREDENTIAL_FILE = re.compile(
+    r"""(?:^|/)(?:
+        \.claude/\.credentials\.json | \.claude\.json
+      | (?:\.?codex|\.?opencode|\.?kilo(?:code)?|\.pi(?:/agent)?)/(?:mcp-)?auth\.json
+      | \.codex/\.credentials\.json | \.pi/agent/oauth\.json
+      | \.(?:cline|kilocode)/(?:.+/)?(?:secrets|providers)\.json | \.kilocode/cli/config\.json
+      | (?:\.gemini|\.?antigravity[\w-]*)/(?:.+/)?[\w-]*(?:oauth|creds|credentials|token)[\w.-]*
+      | goose/(?:config/)?secrets\.yaml | \.config/goose/.+/(?:oauth/.+|tokens\.json)
+      | \.git-credentials | \.config/git/credentials | \.config/gh/hosts\.yml
+      | [._]netrc | \.pypirc | \.pgpass | \.cargo/credentials(?:\.toml)?
+      | \.ssh/(?!.*\.pub$|known_hosts|config$|authorized_keys).+ | id_(?:rsa|dsa|ecdsa|ed25519)
+      | \.docker/config\.json | \.dockercfg | containers/auth\.json | \.kube/config
+      | \.aws/(?:credentials|(?:sso|cli)/cache/.+) | \.s3cfg | \.boto
+      | gcloud/(?:credentials\.db|access_tokens\.db|legacy_credentials/.+)
+      | application_default_credentials\.json
+      | \.azure/(?:accessTokens|msal_token_cache|service_principal_entries)\.\w+
+      | \.wrangler/config/\w+\.toml | \.config/(?:doctl/config\.yaml|rclone/rclone\.conf)
+      | \.terraform\.d/credentials\.tfrc\.json | huggingface/token | tcab/credentials\.json
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# A clone may need these files, so they are withheld only if they log in with a literal value.
+_NPM_SETTINGS = re.compile(r"(?:^|/)\.(?:npmrc|yarnrc(?:\.yml)?)$")
+_NPM_LOGIN = re.compile(
+    rb"""(?:_auth|_authToken|_password|npmAuthToken|npmAuthIdent)"?[ \t]*[=: ][ \t"']*+[^$\s=]"""
+)
+_VALUE = re.compile(rb"""[\s"'=:]([\w+/.~-]{16,}+=*)(?![^\s"'])""")
+_ID = re.compile(rb"[0-9a-fA-F-]+")
 
 _Coder = Callable[[Stream], Iterable[bytes]]
 
@@ -48,28 +80,47 @@ class Inspection:
 
     def __init__(self, finder: Finder, size: int) -> None:
         self.kinds: Counter[str] = Counter()
-        self.found: dict[str, str] = {}
+        # Each secret that was met, with its kind.
+        self.secrets: dict[bytes, str] = {}
         self._finder = finder
         self._allowance = Allowance(size)
 
     def scrub(self, source: Stream, name: str, depth: int = 0) -> Stream | None:
-        """Rewrite a file of any format, or raise `Withheld`."""
+        """Rewrite a file of any format, or raise `Withheld` once its secrets have been noted."""
+        if not _is_credential_file(source, name):
+            return self._scrub_layers(source, name, depth)
+        with suppress(Withheld):
+            _discard(self._scrub_layers(source, name, depth))
+        # In such a file, a random value is a secret whatever its name.
+        for value in _VALUE.findall(read_at(source, 0, CHUNK_BYTES)):
+            is_new = not any(value in secret for secret in self.secrets)
+            if is_new and looks_random(value) and not _ID.fullmatch(value):
+                self.secrets[value] = _CREDENTIALS
+        self.kinds[_CREDENTIALS] += 1
+        raise Withheld("it is a file of credentials")
+
+    def note(self, hit: Hit) -> None:
+        self.kinds[hit.kind] += 1
+        for part in hit.secrets():
+            self.secrets.setdefault(part.secret, part.kind)
+
+    def _scrub_layers(self, source: Stream, name: str, depth: int) -> Stream | None:
         if depth > _DEEPEST_LAYER:
             raise Withheld("it is nested more deeply than can be checked")
-        head = read_at(source, 0, sniffing.HEAD_BYTES)
-        if head.startswith(wrappers.GZIP_MAGIC):
+        head = read_at(source, 0, streams.HEAD_BYTES)
+        if head.startswith(archives.GZIP_MAGIC):
             try:
-                return self._scrub_packed(source, wrappers.from_gzip, wrappers.to_gzip, name, depth)
-            except wrappers.Damaged:
+                return self._scrub_packed(source, archives.from_gzip, archives.to_gzip, name, depth)
+            except archives.Damaged:
                 raise Withheld(archives.CANNOT_OPEN) from None
         if _may_be_brotli(head, name):
-            with suppress(wrappers.Damaged):
+            with suppress(archives.Damaged):
                 return self._scrub_packed(
-                    source, wrappers.from_brotli, wrappers.to_brotli, name, depth
+                    source, archives.from_brotli, archives.to_brotli, name, depth
                 )
         if opener := archives.find_opener(source, head, name):
             self._check_members(opener, source, depth)
-        elif encoding := sniffing.find_wide_encoding(head):
+        elif encoding := streams.find_wide_encoding(head):
             return self._scrub_wide(source, encoding, depth)
         return self._scrub_bytes(source, name, depth)
 
@@ -81,7 +132,9 @@ class Inspection:
         edits = self._edits(source, depth, can_withhold=True)
         if (first := next(edits, None)) is None:
             return None
-        if sniffing.is_binary(source, name):
+        if streams.is_binary(source, name):
+            for _ in edits:
+                pass
             raise Withheld("it is a binary that holds a key")
         return _apply(chain([first], edits), source)
 
@@ -97,14 +150,14 @@ class Inspection:
 
     def _scrub_wide(self, source: Stream, encoding: str, depth: int) -> Stream | None:
         try:
-            with self._allowance.unpack(wrappers.from_wide(source, encoding)) as text:
+            with self._allowance.unpack(archives.from_wide(source, encoding)) as text:
                 rewritten = _apply(self._edits(text, depth, can_withhold=True), text)
         except UnicodeDecodeError:
             rewritten = None
         if rewritten is None:
             return self._scrub_bytes(source, "", depth)
         with rewritten, ExitStack() as on_failure:
-            result = on_failure.enter_context(gather(wrappers.to_wide(rewritten, encoding, source)))
+            result = on_failure.enter_context(gather(archives.to_wide(rewritten, encoding, source)))
             # Another program may have appended to the file in another encoding.
             if self._count_keys(result):
                 raise Withheld("it holds keys in more than one encoding")
@@ -112,22 +165,30 @@ class Inspection:
         return result
 
     def _check_members(self, opener: archives.Opener, source: Stream, depth: int) -> None:
+        """Look at every member, even after one has decided the matter, to note all secrets."""
         before = self.kinds.total()
+        refusal = None
         for name, pieces in archives.members(opener, source):
             self._allowance.charge(_MEMBER_BYTES)
-            named = self._finder.find(name.encode(errors="replace")).keys
-            self.kinds.update(hit.kind for hit in named)
+            for hit in self._finder.find(name.encode(errors="replace")).keys:
+                self.note(hit)
             with self._allowance.unpack(pieces) as content:
-                if rewritten := self.scrub(content, name, depth + 1):
-                    rewritten.close()
-            if self.kinds.total() > before:
-                raise Withheld("it is an archive or a binary that holds a key")
+                try:
+                    _discard(self.scrub(content, name, depth + 1))
+                except Withheld as reason:
+                    refusal = refusal or reason
+        if self.kinds.total() > before:
+            raise Withheld("it is an archive or a binary that holds a key")
+        if refusal:
+            raise refusal
 
     def _count_keys(self, source: Stream) -> int:
-        """Add the keys in `source` to `kinds`, and return how many they are."""
-        kinds = Counter(found.kind for found in self._scan(source) if isinstance(found, Hit))
-        self.kinds += kinds
-        return kinds.total()
+        """Note the keys in `source`, and return how many they are."""
+        before = self.kinds.total()
+        for found in self._scan(source):
+            if isinstance(found, Hit):
+                self.note(found)
+        return self.kinds.total() - before
 
     def _scan(self, source: Stream) -> Iterator[Hit | int]:
         """Yield the keys, and the starts of base64 runs, in order."""
@@ -146,48 +207,60 @@ class Inspection:
                 if isinstance(found, int):
                     yield base + found
                     continue
-                self.found[window[found.start : found.end].decode(errors="replace")] = found.kind
                 end = base + found.end
                 if found.end == len(window):
                     end += sum(map(len, run_of(TOKEN, source, end)))
                 position = max(position, end)
-                yield found._replace(start=base + found.start, end=end)
+                yield found.at(base + found.start, end)
 
     def _edits(self, source: Stream, depth: int, *, can_withhold: bool) -> Iterator[_Edit]:
         edited = run_start = run_end = 0
+        refusal = None
         for found in self._scan(source):
             if isinstance(found, Hit):
                 # Inside the payload of a data URI, only what it decodes to counts.
                 if found.end > edited and not run_start < found.start < found.end <= run_end:
-                    self.kinds[found.kind] += 1
+                    self.note(found)
                     yield _Edit(max(found.start, edited), found.end, [found.marker])
                     edited = found.end
             elif found >= max(edited, run_end):
                 run = Base64Run(source, found)
-                for edit in self._edit_run(run, depth, can_withhold=can_withhold):
-                    yield edit
-                    edited = edit.end
+                try:
+                    for edit in self._edit_run(run, depth):
+                        yield edit
+                        edited = edit.end
+                except Withheld as reason:
+                    refusal = refusal or reason
+                    yield _Edit(run.start, run.end, [MARKER.encode()])
+                    edited = run.end
                 run_start, run_end = found if run.is_opaque else run.end, run.end
+        if refusal and can_withhold:
+            raise refusal
 
-    def _edit_run(self, run: Base64Run, depth: int, *, can_withhold: bool) -> Iterator[_Edit]:
-        try:
-            with gather(run.decode()) as content:
-                rewritten = self.scrub(content, "", depth + 1)
-        except Withheld:
-            if can_withhold:
-                raise
-            yield _Edit(run.start, run.end, [MARKER.encode()])
-            return
+    def _edit_run(self, run: Base64Run, depth: int) -> Iterator[_Edit]:
+        with gather(run.decode()) as content:
+            rewritten = self.scrub(content, "", depth + 1)
         if rewritten is not None:
             with rewritten:
                 yield _Edit(run.start, run.end, run.encode(rewritten))
 
 
+def _is_credential_file(source: Stream, name: str) -> bool:
+    if _NPM_SETTINGS.search(name):
+        return _NPM_LOGIN.search(read_at(source, 0, CHUNK_BYTES)) is not None
+    return _CREDENTIAL_FILE.search(name) is not None
+
+
+def _discard(rewritten: Stream | None) -> None:
+    if rewritten is not None:
+        rewritten.close()
+
+
 def _may_be_brotli(head: bytes, name: str) -> bool:
     """Brotli has no magic number: the only proof is that the whole file decodes."""
-    if name.lower().endswith(wrappers.BROTLI_SUFFIXES):
+    if name.lower().endswith(archives.BROTLI_SUFFIXES):
         return True
-    return not sniffing.is_media(head) and sniffing.count_controls(head) > 0
+    return not streams.is_media(head) and streams.count_controls(head) > 0
 
 
 def _start(found: Hit | int) -> int:
