@@ -41,12 +41,12 @@ def shell_settings(url: str, token: str) -> str:
 
 
 def _welcome(served: "Demo") -> str:
-    links, team = served.cabinet.links, served.team
-    tokens = "\n".join(f"  {name:<18} {token}" for name, token in team.tokens.items())
+    links = served.cabinet.links
+    tokens = "\n".join(f"  {name:<18} {token}" for name, token in served.tokens.items())
     return f"""
 The Test Cabinet is ready, with {len(served.runs)} runs of sample data.
 
-  Sign in (once)     {team.sign_in_link()}
+  Sign in (once)     {served.sign_in_link()}
   Console            {links.console}/
   Public gallery     {links.gallery}
   GraphiQL           {links.console}/graphql
@@ -58,7 +58,7 @@ Tokens:
 
 To try the command line in another terminal:
 
-  export {shell_settings(links.console, next(iter(team.tokens.values())))}
+  export {shell_settings(links.console, next(iter(served.tokens.values())))}
   tcab runs --ready
 
 Ctrl-C stops the demo and deletes its data."""

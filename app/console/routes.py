@@ -1,6 +1,7 @@
 """The console's pages by address, their security headers, and the page for an error."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -22,15 +23,11 @@ PAGES: dict[str, Handler] = {
     "/": run_lists.show_runs,
     "/runs": run_lists.show_runs,
     "/runs/{id}": run_pages.show_run,
-    "/runs/{id}/reviews": run_pages.show_reviews,
-    "/runs/{id}/events": run_pages.show_events,
-    "/runs/{id}/record": run_pages.show_record,
-    "/runs/{id}/release": run_pages.show_release,
-    "/runs/{id}/history": run_pages.show_history,
+    **{f"/runs/{{id}}/{tab}": partial(run_pages.show_tab, tab=tab) for tab in run_pages.TABS},
     "/runs/{id}/review": run_pages.show_review,
     "/compare": run_pages.show_comparison,
     "/queue": run_pages.show_queue,
-    "/queue/{id}": run_pages.show_blind_review,
+    "/queue/{id}": partial(run_pages.show_review, blind=True),
     "/failures": run_lists.show_failures,
     "/publications": run_lists.show_publications,
     "/cases": catalog.show_cases,
@@ -53,18 +50,13 @@ class Console:
 
     def routes(self) -> list[Route]:
         return [
-            *(self._route(path, handler, "GET") for path, handler in PAGES.items()),
-            *(self._route(path, handler, "POST") for path, handler in FORMS.items()),
+            Route(path, partial(self._answer, handler=handler), methods=[method])
+            for method, handlers in (("GET", PAGES), ("POST", FORMS))
+            for path, handler in handlers.items()
         ]
 
     async def show_missing(self, http: Request, _: Exception) -> Response:
         return await self._answer(http, _refuse_unknown_address)
-
-    def _route(self, path: str, handler: Handler, method: str) -> Route:
-        async def endpoint(http: Request) -> Response:
-            return await self._answer(http, handler)
-
-        return Route(path, endpoint, methods=[method])
 
     async def _answer(self, http: Request, handler: Handler) -> Response:
         request = PageRequest(http, self._cabinet, self._api)

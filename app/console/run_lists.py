@@ -1,8 +1,6 @@
 """The pages that list runs: filters, worklists, failures to publish, and their downloads."""
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 from starlette.responses import Response, StreamingResponse
 
@@ -71,44 +69,29 @@ PUBLICATION = f" publication {{ {ERRAND} onlyRemoves report {{ {REPORT} }} }}"
 _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json"}
 
 
-@dataclass(frozen=True)
-class RunFilters:
-    """The filters in a list's address. `given` has the parameters that were set."""
-
-    given: dict[str, str]
-
-    @classmethod
-    def read(cls, parameters: Mapping[str, str]) -> Self:
-        given = {name: parameters[name] for name in (*_NAMES, *_CHOICES) if parameters.get(name)}
-        for name, choices in _CHOICES.items():
-            if name in given and given[name] not in choices:
+def _read_filters(request: PageRequest) -> tuple[dict[str, str], Data, str]:
+    """Return the filters that the address sets, and the API's `RunFilter` and order for them."""
+    given = {name: value for name in (*_NAMES, *_CHOICES) if (value := request.parameter(name))}
+    where: Data = {field: given[name] for name, field in _NAMES.items() if name in given}
+    for name, choices in _CHOICES.items():
+        if name in given:
+            if given[name] not in choices:
                 raise InvalidInput(f"In the address, {name} must be one of: {', '.join(choices)}.")
-        return cls(given)
-
-    @property
-    def filter(self) -> Data:
-        conditions: Data = {_NAMES[n]: value for n, value in self.given.items() if n in _NAMES}
-        for name, choices in _CHOICES.items():
-            if name in self.given:
-                conditions |= choices[self.given[name]]
-        return conditions
-
-    @property
-    def order(self) -> str:
-        return RunOrder(self.given.get("sort", RunOrder.NEWEST)).name
+            where |= choices[given[name]]
+    return given, where, RunOrder(given.get("sort", RunOrder.NEWEST)).name
 
 
 async def show_runs(request: PageRequest) -> Response:
-    filters = RunFilters.read(request.http.query_params)
-    worklist = filters.given.get("list")
+    given, where, order = _read_filters(request)
+    worklist = given.get("list")
     more = PUBLICATION if worklist == "failed" else ""
     return await request.render(
         "console/runs.html",
-        runs=await list_runs(request, filters.filter, more, order=filters.order),
-        given=filters.given,
+        runs=await list_runs(request, where, more, order=order),
+        given=given,
         worklist=worklist,
         counts=await _count_worklists(request),
-        choices=await _list_choices(request, filters.given.get("case")),
+        choices=await _list_choices(request, given.get("case")),
     )
 
 
@@ -182,10 +165,10 @@ async def show_publications(request: PageRequest) -> Response:
 async def send_runs(request: PageRequest) -> Response:
     """Stream every run that the filters match, a page at a time, so that memory stays flat."""
     file_format = _require_format(request)
-    filters = RunFilters.read(request.http.query_params)
+    _, where, order = _read_filters(request)
 
     async def read_page(after: str | None) -> Data:
-        variables = {"filter": filters.filter, "orderBy": filters.order, "after": after}
+        variables = {"filter": where, "orderBy": order, "after": after}
         return dict((await request.query(exports.RUNS_QUERY, **variables))["runs"])
 
     async def write(page: Data) -> AsyncIterator[str]:

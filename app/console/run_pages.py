@@ -2,17 +2,10 @@
 
 from starlette.responses import RedirectResponse, Response
 
+from app.console import run_lists
 from app.console.accounts import read_audit_log
-from app.console.requests import URLS, PageRequest
-from app.console.run_lists import (
-    ERRAND,
-    PUBLICATION,
-    RELEASE_STATUS,
-    REPORT,
-    WORKLISTS,
-    count_runs,
-    list_runs,
-)
+from app.console.requests import URLS, Data, PageRequest
+from app.console.run_lists import ERRAND, PUBLICATION, RELEASE_STATUS, REPORT
 from app.pages.views import Assessment, Review, RunPage, RunWork, View, selection
 from models import limits
 from models.refusals import InvalidInput
@@ -36,6 +29,7 @@ _FILES = "artifacts { uploadedAt digest fileCount size archiveUrl dropped { path
 _RELEASE = f"""{PUBLICATION}
   preview {{ {ERRAND} report {{ {REPORT} files {{ exit path size }} }} }}
 """
+TABS = {"reviews": _REVIEWS, "events": "", "record": _FILES, "release": _RELEASE, "history": ""}
 _EVENTS = """query ($id: ID!, $first: Int!, $offset: Int!) {
   run(id: $id) { artifacts { events(first: $first, offset: $offset) { events hasMore } } }
 }"""
@@ -49,54 +43,33 @@ _REVIEW_FORM = f"""
 
 async def show_run(request: PageRequest) -> Response:
     run = await request.require_run(RunPage, _RUN)
+    from_queue, case = request.parameter("from") == "queue", request.parameter("case")
     return await request.render(
-        "console/run.html",
-        run=run,
-        tab=None,
-        from_queue=request.parameter("from") == "queue",
-        queue_case=request.parameter("case"),
+        "console/run.html", run=run, tab=None, from_queue=from_queue, queue_case=case
     )
 
 
-async def show_reviews(request: PageRequest) -> Response:
-    run = await request.require_run(RunPage, _RUN + _REVIEWS)
-    # A query of its own, since this field would keep the whole query from being planned.
-    more = await request.require_run(View, _DISAGREEMENTS)
-    return await request.render("console/run_reviews.html", run=run, tab="reviews", **dict(more))
+async def show_tab(request: PageRequest, tab: str) -> Response:
+    run = await request.require_run(RunPage, _RUN + TABS[tab])
+    context: Data = {}
+    if tab == "reviews":
+        # A query of its own, since this field would keep the whole query from being planned.
+        context = dict(await request.require_run(View, _DISAGREEMENTS))
+    elif tab == "events":
+        context = await _read_events(request, run.id)
+    elif tab == "history":
+        context = {"log": await read_audit_log(request, run.id)}
+    return await request.render(f"console/run_{tab}.html", run=run, tab=tab, **context)
 
 
-async def show_events(request: PageRequest) -> Response:
-    run = await request.require_run(RunPage, _RUN)
+async def _read_events(request: PageRequest, run_id: str) -> Data:
     try:
         offset = int(request.parameter("offset") or 0)
     except ValueError:
         raise InvalidInput("In the address, offset must be a whole number.") from None
-    answer = await request.query(_EVENTS, id=run.id, first=PAGE_EVENTS, offset=offset)
+    answer = await request.query(_EVENTS, id=run_id, first=PAGE_EVENTS, offset=offset)
     artifacts = answer["run"]["artifacts"]
-    return await request.render(
-        "console/run_events.html",
-        run=run,
-        tab="events",
-        stretch=artifacts and artifacts["events"],
-        offset=offset,
-        step=PAGE_EVENTS,
-    )
-
-
-async def show_record(request: PageRequest) -> Response:
-    run = await request.require_run(RunPage, _RUN + _FILES)
-    return await request.render("console/run_record.html", run=run, tab="record")
-
-
-async def show_release(request: PageRequest) -> Response:
-    run = await request.require_run(RunPage, _RUN + _RELEASE)
-    return await request.render("console/run_release.html", run=run, tab="release")
-
-
-async def show_history(request: PageRequest) -> Response:
-    run = await request.require_run(RunPage, _RUN)
-    log = await read_audit_log(request, run.id)
-    return await request.render("console/run_history.html", run=run, tab="history", log=log)
+    return {"stretch": artifacts and artifacts["events"], "offset": offset, "step": PAGE_EVENTS}
 
 
 async def show_comparison(request: PageRequest) -> Response:
@@ -108,7 +81,7 @@ async def show_comparison(request: PageRequest) -> Response:
     others = None
     if len(runs) == 1:
         where = runs[0].model_dump(include={"case_slug", "case_version", "variant_slug"})
-        others = await list_runs(request, where, order="BEST_SCORE")
+        others = await run_lists.list_runs(request, where, order="BEST_SCORE")
     return await request.render("console/compare.html", runs=runs, others=others)
 
 
@@ -116,44 +89,31 @@ async def show_queue(request: PageRequest) -> Response:
     request.require(Role.REVIEWER)
     return await request.render(
         "console/queue.html",
-        waiting=await count_runs(request, WORKLISTS["review"]),
+        waiting=await run_lists.count_runs(request, run_lists.WORKLISTS["review"]),
         cases=(await request.query("{ testCases { slug name } }"))["testCases"],
         queue_case=request.parameter("case"),
         is_done=request.parameter("done") is not None,
     )
 
 
-async def show_review(request: PageRequest) -> Response:
-    return await _show_screen(request, await _require_work(request, "modelId harness"), blind=False)
-
-
-async def show_blind_review(request: PageRequest) -> Response:
-    """Show the review form without reading the model, the harness or anybody else's review."""
-    run = await _require_work(request, "")
-    if dict(run)["myReview"]:
-        return RedirectResponse(_revealed_run_url(request, run), 303)
-    record = {key: run.record.get(key) for key in ("validation", "sampleData")}
-    return await _show_screen(request, run.model_copy(update={"record": record}), blind=True)
-
-
-async def _require_work(request: PageRequest, more: str) -> RunWork:
+async def show_review(request: PageRequest, *, blind: bool = False) -> Response:
+    """Show the review form. A blind one reads no model, harness or review of anybody else."""
     request.require(Role.REVIEWER)
-    run = await request.require_run(RunWork, _REVIEW_FORM + more)
+    run = await request.require_run(RunWork, _REVIEW_FORM + ("" if blind else "modelId harness"))
     check_reviewable(CaseType(run.variant.case_version.test_type) if run.variant else None)
-    return run
-
-
-async def _show_screen(request: PageRequest, run: RunWork, *, blind: bool) -> Response:
+    afterwards, queue_case = URLS.run(run.id), request.parameter("case")
+    if blind:
+        afterwards = URLS.to(afterwards, **{"from": "queue", "case": queue_case})
+        if dict(run)["myReview"]:
+            return RedirectResponse(afterwards, 303)
+        record = {key: run.record.get(key) for key in ("validation", "sampleData")}
+        run = run.model_copy(update={"record": record})
     return await request.render(
         "console/review.html",
         run=run,
         blind=blind,
-        queue_case=request.parameter("case"),
-        afterwards=_revealed_run_url(request, run) if blind else URLS.run(run.id),
+        queue_case=queue_case,
+        afterwards=afterwards,
         tiers=[rating.name for rating in Rating],
         limits=limits,
     )
-
-
-def _revealed_run_url(request: PageRequest, run: RunWork) -> str:
-    return URLS.to(URLS.run(run.id), **{"from": "queue", "case": request.parameter("case")})

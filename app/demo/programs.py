@@ -45,7 +45,9 @@ def make_game(tree: Path, plan: RunPlan, variant: VariantSpec) -> dict[str, Any]
     if built:
         shutil.copytree(tree / "src", tree / "dist")
         for proof in variant.proofs:
-            _draw_proof(tree / proof.dest, proof.id, plan.flaws)
+            (tree / proof.dest).parent.mkdir(exist_ok=True)
+            visible = frozenset(plan.flaws).intersection(_VISIBLE)
+            (tree / proof.dest).write_bytes(_draw_screen(proof.id == "rally", visible))
     return {
         "loaded": built,
         "build": {"command": "sh build.sh", "succeeded": built, "detail": None},
@@ -53,7 +55,7 @@ def make_game(tree: Path, plan: RunPlan, variant: VariantSpec) -> dict[str, Any]
             {"id": p.id, "name": p.name, "kind": "image", "dest": p.dest, "present": built}
             for p in variant.proofs
         ],
-        **({"debugScripts": _debug_scripts(plan, variant)} if plan.automated_checks else {}),
+        **({"debugScripts": _debug_scripts(plan, variant)} if plan.checks else {}),
     }
 
 
@@ -93,13 +95,8 @@ def _debug_scripts(plan: RunPlan, variant: VariantSpec) -> list[dict[str, Any]]:
     ]
 
 
-def _draw_proof(path: Path, proof: str, faults: tuple[flaws.Flaw, ...]) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(_screen(proof == "rally", frozenset(faults).intersection(_VISIBLE)))
-
-
 @cache
-def _screen(rally: bool, faults: frozenset[flaws.Flaw]) -> bytes:
+def _draw_screen(rally: bool, faults: frozenset[flaws.Flaw]) -> bytes:
     image = Image.new("RGB", (800, 500), "#181440")
     pen = ImageDraw.Draw(image)
     colors = ("#8b93ad",) * 5 if flaws.GREY_BRICKS in faults else _ROWS

@@ -4,6 +4,7 @@ import shutil
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from app.demo import flaws as f
 from models.vocabulary import RunState
@@ -38,7 +39,7 @@ class RunPlan:
     variant: str = "base"
     state: str = RunState.COMPLETED
     detail: str | None = None
-    automated_checks: bool = False
+    checks: bool = False  # Whether its record has automated verdicts.
     leaks_key: bool = False
 
     @property
@@ -53,35 +54,14 @@ DRIFT = SampleModel("sample/drift-mini", "goose", 4.0, 2.4)
 EMBER = SampleModel("sample/ember-8b:free", "pi", None, 3.1)
 
 
-def _game(
-    name: str,
-    model: SampleModel,
-    *flaws: f.Flaw,
-    reviews: int = 1,
-    publish: bool = True,
-    variant: str = "base",
-    checks: bool = False,
-    leaks_key: bool = False,
-) -> RunPlan:
-    return RunPlan(
-        name,
-        model,
-        "brickline",
-        flaws,
-        reviews,
-        publish,
-        "v1.1.0",
-        variant,
-        automated_checks=checks,
-        leaks_key=leaks_key,
-    )
+def _game(name: str, model: SampleModel, *flaws: f.Flaw, **options: Any) -> RunPlan:
+    return RunPlan(name, model, "brickline", flaws, version="v1.1.0", **options)
 
 
 def _failure(name: str, model: SampleModel, state: str, detail: str, *, publish: bool) -> RunPlan:
     flaws = {"catastrophic": (f.SYNTAX_ERROR,), "timed_out": (f.GREY_BRICKS, f.NO_PAUSE)}
-    return RunPlan(
-        name, model, "brickline", flaws.get(state, ()), 0, publish, "v1.1.0", "base", state, detail
-    )
+    ending = {"state": state, "detail": detail}
+    return _game(name, model, *flaws.get(state, ()), reviews=0, publish=publish, **ending)
 
 
 _UNPARSED = "The build failed: SyntaxError in src/assets/rules.js."

@@ -15,7 +15,6 @@ from app.demo.roster import ROSTER, SAMPLE_CHECKOUT, RunPlan
 from models.formats.catalog import read_catalog
 from models.formats.run_directory import EVENTS_NAME, IMPLEMENTATION, RECORD_NAME
 from models.rules.cases import CaseSpec, VariantSpec
-from models.rules.checklists import Rubric
 from models.rules.scoring import worst_rating
 from models.vocabulary import Rating, RunState
 
@@ -59,7 +58,20 @@ class SampleRun:
 
     def review(self, *, lenient: bool = False) -> dict[str, Any]:
         """Return a complete and true `ReviewInput`, also for a run that comes with no review."""
-        return _review_input(self.plan, self.variant.rubric, lenient=lenient)
+        plan, rubric = self.plan, self.variant.rubric
+        held = [flaw for flaw in plan.flaws if not (lenient and flaw.arguable)]
+        failed = {flaw.verdict for flaw in held}
+        notes = {flaw.verdict: flaw.finding for flaw in plan.flaws}
+        return {
+            "writeup": _writeup(plan, lenient),
+            "ratings": [
+                {"domain": d.id, "rating": _worst(held, d.id).name} for d in rubric.domains
+            ],
+            "verdicts": [
+                {"id": id_, "outcome": "FAIL" if id_ in failed else "PASS", "note": notes.get(id_)}
+                for id_ in (point.id for point in rubric.points)
+            ],
+        }
 
     @property
     def reviews(self) -> dict[str, dict[str, Any]]:
@@ -80,7 +92,9 @@ def _write_run(folder: Path, plan: RunPlan, case: CaseSpec) -> SampleRun:
     [variant] = [variant for variant in case.variants if variant.slug == plan.variant]
     tree = folder / IMPLEMENTATION
     tree.mkdir(parents=True)
-    (tree / "README.md").write_text(_readme(plan, case))
+    notice = f"Sample data. `{plan.model.model_id}` is a made-up model: this run never took place."
+    build = f"\nBuild it with `{case.build.build}`.\n" if case.build else ""
+    (tree / "README.md").write_text(f"# {case.profile.name}\n\n{notice}\n{build}")
     record = _build_record(plan, case, _write_work(tree, plan, case, variant))
     key = f"sk-proj-{secrets.token_hex(24)}" if plan.leaks_key else None
     if key:
@@ -100,15 +114,6 @@ def _write_work(tree: Path, plan: RunPlan, case: CaseSpec, variant: VariantSpec)
     if case.tool:
         return assets.make_sprite(tree, plan, case)
     return programs.make_game(tree, plan, variant)
-
-
-def _readme(plan: RunPlan, case: CaseSpec) -> str:
-    build = f"\nBuild it with `{case.build.build}`.\n" if case.build else ""
-    return (
-        f"# {case.profile.name}\n\n"
-        f"Sample data. `{plan.model.model_id}` is a made-up model: this run never took place.\n"
-        f"{build}"
-    )
 
 
 def _build_record(plan: RunPlan, case: CaseSpec, validation: dict[str, Any]) -> dict[str, Any]:
@@ -173,24 +178,6 @@ def _metrics(plan: RunPlan) -> dict[str, Any]:
 
 def _stamp(moment: datetime) -> str:
     return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _review_input(plan: RunPlan, rubric: Rubric, *, lenient: bool = False) -> dict[str, Any]:
-    """Return a complete and true review of the run, as the API's `ReviewInput`."""
-    held = [flaw for flaw in plan.flaws if not (lenient and flaw.arguable)]
-    failed = {flaw.verdict for flaw in held}
-    notes = {flaw.verdict: flaw.finding for flaw in plan.flaws}
-    return {
-        "writeup": _writeup(plan, lenient),
-        "ratings": [
-            {"domain": domain.id, "rating": _worst(held, domain.id).name}
-            for domain in rubric.domains
-        ],
-        "verdicts": [
-            {"id": id_, "outcome": "FAIL" if id_ in failed else "PASS", "note": notes.get(id_)}
-            for id_ in (point.id for point in rubric.points)
-        ],
-    }
 
 
 def _worst(flaws: list[Flaw], domain: str) -> Rating:

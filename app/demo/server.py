@@ -5,10 +5,9 @@ import os
 import socket
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -39,41 +38,35 @@ _SIGN_IN = "mutation ($username: String!) { issueSignInLink(username: $username)
 _HONOURED = ("TCAB_BACKEND_BIND", "TCAB_ARTIFACTS_BIND", "TCAB_READS")
 
 
-class SampleTeam:
+class Demo:
     """Creates the sample accounts in a cabinet that is being served, and acts as them."""
 
     def __init__(self, cabinet: Cabinet, http: httpx.Client) -> None:
-        self._http = http
+        self.cabinet, self._http = cabinet, http
+        self.runs: dict[str, SampleRun] = {}
         self.tokens = {
             username: create_account(cabinet.db, username, role, by=None).secret
             for username, role in ROLES.items()
         }
-        self._api_url = f"{cabinet.links.console}/graphql"
 
     def load(self, run: SampleRun) -> None:
         """Report the run, upload its folder and submit the reviews that come with it."""
-        upload_url = self._mutate(DRIVER, _REPORT, record=run.record)["uploadUrl"]
+        self.runs[run.plan.name] = run
+        upload_url = self.mutate(DRIVER, _REPORT, record=run.record)["uploadUrl"]
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
             for path in run.folder.iterdir():
                 tar.add(path, path.name)
         self._post(DRIVER, upload_url, content=archive.getvalue())
         for reviewer, review in run.reviews.items():
-            self._mutate(reviewer, _REVIEW, id=run.id, review=review)
-
-    def publish(self, runs: Iterable[SampleRun]) -> None:
-        """Queue the releases, and return without waiting for them."""
-        self._mutate(OPERATOR, _PUBLISH, ids=[run.id for run in runs])
-
-    def ingest(self) -> None:
-        if problems := self._mutate(OPERATOR, _INGEST)["problems"]:
-            raise InvalidInput("The sample catalog was not taken whole.", problems)
+            self.mutate(reviewer, _REVIEW, id=run.id, review=review)
 
     def sign_in_link(self, username: str = OPERATOR) -> str:
-        return str(self._mutate(OPERATOR, _SIGN_IN, username=username))
+        return str(self.mutate(OPERATOR, _SIGN_IN, username=username))
 
-    def _mutate(self, username: str, query: str, /, **variables: object) -> Any:
-        answer = self._post(username, self._api_url, json={"query": query, "variables": variables})
+    def mutate(self, username: str, query: str, /, **variables: object) -> Any:
+        url = f"{self.cabinet.links.console}/graphql"
+        answer = self._post(username, url, json={"query": query, "variables": variables})
         [value] = answer["data"].values()
         return value
 
@@ -83,13 +76,6 @@ class SampleTeam:
         if errors := answer.get("errors"):
             raise Relayed(errors[0]["message"], errors[0]["extensions"])
         return answer
-
-
-@dataclass(frozen=True)
-class Demo:
-    cabinet: Cabinet
-    team: SampleTeam
-    runs: dict[str, SampleRun]
 
 
 def read_demo_settings() -> dict[str, object]:
@@ -116,15 +102,16 @@ def serve_demo(**overrides: object) -> Iterator[Demo]:
         aside = stack.enter_context(ThreadPoolExecutor(1))
         sheet = aside.submit(_publish_reference, settings, "slime-hop")
         cabinet = stack.enter_context(running(settings))
-        team = SampleTeam(cabinet, stack.enter_context(httpx.Client(trust_env=False, timeout=300)))
-        runs = write_sample_runs(folder / "runs")
-        for run in runs.values():
-            team.load(run)
+        demo = Demo(cabinet, stack.enter_context(httpx.Client(trust_env=False, timeout=300)))
+        runs = write_sample_runs(folder / "runs").values()
+        for run in runs:
+            demo.load(run)
         _publish_reference(cabinet.settings, "brickline")
         sheet.result()
-        team.ingest()
-        team.publish(run for run in runs.values() if run.plan.publish)
-        yield Demo(cabinet, team, runs)
+        if problems := demo.mutate(OPERATOR, _INGEST)["problems"]:
+            raise InvalidInput("The sample catalog was not taken whole.", problems)
+        demo.mutate(OPERATOR, _PUBLISH, ids=[run.id for run in runs if run.plan.publish])
+        yield demo
 
 
 def or_any_port(bind: Bind) -> Bind:

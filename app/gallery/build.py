@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from app.gallery import snapshot_views
@@ -18,20 +18,12 @@ from app.pages.viewers import is_playable
 from jobs.snapshot.reader import BrokenSnapshot, Snapshot
 from models import limits
 from models.cabinet import Cabinet
-from models.formats.snapshot import (
-    CaseDocument,
-    Events,
-    MediaFile,
-    PublishedVariant,
-    RunDocument,
-    Stored,
-)
+from models.formats import snapshot as public
+from models.formats.snapshot import CaseDocument, PublishedVariant
 from models.formats.snapshot_layout import INDEX_KEY, inert_extension, media_key, narrowed
 
 _LATEST_RUNS_SHOWN = 8
-
 _BEST_RUNS_SHOWN = 12
-
 _EVENTS_SHOWN = 100
 _COVER_BYTES = 2 * limits.MIB
 
@@ -57,7 +49,7 @@ def build_gallery(
             output.update(run_path(run.id), site.stamp([run]), partial(_run_files, site, run))
         _update_cases(site, runs)
         _update_models(site, models, runs)
-        _update_run_list(site, "runs/", runs, of=None)
+        _update_run_list(site, runs)
         stamp = site.stamp([], snapshot.index.snapshot_id)
         output.update("/", stamp, lambda: _front_pages(site, models, runs))
         output.remove_unused()
@@ -84,45 +76,29 @@ class EmbeddedGallery:
         self._is_repaired = True
 
 
-class _Parent(NamedTuple):
-    """The case or the model whose runs a list shows."""
-
-    name: str
-    path: str
-
-
 def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
     by_variant = _grouped(runs, lambda run: (run.slug, run.version, run.variant))
-    for versions in site.cases.values():
-        for case in versions:
-            for variant in case.variants:
-                _update_variant(
-                    site, case, variant, by_variant[case.slug, case.version, variant.slug]
-                )
+    for case, variant in site.published_variants:
+        _update_variant(site, case, variant, by_variant[case.slug, case.version, variant.slug])
 
 
 def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> None:
     results = defaultdict(list)
-    for case in (case for versions in site.cases.values() for case in versions):
-        for variant in case.variants:
-            view = site.variant(case.slug, case.version, variant.slug)
-            link = narrowed(view, views.VariantLink, case_version=narrowed(case, views.CaseName))
-            for row in variant.leaderboard:
-                results[row.model_id].append(snapshot_views.model_result(row, link))
+    for case, variant in site.published_variants:
+        link = narrowed(variant, views.VariantLink, case_version=narrowed(case, views.CaseName))
+        for row in variant.leaderboard:
+            results[row.model_id].append(snapshot_views.model_result(row, link))
+
+    def make(model: views.ModelPage, latest: list[IndexedRun]) -> Files:
+        cards = [site.card(run.id) for run in latest]
+        return site.page(model_path(model.id), "model", model=model, runs=cards)
+
     by_model = _grouped(runs, lambda run: run.model)
     for card in models:
         model = narrowed(card, views.ModelPage, results=results[card.id])
-        _update_model(site, model, by_model[card.id])
-
-
-def _update_model(site: Site, model: views.ModelPage, runs: list[IndexedRun]) -> None:
-    path, latest = model_path(model.id), _latest(runs)
-
-    def make() -> Files:
-        return site.page(path, "model", model=model, runs=[site.card(run.id) for run in latest])
-
-    _update_run_list(site, f"{path}runs/", runs, of=_Parent(model.id, path))
-    site.output.update(path, site.stamp(latest, model), make)
+        path, latest = model_path(model.id), _latest(by_model[model.id])
+        _update_run_list(site, by_model[model.id], path, model.id)
+        site.output.update(path, site.stamp(latest, model), partial(make, model, latest))
 
 
 def _front_pages(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> Files:
@@ -150,15 +126,36 @@ def _grouped(
 def _update_variant(
     site: Site, case: CaseDocument, variant: PublishedVariant, runs: Sequence[IndexedRun]
 ) -> None:
-    path = case_path(case.slug, case.version, variant.slug)
+    path, versions = case_path(case.slug, case.version, variant.slug), site.cases[case.slug]
     about = narrowed(case, views.CasePage)
-    pickers = [(each.version, each.variants[0].slug) for each in site.cases[case.slug]]
     sheet, copies = _reference_sheet(site, variant, f"{path}reference/")
-    stamp = site.stamp(runs, variant, about, pickers, copies)
-    site.output.update(path, stamp, lambda: copies | _tabs(site, case, variant, sheet, len(runs)))
+
+    def make() -> Files:
+        view = site.variant(case.slug, case.version, variant.slug)
+        build = snapshot_views.web_url(variant.reference_build)
+        tabs = ["reference", "about"] if build or sheet else ["about"]
+        page = partial(
+            site.page,
+            template="case",
+            case=about,
+            versions=[each.version for each in versions],
+            variant=narrowed(view, views.VariantPage, reference_build=build, reference_sheet=sheet),
+            board=snapshot_views.board(variant),
+            tabs=["results", *tabs],
+            runs=list(map(site.card, islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN))),
+            run_count=len(runs),
+        )
+        files = copies | page(path, tab="results")
+        if case is versions[0] and variant is case.variants[0]:
+            files |= page(case_path(case.slug), tab="results")
+        for tab in tabs:
+            files |= page(f"{path}{tab}/", tab=tab)
+        return files
+
+    pickers = [(each.version, each.variants[0].slug) for each in versions]
+    site.output.update(path, site.stamp(runs, variant, about, pickers, copies), make)
     if runs:
-        name = f"{case.name} · {variant.name} · {case.version}"
-        _update_run_list(site, f"{path}runs/", runs, of=_Parent(name, path))
+        _update_run_list(site, runs, path, f"{case.name} · {variant.name} · {case.version}")
 
 
 def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
@@ -174,36 +171,6 @@ def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
         for versions in site.cases.values()
     ]
     return sorted(cards, key=lambda card: (not card.cover, -card.run_count))
-
-
-def _tabs(
-    site: Site,
-    case: CaseDocument,
-    variant: PublishedVariant,
-    sheet: views.ReferenceSheet | None,
-    run_count: int,
-) -> dict[str, bytes]:
-    path = case_path(case.slug, case.version, variant.slug)
-    view = site.variant(case.slug, case.version, variant.slug)
-    build = snapshot_views.web_url(variant.reference_build)
-    tabs = ["reference", "about"] if build or sheet else ["about"]
-    page = partial(
-        site.page,
-        template="case",
-        case=narrowed(case, views.CasePage),
-        versions=[each.version for each in site.cases[case.slug]],
-        variant=narrowed(view, views.VariantPage, reference_build=build, reference_sheet=sheet),
-        board=snapshot_views.board(variant),
-        tabs=["results", *tabs],
-        runs=[site.card(run) for run in islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN)],
-        run_count=run_count,
-    )
-    files = page(path, tab="results")
-    if case is site.cases[case.slug][0] and variant is case.variants[0]:
-        files |= page(case_path(case.slug), tab="results")
-    for tab in tabs:
-        files |= page(f"{path}{tab}/", tab=tab)
-    return files
 
 
 def _best_runs(site: Site, case: CaseDocument, variant: PublishedVariant) -> Iterator[str]:
@@ -242,10 +209,9 @@ def _reference_sheet(
     return views.ReferenceSheet(files=files) if files else None, copies
 
 
-def _update_run_list(
-    site: Site, path: str, runs: Sequence[IndexedRun], *, of: _Parent | None
-) -> None:
-    """Update every page of a list of runs, which are given oldest first."""
+def _update_run_list(site: Site, runs: Sequence[IndexedRun], at: str = "", name: str = "") -> None:
+    """List the runs, given oldest first, of the case or model `name` whose page is `at`, or all."""
+    path, of = f"{at}runs/", {"name": name, "path": at} if at else None
 
     def make(page: RunListPage) -> Files:
         cards = [site.card(run.id) for run in page.runs]
@@ -261,19 +227,19 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
     run, path = site.snapshot.run(entry), run_path(listed.id)
     copies: dict[str, bytes | LazyFile] = {}
 
-    def place(stored: Stored) -> str:
+    def place(stored: public.Stored) -> str:
         """Return the object's URL from the gallery's root, and plan its copy if it needs one."""
         if site.snapshot_url:
             return site.snapshot_url + stored.key
         # The snapshot's own key is not trusted to be this run's, or to be inert.
-        is_log = isinstance(stored, Events)
+        is_log = isinstance(stored, public.Events)
         key = media_key(
             listed.id, stored.sha256, ".jsonl" if is_log else inert_extension(stored.key)
         )
         copies[key] = partial(site.snapshot.stream, stored)
         return key
 
-    def locate(stored: Stored) -> str:
+    def locate(stored: public.Stored) -> str:
         return root_from(path) + place(stored)
 
     variant = site.variant(listed.slug, listed.version, listed.variant)
@@ -292,7 +258,7 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
     return copies | page
 
 
-def _choose_cover(run: RunDocument) -> MediaFile | None:
+def _choose_cover(run: public.RunDocument) -> public.MediaFile | None:
     """Choose a drawing's first frame, or else the largest picture, which tends to show the most."""
     images = [
         file
@@ -303,14 +269,14 @@ def _choose_cover(run: RunDocument) -> MediaFile | None:
     return next(frames, max(images, key=lambda file: file.size, default=None))
 
 
-def _fit(run: RunDocument, variant: views.RunVariant) -> str:
+def _fit(run: public.RunDocument, variant: views.RunVariant) -> str:
     """Return the cover's CSS classes. A screenshot may be cropped, but an asset is shown whole."""
     if not run.asset_media:
         return "cropped"
     return "whole pixels" if variant.case_version.canvas else "whole"
 
 
-def _first_events(site: Site, events: Events) -> list[Any]:
+def _first_events(site: Site, events: public.Events) -> list[Any]:
     if events.size > limits.SNAPSHOT_DOCUMENT_BYTES:
         raise BrokenSnapshot(events.key, f"is too large to read, at {events.size:,} bytes")
     lines = site.snapshot.read(events).split(b"\n", _EVENTS_SHOWN)[:_EVENTS_SHOWN]

@@ -36,14 +36,20 @@ class Site:
         self.runs = RunIndex(output.ledger)
         self.cases: dict[str, list[CaseDocument]] = {}
         """The versions of each case by slug, newest first."""
-        self._variants: dict[tuple[str, ...], views.RunVariant] = {}
         self.variant_stamp = cache(lambda *names: _stamp_of([repr(self.variant(*names))]))
         self._first_variants: dict[tuple[str, str], str] = {}
         for entry in snapshot.cases():
             case = snapshot.case(entry)
             if not case.variants:
                 raise BrokenSnapshot(entry.document.key, "has no variant")
-            self._add(case)
+            self.cases.setdefault(case.slug, []).insert(0, case)
+            self._first_variants[case.slug, case.version] = case.variants[0].slug
+        cases = [case for versions in self.cases.values() for case in versions]
+        self.published_variants = [(case, variant) for case in cases for variant in case.variants]
+        self._variants = {
+            (case.slug, case.version, variant.slug): snapshot_views.run_variant(case, variant)
+            for case, variant in self.published_variants
+        }
 
     def variant(self, slug: str, version: str, variant: str) -> views.RunVariant:
         if found := self._variants.get((slug, version, variant)):
@@ -75,13 +81,6 @@ class Site:
             **context,
         )
         return {f"{path}index.html": text.encode()}
-
-    def _add(self, case: CaseDocument) -> None:
-        self.cases.setdefault(case.slug, []).insert(0, case)
-        self._first_variants[case.slug, case.version] = case.variants[0].slug
-        for variant in case.variants:
-            view = snapshot_views.run_variant(case, variant)
-            self._variants[case.slug, case.version, variant.slug] = view
 
 
 def _stamp_of(parts: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import nh3
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -29,36 +29,12 @@ _PAGE_HEADING_LEVELS = 3
 _snake_name = cache(to_snake)
 
 
-class Urls(Protocol):
-    """How templates make links. The console's are absolute, and the gallery's relative."""
+def render(template: str, **context: object) -> str:
+    """Return the page's HTML. A NUL or a lone surrogate from a record is shown as U+FFFD.
 
-    def home(self) -> str: ...
-
-    def static(self, path: str = "") -> str: ...
-
-    def runs(self) -> str: ...
-
-    def run(self, run_id: str) -> str: ...
-
-    def cases(self) -> str: ...
-
-    def case(
-        self,
-        slug: str,
-        version: str | None = None,
-        variant: str | None = None,
-        tab: str | None = None,
-    ) -> str:
-        """The defaults are the newest version, its first variant and the results tab."""
-
-    def models(self) -> str: ...
-
-    def model(self, model_id: str) -> str: ...
-
-
-def render(template: str, *, urls: Urls, **context: object) -> str:
-    """Return the page's HTML. A NUL or a lone surrogate from a record is shown as U+FFFD."""
-    return made_storable(_environment().get_template(template).render(urls=urls, **context))
+    Shared templates link through `urls`: the console's `ConsoleUrls` or a gallery's `RelativeUrls`.
+    """
+    return made_storable(_environment().get_template(template).render(**context))
 
 
 class _Environment(Environment):

@@ -35,14 +35,14 @@ def demo():
 @pytest.fixture
 def visit(page, demo):
     """`visit("/runs/{sprite}")` opens a page as the operator. Braces name a sample run."""
-    url = sign_in(page, demo.cabinet, demo.team.tokens[OPERATOR])
+    url = sign_in(page, demo.cabinet, demo.tokens[OPERATOR])
     ids = {name: run.id for name, run in demo.runs.items()}
     return lambda path: page.goto(url + path.format_map(ids))
 
 
 def test_a_game_is_played_reviewed_published_and_found_in_the_gallery(page, demo):
     run = demo.runs["game-to-review"]
-    page.goto(demo.team.sign_in_link())
+    page.goto(demo.sign_in_link())
     page.get_by_role("button", name="Sign in with this link").press("Enter")
     page.get_by_role("link", name="Needs my review").click()
     page.locator(f'a[href="/runs/{run.id}"]').click()
