@@ -43,6 +43,8 @@ _LAST_DIGITS = re.compile(rb"%s*+\Z" % _DIGIT)
 
 _IS_DIGIT = bytes(bool(re.match(_DIGIT, bytes([byte]))) for byte in range(256))
 _LINE_OF_DIGITS = b"\1" * _SHORTEST_LINE
+# Every sixth byte is enough to rule out such a line in nearly all of a media file.
+_STRIDE = 6
 
 
 def payload_starts(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[int]:
@@ -140,9 +142,8 @@ _KEY_ANCHORS = Anchors(
 )
 
 
-def may_hold_key(squeezed: bytes) -> bool:
-    """Whether a text, of which `squeezed` has the letters and digits, may spell a key in base64."""
-    return _KEY_ANCHORS.occur_in(squeezed) and next(_anchored(squeezed), None) is not None
+def may_hold_key(data: bytes) -> bool:
+    return _KEY_ANCHORS.occur_in(data) or _LINE_OF_DIGITS in data.translate(_IS_DIGIT)
 
 
 def find_encoded(data: bytes, search: Callable[[bytes], list[Hit]]) -> Iterator[tuple[int, Hit]]:
@@ -193,6 +194,8 @@ def _anchored(data: bytes) -> Iterator[int]:
 
 def _wrapped_lines(data: bytes) -> Iterator[int]:
     """A line break may cut an anchor, so wrapped base64 is decoded whatever it holds."""
+    if b"\0" in data and _LINE_OF_DIGITS[::_STRIDE] not in data[::_STRIDE].translate(_IS_DIGIT):
+        return
     # Several times faster than a pattern, which would try each letter as the start of a line.
     mask = data.translate(_IS_DIGIT)
     start = mask.find(_LINE_OF_DIGITS)

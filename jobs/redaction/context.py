@@ -20,7 +20,7 @@ _NAME_ANCHORS = dict.fromkeys(
     for word in (b"key", b"token", b"secret", b"pass", b"pwd", b"auth", b"cookie", b"credential")
     for spell in (bytes.lower, bytes.title, bytes.upper)
 ) | dict.fromkeys([b"Bearer", b"bearer", b"_PAT"])
-ANCHORS = (*_NAME_ANCHORS, b"://", b"/runs/")
+ANCHORS = (*_NAME_ANCHORS, b"://", b" -u ", b"--user ", b"/runs/")
 ANCHORS_IN_BASE64 = (b"_KEY", b'Key"', b'key"', b"TOKEN", b'oken"', b"SECRET", b"PASSW", b"passw")
 
 
@@ -42,7 +42,7 @@ _VARIANT = r"(?:(?:\d+|v|value|prod|production|dev|test|live|staging|old|new|hex
 _NAMES = (
     (
         _Says.NOTHING,
-        r"_(?:public|pub|publishable|site|cache|asset|sprite|texture|image|frame|atlas|tile|map"
+        r"_(?:public|pub|publishable|site|cache|asset|sprite|texture|image|frame|atlas|tile"
         r"|sound|audio|music|anim|animation|scene|level|mesh|material|shader|font|hash|sort|row"
         r"|primary|foreign|partition|object|item|node|lookup|query|idempotency|run|job|file"
         r"|page|next|continuation|cancel|design|change|request|vapid|socket)_(?:key|token)s?_$"
@@ -53,7 +53,7 @@ _NAMES = (
     (_Says.PASSWORD, rf"passw(?:or)?d_|_passphrase_|secret_(?:key_|{_VARIANT})|^_pass_$"),
     (_Says.PASSWORD, r"_(?:db|database|mysql|pg|redis|smtp|mail|admin|user|root)_(?:pass|pwd)_$"),
     (_Says.KEY, rf"_(?:{_CREDENTIAL})_?(?:key|token)s?_"),
-    (_Says.PERHAPS_KEY, r"^_(?:(?:storage|save|[a-z])_)?keys?_$|_(?:pass|pwd|pat)_$"),
+    (_Says.PERHAPS_KEY, r"^_(?:(?:storage|save|map|[a-z])_)?keys?_$|_(?:pass|pwd|pat)_$"),
     (_Says.KEY, rf"(?:_key|_appkey|token|_auth|_authorization|_bearer|_credential)s?_{_VARIANT}"),
 )
 _WORD_OF_NAME = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -73,13 +73,13 @@ _BETWEEN = rb"""
 _ASSIGNMENT = re.compile(
     rb"""(?P<name>[\w.-]{3,48}+)(?P<between>(?>(?:%s){1,64}))
     (?=[\w+/.~-]{16}|[\w+/.~-]{0,15}\d|[\w+/.~-]{0,12}[A-Z][a-z]?[A-Z])
-    (?P<value>(?>(?:[\w+/~-]++|[.:|](?=[\w-]{6})|\\/){1,512})={0,2})(?<=[^\s"']{8})(?![(\[])"""
+    (?P<value>(?>(?:[\w+/~-]++|[.:|](?=[\w-]{6})|,(?=\w{20})|\\/){1,512})={0,2})(?<=[^\s"']{8})(?![(\[])"""
     % _BETWEEN,
     re.VERBOSE,
 )
 _PASSWORD_ASSIGNMENT = re.compile(
     rb"""(?P<name>[\w.-]{3,48}+)\\*["']?\]?[ \t]*(?:=>|:=|[:=])[ \t]*
-    (?:(?P<quote>\\*["'])(?P<quoted>[!-~]{8,128}?)(?P=quote)(?![\w$])
+    (?:(?P<quote>\\*["'])(?P<quoted>(?!["'])[!-~]{8,128}?)(?P=quote)(?![\w$])
       |(?P<bare>[!#-&(-~][!-~]{7,127}?)(?<![,;{("'])(?=[ \t]*(?:[\r\n]|\\[rn]|\Z)|[ ]+\#))""",
     re.VERBOSE,
 )
@@ -95,7 +95,7 @@ _NOT_A_SECRET = re.compile(
 _FILE_EXTENSION = re.compile(rb"\.[a-z][a-z0-9]{1,4}(?![\w-])")
 _CODE = re.compile(
     rb"[$%#]\{|\{\{|\$\(|a-z|A-Z|0-9|://|;\w+=|&\w{3,}=|^[\w.$]+[(\[].*[)\]]$|^[+,].*[+,(]$"
-    rb"""|^\$\w+$|^\$2[aby]\$|^\$argon|["'][,:]|^[a-z]["']|\\[nu]"""
+    rb"""|^\$2[aby]\$|^\$argon|["'][,:]|^[a-z]["']|\\[nu]"""
 )
 _HASH = re.compile(rb"(?:[a-z]+[-_:])*[0-9a-fA-F-]+")
 _SHORTEST = {_Says.PERHAPS_KEY: 24, _Says.PASSWORD: SHORTEST_SECRET}
@@ -103,9 +103,11 @@ _SHORTEST_KEY = 12
 _SHORTEST_IN_A_LIST = 16
 
 _URL_USER = re.compile(
-    rb"""://(?P<user>[^\s/:"'`<>\\?#]{0,256}?)(?::(?!\d+/)(?P<password>[^\s"`<>\\]{1,256}?))?"""
+    rb"""://(?=[^\s"@]{0,512}+@)(?P<user>[^\s/:"'`<>\\?#]{0,256}?)"""
+    rb"""(?::(?!\d+/)(?P<password>[^\s"`<>\\]{1,256}?))?"""
     rb"""@(?![^\s/"'`<>\\,]{0,128}@)"""
 )
+_LOGIN_OPTION = re.compile(rb"""(?: -u|--user) [\\"']*[\w.@-]{0,64}:([^\s"'\\]{8,256})""")
 _STAND_IN = re.compile(
     rb"(?i:(?:my|your|the|some|db|test|user|proxy|url)?[-_]?(?:p[a@]ss(?:w[o0]r?d|wd)?|secret|token)"
     rb"\d{0,3})|.{0,5}|[*x.]+|[A-Z]+(?:_[A-Z]+)+|[$%{\[(].*[}\])s]|\$\w+|.*(?:\$\{|'[+,]).*"
@@ -120,7 +122,7 @@ _PART_OF_A_NAME = re.compile(rb"(?:[A-Za-z0-9][-_]?|\\)\Z")
 _RUN_FILE = re.compile(
     rb"/runs/(?P<id>[A-Za-z0-9][\w.-]{0,127})/"
     rb"(?:archive\.tar\.gz|tree\.tar|raw\.jsonl|events\.jsonl"
-    rb"|(?:proof|validation|asset)/[\w.%~+@-]*[\w%])(?![\w/-]|\.\w)"
+    rb"|(?:proof|validation|asset)/[\w.%~+@-]*[\w%])(?![\w-]|[./]\w)"
     rb"(?:\?(?:[\w=%-]+&(?:amp;)?){0,4}key=(?P<key>\w+))?"
 )
 _ORIGIN = re.compile(
@@ -140,6 +142,8 @@ def find_in_context(
             yield from _named(data, position, anchor)
         elif anchor == b"://":
             yield from _url_password(data, position)
+        elif (login := _LOGIN_OPTION.match(data, position)) and _is_distinctive(login[1]):
+            yield _hit(login, 1)
         elif anchor == b"/runs/":
             yield from _private_file(data, position, artifacts_path)
     yield from _private_builds(data)
@@ -178,12 +182,11 @@ def _read_at(data: bytes, position: int, rest: bytes) -> _Says:
 
 
 def _named(data: bytes, position: int, anchor: bytes) -> Iterator[Hit]:
-    initial = anchor[:1].lower()
-    if initial == b"c" and (header := _COOKIE_HEADER.match(data, position)):
+    if anchor[0] in b"cC" and (header := _COOKIE_HEADER.match(data, position)):
         if _read_at(data, position, _WORD_OF_NAME.findall(header[0])[0]) is _Says.COOKIES:
             cookies = _COOKIE.finditer(data, *header.span(1))
             yield from (_hit(each, 1) for each in cookies if _is_secret(_Says.KEY, each[1]))
-    elif initial in b"ps" and (match := _PASSWORD_ASSIGNMENT.match(data, position)):
+    elif anchor[0] in b"pPsS" and (match := _PASSWORD_ASSIGNMENT.match(data, position)):
         group = "quoted" if match["quote"] else "bare"
         if _is_password(match[group]) and _read_at(data, position, match["name"]) is _Says.PASSWORD:
             yield _hit(match, group)
@@ -243,8 +246,6 @@ def _is_distinctive(password: bytes) -> bool:
 
 
 def _url_password(data: bytes, position: int) -> Iterator[Hit]:
-    if data.find(b"@", position, position + 2 * _ORIGIN_REACH) < 0:
-        return
     if (match := _URL_USER.match(data, position)) is None:
         return
     user, password = match["user"], unquote_to_bytes(match["password"] or b"")

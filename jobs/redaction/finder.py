@@ -15,11 +15,10 @@ from jobs.redaction.hits import (
     Hit,
     View,
     merge,
-    squeeze,
     to_bytes,
     widen,
 )
-from jobs.redaction.known import KnownSecrets
+from jobs.redaction.known import KnownSecrets, squeeze
 from jobs.redaction.randomness import looks_random
 
 # No UTF-8 text has this byte.
@@ -30,8 +29,8 @@ _ESCAPE_ANCHORS = dict.fromkeys(
     [
         *(b"%" + code for code in b"1B 22 2B 2D 2E 2F 3A 3D 40 41 5F 61".split()),
         *(b"%" + code for code in b"1b 2b 2d 2e 2f 3a 3d 5f".split()),
-        *b"&#2 &#3 &#4 &#x1 &#x2 &quot; &sol;".split(),
-        *rb"\u000 \u001 \u002 \u003 \u004 \u005 \u009 \u{1 \/runs :\/\/".split(),
+        *b"&#1 &#2 &#3 &#4 &#x1 &#x2 &quot; &sol;".split(),
+        *rb"\u000 \u001 \u002 \u003 \u004 \u005 \u009 \u25 \u{1b \u{1B \/runs :\/\/".split(),
         *rb"\x1b \x1B \x2d \x2D \x5f \x41 \033 \33[ \E[".split(),
         *(escape + bytes([code]) for escape in (rb"\e", b"^[") for code in b"[](78"),
         *("␛".encode(), "\u200b".encode()),
@@ -98,24 +97,21 @@ class Finder:
         """Take a quick look, which is false only where `find` would find nothing."""
         if len(data) < SHORTEST_SECRET:
             return False
-        if _ANCHORS.occur_in(data) or context.may_name_build(data):
-            return True
-        squeezed = squeeze(data)
         return (
-            not data.decode("latin-1").replace("\n", "").isprintable()
-            or base64_text.may_hold_key(squeezed)
-            or bool(self._suspects(squeezed))
+            _ANCHORS.occur_in(data)
+            or any(byte in data for byte in (b"\0", *_CONTROLS_IN_TEXT))
+            or context.may_name_build(data)
+            or base64_text.may_hold_key(data)
+            or bool(self._suspects(data))
         )
 
     def find(self, data: bytes, start: int = 0) -> Findings:
         """Search from `start` on. What lies before it is only context."""
-        anchors, squeezed = _ANCHORS.find(data), squeeze(data)
-        suspects = self._suspects(squeezed)
-        hits = self._in_all_views(View(data), anchors, suspects)
+        anchors = _ANCHORS.find(data)
+        hits = self._in_all_views(View(data), anchors)
         runs = list(base64_text.payload_starts(data, anchors))
-        if suspects or base64_text.may_hold_key(squeezed):
-            # Rewriting a run keeps it valid. Its hits count only if that leaves the key in place.
-            encoded = list(base64_text.find_encoded(data, self._in_decoded))
+        # Rewriting a run keeps it valid. Its hits count only if that leaves the key in place.
+        if encoded := list(base64_text.find_encoded(data, self._in_decoded)):
             runs += [run for run, _ in encoded]
             hits = _without_names_for(hits, [hit for _, hit in encoded])
         return Findings(
@@ -126,15 +122,15 @@ class Finder:
     def find_across(self, joined: bytes) -> list[Hit]:
         """Search texts that are joined by `SEPARATOR` as if they were one."""
         view = View(joined).replacing(re.compile(SEPARATOR))
-        suspects = self._suspects(squeeze(view.text))
-        return merge(self._in_all_views(view, _ANCHORS.find(view.text), suspects))
+        return merge(self._in_all_views(view, _ANCHORS.find(view.text)))
 
-    def _suspects(self, squeezed: bytes) -> list[KnownSecrets]:
+    def _suspects(self, data: bytes) -> list[KnownSecrets]:
+        """Return the sets of known secrets of which `data` may hold one."""
+        squeezed = squeeze(data) if self.known else b""
         return [known for known in self.known if known.may_be_in(squeezed)]
 
-    def _in_all_views(
-        self, view: View, anchors: list[tuple[int, bytes]], suspects: Sequence[KnownSecrets]
-    ) -> list[Hit]:
+    def _in_all_views(self, view: View, anchors: list[tuple[int, bytes]]) -> list[Hit]:
+        suspects = self._suspects(view.text)
         hits = [*self._in_wide_text(view, suspects), *self._in_view(view, anchors, suspects)]
         regions = [(0, len(view.text))] if suspects else _escaped_regions(view.text, anchors)
         for start, end in regions:
@@ -146,11 +142,10 @@ class Finder:
 
     def _in_decoded(self, data: bytes) -> list[Hit]:
         view = View(data)
-        return [*self._in_wide_text(view, self._suspects(squeeze(data))), *self._search(view)]
+        return [*self._in_wide_text(view, self._suspects(data)), *self._search(view)]
 
     def _search(self, view: View) -> list[Hit]:
-        suspects = self._suspects(squeeze(view.text)) if self.known else []
-        return self._in_view(view, _ANCHORS.find(view.text), suspects)
+        return self._in_view(view, _ANCHORS.find(view.text), self._suspects(view.text))
 
     def _in_view(
         self, view: View, anchors: list[tuple[int, bytes]], suspects: Sequence[KnownSecrets]

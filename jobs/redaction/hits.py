@@ -15,8 +15,6 @@ LONGEST_SECRET = 16_384
 # A line break, real or escaped, with the padding, indentation and box borders around it.
 _BORDER = rb"[ \t|]|\xe2[\x94-\x96][\x80-\xbf]"
 LINE_WRAP = rb"(?>(?:%s|\\){0,120}?(?:[\r\n]|\\[rn]){1,4}(?:%s|>|\\t){0,120})" % (_BORDER, _BORDER)
-PUNCTUATION = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
-_ESCAPED_SPACE = re.compile(rb"\\(?:[rt]|u2[0-9a-fA-F]{3})")
 
 # With more patterns, or another kind of match, the library gives up its SIMD search.
 _PATTERNS_PER_SEARCH = 60
@@ -71,16 +69,6 @@ def to_bytes(text: str) -> bytes:
 def widen(text: bytes, width: int) -> bytes:
     """Spell ASCII as it stands inside UTF-16 or UTF-32 of either byte order."""
     return bytes(width - 1).join(bytes([byte]) for byte in text)
-
-
-def squeeze(data: bytes) -> bytes:
-    """Keep only letters and digits, so that no line break or spacing cuts what is searched for."""
-    if b"\\" in data:
-        # The pattern would take `\n` too, but is much slower where there are many.
-        data = _ESCAPED_SPACE.sub(b"", data.replace(b"\\n", b""))
-    if b"#" in data:
-        data = data.replace(b"&#10;", b"")
-    return data.translate(None, PUNCTUATION)
 
 
 def merge(hits: Iterable[Hit]) -> list[Hit]:

@@ -17,7 +17,7 @@ from urllib.parse import quote, unquote
 from ahocorasick_rs import BytesAhoCorasick
 
 from jobs.redaction import base64_text, shapes
-from jobs.redaction.hits import LINE_WRAP, PUNCTUATION, Anchors, Hit, squeeze, to_bytes
+from jobs.redaction.hits import LINE_WRAP, Anchors, Hit, to_bytes
 from jobs.redaction.randomness import find_predictable, is_placeholder, noise
 
 PIECE = 16
@@ -25,7 +25,13 @@ _ANCHOR = 8
 _SHORTEST_ANCHOR = 4
 # So few characters may go on with a piece by chance, in the text after its end.
 _CHANCE = 3
-_IS_KEPT = bytes(byte not in PUNCTUATION for byte in range(256))
+_PUNCTUATION = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
+# A first look also drops the letters of `\n`, `\r` and `\t`, which is far cheaper than unescaping.
+_SQUEEZED_OUT = _PUNCTUATION + b"nrt"
+_IS_KEPT = {
+    dropped: bytes(byte not in dropped for byte in range(256))
+    for dropped in (_PUNCTUATION, _SQUEEZED_OUT)
+}
 _BASE64_END = re.compile(rb"[\w+/-]?(?:=|%3[Dd]){1,2}|[\w+/-](?![\w+/-])")
 # What all private keys of a format have in common: the armour, and the headers of DER and OpenSSH.
 _KEY_BLOCK_FORMAT = re.compile(
@@ -46,6 +52,11 @@ _PATH = re.compile(r"(?:~|\.{1,2})?/[\w./ @-]*|[A-Za-z]:\\.*")
 _URL_PASSWORD = re.compile(r"://[^:/@\s]*:([^/\s]+)@|[?& ]password=([^&\s]+)")
 
 
+def squeeze(data: bytes) -> bytes:
+    """Reduce a text to what `KnownSecrets.may_be_in` looks at."""
+    return data.translate(None, _SQUEEZED_OUT)
+
+
 class KnownSecrets:
     def __init__(self, kinds: Mapping[str, str]) -> None:
         """`kinds` maps each secret to the name that reports give it."""
@@ -55,10 +66,9 @@ class KnownSecrets:
             value = to_bytes(text)
             self._forms.append(_Form(value, value, kind))
             self._forms += [_Form(digits, value, kind) for digits in base64_text.forms(value)]
-            # The first character is left out, since after a backslash it may read as an escape.
             spellings = (text, quote(value), json.dumps(text), html.escape(text))
-            anchors += [squeeze(to_bytes(each[: 2 * PIECE]))[1:PIECE] for each in spellings]
-        anchors += [anchor for form in self._forms for _, anchor in form.anchors]
+            anchors += [squeeze(to_bytes(each[: 2 * PIECE]))[:PIECE] for each in spellings]
+        anchors += [anchor for form in self._forms for _, anchor in form.anchors(_SQUEEZED_OUT)]
         self._always_searches = any(len(anchor) < _SHORTEST_ANCHOR for anchor in anchors)
         self._anchors = Anchors(filter(None, anchors))
 
@@ -82,7 +92,7 @@ class KnownSecrets:
 
     def claim(self, hit: Hit) -> Hit:
         """Give a hit the whole known secret that its own is a piece of, if there is one."""
-        letters = hit.secret.translate(None, PUNCTUATION)
+        letters = hit.secret.translate(None, _PUNCTUATION)
         if len(letters) >= _ANCHOR and not hit.is_known:
             for form in self._forms:
                 if letters in form.letters:
@@ -98,7 +108,7 @@ class KnownSecrets:
         """A search for every anchor, and where each occurs in the secrets. Most runs need none."""
         places: dict[bytes, list[tuple[_Form, int]]] = {}
         for form in self._forms:
-            for offset, anchor in form.anchors:
+            for offset, anchor in form.anchors(_PUNCTUATION):
                 places.setdefault(anchor, []).append((form, offset))
         return BytesAhoCorasick(list(places)), list(places.values())
 
@@ -108,11 +118,11 @@ class _Letters:
 
     def __init__(self, text: bytes) -> None:
         self.text = text
-        self.letters = text.translate(None, PUNCTUATION)
+        self.letters = text.translate(None, _PUNCTUATION)
 
     @cached_property
     def positions(self) -> "array[int]":
-        return array("I", compress(count(), self.text.translate(_IS_KEPT)))
+        return array("I", compress(count(), self.text.translate(_IS_KEPT[_PUNCTUATION])))
 
     def gap(self, index: int) -> bytes:
         """Return the punctuation between letter `index` and the one before it."""
@@ -127,17 +137,17 @@ class _Form(_Letters):
         super().__init__(text)
         self.secret = secret
         self.kind = kind
-        self.anchors = self._choose_anchors()
 
-    def _choose_anchors(self) -> list[tuple[int, bytes]]:
-        """Choose runs of letters, with their offsets, so that every piece holds one of them."""
+    def anchors(self, dropped: bytes) -> list[tuple[int, bytes]]:
+        """Choose runs of the letters that are not `dropped`, so that every piece holds one."""
+        letters = self.text.translate(None, dropped)
         if self.text != self.secret or len(self.text) < PIECE:
-            return [(0, self.letters[:PIECE])] if len(self.letters) >= _SHORTEST_ANCHOR else []
-        kept = self.text.translate(_IS_KEPT)
+            return [(0, letters[:PIECE])] if len(letters) >= _SHORTEST_ANCHOR else []
+        kept = self.text.translate(_IS_KEPT[dropped])
         fewest = min(kept.count(1, at, at + PIECE) for at in range(len(kept) - PIECE + 1))
         length = max(_SHORTEST_ANCHOR + 1, min(_ANCHOR, fewest))
-        offsets = range(0, len(self.letters) - length + 1, max(1, fewest - length + 1))
-        return [(offset, self.letters[offset : offset + length]) for offset in offsets]
+        offsets = range(0, len(letters) - length + 1, max(1, fewest - length + 1))
+        return [(offset, letters[offset : offset + length]) for offset in offsets]
 
     def find_exactly(self, data: bytes) -> Iterator[Hit]:
         """Find a form with too few letters to go by, whose punctuation must match as well."""

@@ -83,8 +83,7 @@ _SEQUENCE = re.compile(
 
 def looks_random(text: bytes) -> bool:
     """Whether most of `text` was drawn at random. An alphabet or a placeholder was not."""
-    is_noisy = 2 * noise(text) >= len(text) > 0
-    return is_noisy and not is_placeholder(text) and not _SEQUENCE.search(text)
+    return 2 * noise(_SEQUENCE.sub(b"-", text)) >= len(text) > 0 and not is_placeholder(text)
 
 
 def reads_as_words(text: bytes) -> bool:

@@ -1,55 +1,133 @@
-"""How long scrubbing a large tree takes, beside reading it and copying it."""
+"""The scrubber beside Kingfisher: their speed on real libraries, and what each of them flags."""
 
-import shutil
-import sysconfig
+import base64
+import json
+import statistics
+import subprocess
+import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from random import Random
 
-from jobs.redaction.scrubber import Scrubber
+from jobs.redaction.scrubber import Fate, Scrubber
+from tests.redaction.keys import ALNUM, HEX, SHAPES, UPPER, draw, make_jwt, make_key
 
-FILE_BYTES = 500_000
-ROUNDS = 3
+TOOLS = Path(__file__).parents[2] / ".tools/scrub"
+KINGFISHER = "kingfisher-bin==2.14.0"
+LIBRARIES = ("phaser@4.3.0", "three@0.188.0", "pixi.js@8.23.0")
 
 
-def measure(megabytes: int = 500) -> dict[str, float]:
-    """The best of three rounds, with a warm page cache and four secrets known by value."""
-    random = Random(0)
-    scrubber = Scrubber(random.randbytes(20).hex() for _ in range(4))
-    with tempfile.TemporaryDirectory() as folder:
-        tree, copy = Path(folder, "tree"), Path(folder, "copy")
-        _plant(tree, megabytes, random)
-        read = _best_seconds(lambda: sum(len(path.read_bytes()) for path in tree.iterdir()), copy)
-        copied = _best_seconds(lambda: shutil.copytree(tree, copy), copy)
-        scrubbed = _best_seconds(lambda: scrubber.scrub_tree(tree, copy), copy)
+def measure(rounds: int = 3) -> dict[str, object]:
+    """Time both sides in turns. Neither writes a copy, and ours knows four secrets by value."""
+    _install()
+    scrubber = Scrubber(draw(ALNUM, 40, 100 + seed) for seed in range(4))
+    libraries = TOOLS / "libraries"
+    seconds: dict[str, list[float]] = {}
+    flagged = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for number in range(rounds):
+            # Kingfisher compiles its rules on its first run, and keeps them for later ones.
+            cache = Path(scratch, f"rules-{number}")
+            sides: dict[str, Callable[[Path], set[str]]] = {
+                "ours": lambda tree: _ours(scrubber, tree),
+                "kingfisher_first_run": lambda tree, cache=cache: _kingfisher(tree, cache),
+                "kingfisher_rules_cached": lambda tree, cache=cache: _kingfisher(tree, cache),
+            }
+            for side, scan in sides.items():
+                started = time.perf_counter()
+                flagged[side] = len(scan(libraries))
+                seconds.setdefault(side, []).append(round(time.perf_counter() - started, 2))
+        planted = Path(scratch, "planted")
+        _plant(planted)
+        graded = {
+            "ours": _grade(_ours(scrubber, planted)),
+            "kingfisher": _grade(_kingfisher(planted, cache)),
+        }
+    ours = statistics.median(seconds["ours"])
     return {
-        "megabytes": megabytes,
-        "read_seconds": round(read, 3),
-        "copy_seconds": round(copied, 3),
-        "scrub_seconds": round(scrubbed, 3),
-        "times_reading": round(scrubbed / read, 1),
-        "times_copying": round(scrubbed / copied, 1),
+        "megabytes": sum(path.stat().st_size for path in _files(libraries)) // 1_000_000,
+        "seconds": seconds,
+        "times_ours": {side: round(statistics.median(s) / ours, 1) for side, s in seconds.items()},
+        "library_files_flagged": flagged,
+        "planted": graded,
     }
 
 
-def _plant(tree: Path, megabytes: int, random: Random) -> None:
-    """Half of the files are real source code, and half are as dense as media."""
-    modules = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
-    source = b"".join(path.read_bytes() for path in modules)
+def _install() -> None:
+    if not (TOOLS / "kingfisher").exists():
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", TOOLS]
+        subprocess.run([*pip, KINGFISHER], check=True, stdout=2)
+    for library in LIBRARIES:
+        if not (folder := TOOLS / "libraries" / library).exists():
+            with tempfile.TemporaryDirectory() as scratch:
+                subprocess.run(["npm", "pack", "-s", library], cwd=scratch, check=True, stdout=2)
+                with tarfile.open(next(Path(scratch).iterdir())) as package:
+                    package.extractall(folder, filter="data")
+
+
+def _files(tree: Path) -> list[Path]:
+    return [path for path in tree.rglob("*") if path.is_file()]
+
+
+def _ours(scrubber: Scrubber, tree: Path) -> set[str]:
+    flagged = set()
+    for path in _files(tree):
+        with path.open("rb") as file:
+            if scrubber.scrub_file(path.name, file, None).fate is not Fate.CLEAN:
+                flagged.add(path.name)
+    return flagged
+
+
+def _kingfisher(tree: Path, cache: Path) -> set[str]:
+    report = cache.with_suffix(".json")
+    command = [TOOLS / "kingfisher/bin/kingfisher", "scan", tree, "--no-validate"]
+    options = ["--no-update-check", "--no-dedup", "--rule-cache-dir", cache, "-f", "json"]
+    result = subprocess.run([*command, *options, "-o", report], capture_output=True, check=False)
+    # It exits with 200 when it has found something.
+    if result.returncode not in (0, 200):
+        raise RuntimeError(f"Kingfisher failed: {result.stderr.decode()}")
+    findings = json.JSONDecoder().raw_decode(report.read_text())[0]["findings"]
+    return {Path(each["finding"]["path"]).name for each in findings}
+
+
+def _samples() -> dict[str, list[str]]:
+    """Return texts by group. Each holds one secret, but for the look-alikes."""
+    key, value, digest = make_key("sk-ant-api03-")[:-2] + "AA", draw(ALNUM, 32), draw(HEX, 32)
+    return {
+        "shapes": [f"saw {make_key(prefix, seed)} here" for seed, prefix in enumerate(SHAPES)],
+        "context": [
+            *(f"MISTRAL_API_KEY={value}", f'{{"apiKey": "{value}"}}', f"client_secret: {value}"),
+            *(f"Authorization: Bearer {value}", f"tool --token {value}", f"saw {make_jwt()}"),
+            *(f"DATABASE_URL=postgres://app:{value}@db/app", f"<password>{value}</password>"),
+        ],
+        "disguised": [
+            f"\x1b[01;31m\x1b[K{key[:6]}\x1b[m\x1b[K{key[6:]}",
+            json.dumps(f"\x1b[31m{key[:6]}\x1b[0m{key[6:]}"),
+            f"word\x1b[1C{key}",
+            f"{key[:20]}\n{key[20:40]}\n{key[40:60]}\n{key[60:80]}\n{key[80:100]}\n{key[100:]}",
+            key.replace("-", "%2D"),
+            f'atob("{base64.b64encode(key.encode()).decode()}")',
+        ],
+        "look-alikes": [
+            *('STORAGE_KEY = "high-scores-v2"', 'JUMP_KEY = "ArrowUp"', f'{{"key": "{digest}"}}'),
+            *(f'cacheKey = "{digest}"', f'publicKey = "{value}"', "API_KEY=sk-your-key-here"),
+            f"{draw(ALNUM, 60, 1)}/AKIA{draw(UPPER, 16)}+{draw(ALNUM, 60, 2)}",
+            "postgres://postgres:postgres@db/app",
+        ],
+    }
+
+
+def _plant(tree: Path) -> None:
     tree.mkdir()
-    for number in range(megabytes * 1_000_000 // FILE_BYTES // 2):
-        start = random.randrange(len(source) - FILE_BYTES)
-        (tree / f"{number}.js").write_bytes(source[start : start + FILE_BYTES])
-        (tree / f"{number}.ogg").write_bytes(b"OggS\0" + random.randbytes(FILE_BYTES - 5))
+    for group, texts in _samples().items():
+        for number, text in enumerate(texts):
+            (tree / f"{group}.{number}.txt").write_text(text + "\n")
 
 
-def _best_seconds(work: Callable[[], object], output: Path) -> float:
-    times = []
-    for _ in range(ROUNDS):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-        shutil.rmtree(output, ignore_errors=True)
-    return min(times)
+def _grade(flagged: set[str]) -> dict[str, str]:
+    return {
+        group: f"{sum(name.startswith(group) for name in flagged)} of {len(texts)} flagged"
+        for group, texts in _samples().items()
+    }

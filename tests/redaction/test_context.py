@@ -41,6 +41,7 @@ def scrubber():
         *("<apiKey>§</apiKey>", '<add key="ApiKey" value="§"/>', "&quot;token&quot;:&quot;§&quot;"),
         *("<key>API_KEY</key>\n\t<string>§</string>", "The API key is `§`.", "login a password §"),
         *("\x1b[31mAPI_KEY\x1b[0m=\x1b[1m§\x1b[0m", "postgres://app:§@db/x", "redis://:§@db"),
+        *("curl -u admin:§ a", 'password = """§"""'),
         *("https://§@github.com/a/b", r"postgres:\/\/app:§@db"),
     ],
 )
