@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from jobs.redaction import base64_text, context, shapes
@@ -30,7 +31,7 @@ _ESCAPE_ANCHORS = dict.fromkeys(
         *(b"%" + code for code in b"1B 22 2B 2D 2E 2F 3A 3D 40 41 5F 61".split()),
         *(b"%" + code for code in b"1b 2b 2d 2e 2f 3a 3d 5f".split()),
         *b"&#1 &#2 &#3 &#4 &#x1 &#x2 &quot; &sol;".split(),
-        *rb"\u000 \u001 \u002 \u003 \u004 \u005 \u009 \u25 \u{1b \u{1B \/runs :\/\/".split(),
+        *rb"\u000 \u001 \u002 \u003 \u004 \u005 \u009 \u2502 \u2503 \u2551 \u{1b \u{1B \/runs :\/\/".split(),
         *rb"\x1b \x1B \x2d \x2D \x5f \x41 \033 \33[ \E[".split(),
         *(escape + bytes([code]) for escape in (rb"\e", b"^[") for code in b"[](78"),
         *("␛".encode(), "\u200b".encode()),
@@ -221,13 +222,18 @@ def _decodings(view: View) -> Iterator[View]:
 
 
 def _unescape(match: re.Match[bytes]) -> bytes:
-    if match["byte"]:
-        return bytes([int(match["byte"], 16)])
-    if match["json"]:
-        return to_bytes(json.loads(b'"%s"' % match[0]))
-    if match["escape"] or match[0] in (b"&#27;", b"&#x1b;", b"&#x1B;"):
+    return _meaning(match[0], match.lastgroup)
+
+
+@lru_cache(maxsize=4096)
+def _meaning(escape: bytes, kind: str | None) -> bytes:
+    if kind == "byte":
+        return bytes([int(escape[-2:], 16)])
+    if kind == "json":
+        return to_bytes(json.loads(b'"%s"' % escape))
+    if kind == "escape" or escape.lower() in (b"&#27;", b"&#x1b;"):
         return b"\x1b"
-    return b"\a" if match["bell"] else to_bytes(html.unescape(match[0].decode()))
+    return b"\a" if kind == "bell" else to_bytes(html.unescape(escape.decode()))
 
 
 def _unwrapped(view: View, starts: list[int]) -> Iterator[View]:
