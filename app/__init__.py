@@ -1,0 +1,1 @@
+"""What people run: the HTTP servers, the two sites, `tcab` and the operator's tools."""

@@ -14,16 +14,15 @@ from starlette.types import Receive, Scope, Send
 from app.artifacts.service import create_artifact_app
 from app.backend import create_backend_app
 from app.gallery.build import EmbeddedGallery
-from jobs.runtime.workers import Workers
-from models import limits
+from jobs.worker.workers import Workers
 from models.cabinet import Cabinet
-from models.configuration import check_server_settings
-from models.operations.aggregates import recompute_outdated
-from models.operations.ingest import ingest_catalog, is_catalog_empty
-from models.operations.snapshots import note_start
-from models.operations.strays import sweep_interrupted_uploads
-from models.refusals import Conflict
-from models.settings import Bind, Settings
+from models.catalog.ingest import ingest_catalog, is_catalog_empty
+from models.common import limits
+from models.common.refusals import Conflict
+from models.config.settings import Bind, Settings, check_server_settings
+from models.runs.uploads import sweep_interrupted_uploads
+from models.scores import recompute_outdated
+from models.snapshot.schedule import queue_snapshot_if_outdated
 from resolvers.engine.api import Api
 from resolvers.schema import schema
 
@@ -48,7 +47,7 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         if not settings.redis_url or is_catalog_empty(cabinet):
             for problem in ingest_catalog(cabinet).problems:
                 log.warning("catalog_problem", problem=problem)
-        note_start(cabinet)
+        queue_snapshot_if_outdated(cabinet)
         sweep_interrupted_uploads(cabinet)
         if workers and not settings.redis_url:
             refresh = EmbeddedGallery(cabinet).refresh if cabinet.links.gallery else None

@@ -1,0 +1,1 @@
+"""The cabinet's rules, its stored data, and every transaction that changes that data."""

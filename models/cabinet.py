@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
-from models.access import ReadPolicy
-from models.database import Database
-from models.links import Links
+from models.config.links import Links
+from models.config.settings import Settings
+from models.database.connection import Database
 from models.migrations.upgrade import migrate
-from models.settings import Settings
+from models.rules.access import ReadPolicy
 from models.stores.buckets import Bucket
 from models.stores.opening import open_artifact_bucket, open_public_bucket
 

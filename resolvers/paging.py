@@ -12,7 +12,7 @@ import strawberry
 from pydantic import TypeAdapter
 from sqlmodel import SQLModel
 
-from models.refusals import InvalidInput
+from models.common.refusals import InvalidInput
 from models.rules.batches import check_page
 from resolvers.engine.fields import reads
 from resolvers.engine.readings import (

@@ -7,8 +7,8 @@ from typing import Any, NewType
 import strawberry
 from strawberry.scalars import JSON
 
-from models import vocabulary
-from models.clock import spell_instant
+from models.common import enums
+from models.common.clock import format_timestamp
 
 BigInt = NewType("BigInt", int)
 
@@ -19,7 +19,7 @@ SCALARS: dict[object, Any] = {
         serialize=int,
     ),
     datetime: strawberry.scalar(
-        name="DateTime", description="An instant, in RFC 3339 and UTC.", serialize=spell_instant
+        name="DateTime", description="An instant, in RFC 3339 and UTC.", serialize=format_timestamp
     ),
     JSON: strawberry.scalar(name="JSON", description="Any JSON value."),
 }
@@ -32,7 +32,7 @@ def _expose(words: type[Enum], description: str, **meanings: str) -> None:
 
 
 _expose(
-    vocabulary.RunState,
+    enums.RunState,
     "How a run ended.",
     COMPLETED="The model finished. Published through review.",
     CATASTROPHIC="The output could not be built. Published with its source and no build.",
@@ -42,10 +42,10 @@ _expose(
     INFRASTRUCTURE="The cabinet's own fault. Never published.",
     UNRECOGNIZED="The record names a state that this backend does not know. Never published.",
 )
-_expose(vocabulary.Rating, "How faithful a domain is to the case's specification, best first.")
-_expose(vocabulary.Outcome, "Whether a checklist point is met.")
+_expose(enums.Rating, "How faithful a domain is to the case's specification, best first.")
+_expose(enums.Outcome, "Whether a checklist point is met.")
 _expose(
-    vocabulary.PublicationStatus,
+    enums.PublicationStatus,
     "How far a publication, preview or withdrawal is.",
     QUEUED="Waiting for a worker, or for its next attempt.",
     RUNNING="A worker has it.",
@@ -53,38 +53,38 @@ _expose(
     FAILED="It stopped for good at `step`. Ask again to retry.",
 )
 _expose(
-    vocabulary.RunOrder,
+    enums.RunOrder,
     "An order of runs. A run with no value comes last, and ties go by id.",
     NEWEST="Latest `finishedAt` first.",
     BEST_SCORE="Highest `score` first.",
     LOWEST_COST="Lowest `metrics.cost` first.",
 )
 _expose(
-    vocabulary.Role,
+    enums.Role,
     "What an account may do.",
     DRIVER="Report runs and upload their files.",
     REVIEWER="Review runs.",
     OPERATOR="Everything.",
 )
 _expose(
-    vocabulary.TokenKind,
+    enums.TokenKind,
     "What a token is for.",
     BEARER="Programs and the CLI. It lasts until it is revoked.",
     SESSION="A signed-in browser.",
     SIGN_IN_LINK="Signs a browser in, once.",
 )
 _expose(
-    vocabulary.ReviewStanding,
+    enums.ReviewStanding,
     "Whether a review counts.",
     COUNTED="It is shown, aggregated and published.",
     RETRACTED="Its author took it back.",
     EXCLUDED="An operator set it aside.",
 )
 _expose(
-    vocabulary.BoardMeasure,
+    enums.BoardMeasure,
     "What a leaderboard ranks by.",
     SCORE="The highest mean score.",
     TIER="The highest mean tier, where there is no checklist.",
     FUEL="The lowest fuel of a correct run, in a performance case.",
 )
-_expose(vocabulary.AuditAction, "What an entry of the audit log records.")
+_expose(enums.AuditAction, "What an entry of the audit log records.")

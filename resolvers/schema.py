@@ -14,12 +14,12 @@ from resolvers.subscription import Subscription
 from resolvers.types.accounts import AccountQueries
 from resolvers.types.boards import BoardQueries
 from resolvers.types.catalog import CatalogQueries
-from resolvers.types.errands import ErrandQueries
+from resolvers.types.publishing import TaskQueries
 from resolvers.types.run_lists import RunQueries
 
 
 @strawberry.type(description="Reads. They need no token, unless the backend says otherwise.")
-class Query(AccountQueries, ErrandQueries, BoardQueries, CatalogQueries, RunQueries):
+class Query(AccountQueries, TaskQueries, BoardQueries, CatalogQueries, RunQueries):
     pass
 
 

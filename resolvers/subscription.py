@@ -6,10 +6,10 @@ from contextlib import closing
 
 import strawberry
 
-from models.operations.watching import PublicationWatch
+from models.publishing.requests import PublicationWatch
 from resolvers.engine.context import Info
 from resolvers.engine.nodes import node
-from resolvers.types.errands import Publication, serial
+from resolvers.types.publishing import Publication, serial
 
 _POLL_SECONDS = 0.1
 

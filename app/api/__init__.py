@@ -1,0 +1,1 @@
+"""The backend's HTTP routes: GraphQL, its WebSocket, health checks and metrics."""

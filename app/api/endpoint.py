@@ -9,8 +9,8 @@ from starlette.types import Receive, Scope, Send
 
 from app.api.credentials import find_token
 from app.api.refusals import refusal_response
-from models import limits
-from models.refusals import InvalidInput, Refusal, TooLarge
+from models.common import limits
+from models.common.refusals import InvalidInput, Refusal, TooLarge
 from resolvers.engine.api import Api
 
 LARGE_BYTES = 256 * limits.KIB

@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.refusals import refusal_response
-from models.addresses import is_beyond_dns, origin_of
-from models.refusals import Forbidden
-from models.settings import Settings
+from models.common.refusals import Forbidden
+from models.config.settings import Settings, is_localhost_or_ip, origin_of
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
 
@@ -48,4 +47,4 @@ class Guard:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
             return False
-        return name in self._names or is_beyond_dns(name)
+        return name in self._names or is_localhost_or_ip(name)

@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from models.database import Database
-from models.operations.metrics import Figures, read_figures
+from models.database.connection import Database
+from models.publishing.metrics import QueueMetrics, read_queue_metrics
 
 _BOUNDS_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
 
@@ -47,7 +47,7 @@ class Metrics:
         yield from self._process.collect()
         yield self._requests()
         try:
-            figures = read_figures(self._db)
+            figures = read_queue_metrics(self._db)
         except SQLAlchemyError:
             figures = None
         yield GaugeMetricFamily("tcab_database_up", "1 if it answered.", figures is not None)
@@ -67,7 +67,7 @@ class Metrics:
         return family
 
 
-def _describe_jobs(figures: Figures) -> Iterator[Metric]:
+def _describe_jobs(figures: QueueMetrics) -> Iterator[Metric]:
     labels = ["kind", "state"]
     depth = GaugeMetricFamily("tcab_queue_jobs", "Jobs that are not done.", labels=labels)
     age = GaugeMetricFamily("tcab_queue_age_seconds", "Age of the oldest job.", labels=labels)
@@ -77,7 +77,7 @@ def _describe_jobs(figures: Figures) -> Iterator[Metric]:
     yield from (depth, age)
 
 
-def _describe_results(figures: Figures) -> Iterator[Metric]:
+def _describe_results(figures: QueueMetrics) -> Iterator[Metric]:
     publications = GaugeMetricFamily(
         "tcab_publications", "Runs by the status of their latest publication.", labels=["status"]
     )

@@ -12,7 +12,7 @@ from app.api.refusals import refusal_response
 from app.api.sockets import Sockets
 from app.vendor import STATIC_DIR
 from models.cabinet import Cabinet
-from models.refusals import NotFound, Refusal
+from models.common.refusals import NotFound, Refusal
 from resolvers.engine.api import Api
 
 _VERSIONS = """

@@ -6,14 +6,13 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 from app.api.credentials import find_bearer
-from models.access import is_valid_file_key
-from models.addresses import is_beyond_dns
+from models.accounts.accounts import find_caller
 from models.cabinet import Cabinet
-from models.operations.accounts import find_caller
-from models.operations.locks import no_such_run
-from models.operations.runs import RunFiles, find_run_files
-from models.refusals import Forbidden, Unauthenticated
-from models.rules.roles import Caller
+from models.common.refusals import Forbidden, Unauthenticated
+from models.config.settings import is_localhost_or_ip
+from models.database.locks import no_such_run
+from models.rules.access import Caller, is_valid_file_key
+from models.runs.reporting import RunFiles, find_run_files
 
 
 def requested_host(request: Request) -> str:
@@ -49,7 +48,7 @@ def require_readable_run(cabinet: Cabinet, request: Request) -> RunFiles:
 def _check_host(cabinet: Cabinet, request: Request) -> None:
     """A foreign site could read open files by pointing its own name at this address."""
     host = requested_host(request)
-    if host != urlsplit(cabinet.links.artifacts).hostname and not is_beyond_dns(host):
+    if host != urlsplit(cabinet.links.artifacts).hostname and not is_localhost_or_ip(host):
         raise Forbidden(
             f"This service does not answer as {host}. TCAB_ARTIFACTS_PUBLIC_URL sets its name."
         )

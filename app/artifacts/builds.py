@@ -8,8 +8,8 @@ from starlette.responses import Response
 from app.artifacts.files import Finder, find_in_folder, find_in_tree
 from app.artifacts.sites import send_build_page
 from models.cabinet import Cabinet
-from models.operations.runs import find_build_files
-from models.refusals import NotFound
+from models.common.refusals import NotFound
+from models.runs.reporting import find_build_files
 from models.stores.trees import Tree
 
 HEADERS = {

@@ -13,8 +13,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from models.common.refusals import NotFound
 from models.formats.media_types import media_type
-from models.refusals import NotFound
 from models.stores.buckets import CHUNK_BYTES, is_key
 from models.stores.trees import Tree
 

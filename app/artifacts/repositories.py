@@ -14,10 +14,10 @@ from starlette.responses import PlainTextResponse, Response
 
 from app.artifacts.archives import GZIP_FORMAT
 from app.artifacts.files import Download
-from models import limits
 from models.cabinet import Cabinet
-from models.links import EMBEDDED_SOURCE
-from models.refusals import Forbidden, InvalidInput, NotFound, TooLarge
+from models.common import limits
+from models.common.refusals import Forbidden, InvalidInput, NotFound, TooLarge
+from models.config.links import EMBEDDED_SOURCE
 from models.stores.buckets import CHUNK_BYTES
 
 SERVICE = "git-upload-pack"

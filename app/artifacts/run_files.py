@@ -7,13 +7,13 @@ from app.artifacts.access import find_token_holder, require_readable_run
 from app.artifacts.archives import gzip_chunks, tree_chunks
 from app.artifacts.files import Download, find_in_tree, no_such_file, send_file
 from models.cabinet import Cabinet
+from models.common.enums import Role
+from models.common.refusals import NotFound
 from models.formats.media import find_media
 from models.formats.media_types import media_type
-from models.refusals import NotFound
-from models.rules.roles import require_role
+from models.rules.access import require_role
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
-from models.vocabulary import Role
 
 # Vary keeps what an <img> loaded from being reused for a fetch, which needs the CORS header.
 HEADERS = {"Cache-Control": "private, no-cache", "Vary": "Origin", "X-Robots-Tag": "noindex"}

@@ -20,10 +20,10 @@ from app.artifacts import builds, public, repositories, run_files
 from app.artifacts.access import requested_host
 from app.artifacts.files import no_such_file
 from app.artifacts.uploads import Uploads
-from models.addresses import origin_of
 from models.cabinet import Cabinet
+from models.common.refusals import Refusal
+from models.config.settings import origin_of
 from models.formats.run_directory import EVENTS_NAME, RAW_LOG_NAME
-from models.refusals import Refusal
 from models.stores.buckets import StoreError
 
 # Unless an answer says otherwise, a browser treats it as inert and of no origin.

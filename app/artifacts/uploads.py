@@ -11,14 +11,14 @@ from starlette.responses import JSONResponse, Response
 
 from app.artifacts.access import find_token_holder
 from models.cabinet import Cabinet
-from models.operations.locks import no_such_run
-from models.operations.runs import find_run_files
-from models.operations.strays import upload_tree
-from models.refusals import Forbidden
-from models.rules.roles import Caller, may_report, require_role
+from models.common.enums import Role
+from models.common.refusals import Forbidden
+from models.database.locks import no_such_run
+from models.rules.access import Caller, may_report, require_role
+from models.runs.reporting import find_run_files
+from models.runs.uploads import upload_tree
 from models.stores.chunk_reader import ChunkReader
 from models.stores.tar_reader import BadArchive, check_upload_size
-from models.vocabulary import Role
 
 UPLOADS_AT_ONCE = 16
 SILENCE_SECONDS = 120

@@ -6,7 +6,7 @@ import typer
 
 from app.cli.options import AsJson
 from app.cli.terminal import show_json, show_result, show_table
-from models.vocabulary import Role, TokenKind
+from models.common.enums import Role, TokenKind
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's username.")]
 
@@ -18,7 +18,7 @@ def create(
 ) -> None:
     """Create an account, and print its token."""
     from app.cli.local import local_cabinet
-    from models.operations.accounts import create_account
+    from models.accounts.accounts import create_account
 
     with local_cabinet(create=True) as cabinet:
         secret = create_account(cabinet.db, name, role, by=None).secret
@@ -28,7 +28,7 @@ def create(
 def token(name: Name, as_json: AsJson = False) -> None:
     """Print another token for an account. Its earlier ones stay valid."""
     from app.cli.local import local_cabinet
-    from models.operations.accounts import issue_token
+    from models.accounts.accounts import issue_token
 
     with local_cabinet() as cabinet:
         secret = issue_token(cabinet.db, name, by=None).secret
@@ -38,7 +38,7 @@ def token(name: Name, as_json: AsJson = False) -> None:
 def link(name: Name, as_json: AsJson = False) -> None:
     """Print a link that signs a browser in, once, within a day."""
     from app.cli.local import local_cabinet
-    from models.operations.accounts import issue_token
+    from models.accounts.accounts import issue_token
 
     with local_cabinet() as cabinet:
         issued = issue_token(cabinet.db, name, TokenKind.SIGN_IN_LINK, by=None)
@@ -49,7 +49,7 @@ def link(name: Name, as_json: AsJson = False) -> None:
 def close(name: Name, as_json: AsJson = False) -> None:
     """End all of an account's tokens, for good. Its reviews still count."""
     from app.cli.local import local_cabinet
-    from models.operations.accounts import close_account
+    from models.accounts.accounts import close_account
 
     with local_cabinet() as cabinet:
         close_account(cabinet.db, name, by=None)
@@ -59,7 +59,7 @@ def close(name: Name, as_json: AsJson = False) -> None:
 def list_all(as_json: AsJson = False) -> None:
     """List the accounts."""
     from app.cli.local import local_cabinet
-    from models.operations.accounts import list_accounts
+    from models.accounts.accounts import list_accounts
 
     with local_cabinet() as cabinet:
         accounts = list_accounts(cabinet.db)

@@ -9,7 +9,7 @@ from app.cli.options import AsJson
 from app.cli.terminal import say, show_result
 
 if TYPE_CHECKING:
-    from jobs.backup.folder import About
+    from app.backup.folder import About
 
 
 def backup(
@@ -17,9 +17,9 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Copy the database, the runs' files and the embedded releases. The backend may be serving."""
+    from app.backup.writing import write_backup
     from app.cli.local import explaining_outages
-    from jobs.backup.writing import write_backup
-    from models.settings import load_settings
+    from models.config.settings import load_settings
 
     settings = load_settings()
     with explaining_outages(settings):
@@ -39,11 +39,11 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Fill an empty cabinet from a backup. Its database and stores may be of another kind."""
+    from app.backup.folder import verify_backup
+    from app.backup.preparation import Move
+    from app.backup.restoring import restore_backup
     from app.cli.local import explaining_outages
-    from jobs.backup.folder import verify_backup
-    from jobs.backup.restoring import restore_backup
-    from models.operations.restoration import Move
-    from models.settings import load_settings
+    from models.config.settings import load_settings
 
     if check:
         about = verify_backup(folder)

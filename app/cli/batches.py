@@ -10,13 +10,13 @@ from app.cli.client import Backend, Node, no_such_run
 from app.cli.files import read_record, read_writeup
 from app.cli.following import is_live
 from app.cli.reviewing import VARIANT_FIELDS, find_case_type, read_rubric
-from models import limits
+from models.common import limits
+from models.common.enums import ReviewStanding, RunState
+from models.common.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
 from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
 from models.formats.text_files import file_fault
-from models.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
 from models.rules.checklists import Assessment
 from models.rules.publishing import PUBLISHABLE_FAILURES, find_blocker, needs_review
-from models.vocabulary import ReviewStanding, RunState
 
 _FIELDS = f"""state reviewCount artifacts {{ digest }} myReview {{ standing }}
 withdrawal {{ status }} {VARIANT_FIELDS}"""

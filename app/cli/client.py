@@ -14,11 +14,11 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from app.cli.credentials import backend_url, find_token
-from models.addresses import is_loopback_host
-from models.batching import batched
-from models.refusals import InvalidInput, NotFound, Refusal, Relayed, Unauthenticated
-from models.rules.roles import Caller, require_role
-from models.vocabulary import Role
+from models.common.batching import batched
+from models.common.enums import Role
+from models.common.refusals import InvalidInput, NotFound, Refusal, Relayed, Unauthenticated
+from models.config.settings import is_loopback_host
+from models.rules.access import Caller, require_role
 
 TIMEOUT_SECONDS = 300
 

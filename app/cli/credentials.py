@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from models.refusals import InvalidInput
+from models.common.refusals import InvalidInput
 
 DEFAULT_BACKEND_URL = "http://127.0.0.1:8787"
 

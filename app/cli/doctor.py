@@ -6,7 +6,7 @@ import typer
 
 from app.cli.options import AsJson
 from app.cli.terminal import show, show_json
-from jobs.doctor.findings import ProcessRole, Status
+from app.doctor.findings import ProcessRole, Status
 
 
 def doctor(
@@ -16,7 +16,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check each configured service, credential and program, and say how to mend what fails."""
-    from jobs.doctor.examination import examine
+    from app.doctor.examination import examine
 
     findings = examine(role)
     is_healthy = all(finding.status is not Status.FAULT for finding in findings)

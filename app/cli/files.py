@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from models import limits
+from models.common import limits
 from models.formats.json_files import load_record
 from models.formats.text_files import unreadable
 from models.formats.writeups import parse_writeup

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from app.cli.client import Backend, Node, Unreachable, is_loopback
 from app.cli.terminal import say
-from models.refusals import Refusal
-from models.vocabulary import LIVE, PublicationStatus
+from models.common.enums import LIVE, PublicationStatus
+from models.common.refusals import Refusal
 
 OUTAGE_SECONDS = 120.0
 """How long the backend may be away, as for a restart, before the wait is given up."""
@@ -22,14 +22,14 @@ _LONGEST_PAUSE_SECONDS = 1.0
 _GOES_ON = "The work stays queued on the backend, and goes on without this command."
 
 
-def is_live(errand: Node | None) -> bool:
-    return errand is not None and PublicationStatus[errand["status"]] in LIVE
+def is_live(task: Node | None) -> bool:
+    return task is not None and PublicationStatus[task["status"]] in LIVE
 
 
 def follow(
-    backend: Backend, errand: str, run_ids: Sequence[str], *, subscribe_to: Sequence[str] = ()
+    backend: Backend, task: str, run_ids: Sequence[str], *, subscribe_to: Sequence[str] = ()
 ) -> None:
-    """Return once each run's `errand` (a field of `Run`) has ended.
+    """Return once each run's `task` (a field of `Run`) has ended.
 
     The subscription only makes the news prompt. Polling takes over wherever it stops.
     """
@@ -37,7 +37,7 @@ def follow(
     try:
         for publication in _subscribe(backend, subscribe_to) if subscribe_to else ():
             narrator.tell(publication["run"]["id"], publication)
-        _poll(backend, errand, narrator)
+        _poll(backend, task, narrator)
     except KeyboardInterrupt:
         say(_GOES_ON)
         raise
@@ -48,24 +48,24 @@ class _Narrator:
         self._total = len(run_ids)
         self.pending = dict.fromkeys(run_ids, "")
 
-    def tell(self, run_id: str, errand: Node) -> None:
-        news = _describe(errand)
+    def tell(self, run_id: str, task: Node) -> None:
+        news = _describe(task)
         if self.pending.get(run_id, news) == news:
             return
         self.pending[run_id] = news
-        if not is_live(errand):
+        if not is_live(task):
             del self.pending[run_id]
         say(f"[{self._total - len(self.pending)}/{self._total}] {run_id}: {news}")
 
 
-def _describe(errand: Node) -> str:
-    status, step = PublicationStatus[errand["status"]], errand["step"]
+def _describe(task: Node) -> str:
+    status, step = PublicationStatus[task["status"]], task["step"]
     if status is PublicationStatus.RUNNING:
-        again = f" (attempt {errand['attempts']})" if errand["attempts"] > 1 else ""
+        again = f" (attempt {task['attempts']})" if task["attempts"] > 1 else ""
         return f"{step or 'starting'}{again}"
     if status is PublicationStatus.QUEUED:
         waiting = f"waiting at {step}" if step else "waiting for a worker"
-        return f"will try again: {errand['error']}" if errand["error"] else waiting
+        return f"will try again: {task['error']}" if task["error"] else waiting
     return status
 
 
@@ -99,12 +99,12 @@ def _subscribe(backend: Backend, ids: Sequence[str]) -> Iterator[Node]:
                     return
 
 
-def _poll(backend: Backend, errand: str, narrator: _Narrator) -> None:
+def _poll(backend: Backend, task: str, narrator: _Narrator) -> None:
     pause = _FIRST_PAUSE_SECONDS
     while narrator.pending:
-        runs = read_patiently(backend, list(narrator.pending), f"{errand} {{ {_PROGRESS} }}")
+        runs = read_patiently(backend, list(narrator.pending), f"{task} {{ {_PROGRESS} }}")
         for run_id, run in runs.items():
-            narrator.tell(run_id, run[errand])
+            narrator.tell(run_id, run[task])
         time.sleep(pause if narrator.pending else 0)
         pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
 

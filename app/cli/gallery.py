@@ -25,8 +25,8 @@ def build(
     from app.gallery.build import build_gallery
     from app.gallery.output import LEDGER_FOLDER
     from app.pages.formatting import counted
-    from jobs.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
-    from models.settings import load_settings
+    from models.config.settings import load_settings
+    from models.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
     from models.stores.buckets import StoreError
     from models.stores.opening import open_public_bucket
 

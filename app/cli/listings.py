@@ -11,9 +11,9 @@ from typer import Option
 from app.cli.options import AsCsv, AsJson, Limit
 from app.cli.terminal import say, show, show_json, show_table
 from app.pages.formatting import duration, money, number, percent
-from models import limits
-from models.refusals import NotFound
-from models.vocabulary import RunOrder, RunState
+from models.common import limits
+from models.common.enums import RunOrder, RunState
+from models.common.refusals import NotFound
 
 Row = dict[str, Any]
 

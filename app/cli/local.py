@@ -8,9 +8,9 @@ from sqlalchemy.exc import DBAPIError
 from app.cli.terminal import say
 from jobs.redaction.scrubber import open_scrubber
 from models.cabinet import Cabinet
-from models.database import check_database_exists, find_sqlite_file
-from models.refusals import Refusal
-from models.settings import Settings, load_settings
+from models.common.refusals import Refusal
+from models.config.settings import Settings, load_settings
+from models.database.connection import check_database_exists, find_sqlite_file
 from models.stores.buckets import StoreError
 
 

@@ -8,7 +8,7 @@ import typer
 from app.cli.credentials import Login, backend_url, login_path, store_login
 from app.cli.options import AsJson
 from app.cli.terminal import read_secret, say, show_result
-from models.refusals import InvalidInput
+from models.common.refusals import InvalidInput
 
 
 def login(
@@ -19,7 +19,7 @@ def login(
 ) -> None:
     """Check a token against the backend, and store it for that backend."""
     from app.cli.client import Backend, Unreachable
-    from models.refusals import Refusal, Unauthenticated
+    from models.common.refusals import Refusal, Unauthenticated
 
     url = backend_url()
     secret = read_secret(f"Token for {url}: ") if token is None else token.strip()

@@ -24,7 +24,7 @@ from app.cli import (
 )
 from app.cli.credentials import advise_on_token, backend_url
 from app.cli.terminal import say, say_refusal, show
-from models.refusals import Refusal, Unauthenticated
+from models.common.refusals import Refusal, Unauthenticated
 
 app = typer.Typer(
     name="tcab",

@@ -6,8 +6,8 @@ import typer
 
 from app.cli.options import AsJson, Reason, RunId
 from app.cli.terminal import inert, read_secret, say, show_json, show_result, show_table
-from models.refusals import Conflict
-from models.vocabulary import Role
+from models.common.enums import Role
+from models.common.refusals import Conflict
 
 if TYPE_CHECKING:
     from app.cli.client import Backend, Node

@@ -6,11 +6,11 @@ import typer
 
 from app.cli.options import AsJson
 from app.cli.terminal import say, show, show_json
-from models.limits import REFERENCE_SECONDS
-from models.vocabulary import Environment
+from models.common.enums import Environment
+from models.common.limits import REFERENCE_SECONDS
 
 if TYPE_CHECKING:
-    from jobs.references.publishing import Result
+    from app.references.publishing import Result
 
 
 def publish_reference(
@@ -30,9 +30,9 @@ def publish_reference(
     import signal
     from dataclasses import asdict
 
-    from jobs.references.publishing import ReferencePublisher
-    from jobs.references.selection import select_references
-    from models.settings import load_settings
+    from app.references.publishing import ReferencePublisher
+    from app.references.selection import select_references
+    from models.config.settings import load_settings
 
     # A build has a process group of its own, which only unwinding ends.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -10,14 +10,14 @@ from app.cli.following import follow, read_patiently
 from app.cli.reviewing import describe_review, submit_review
 from app.cli.terminal import byte_size, say, say_refusal, show, show_json
 from app.pages.formatting import counted
-from models import limits
-from models.batching import batched
-from models.vocabulary import PublicationStatus, Role
+from models.common import limits
+from models.common.batching import batched
+from models.common.enums import PublicationStatus, Role
 
 _PUBLISH = "mutation ($ids: [ID!]!) { publishRuns(runIds: $ids) { id } }"
 _PREVIEW = "mutation ($id: ID!) { previewRun(runId: $id) { id } }"
 _FINDING = "{ exit path kinds count reason }"
-_ERRAND = f"""{{
+_TASK = f"""{{
   id status step attempts error
   report {{
     repository sourceFileCount buildFileCount breaches notes keysToRotate {{ kind places }}
@@ -55,7 +55,7 @@ def await_publications(
 ) -> None:
     """Wait for the publications with the ids in `queued`, and show what each released."""
     follow(backend, "publication", run_ids, subscribe_to=queued)
-    fields = f"published sourceRepo playableBuild commitId publication {_ERRAND}"
+    fields = f"published sourceRepo playableBuild commitId publication {_TASK}"
     found = read_patiently(backend, run_ids, fields)
     runs: list[Node] = [found[key] | {"url": f"{backend.url}/runs/{key}"} for key in run_ids]
     if as_json:
@@ -68,12 +68,12 @@ def await_publications(
         raise typer.Exit(1)
 
 
-def tell_failure(run_id: str, errand: Node) -> bool:
-    """Whether the errand failed. If so, its step and its cause go to stderr."""
-    if errand["status"] != PublicationStatus.FAILED.name:
+def tell_failure(run_id: str, task: Node) -> bool:
+    """Whether the task failed. If so, its step and its cause go to stderr."""
+    if task["status"] != PublicationStatus.FAILED.name:
         return False
-    say(f"{run_id} failed at the step {errand['step'] or 'start'}:")
-    for line in (errand["error"] or "").splitlines():
+    say(f"{run_id} failed at the step {task['step'] or 'start'}:")
+    for line in (task["error"] or "").splitlines():
         say(f"  {line}")
     return True
 
@@ -96,7 +96,7 @@ def _preview(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None
     for run_id in run_ids:
         backend.one(_PREVIEW, id=run_id)
     follow(backend, "preview", run_ids)
-    found = read_patiently(backend, run_ids, f"preview {_ERRAND}")
+    found = read_patiently(backend, run_ids, f"preview {_TASK}")
     runs = [found[run_id] for run_id in run_ids]
     if as_json:
         show_json(runs)

@@ -12,10 +12,10 @@ from app.cli.files import read_record
 from app.cli.run_folders import Archive, check_run_folder
 from app.cli.terminal import byte_size, inert, say, say_refusal, show
 from app.pages.formatting import counted
+from models.common.enums import RunState
+from models.common.refusals import ArtifactsMissing, InvalidInput, Refusal
 from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
-from models.refusals import ArtifactsMissing, InvalidInput, Refusal
 from models.rules.publishing import releases_files
-from models.vocabulary import RunState
 
 _REPORT = """mutation ($record: JSON!, $secrets: [String!]) {
   reportRun(record: $record, secrets: $secrets) { id state uploadUrl variant { slug } }

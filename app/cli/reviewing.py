@@ -4,8 +4,8 @@ from fractions import Fraction
 
 from app.cli.client import Backend, Node
 from app.pages.formatting import counted, percent
+from models.common.enums import CaseType
 from models.rules.checklists import Assessment, Domain, Point, ReviewItem, Rubric
-from models.vocabulary import CaseType
 
 VARIANT_FIELDS = """variant {
   caseVersion { testType }

@@ -8,7 +8,7 @@ import typer
 
 from app.cli.options import AsJson, Reason, RunId
 from app.cli.terminal import show_result
-from models.refusals import InvalidInput
+from models.common.refusals import InvalidInput
 
 
 def review(

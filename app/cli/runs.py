@@ -8,10 +8,10 @@ import typer
 from app.cli.options import AsJson, RunId
 from app.cli.terminal import byte_size, say, show_json, show_result
 from app.pages.formatting import counted
-from models import limits
-from models.batching import batched
-from models.refusals import Conflict
-from models.vocabulary import Role
+from models.common import limits
+from models.common.batching import batched
+from models.common.enums import Role
+from models.common.refusals import Conflict
 
 if TYPE_CHECKING:
     from app.cli.client import Backend, Node

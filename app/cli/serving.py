@@ -6,7 +6,7 @@ from app.cli.terminal import show
 
 if TYPE_CHECKING:
     from models.cabinet import Cabinet
-    from models.settings import Settings
+    from models.config.settings import Settings
 
 
 def serve() -> None:
@@ -25,8 +25,8 @@ def worker() -> None:
     """Run the workers of a deployment. SIGTERM lets the work in hand finish first."""
     from app.cli.local import local_cabinet
     from app.signals import stop_signal
-    from jobs.runtime.workers import Workers
-    from models.configuration import check_worker_settings
+    from jobs.worker.workers import Workers
+    from models.config.settings import check_worker_settings
 
     settings = _start_process()
     check_worker_settings(settings)
@@ -41,7 +41,7 @@ def worker() -> None:
 def _start_process() -> "Settings":
     from app.logs import configure_logging
     from jobs.redaction.scrubber import open_scrubber
-    from models.settings import load_settings
+    from models.config.settings import load_settings
 
     settings = load_settings()
     configure_logging(open_scrubber(settings))
@@ -49,7 +49,7 @@ def _start_process() -> "Settings":
 
 
 def _announce(cabinet: "Cabinet") -> None:
-    from models.operations.accounts import list_accounts
+    from models.accounts.accounts import list_accounts
 
     links = cabinet.links
     show(f"Console    {links.console}/")

@@ -15,8 +15,8 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check a snapshot's digests, and recompute every score, rating, rank and ring."""
-    from jobs.snapshot.reader import BrokenSnapshot, open_snapshot
-    from jobs.snapshot.verify import verify_snapshot
+    from models.snapshot.reader import BrokenSnapshot, open_snapshot
+    from models.snapshot.verify import verify_snapshot
 
     try:
         with open_snapshot(snapshot) as opened:
@@ -42,8 +42,8 @@ def verify(
 def rebuild(as_json: AsJson = False) -> None:
     """Write every document of the public snapshot afresh. Run it with the workers' settings."""
     from app.cli.local import local_cabinet
-    from jobs.snapshot.reader import BrokenSnapshot, Snapshot
     from jobs.snapshot.rebuild import rebuild_snapshot
+    from models.snapshot.reader import BrokenSnapshot, Snapshot
 
     try:
         with local_cabinet() as cabinet:

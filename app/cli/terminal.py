@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from models.refusals import Refusal
+from models.common.refusals import Refusal
 
 
 def inert(text: str) -> str:

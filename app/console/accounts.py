@@ -8,11 +8,11 @@ from starlette.responses import RedirectResponse, Response
 
 from app.api.credentials import SESSION_COOKIE
 from app.console.requests import Data, PageRequest
-from models.clock import now
-from models.limits import KIB
-from models.operations.accounts import LIFETIMES, end_session, start_session
-from models.refusals import InvalidInput, Unauthenticated
-from models.vocabulary import Role, TokenKind
+from models.accounts.accounts import LIFETIMES, end_session, start_session
+from models.common.clock import now
+from models.common.enums import Role, TokenKind
+from models.common.limits import KIB
+from models.common.refusals import InvalidInput, Unauthenticated
 
 _ACCOUNTS = """{
   accounts { username role createdAt closed tokens { id kind createdAt expiresAt revokedAt } }

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from app.console.requests import Data, PageRequest
 from app.console.run_lists import list_runs
 from app.pages.views import Board, CaseCard, CasePage, ModelCard, ModelPage, VariantPage, selection
-from models.refusals import NotFound
+from models.common.refusals import NotFound
 
 LATEST_RUNS = 20
 

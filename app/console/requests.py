@@ -12,9 +12,9 @@ from app.api.credentials import find_token
 from app.pages.rendering import render
 from app.pages.views import View, selection
 from models.cabinet import Cabinet
-from models.refusals import Forbidden, NotFound, Refusal, Unauthenticated
-from models.rules.roles import may_act
-from models.vocabulary import Role
+from models.common.enums import Role
+from models.common.refusals import Forbidden, NotFound, Refusal, Unauthenticated
+from models.rules.access import may_act
 from resolvers.engine.api import Api
 
 Data = dict[str, Any]

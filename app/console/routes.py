@@ -10,10 +10,10 @@ from starlette.routing import Route
 from app.console import accounts, catalog, run_lists, run_pages
 from app.console.requests import URLS, PageRequest
 from app.pages.viewers import script_sources
-from models.addresses import origin_of
 from models.cabinet import Cabinet
-from models.links import Links
-from models.refusals import NotFound, Unauthenticated
+from models.common.refusals import NotFound, Unauthenticated
+from models.config.links import Links
+from models.config.settings import origin_of
 from resolvers.engine.api import Api
 from resolvers.engine.errors import explain_exception
 

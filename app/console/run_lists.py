@@ -8,9 +8,9 @@ from app import exports
 from app.console.requests import Data, PageRequest
 from app.pages import views
 from app.pages.formatting import label
-from models.refusals import InvalidInput, NotFound
+from models.common.enums import Role, RunOrder, RunState
+from models.common.refusals import InvalidInput, NotFound
 from models.rules.publishing import PUBLISHABLE_FAILURES
-from models.vocabulary import Role, RunOrder, RunState
 
 WORKLISTS: dict[str, Data] = {
     "review": {"needsMyReview": True},
@@ -58,13 +58,13 @@ PAGE_FAILURES = 25
 
 # What the console shows of a run's release, beyond the view models that the gallery shares.
 RELEASE_STATUS = "published withdrawn dismissed dismissalReason publishBlocker { code message }"
-ERRAND = "status step attempts error requestedAt finishedAt requestedBy { username }"
+TASK = "status step attempts error requestedAt finishedAt requestedBy { username }"
 REPORT = """
   repository sourceFileCount buildFileCount breaches notes keysToRotate { kind places }
   redacted { exit path kinds count }
   withheld { exit path kinds reason }
 """
-PUBLICATION = f" publication {{ {ERRAND} onlyRemoves report {{ {REPORT} }} }}"
+PUBLICATION = f" publication {{ {TASK} onlyRemoves report {{ {REPORT} }} }}"
 
 _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json"}
 

@@ -5,19 +5,19 @@ from starlette.responses import RedirectResponse, Response
 from app.console import run_lists
 from app.console.accounts import read_audit_log
 from app.console.requests import URLS, Data, PageRequest
-from app.console.run_lists import ERRAND, PUBLICATION, RELEASE_STATUS, REPORT
+from app.console.run_lists import PUBLICATION, RELEASE_STATUS, REPORT, TASK
 from app.pages.views import Assessment, Review, RunPage, RunWork, View, selection
-from models import limits
-from models.refusals import InvalidInput
+from models.common import limits
+from models.common.enums import CaseType, Rating, Role
+from models.common.refusals import InvalidInput
 from models.rules.reviewing import check_reviewable
-from models.vocabulary import CaseType, Rating, Role
 
 PAGE_EVENTS = 200
 
 _RUN = f"""{RELEASE_STATUS}
   reviewable reviewBuild myReview {{ revision }}
-  publication {{ {ERRAND} onlyRemoves }}
-  withdrawal {{ {ERRAND} reason }}
+  publication {{ {TASK} onlyRemoves }}
+  withdrawal {{ {TASK} reason }}
 """
 _REVIEW = f"""
   {selection(Review)} revision standing standingReason
@@ -27,7 +27,7 @@ _REVIEWS = f"reviews {{ {_REVIEW} }} setAsideReviews {{ {_REVIEW} }}"
 _DISAGREEMENTS = "disagreements { subject id title opinions { reviewer value } }"
 _FILES = "artifacts { uploadedAt digest fileCount size archiveUrl dropped { path reason } }"
 _RELEASE = f"""{PUBLICATION}
-  preview {{ {ERRAND} report {{ {REPORT} files {{ exit path size }} }} }}
+  preview {{ {TASK} report {{ {REPORT} files {{ exit path size }} }} }}
 """
 TABS = {"reviews": _REVIEWS, "events": "", "record": _FILES, "release": _RELEASE, "history": ""}
 _EVENTS = """query ($id: ID!, $first: Int!, $offset: Int!) {

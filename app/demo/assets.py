@@ -12,9 +12,9 @@ from PIL import Image, ImageDraw
 
 from app.demo import flaws
 from app.demo.roster import RunPlan
-from jobs.drawing.actions import OPERATIONS, Action
-from jobs.drawing.workspace import Workspace
-from jobs.references.sheets import seed_workspace
+from app.drawing.actions import OPERATIONS, Action
+from app.drawing.workspace import Workspace
+from app.references.sheets import seed_workspace
 from models.rules.cases import CaseSpec
 
 _CLEAR = "#00000000"

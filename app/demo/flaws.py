@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from models.vocabulary import Rating
+from models.common.enums import Rating
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from app.demo import flaws as f
-from models.vocabulary import RunState
+from models.common.enums import RunState
 
 SAMPLE_CHECKOUT = Path(__file__).with_name("catalog")
 

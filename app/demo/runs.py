@@ -12,11 +12,11 @@ from typing import Any
 from app.demo import assets, programs, voxels
 from app.demo.flaws import Flaw
 from app.demo.roster import ROSTER, SAMPLE_CHECKOUT, RunPlan
+from models.common.enums import Rating, RunState
 from models.formats.catalog import read_catalog
 from models.formats.run_directory import EVENTS_NAME, IMPLEMENTATION, RECORD_NAME
 from models.rules.cases import CaseSpec, VariantSpec
 from models.rules.scoring import worst_rating
-from models.vocabulary import Rating, RunState
 
 _WITH_WORK = (RunState.COMPLETED, RunState.TIMED_OUT, RunState.CATASTROPHIC)
 _WRITERS = {

@@ -15,14 +15,14 @@ import httpx
 
 from app.demo.roster import write_sample_catalog
 from app.demo.runs import REVIEWERS, SampleRun, write_sample_runs
+from app.references.publishing import ReferencePublisher
+from app.references.selection import select_references
 from app.server import running
-from jobs.references.publishing import ReferencePublisher
-from jobs.references.selection import select_references
+from models.accounts.accounts import create_account
 from models.cabinet import Cabinet
-from models.operations.accounts import create_account
-from models.refusals import InvalidInput, Relayed
-from models.settings import Bind, Settings, load_settings
-from models.vocabulary import Environment, Role
+from models.common.enums import Environment, Role
+from models.common.refusals import InvalidInput, Relayed
+from models.config.settings import Bind, Settings, load_settings
 
 OPERATOR, DRIVER = "sample-operator", "sample-driver"
 ROLES = {OPERATOR: Role.OPERATOR, DRIVER: Role.DRIVER, **dict.fromkeys(REVIEWERS, Role.REVIEWER)}

@@ -15,12 +15,18 @@ from app.gallery.paths import RunListPage, case_path, model_path, paginate, root
 from app.gallery.site import Site, static_files
 from app.pages import views
 from app.pages.viewers import is_playable
-from jobs.snapshot.reader import BrokenSnapshot, Snapshot
-from models import limits
 from models.cabinet import Cabinet
-from models.formats import snapshot as public
-from models.formats.snapshot import CaseDocument, PublishedVariant
-from models.formats.snapshot_layout import INDEX_KEY, inert_extension, media_key, narrowed
+from models.common import limits
+from models.snapshot import documents as public
+from models.snapshot.documents import (
+    INDEX_KEY,
+    CaseDocument,
+    PublishedVariant,
+    inert_extension,
+    media_key,
+    narrowed,
+)
+from models.snapshot.reader import BrokenSnapshot, Snapshot
 
 _LATEST_RUNS_SHOWN = 8
 _BEST_RUNS_SHOWN = 12

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from jobs.snapshot.reader import Snapshot
-from models.formats.snapshot import Branch, RunEntry, Shard, Slice
-from models.refusals import Conflict
+from models.common.enums import RunState
+from models.common.refusals import Conflict
 from models.rules.scoring import tier
-from models.vocabulary import RunState
+from models.snapshot.documents import Branch, RunEntry, Shard, Slice
+from models.snapshot.reader import Snapshot
 
 LEDGER_FOLDER = ".gallery"
 

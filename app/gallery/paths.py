@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from app.gallery.output import IndexedRun
-from models.digests import fingerprint
+from models.common.digests import fingerprint
 
 _PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
 # Windows keeps the first names for devices, and hosts take the last for a page.

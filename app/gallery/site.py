@@ -10,9 +10,9 @@ from app.gallery.paths import RelativeUrls, root_from
 from app.pages import views
 from app.pages.rendering import render
 from app.pages.viewers import script_sources
-from jobs.snapshot.reader import BrokenSnapshot, Snapshot
-from models.digests import fingerprint, sha256
-from models.formats.snapshot import CaseDocument
+from models.common.digests import fingerprint, sha256
+from models.snapshot.documents import CaseDocument
+from models.snapshot.reader import BrokenSnapshot, Snapshot
 
 APP_DIR = Path(__file__).parents[1]
 _STATIC = (

@@ -5,8 +5,8 @@ from typing import Any
 
 from app.gallery.output import Cover
 from app.pages import views
-from models.formats import snapshot as public
-from models.formats.snapshot_layout import narrowed
+from models.snapshot import documents as public
+from models.snapshot.documents import narrowed
 
 
 class RunCard(views.RunRow):

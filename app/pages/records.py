@@ -4,8 +4,8 @@ import json
 from typing import Any, NamedTuple
 
 from app.pages.formatting import number, percent
+from models.common.messages import shortened
 from models.formats.validation import script_verdicts
-from models.formats.wording import shortened
 
 EVENT_SUMMARY_CHARACTERS = 200
 EVENT_BODY_CHARACTERS = 20_000

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from pydantic.alias_generators import to_snake
 
 from app.pages import charts, formatting, records, viewers
-from models.rules.text import made_storable
+from models.common.messages import made_storable
 
 TEMPLATES_DIR = Path(__file__).parents[1] / "templates"
 

@@ -12,9 +12,9 @@ from typing import Annotated, Any, get_args, get_type_hints
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from models.formats.snapshot import BoardFields, Part, RunFields
 from models.rules.cases import Canvas, Erratum, SheetSequence
 from models.rules.checklists import Domain
+from models.snapshot.documents import BoardFields, Part, RunFields
 
 EnumName = Annotated[str, BeforeValidator(lambda v: v.name if isinstance(v, Enum) else v)]
 """A member of an enum as the API writes it, such as `TIMED_OUT`."""

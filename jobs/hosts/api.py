@@ -7,14 +7,14 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
-from jobs.runtime.interruption import check_uninterrupted
+from jobs.hosts.interfaces import HostError, HostRefusal, NotPermitted, RateLimited
+from jobs.lease import check_lease
 
 UNSTATED_WAIT_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 3600
 
 
-class Api:
+class HostApi:
     """`advice` says how to mend the token, and follows every refusal."""
 
     def __init__(
@@ -29,7 +29,7 @@ class Api:
         self, method: str, path: str, *, allow: Collection[int] = (), **options: Any
     ) -> httpx.Response:
         """Return a success, or an answer whose status is in `allow`."""
-        check_uninterrupted()
+        check_lease()
         if not (self.token and self.token.isascii() and self.token.isprintable()):
             raise HostRefusal(f"The token for {self._host} is missing or garbled. {self._advice}")
         headers = {"Authorization": f"Bearer {self.token}"}

@@ -6,16 +6,15 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from jobs.hosts.errors import HostError
 from jobs.hosts.git import check_git, init_bare
-from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
-from jobs.runtime.interruption import check_uninterrupted
-from jobs.runtime.scratch import scratch_folder
-from models.digests import fingerprint
-from models.disk import is_writable_folder, nearest_existing, sync_path
-from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
-from models.rules.naming import hyphenate
-from models.settings import Settings
+from jobs.hosts.interfaces import BRANCH, Commit, HostError, HostLimits, RepositoryInfo
+from jobs.lease import check_lease
+from jobs.scratch import scratch_folder
+from models.common.digests import fingerprint
+from models.common.disk import is_writable_folder, nearest_existing, sync_path
+from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
+from models.config.settings import Settings
+from models.rules.publishing import hyphenate
 
 
 class _PublicFolder:
@@ -39,7 +38,7 @@ class _PublicFolder:
         for path in (*prepared.rglob("*"), prepared):
             sync_path(path)
         self._root.mkdir(parents=True, exist_ok=True)
-        check_uninterrupted()
+        check_lease()
         try:
             prepared.rename(target)
         except OSError as error:
@@ -49,7 +48,7 @@ class _PublicFolder:
 
     def _remove(self, target: Path) -> None:
         with scratch_folder(self._settings) as scratch, suppress(FileNotFoundError):
-            check_uninterrupted()
+            check_lease()
             target.rename(scratch / "removed")
             sync_path(self._root)
 
@@ -63,7 +62,7 @@ class EmbeddedSource(_PublicFolder):
     def check(self) -> str:
         return f"{super().check()}; {check_git()}"
 
-    def claim(self, name: str, listing: Listing) -> bool:
+    def claim(self, name: str, listing: RepositoryInfo) -> bool:
         if not self._path(name).exists():
             with scratch_folder(self._settings) as scratch:
                 prepared = scratch / "new.git"
@@ -86,11 +85,11 @@ class EmbeddedSource(_PublicFolder):
         if self._path(name).exists():
             shutil.copytree(self._path(name), git_dir)
 
-    def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
+    def present(self, name: str, listing: RepositoryInfo, *, homepage: str | None) -> str:
         self._put_text(self._path(name) / "description", listing.description)
         return EMBEDDED_SOURCE + name
 
-    def withdraw(self, name: str, listing: Listing) -> bool:
+    def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
         found = self._path(name).exists() and self._is_of(name, listing)
         if found:
             self._remove(self._path(name))
@@ -99,7 +98,7 @@ class EmbeddedSource(_PublicFolder):
     def _path(self, name: str) -> Path:
         return self._root / f"{name}.git"
 
-    def _is_of(self, name: str, listing: Listing) -> bool:
+    def _is_of(self, name: str, listing: RepositoryInfo) -> bool:
         description = self._path(name) / "description"
         return description.exists() and listing.owns(name, description.read_text("utf-8"))
 
@@ -113,7 +112,7 @@ class EmbeddedSource(_PublicFolder):
         with scratch_folder(self._settings) as scratch:
             copy = Path(shutil.copyfile(source, scratch / "copy"))
             sync_path(copy)
-            check_uninterrupted()
+            check_lease()
             copy.replace(target)
             sync_path(target.parent)
 

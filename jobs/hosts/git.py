@@ -4,9 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from jobs.hosts.errors import HostError
-from jobs.hosts.interfaces import BRANCH
-from jobs.hosts.programs import Outcome, complaint, run_program
+from jobs.hosts.interfaces import BRANCH, HostError
+from jobs.hosts.programs import ProgramResult, error_output, run_program
 
 _ENVIRONMENT = {
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -37,7 +36,7 @@ def try_git(
     cwd: Path | None = None,
     stdin: Path | None = None,
     config: Mapping[str, str] | None = None,
-) -> Outcome:
+) -> ProgramResult:
     """`config` travels in the environment, which other users cannot read as they can arguments."""
     options = _CONFIG | dict(config or {})
     environment = _ENVIRONMENT | {"GIT_DIR": str(git_dir), "GIT_CONFIG_COUNT": str(len(options))}
@@ -55,8 +54,8 @@ def git(git_dir: Path, *arguments: str | Path, stdin: Path | None = None) -> str
     return outcome.stdout.decode().strip()
 
 
-def git_failed(outcome: Outcome) -> HostError:
-    return HostError(f"git failed: {complaint(outcome)}. Check the worker's disk and its git.")
+def git_failed(outcome: ProgramResult) -> HostError:
+    return HostError(f"git failed: {error_output(outcome)}. Check the worker's disk and its git.")
 
 
 def init_bare(git_dir: Path) -> None:

@@ -7,14 +7,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jobs.hosts.api import UNSTATED_WAIT_SECONDS, Api
-from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
+from jobs.hosts.api import UNSTATED_WAIT_SECONDS, HostApi
 from jobs.hosts.git import check_git, init_bare, try_git
-from jobs.hosts.interfaces import BRANCH, Commit, HostLimits, Listing
-from jobs.hosts.programs import complaint
-from jobs.runtime.interruption import pause
-from models.limits import GIB, MIB
-from models.settings import Settings
+from jobs.hosts.interfaces import (
+    BRANCH,
+    Commit,
+    HostError,
+    HostLimits,
+    HostRefusal,
+    NotPermitted,
+    RateLimited,
+    RepositoryInfo,
+)
+from jobs.hosts.programs import error_output
+from jobs.lease import pause
+from models.common.limits import GIB, MIB
+from models.config.settings import Settings
 
 LAG_RETRIES = 4
 
@@ -35,7 +43,7 @@ class GitHub:
         self._org = settings.github_org
         self._settle_seconds = settings.lease_seconds / 15
         self._timeout_seconds = settings.patience_seconds
-        self._api = Api(
+        self._api = HostApi(
             self.name,
             settings.github_api_url,
             settings.github_token,
@@ -51,7 +59,7 @@ class GitHub:
             raise HostRefusal(f"Add these scopes to GH_TOKEN: {', '.join(sorted(missing))}.")
         return f"the token reaches the organization {self._org}; {check_git()}"
 
-    def claim(self, name: str, listing: Listing) -> bool:
+    def claim(self, name: str, listing: RepositoryInfo) -> bool:
         repository = self._find(name) or self._create(name, listing)
         if not (repository and listing.owns(name, repository["description"])):
             return False
@@ -69,7 +77,7 @@ class GitHub:
             init_bare(git_dir)
             self._transfer(git_dir, "fetch", repository["clone_url"], BRANCH)
 
-    def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
+    def present(self, name: str, listing: RepositoryInfo, *, homepage: str | None) -> str:
         repository = self._through_lag(lambda: self._get(name))
         wanted = {"private": False, "description": listing.description, "homepage": homepage or ""}
         found = repository | {"homepage": repository["homepage"] or ""}
@@ -77,7 +85,7 @@ class GitHub:
             self._api.call("PATCH", self._path(name), json=changes)
         return str(repository["html_url"])
 
-    def withdraw(self, name: str, listing: Listing) -> bool:
+    def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
         repository = self._find(name)
         if not (repository and listing.owns(name, repository["description"])):
             return False
@@ -98,7 +106,7 @@ class GitHub:
         response = self._api.call("GET", self._path(name), allow=[404])
         return self._api.read(response) if response.is_success else None
 
-    def _create(self, name: str, listing: Listing) -> Any:
+    def _create(self, name: str, listing: RepositoryInfo) -> Any:
         """Return the repository of that name, whoever made it. None if we may not see it."""
         wanted = {"name": name, "description": listing.description, "private": False}
         wanted |= dict.fromkeys(("has_issues", "has_projects", "has_wiki"), False)
@@ -133,7 +141,7 @@ class GitHub:
         }
         outcome = try_git(git_dir, command, "--quiet", "--", url, refspec, config=config)
         if outcome.returncode:
-            raise _push_failure(complaint(outcome))
+            raise _push_failure(error_output(outcome))
 
     def _through_lag(self, call: Callable[[], T]) -> T:
         """A new repository's permissions take a moment to reach all of GitHub's servers."""

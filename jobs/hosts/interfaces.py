@@ -1,11 +1,14 @@
-"""What a release asks of the hosts of source and builds. Every call is safe to repeat."""
+"""What a release asks of the hosts of source and builds, and how they refuse.
+
+Every call is safe to repeat. An error gives the cause and what to do, and has yet to be scrubbed.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from models.rules.naming import is_repository_of
+from models.rules.publishing import is_repository_of
 
 BRANCH = "main"
 
@@ -34,7 +37,7 @@ class Commit:
 
 
 @dataclass(frozen=True)
-class Listing:
+class RepositoryInfo:
     """What a run's repository says of itself, and the name that the run is known to have got."""
 
     run_id: str
@@ -56,7 +59,7 @@ class Host(Protocol):
 
 
 class SourceHost(Host, Protocol):
-    def claim(self, name: str, listing: Listing) -> bool:
+    def claim(self, name: str, listing: RepositoryInfo) -> bool:
         """Create the repository, or find it to be this run's. False if it is somebody else's."""
 
     def push(self, name: str, commit: Commit) -> None:
@@ -65,10 +68,10 @@ class SourceHost(Host, Protocol):
     def fetch(self, name: str, git_dir: Path) -> None:
         """Copy the repository into the new bare repository `git_dir`, if it is there."""
 
-    def present(self, name: str, listing: Listing, *, homepage: str | None) -> str:
+    def present(self, name: str, listing: RepositoryInfo, *, homepage: str | None) -> str:
         """Make the repository public, and return its link."""
 
-    def withdraw(self, name: str, listing: Listing) -> bool:
+    def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
         """Take the repository from public view. False if the run has none of that name."""
 
 
@@ -85,3 +88,26 @@ class BuildHost(Host, Protocol):
 
     def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
         """Delete the branch's deployments but for the one linked as `keep`, and count them."""
+
+
+class HostError(Exception):
+    """A failure that may pass."""
+
+
+class HostRefusal(HostError):
+    """A failure that trying again will not mend."""
+
+
+class NotPermitted(HostRefusal):
+    """A 403 or a 404, which a repository may also give for some seconds after its creation."""
+
+
+class RateLimited(HostError):
+    def __init__(self, host: str, seconds: float) -> None:
+        super().__init__(waiting_for(host))
+        self.host = host
+        self.seconds = seconds
+
+
+def waiting_for(host: str) -> str:
+    return f"Waiting for {host}'s rate limit to pass. The work resumes by itself."

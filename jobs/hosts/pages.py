@@ -11,12 +11,11 @@ from urllib.parse import quote
 import httpx
 
 from jobs.hosts import wrangler
-from jobs.hosts.api import Api
-from jobs.hosts.errors import HostError, HostRefusal, RateLimited
-from jobs.hosts.interfaces import HostLimits
-from jobs.runtime.interruption import pause
-from models.limits import MIB
-from models.settings import Settings
+from jobs.hosts.api import HostApi
+from jobs.hosts.interfaces import HostError, HostLimits, HostRefusal, RateLimited
+from jobs.lease import pause
+from models.common.limits import MIB
+from models.config.settings import Settings
 
 _PAGE_SIZE = 25
 _POLL_SECONDS = 1
@@ -37,7 +36,7 @@ class Pages:
         self._settings = settings
         self._project = project
         self._path = f"/accounts/{settings.cloudflare_account_id}/pages/projects/{project}"
-        self._api = Api(
+        self._api = HostApi(
             self.name,
             settings.cloudflare_api_base_url,
             settings.cloudflare_api_token,

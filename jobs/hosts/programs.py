@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from jobs.hosts.errors import HostError, HostRefusal
-from jobs.runtime.interruption import check_uninterrupted, current_tenure
+from jobs.hosts.interfaces import HostError, HostRefusal
+from jobs.lease import check_lease, current_lease
 
 TIME_LIMIT_SECONDS = 30 * 60
 
@@ -23,7 +23,7 @@ _INHERITED = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS"),
 )
 
-Outcome = subprocess.CompletedProcess[bytes]
+ProgramResult = subprocess.CompletedProcess[bytes]
 
 
 def run_program(
@@ -33,7 +33,7 @@ def run_program(
     environment: Mapping[str, str],
     stdin: Path | None = None,
     seconds: float = TIME_LIMIT_SECONDS,
-) -> Outcome:
+) -> ProgramResult:
     name = command[0]
     if shutil.which(name) is None:
         raise HostRefusal(f"{name} is not installed. Put it on the worker's PATH.")
@@ -47,12 +47,12 @@ def run_program(
         while time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
                 output, errors = process.communicate(timeout=_POLL_SECONDS)
-                return Outcome(command, process.returncode, output, errors)
+                return ProgramResult(command, process.returncode, output, errors)
             guard.reassure()
     raise HostError(f"{name} was stopped after {seconds:g} seconds. Check the worker's network.")
 
 
-def complaint(outcome: Outcome) -> str:
+def error_output(outcome: ProgramResult) -> str:
     return outcome.stderr.decode(errors="replace").strip() or f"exit status {outcome.returncode}"
 
 
@@ -63,10 +63,10 @@ class _Guard(subprocess.Popen[bytes]):
         super().__init__(_GUARD, bufsize=0, stdin=subprocess.PIPE, env={}, process_group=0)
 
     def reassure(self) -> None:
-        check_uninterrupted()
-        if self.stdin and (tenure := current_tenure.get()):
+        check_lease()
+        if self.stdin and (held := current_lease.get()):
             with suppress(BrokenPipeError):
-                self.stdin.write(f"{tenure.may_send_until}\n".encode())
+                self.stdin.write(f"{held.may_send_until}\n".encode())
 
     @contextmanager
     def start(

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from jobs.hosts.api import UNSTATED_WAIT_SECONDS
-from jobs.hosts.errors import HostError, HostRefusal, RateLimited
-from jobs.hosts.programs import Outcome, complaint, run_program
-from jobs.runtime.scratch import scratch_folder
-from models.settings import Settings
+from jobs.hosts.interfaces import HostError, HostRefusal, RateLimited
+from jobs.hosts.programs import ProgramResult, error_output, run_program
+from jobs.scratch import scratch_folder
+from models.config.settings import Settings
 
 HOST = "Cloudflare Pages"
 ADVICE = (
@@ -33,7 +33,7 @@ def upload(settings: Settings, folder: Path, *, project: str, branch: str, mark:
     with scratch_folder(settings) as scratch:
         outcome = _run(settings, scratch, "pages", "deploy", folder, *flags)
         if outcome.returncode:
-            raise _failure(complaint(outcome))
+            raise _failure(error_output(outcome))
         output = scratch / "output.jsonl"
         for entry in map(json.loads, output.read_bytes().splitlines() if output.exists() else []):
             if entry["type"] == "pages-deploy-detailed":
@@ -45,11 +45,11 @@ def check_wrangler(settings: Settings) -> str:
     with scratch_folder(settings) as scratch:
         outcome = _run(settings, scratch, "--version")
     if outcome.returncode:
-        raise HostRefusal(f"wrangler does not start. Install it again.\n{complaint(outcome)}")
+        raise HostRefusal(f"wrangler does not start. Install it again.\n{error_output(outcome)}")
     return f"wrangler {outcome.stdout.decode().strip()}"
 
 
-def _run(settings: Settings, scratch: Path, *arguments: str | Path) -> Outcome:
+def _run(settings: Settings, scratch: Path, *arguments: str | Path) -> ProgramResult:
     # wrangler searches upward for a configuration, and this one ends the search.
     (scratch / "wrangler.json").write_text("{}")
     (scratch / "empty").mkdir()

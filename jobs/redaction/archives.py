@@ -27,7 +27,7 @@ from jobs.redaction.streams import (
     read_at,
     size_of,
 )
-from models.limits import MIB, TREE_FILES
+from models.common.limits import MIB, TREE_FILES
 
 Member = tuple[str, Iterable[bytes]]
 Opener = Callable[[Stream], Iterator[Member]]

@@ -10,7 +10,7 @@ from typing import Any
 
 from jobs.redaction.finder import SEPARATOR, Finder
 from jobs.redaction.hits import MARKER, Hit, to_bytes
-from models.limits import MIB
+from models.common.limits import MIB
 
 Event = dict[str, Any]
 

@@ -24,7 +24,7 @@ from jobs.redaction.streams import (
     run_of,
     size_of,
 )
-from models.limits import KIB
+from models.common.limits import KIB
 
 _DEEPEST_LAYER = 8
 # Windows overlap by the context before a key, and by the length of the longest key block.

@@ -22,8 +22,8 @@ from jobs.redaction.finder import Finder
 from jobs.redaction.hits import MARKER, SHORTEST_SECRET, Hit, to_bytes
 from jobs.redaction.known import find_credentials
 from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, read_at, size_of
-from models.links import Links
-from models.settings import Settings
+from models.config.links import Links
+from models.config.settings import Settings
 
 __all__ = ["MARKER", "POLICY_VERSION", "Fate", "FileVerdict", "Scrubber", "open_scrubber"]
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from models.limits import KIB, MIB, UNPACKED_BYTES
+from models.common.limits import KIB, MIB, UNPACKED_BYTES
 
 Stream = IO[bytes]
 

@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
-from jobs.release.manifest import Manifest
-from models.digests import file_sha256, listing_sha256
-from models.refusals import InvalidInput, TooLarge
+from jobs.release.files import StagedFiles
+from models.common.digests import file_sha256, listing_sha256
+from models.common.refusals import InvalidInput, TooLarge
 
 # Withheld on every host, so that a build behaves alike wherever it is released.
 _SPECIAL_AT_ROOT = {
@@ -25,7 +25,7 @@ _SPECIAL_AT_ROOT = {
 class StagedBuild:
     folder: Path
     digest: str
-    manifest: Manifest
+    manifest: StagedFiles
 
 
 def stage_build(
@@ -33,7 +33,7 @@ def stage_build(
     open_file: Callable[[str], BinaryIO],
     target: Path,
     *,
-    manifest: Manifest,
+    manifest: StagedFiles,
     host: BuildHost,
 ) -> StagedBuild:
     digests = {}
@@ -53,7 +53,7 @@ def stage_folder(folder: Path, target: Path, *, host: BuildHost, scrubber: Scrub
     """Stage a plain folder's regular files, and refuse a build that `host` would not take."""
     paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     names = [path.relative_to(folder).as_posix() for path in paths]
-    manifest = Manifest("build", scrubber)
+    manifest = StagedFiles("build", scrubber)
     build = stage_build(
         names, lambda name: (folder / name).open("rb"), target, manifest=manifest, host=host
     )

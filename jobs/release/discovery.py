@@ -4,14 +4,15 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from jobs.lease import check_lease
+from jobs.redaction.context import PRIVATE_ADDRESS
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
-from jobs.runtime.interruption import check_uninterrupted
-from models.database import Database
+from models.common.limits import RUN_SECRETS
+from models.database.connection import Database
 from models.formats.events import read_events
 from models.formats.run_directory import EVENTS_NAME, RECORD_NAME
-from models.limits import RUN_SECRETS
-from models.operations.progress import Assignment
-from models.operations.run_secrets import (
+from models.publishing.progress import TaskInput
+from models.publishing.run_secrets import (
     FROM_DRIVER,
     FROM_OPERATOR,
     Secrets,
@@ -43,13 +44,14 @@ class Discovery:
         return path in self.files and self.files[path].fate is Fate.CLEAN
 
     def list_keys(self, shapes: Scrubber) -> tuple[ExposedKey, ...]:
-        """Name each secret that was found. One that was given is named by its shape, if any."""
+        """Name each key that was found. One that was given is named by its shape, if any."""
         keys = []
         for value, kind in self.secrets.items():
             if kind in (FROM_DRIVER, FROM_OPERATOR):
                 (probe := shapes.knowing({})).scrub_text(value)
                 kind = probe.found.get(value, kind)
-            keys.append(ExposedKey(kind, tuple(self._places[value])[:_PLACES_LISTED]))
+            if kind != PRIVATE_ADDRESS:
+                keys.append(ExposedKey(kind, tuple(self._places[value])[:_PLACES_LISTED]))
         return tuple(sorted(keys, key=lambda key: (key.kind, key.places)))
 
     def list_notes(self) -> Iterator[str]:
@@ -62,9 +64,9 @@ class Discovery:
                 "others are redacted only where their shape or their name gives them away."
             )
 
-    def search(self, assignment: Assignment, tree: LocalTree | None) -> None:
-        self.texts.append(self._search_json(RECORD_NAME, assignment.record))
-        for reviewer, review in assignment.reviews.items():
+    def search(self, inputs: TaskInput, tree: LocalTree | None) -> None:
+        self.texts.append(self._search_json(RECORD_NAME, inputs.record))
+        for reviewer, review in inputs.reviews.items():
             text = [review.writeup, *(verdict.note for verdict in review.verdicts)]
             verdict = self._search_json(f"review by {reviewer}", text)
             if review.is_counted:
@@ -77,7 +79,7 @@ class Discovery:
                 deque(scrubber.scrub_events(read_events(source)), maxlen=0)
                 self.texts.append(self._note_text(EVENTS_NAME, scrubber))
         for path in tree.files:
-            check_uninterrupted()
+            check_lease()
             with tree.open(path) as source:
                 scrubber = self.scrubber.knowing({})
                 self.files[path] = scrubber.scrub_file(path, source, None)
@@ -100,18 +102,18 @@ class Discovery:
 
 
 def discover(
-    db: Database, scrubber: Scrubber, assignment: Assignment, tree: LocalTree | None
+    db: Database, scrubber: Scrubber, inputs: TaskInput, tree: LocalTree | None
 ) -> Discovery:
     """Search the run until no new secret turns up, and remember each that does.
 
     Files that are never released count too: a key that an ignored `.env` names may stand in the
     build with no name beside it.
     """
-    run_id = assignment.run.id
+    run_id = inputs.run.id
     while True:
         known = read_secrets(db, run_id)
         discovery = Discovery(scrubber.knowing(known), known)
-        discovery.search(assignment, tree)
+        discovery.search(inputs, tree)
         found = discovery.secrets
-        if not (found and remember_secrets(db, run_id, found, is_staging=assignment.publishes)):
+        if not (found and remember_secrets(db, run_id, found, is_staging=inputs.publishes)):
             return discovery

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from jobs.context import WorkerContext
 from jobs.hosts.git import try_git
 from jobs.release.discovery import Discovery
-from jobs.runtime.attempts import Workshop
 from jobs.snapshot.recovery import as_secrets, find_replaced, recover_from_snapshot
 from models.formats.run_directory import IMPLEMENTATION
-from models.operations.placements import find_placement
-from models.operations.progress import Assignment
-from models.operations.run_secrets import remember_secrets
+from models.publishing.placements import find_placement
+from models.publishing.progress import TaskInput
+from models.publishing.run_secrets import remember_secrets
 from models.rules.reports import Finding
 from models.stores.trees import LocalTree
 
@@ -26,27 +26,25 @@ _FORGOTTEN = (
 
 
 def recover_secrets(
-    shop: Workshop, assignment: Assignment, tree: LocalTree | None, folder: Path
+    context: WorkerContext, inputs: TaskInput, tree: LocalTree | None, folder: Path
 ) -> None:
     """Remember each value that the public copy has a marker for, and that would now be missed."""
-    run, db = assignment.run, shop.cabinet.db
+    run, db = inputs.run, context.cabinet.db
     values = set(
-        recover_from_snapshot(
-            shop.cabinet, run.id, assignment.record, assignment.reviews, assignment.tree
-        )
+        recover_from_snapshot(context.cabinet, run.id, inputs.record, inputs.reviews, inputs.tree)
     )
     if tree is not None:
-        values.update(_recover_from_hosts(shop, assignment, tree, folder / "earlier.git"))
-    remember_secrets(db, run.id, as_secrets(values, shop.scrubber), is_staging=True)
+        values.update(_recover_from_hosts(context, inputs, tree, folder / "earlier.git"))
+    remember_secrets(db, run.id, as_secrets(values, context.scrubber), is_staging=True)
 
 
-def list_kept_back(assignment: Assignment, discovery: Discovery) -> list[Finding]:
+def list_kept_back(inputs: TaskInput, discovery: Discovery) -> list[Finding]:
     """Return the files that stay withheld, whatever the scrubber makes of them now."""
-    if (earlier := assignment.earlier) is None:
+    if (earlier := inputs.earlier) is None:
         return []
-    kept = list(earlier.withheld) if assignment.only_removes else []
+    kept = list(earlier.withheld) if inputs.only_removes else []
     for finding in (*earlier.withheld, *earlier.redacted):
-        verdict = discovery.files.get(_path_in_tree(assignment, finding))
+        verdict = discovery.files.get(_path_in_tree(inputs, finding))
         is_missed = (verdict.count if verdict else 0) < finding.count
         if is_missed and any(kind.startswith(_KNOWN_BY_VALUE) for kind in finding.kinds):
             kept.append(replace(finding, reason=_FORGOTTEN))
@@ -54,24 +52,24 @@ def list_kept_back(assignment: Assignment, discovery: Discovery) -> list[Finding
 
 
 def _recover_from_hosts(
-    shop: Workshop, assignment: Assignment, tree: LocalTree, git_dir: Path
+    context: WorkerContext, inputs: TaskInput, tree: LocalTree, git_dir: Path
 ) -> Iterator[str]:
-    run, redacted = assignment.run, assignment.earlier.redacted if assignment.earlier else ()
-    repository = find_placement(shop.cabinet.db, run.id).repository
+    run, redacted = inputs.run, inputs.earlier.redacted if inputs.earlier else ()
+    repository = find_placement(context.cabinet.db, run.id).repository
     if repository and any(finding.exit == "repository" for finding in redacted):
-        shop.hosts.source.fetch(repository, git_dir)
+        context.hosts.source.fetch(repository, git_dir)
     for finding in redacted:
         public = None
         if finding.exit == "repository" and git_dir.exists():
             public = try_git(git_dir, "cat-file", "blob", f"{run.commit_id}:{finding.path}").stdout
         elif finding.exit == "build" and run.playable_build:
-            public = shop.hosts.builds.read(run.playable_build, finding.path)
+            public = context.hosts.builds.read(run.playable_build, finding.path)
         if public:
-            with tree.open(_path_in_tree(assignment, finding)) as private:
+            with tree.open(_path_in_tree(inputs, finding)) as private:
                 yield from find_replaced(private.read(), public)
 
 
-def _path_in_tree(assignment: Assignment, finding: Finding) -> str:
-    build_root = assignment.tree.build_root if assignment.tree else None
+def _path_in_tree(inputs: TaskInput, finding: Finding) -> str:
+    build_root = inputs.tree.build_root if inputs.tree else None
     roots = {"repository": IMPLEMENTATION, "build": f"{build_root}/"}
     return roots.get(finding.exit, "") + finding.path

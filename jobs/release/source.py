@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 from jobs.hosts.git import git, git_failed, init_bare, try_git
 from jobs.hosts.interfaces import BRANCH, Commit
-from jobs.release.manifest import Manifest
+from jobs.release.files import StagedFiles
+from models.common.limits import MIB
+from models.common.refusals import TooLarge
 from models.formats.run_directory import IMPLEMENTATION
-from models.limits import MIB
-from models.refusals import TooLarge
 from models.stores.trees import LocalTree
 from models.tables.runs import Run
 
@@ -27,10 +27,10 @@ _README = re.compile(r"readme(\.[^/]*)?", re.IGNORECASE)
 @dataclass(frozen=True)
 class StagedSource:
     commit: Commit
-    manifest: Manifest
+    manifest: StagedFiles
 
 
-def stage_source(run: Run, tree: LocalTree, folder: Path, manifest: Manifest) -> StagedSource:
+def stage_source(run: Run, tree: LocalTree, folder: Path, manifest: StagedFiles) -> StagedSource:
     """The same tree, run and secrets give the same commit id."""
     folder.mkdir()
     git_dir, script, copy = folder / "source.git", folder / "import", folder / "copy"

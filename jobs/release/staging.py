@@ -4,18 +4,18 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from jobs.context import WorkerContext
+from jobs.failures import scrub_for_storage
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.builds import StagedBuild, stage_build
 from jobs.release.discovery import Discovery, discover
 from jobs.release.earlier import list_kept_back, recover_secrets
-from jobs.release.manifest import Manifest
+from jobs.release.files import StagedFiles
 from jobs.release.source import StagedSource, names_under, stage_source
-from jobs.runtime.attempts import Workshop
-from jobs.runtime.failures import make_safe
 from jobs.snapshot.files import stage_files
+from models.common.refusals import NeverPublishable
 from models.formats.run_directory import IMPLEMENTATION
-from models.operations.progress import Assignment
-from models.refusals import NeverPublishable
+from models.publishing.progress import TaskInput
 from models.rules.reports import ExposedKey, KeptBack, ReleasedFile, ReleaseReport
 from models.stores.packing import Dropped
 from models.stores.trees import LocalTree, Tree
@@ -25,11 +25,11 @@ _DROPPED_LISTED = 100
 
 
 @dataclass
-class Staged:
+class StagedRelease:
     keys: tuple[ExposedKey, ...]
     source: StagedSource | None = None
     build: StagedBuild | None = None
-    manifests: list[Manifest] = field(default_factory=list)
+    manifests: list[StagedFiles] = field(default_factory=list)
     breaches: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -48,20 +48,20 @@ class Staged:
         )
 
 
-def stage(shop: Workshop, assignment: Assignment, folder: Path) -> Staged:
-    run, stored = assignment.run, assignment.tree
-    if shop.scrubber.holds_secret(run.id):
+def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRelease:
+    run, stored = inputs.run, inputs.tree
+    if context.scrubber.holds_secret(run.id):
         raise NeverPublishable(
             "The run's id looks like a key, and it would be public. Report it under another id."
         )
-    opened = Tree.open(shop.cabinet.artifacts, stored.key).local() if stored else nullcontext()
+    opened = Tree.open(context.cabinet.artifacts, stored.key).local() if stored else nullcontext()
     with opened as tree:
-        if assignment.publishes and run.policy_version == 0:
-            recover_secrets(shop, assignment, tree, folder)
-        discovery = discover(shop.cabinet.db, shop.scrubber, assignment, tree)
-        staged = Staged(discovery.list_keys(shop.scrubber))
-        if stored and tree and assignment.scope.details:
-            _add_files(staged, shop, assignment, stored, tree, discovery, folder)
+        if inputs.publishes and run.policy_version == 0:
+            recover_secrets(context, inputs, tree, folder)
+        discovery = discover(context.cabinet.db, context.scrubber, inputs, tree)
+        staged = StagedRelease(discovery.list_keys(context.scrubber))
+        if stored and tree and inputs.scope.details:
+            _add_files(staged, context, inputs, stored, tree, discovery, folder)
         else:
             staged.notes.append("Only the run's identity, state and metrics are released.")
     staged.notes += discovery.list_notes()
@@ -69,48 +69,48 @@ def stage(shop: Workshop, assignment: Assignment, folder: Path) -> Staged:
 
 
 def _add_files(
-    staged: Staged,
-    shop: Workshop,
-    assignment: Assignment,
+    staged: StagedRelease,
+    context: WorkerContext,
+    inputs: TaskInput,
     stored: RunTree,
     tree: LocalTree,
     discovery: Discovery,
     folder: Path,
 ) -> None:
-    kept_back = list_kept_back(assignment, discovery)
+    kept_back = list_kept_back(inputs, discovery)
 
-    def manifest(exit: str, root: str = "") -> Manifest:
+    def manifest(exit: str, root: str = "") -> StagedFiles:
         def is_clean(name: str) -> bool:
             return discovery.is_clean(root + name)
 
         staged.manifests.append(
-            Manifest(exit, discovery.scrubber, is_clean, KeptBack(kept_back, exit))
+            StagedFiles(exit, discovery.scrubber, is_clean, KeptBack(kept_back, exit))
         )
         return staged.manifests[-1]
 
     staged.notes += _describe_dropped(discovery.scrubber, stored.dropped)
-    if assignment.scope.repository:
+    if inputs.scope.repository:
         source = manifest("repository", IMPLEMENTATION)
-        staged.source = stage_source(assignment.run, tree, folder / "source", source)
+        staged.source = stage_source(inputs.run, tree, folder / "source", source)
         size = sum(file.stat().st_size for file in staged.source.commit.pack_files)
-        staged.breaches += source.find_breaches(shop.hosts.source, pack_bytes=size)
-    if assignment.scope.build and stored.build_root:
+        staged.breaches += source.find_breaches(context.hosts.source, pack_bytes=size)
+    if inputs.scope.build and stored.build_root:
         root = f"{stored.build_root}/"
         build = stage_build(
             names_under(tree, root),
             lambda name: tree.open(root + name),
             folder / "build",
             manifest=manifest("build", root),
-            host=shop.hosts.builds,
+            host=context.hosts.builds,
         )
-        staged.breaches += build.manifest.find_breaches(shop.hosts.builds)
+        staged.breaches += build.manifest.find_breaches(context.hosts.builds)
         staged.build = build if build.manifest.files else None
 
     # The snapshot's own job publishes these. They are staged here only for the report.
     details = manifest("snapshot")
     (folder / "details").mkdir()
     files = stage_files(
-        shop.cabinet.artifacts, discovery.scrubber, stored, folder / "details", kept_back
+        context.cabinet.artifacts, discovery.scrubber, stored, folder / "details", kept_back
     )
     details.files += (ReleasedFile(details.exit, *entry) for entry in files.sizes.items())
     details.notes += (f"Left out of the snapshot: {omission}" for omission in files.omissions)
@@ -122,4 +122,4 @@ def _describe_dropped(scrubber: Scrubber, dropped: tuple[Dropped, ...]) -> list[
     notes = [f"Dropped at upload: {path} ({why})" for path, why in dropped[:_DROPPED_LISTED]]
     if len(dropped) > _DROPPED_LISTED:
         notes.append(f"Dropped at upload: {len(dropped) - _DROPPED_LISTED:,} more")
-    return [make_safe(note, scrubber) for note in notes]
+    return [scrub_for_storage(note, scrubber) for note in notes]

@@ -1,11 +1,11 @@
 """Takes back whatever of a run reached a host, however far its publication came."""
 
-from jobs.release.errand import Step, Underway
-from jobs.runtime.attempts import Workshop
-from models.operations.leases import Lease
-from models.operations.progress import complete_errand
-from models.operations.snapshots import awaits_purge
+from jobs.context import WorkerContext
+from jobs.release.task import ActiveTask, Step
+from models.job_queue import Lease
+from models.publishing.progress import complete_task
 from models.rules.reports import ReleaseReport
+from models.snapshot.schedule import awaits_purge
 
 _BEYOND_RECALL = (
     "Clones and forks of the repository, and copies of the build or the snapshot that others "
@@ -13,30 +13,30 @@ _BEYOND_RECALL = (
 )
 
 
-def withdraw(shop: Workshop, lease: Lease) -> None:
-    errand = Underway(shop, lease)
-    if errand.assignment.step != Step.SNAPSHOT:
-        errand.enter(Step.SNAPSHOT, _clear_hosts(errand))
-    errand.wait_for_snapshot(awaits_purge)
-    complete_errand(errand.db, lease)
+def withdraw(context: WorkerContext, lease: Lease) -> None:
+    task = ActiveTask(context, lease)
+    if task.inputs.step != Step.SNAPSHOT:
+        task.enter(Step.SNAPSHOT, _clear_hosts(task))
+    task.wait_for_snapshot(awaits_purge)
+    complete_task(task.db, lease)
 
 
-def _clear_hosts(errand: Underway) -> ReleaseReport:
+def _clear_hosts(task: ActiveTask) -> ReleaseReport:
     name, notes = None, []
-    if errand.assignment.scope.repository:
-        errand.enter(Step.REPOSITORY)
-        name = _hide_repository(errand)
+    if task.inputs.scope.repository:
+        task.enter(Step.REPOSITORY)
+        name = _hide_repository(task)
         notes.append(f"{name} is no longer public." if name else "No repository was found.")
-    if errand.assignment.scope.build and errand.run.has_build:
-        errand.enter(Step.RETIRE)
-        deleted = errand.shop.hosts.builds.retire(errand.run.id, keep=None)
+    if task.inputs.scope.build and task.run.has_build:
+        task.enter(Step.RETIRE)
+        deleted = task.context.hosts.builds.retire(task.run.id, keep=None)
         notes.append(f"Deployments deleted: {deleted}. None is left.")
     return ReleaseReport(repository=name, notes=(*notes, _BEYOND_RECALL))
 
 
-def _hide_repository(errand: Underway) -> str | None:
-    listing = errand.listing()
+def _hide_repository(task: ActiveTask) -> str | None:
+    listing = task.listing()
     # A worker may have died between creating a repository and noting its name.
-    names = dict.fromkeys(filter(None, [listing.noted_name, *errand.repository_names()]))
-    hidden = [name for name in names if errand.shop.hosts.source.withdraw(name, listing)]
-    return errand.shop.scrubber.scrub_text(hidden[0]) if hidden else None
+    names = dict.fromkeys(filter(None, [listing.noted_name, *task.repository_names()]))
+    hidden = [name for name in names if task.context.hosts.source.withdraw(name, listing)]
+    return task.context.scrubber.scrub_text(hidden[0]) if hidden else None

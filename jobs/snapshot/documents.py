@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.files import RunFiles
-from models.digests import fingerprint
-from models.formats import snapshot as public
-from models.formats.snapshot_layout import encode, narrowed
-from models.links import Links, reference_frames_prefix
-from models.operations.snapshot_view import CaseView, RunView, VariantView
+from models.common.digests import fingerprint
+from models.config.links import Links, reference_frames_prefix
 from models.rules.publishing import STATISTIC_ONLY
+from models.snapshot import documents as public
+from models.snapshot.contents import CaseView, RunView, VariantView
+from models.snapshot.documents import encode, narrowed
 from models.tables.catalog import BoardEntry, ReferenceSheet
 from models.tables.reviews import Review
 from models.tables.runs import Run
@@ -24,7 +24,7 @@ D = TypeVar("D", bound=public.Document)
 
 
 @dataclass(frozen=True)
-class Author:
+class DocumentBuilder:
     scrubber: Scrubber
     links: Links
 

@@ -10,14 +10,13 @@ from pathlib import Path
 import structlog
 
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
-from models import limits
-from models.digests import file_sha256
+from models.common import limits
+from models.common.digests import file_sha256
 from models.formats.events import read_events
 from models.formats.media import Media
 from models.formats.run_directory import EVENTS_NAME
-from models.formats.snapshot import Events, MediaFile, Stored
-from models.formats.snapshot_layout import encode, inert_extension, media_key
 from models.rules.reports import Finding, KeptBack
+from models.snapshot.documents import Events, MediaFile, Stored, encode, inert_extension, media_key
 from models.stores.buckets import Bucket, StoreError
 from models.stores.trees import Tree
 from models.tables.runs import RunTree

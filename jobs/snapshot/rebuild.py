@@ -8,16 +8,16 @@ from contextlib import suppress
 from jobs.redaction.scrubber import open_scrubber
 from jobs.snapshot.writer import write_snapshot
 from models.cabinet import Cabinet
-from models.clock import now
-from models.operations.leases import Lease, LeaseLost, claim_job, hand_back, renew_lease
-from models.operations.snapshots import (
+from models.common.clock import now
+from models.job_queue import Lease, LeaseLost, claim_job, release_job, renew_lease
+from models.snapshot.schedule import (
     awaits_change,
     find_snapshot_job,
     request_rebuild,
     schedule_snapshot,
 )
 from models.stores.buckets import StoreError
-from models.tables.work import Job
+from models.tables.publishing import Job
 
 WORKERS_FIRST_SECONDS = 3.0
 _POLL_SECONDS = 0.1
@@ -64,5 +64,5 @@ def _write_here(cabinet: Cabinet, lease: Lease) -> None:
         except BaseException:
             # This also stops the writer, at its next step.
             with cabinet.db.write() as session:
-                hand_back(session, lease, until=now(), counted=False)
+                release_job(session, lease, until=now(), counted=False)
             raise

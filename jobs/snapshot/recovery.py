@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from jobs.redaction.scrubber import MARKER, Scrubber
-from jobs.snapshot.reader import MissingFromSnapshot, Snapshot
 from models.cabinet import Cabinet
 from models.formats.events import read_events
 from models.formats.run_directory import EVENTS_NAME
-from models.operations.run_secrets import Secrets
+from models.publishing.run_secrets import Secrets
+from models.snapshot.reader import MissingFromSnapshot, Snapshot
 from models.stores.buckets import MissingObject
 from models.stores.chunk_reader import ChunkReader
 from models.stores.trees import Tree

@@ -1,29 +1,40 @@
-"""Writes the snapshot: stage what changed, switch the index, tell the site, clean up."""
+"""Writes the snapshot: stages what changed, switches the index, tells the site and cleans up."""
 
+import http.client
 import json
 import pickle
 import tempfile
+import urllib.error
+import urllib.request
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 
+import structlog
 from sqlalchemy.exc import DBAPIError
 
-from jobs.redaction.scrubber import Scrubber
-from jobs.runtime.scratch import scratch_folder
-from jobs.snapshot.draft import Draft
-from jobs.snapshot.exposure import end_exposures
-from jobs.snapshot.hook import call_hook_if_due
-from jobs.snapshot.outbox import Outbox
-from models import limits
+from jobs.redaction.scrubber import Fate, Scrubber
+from jobs.scratch import scratch_folder
+from jobs.snapshot.builder import SnapshotBuilder
+from jobs.snapshot.uploader import Uploader
 from models.cabinet import Cabinet
-from models.digests import sha256
-from models.formats.snapshot import Index
-from models.formats.snapshot_layout import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, encode
-from models.operations import snapshot_ledger as ledger
-from models.operations.leases import Lease
-from models.operations.snapshot_view import Changes, View, read_changes, read_views
-from models.operations.snapshots import request_rebuild, snapshot_basis
+from models.common import limits
+from models.common.clock import in_seconds
+from models.common.digests import sha256
+from models.job_queue import Lease
+from models.snapshot import ledger
+from models.snapshot.contents import Changes, View, read_changes, read_views
+from models.snapshot.documents import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, Index, encode
+from models.snapshot.ledger import is_hook_due, record_hook
+from models.snapshot.schedule import request_rebuild, snapshot_basis
+from models.stores.buckets import MissingObject
+
+_READS_AT_ONCE = 8
+
+
+log = structlog.get_logger()
 
 
 def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
@@ -38,15 +49,15 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
     with (
         scratch_folder(cabinet.settings) as scratch,
         _view(cabinet, scratch) as (changes, views),
-        Outbox(cabinet, lease, scratch, overwrite=changes.everything) as outbox,
+        Uploader(cabinet, lease, scratch, overwrite=changes.everything) as uploader,
     ):
         if changes.everything:
             _adopt_bucket(cabinet)
         if changes:
-            draft = Draft(cabinet, scrubber, outbox)
-            draft.stage(changes, views)
-            end_exposures(cabinet, scrubber, lease, changes, scratch)
-            index = draft.index()
+            builder = SnapshotBuilder(cabinet, scrubber, uploader)
+            builder.stage(changes, views)
+            delete_exposed_early(cabinet, scrubber, lease, changes, scratch)
+            index = builder.index()
             if switched := must_switch or _differs(current, index):
                 _switch(cabinet, lease, changes, index, digest=digest, version=version)
             else:
@@ -124,3 +135,47 @@ def _delete_expired(cabinet: Cabinet, lease: Lease) -> None:
             if deleted:
                 request_rebuild(cabinet.db)
             raise
+
+
+def delete_exposed_early(
+    cabinet: Cabinet, scrubber: Scrubber, lease: Lease, changes: Changes, scratch: Path
+) -> None:
+    """Deny the grace period to such an object, and to all earlier ones in its place."""
+    replaced = ledger.find_replaced(cabinet.db, changes)
+
+    def holds_key(key: str) -> bool:
+        copy = scratch / "replaced" / key
+        try:
+            with cabinet.public.local_file(key) as source:
+                return scrubber.scrub_file(key, source, copy).fate is not Fate.CLEAN
+        except MissingObject:
+            return False
+        finally:
+            copy.unlink(missing_ok=True)
+
+    with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+        exposed = set(compress(replaced.values(), pool.map(holds_key, replaced)))
+    if exposed:
+        ledger.end_grace_period(cabinet.db, lease, exposed)
+
+
+def call_hook_if_due(cabinet: Cabinet, lease: Lease) -> None:
+    settings = cabinet.settings
+    if is_hook_due(cabinet.db):
+        url, retry_seconds = settings.site_deploy_hook_url, settings.patience_seconds
+        if failure := url and _post(url.get_secret_value(), settings.lease_seconds / 3):
+            log.warning("the site's deploy hook failed", cause=failure, retry_seconds=retry_seconds)
+        record_hook(cabinet.db, lease, again_at=in_seconds(retry_seconds) if failure else None)
+
+
+def _post(url: str, timeout_seconds: float) -> str | None:
+    """Return the cause of a failure. This uses urllib because httpx logs each URL."""
+    try:
+        request = urllib.request.Request(url, b"", {"User-Agent": "tcab"}, method="POST")
+        urllib.request.urlopen(request, timeout=timeout_seconds).close()
+    except urllib.error.HTTPError as error:
+        with error:
+            return f"HTTP {error.code}"
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        return type(getattr(error, "reason", error)).__name__
+    return None

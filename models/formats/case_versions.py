@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from models import limits
+from models.common import limits
+from models.common.enums import CaseType
+from models.common.messages import quoted, suggestion
 from models.formats.manifest_values import check_slug, title_of
 from models.formats.manifests import ErrataFile, ErratumTable, Manifest, SheetTable, VariantTable
 from models.formats.rubrics import Layer, build_rubric, check_distinct, placed, resolve
 from models.formats.text_files import read_text
 from models.formats.toml_files import Place, read_toml
-from models.formats.wording import quoted, suggestion
 from models.rules.cases import (
     BuildCommands,
     Canvas,
@@ -24,7 +25,6 @@ from models.rules.cases import (
     VariantSpec,
 )
 from models.rules.checklists import Rubric
-from models.vocabulary import CaseType
 
 MANIFEST = "test-case.toml"
 ERRATA = "errata.toml"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from models.common.messages import printable
+from models.common.refusals import InvalidInput, NotFound
 from models.formats.case_versions import MANIFEST, read_version
-from models.formats.wording import printable
-from models.refusals import InvalidInput, NotFound
 from models.rules.cases import CaseSpec, version_order
 
 CASES = "test-cases"

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from models import limits
+from models.common import limits
+from models.common.refusals import TooLarge
 from models.formats.json_files import find_non_finite
-from models.refusals import TooLarge
 
 UNREADABLE = "unreadable_lines"
 

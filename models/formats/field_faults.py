@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import ValidationError
 
-from models.formats.wording import Location, find_nearest, quoted
+from models.common.messages import Location, find_nearest, quoted
 
 
 def field_faults(error: ValidationError, *, mapping: str) -> Iterator[tuple[Location, str]]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from models import limits
+from models.common import limits
+from models.common.messages import LISTED_FAULTS, Location, dotted, invalid, quoted
+from models.common.refusals import TooLarge
 from models.formats.text_files import file_fault, not_utf8
-from models.formats.wording import LISTED_FAULTS, Location, dotted, invalid, quoted
-from models.refusals import TooLarge
 
 
 def load_object(data: bytes, name: str) -> dict[str, Any]:

@@ -6,12 +6,12 @@ import re
 import shutil
 from pathlib import Path
 
-from models.disk import locked_folder
+from models.common.disk import locked_folder
+from models.common.messages import find_nearest, quoted
+from models.common.refusals import InvalidInput, NotFound
 from models.formats.json_edits import Member, insert_member, members
 from models.formats.json_files import load_object
 from models.formats.text_files import decode_text, file_fault, line_at, read_bytes
-from models.formats.wording import find_nearest, quoted
-from models.refusals import InvalidInput, NotFound
 
 LOCKFILE = Path("test-cases/reference-builds.lock.json")
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
-from models import limits
-from models.formats.wording import quoted, suggestion
+from models.common import limits
+from models.common.messages import quoted, suggestion
 
 LARGEST_WHOLE = 1_000_000
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from models.common.enums import CaseType
 from models.formats.manifest_values import (
     Identifier,
     Index,
@@ -18,7 +19,6 @@ from models.formats.manifest_values import (
     mistaken_for,
     one_of,
 )
-from models.vocabulary import CaseType
 
 
 class DomainTable(Table):

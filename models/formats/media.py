@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
 
+from models.common.enums import CaseType
 from models.formats.asset_files import described_files, mentioned_strings
 from models.formats.media_types import MediaKind, media_kind
 from models.formats.run_directory import BUILD_ROOTS, IMPLEMENTATION
 from models.formats.validation import Json, debug_scripts, entries, find_word, section
-from models.vocabulary import CaseType
 
 MediaGroup = Literal["proof", "validation", "asset"]
 

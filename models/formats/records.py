@@ -13,13 +13,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, PlainValidator, StrictBool, ValidationError
 from pydantic.alias_generators import to_camel
 
-from models import limits
-from models.digests import sha256
+from models.common import limits
+from models.common.digests import sha256
+from models.common.enums import RunState
+from models.common.messages import LISTED_FAULTS, dotted, invalid, quoted
+from models.common.refusals import TooLarge
 from models.formats.field_faults import field_faults
 from models.formats.json_files import find_non_finite
-from models.formats.wording import LISTED_FAULTS, dotted, invalid, quoted
-from models.refusals import TooLarge
-from models.vocabulary import RunState
 
 RUN_ID_CHARACTERS = 128
 # What a 64-bit column holds. It also keeps every sum of costs finite.

@@ -5,10 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
+from models.common.messages import quoted, suggestion
 from models.formats.manifest_values import title_of
 from models.formats.manifests import Declarations, ItemTable, SubItemTable
 from models.formats.toml_files import Place
-from models.formats.wording import quoted, suggestion
 from models.rules.checklists import Domain, Point, ReviewItem, Rubric
 
 Entry = TypeVar("Entry")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from models import limits
-from models.refusals import InvalidInput
+from models.common import limits
+from models.common.refusals import InvalidInput
 
 
 def file_fault(name: str, line: int | None, cause: str) -> InvalidInput:

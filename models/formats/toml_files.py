@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from models import limits
+from models.common import limits
+from models.common.messages import FAULTS_IN_MESSAGE, Location, dotted, quoted
+from models.common.refusals import InvalidInput
 from models.formats.field_faults import field_faults
 from models.formats.text_files import file_fault, line_at, read_text
-from models.formats.wording import FAULTS_IN_MESSAGE, Location, dotted, quoted
-from models.refusals import InvalidInput
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

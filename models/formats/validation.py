@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from models import limits
-from models.formats.wording import printable
+from models.common import limits
+from models.common.enums import Outcome
+from models.common.messages import printable
 from models.rules.checklists import Verdict
-from models.vocabulary import Outcome
 
 Json = dict[str, Any]
 

@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from models import limits
+from models.common import limits
+from models.common.enums import Outcome, Rating
+from models.common.messages import LISTED_FAULTS, invalid, quoted, suggestion
+from models.common.refusals import TooLarge
 from models.formats.text_files import decode_text, file_fault
-from models.formats.wording import LISTED_FAULTS, invalid, quoted, suggestion
-from models.refusals import TooLarge
 from models.rules.checklists import Assessment, DomainRating, Rubric, Verdict
-from models.vocabulary import Outcome, Rating
 
 FENCE = "---"
 

@@ -1,0 +1,1 @@
+"""The Alembic migrations, which run whenever a cabinet is opened."""

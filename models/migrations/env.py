@@ -5,16 +5,16 @@ from typing import Any, Literal
 from alembic import context
 
 from models.tables import metadata
-from models.tables.columns import Document, Instant, Serial, Words
+from models.tables.columns import IntegerId, JsonColumn, StoredText, Timestamp
 
 
 def _render_plainly(kind: str, item: Any, _: object) -> str | Literal[False]:
-    """Spell our column types so that a migration does not change when they do."""
+    """Write out our column types so that a migration does not change when they do."""
     if kind != "type":
         return False
-    if item is Serial:
-        return "SERIAL"
-    names = {Words: "WORDS", Document: "sa.Text()", Instant: "INSTANT"}
+    if item is IntegerId:
+        return "INTEGER_ID"
+    names = {StoredText: "TEXT", JsonColumn: "sa.Text()", Timestamp: "TIMESTAMP"}
     return names.get(type(item), False)
 
 

@@ -11,8 +11,8 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from filelock import FileLock
 
-from models.database import Database
-from models.refusals import Conflict
+from models.common.refusals import Conflict
+from models.database.connection import Database
 
 _ADVISORY_LOCK = 0x7CAB
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sized
 
-from models import limits
-from models.formats.wording import invalid
-from models.refusals import TooLarge
+from models.common import limits
+from models.common.messages import invalid
+from models.common.refusals import TooLarge
 
 
 def check_batch(field: str, items: Sized) -> None:

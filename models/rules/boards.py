@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from models.common.enums import BoardMeasure, CaseType, Rating, RunState
 from models.rules.checklists import Rubric
 from models.rules.scoring import as_float, mean, tier
-from models.vocabulary import BoardMeasure, CaseType, Rating, RunState
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
 

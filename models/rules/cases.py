@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
+from models.common.enums import CaseType
 from models.rules.checklists import Rubric
-from models.vocabulary import CaseType
 
 
 @dataclass(frozen=True)

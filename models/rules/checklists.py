@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from models.vocabulary import Outcome, Rating
+from models.common.enums import Outcome, Rating
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class ReleaseReport:
 
 @dataclass(frozen=True)
 class Release:
-    """Where a run went. The links are as `models.links` stores them."""
+    """Where a run went. The links are as `models.config.links` stores them."""
 
     source_repo: str | None = None
     playable_build: str | None = None

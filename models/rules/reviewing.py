@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
-from models import limits
-from models.refusals import CaseUnknown, InvalidInput, NotReviewable, ReviewIncomplete, TooLarge
+from models.common import limits
+from models.common.enums import CaseType
+from models.common.messages import find_unstorable
+from models.common.refusals import (
+    CaseUnknown,
+    InvalidInput,
+    NotReviewable,
+    ReviewIncomplete,
+    TooLarge,
+)
 from models.rules.checklists import Assessment, Rubric
-from models.rules.text import find_unstorable
-from models.vocabulary import CaseType
 
 _MOST_SUGGESTIONS = 20
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from models.common.enums import Outcome, Rating
 from models.rules.checklists import Assessment, Rubric, Verdict
-from models.vocabulary import Outcome, Rating
 
 _TIERS = {rating: len(Rating) - place for place, rating in enumerate(Rating)}
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from models.limits import KIB
+from models.common.limits import KIB
 
 CHUNK_BYTES = 256 * KIB
 

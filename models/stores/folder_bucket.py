@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from models.digests import sha256
-from models.disk import locked_folder, sync_path
+from models.common.digests import sha256
+from models.common.disk import locked_folder, sync_path
 from models.stores.buckets import (
     CHUNK_BYTES,
     MissingObject,

@@ -2,7 +2,7 @@
 
 from pydantic import SecretStr
 
-from models.settings import Settings
+from models.config.settings import Settings
 from models.stores.buckets import Bucket, StoreError
 from models.stores.folder_bucket import FolderBucket
 

@@ -6,9 +6,9 @@ import tarfile
 from itertools import pairwise
 from typing import IO, BinaryIO, NamedTuple
 
-from models import limits
+from models.common import limits
+from models.common.refusals import TooLarge
 from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
-from models.refusals import TooLarge
 from models.stores.tar_reader import BadArchive, TarReader
 
 NAME_BYTES = 255

@@ -12,7 +12,7 @@ from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from models.batching import batched
+from models.common.batching import batched
 from models.stores.buckets import (
     CHUNK_BYTES,
     MissingObject,

@@ -11,8 +11,8 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
-from models import limits
-from models.refusals import InvalidInput, TooLarge
+from models.common import limits
+from models.common.refusals import InvalidInput, TooLarge
 from models.stores.buckets import CHUNK_BYTES
 
 if TYPE_CHECKING:

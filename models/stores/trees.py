@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 import orjson
 from cachetools import LRUCache, cached
 
-from models import limits
-from models.digests import listing_sha256
+from models.common import limits
+from models.common.digests import listing_sha256
 from models.stores.buckets import Bucket, StoreError
 from models.stores.packing import Dropped, Entry, Packer
 

@@ -1,11 +1,20 @@
-"""Importing this package registers every table in `metadata`."""
+"""The SQLModel tables. Importing this package registers every one in `metadata`."""
 
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.tables import accounts, catalog, reviews, runs, snapshot, work
+from models.tables import accounts, catalog, publishing, reviews, runs, snapshot
 
-__all__ = ["accounts", "catalog", "metadata", "reviews", "runs", "snapshot", "table_of", "work"]
+__all__ = [
+    "accounts",
+    "catalog",
+    "metadata",
+    "publishing",
+    "reviews",
+    "runs",
+    "snapshot",
+    "table_of",
+]
 
 metadata = SQLModel.metadata
 

@@ -5,33 +5,40 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.clock import now
-from models.tables.columns import Instant, Serial, Words, choice, column, serial_key
-from models.vocabulary import AuditAction, Role, TokenKind
+from models.common.clock import now
+from models.common.enums import AuditAction, Role, TokenKind
+from models.tables.columns import (
+    IntegerId,
+    StoredText,
+    Timestamp,
+    column,
+    enum_column,
+    generated_key,
+)
 
 
 class Account(SQLModel, table=True):
     __table_args__ = (sa.UniqueConstraint("folded_username", name="account_username"),)
 
-    id: int = serial_key()
-    username: str = column(Words)
-    folded_username: str = column(Words)
-    role: Role = column(choice(Role))
-    created_at: datetime = column(Instant, default_factory=now)
-    closed_at: datetime | None = column(Instant, default=None)
+    id: int = generated_key()
+    username: str = column(StoredText)
+    folded_username: str = column(StoredText)
+    role: Role = column(enum_column(Role))
+    created_at: datetime = column(Timestamp, default_factory=now)
+    closed_at: datetime | None = column(Timestamp, default=None)
 
 
 class Token(SQLModel, table=True):
     """A secret, of which only the digest is kept. A session ends with the token that began it."""
 
-    id: int = serial_key()
-    account_id: int = column(Serial, foreign_key="account.id", index=True)
-    parent_id: int | None = column(Serial, default=None, foreign_key="token.id")
-    kind: TokenKind = column(choice(TokenKind))
-    digest: str = column(Words, unique=True, index=True)
-    created_at: datetime = column(Instant, default_factory=now)
-    expires_at: datetime | None = column(Instant, default=None)
-    revoked_at: datetime | None = column(Instant, default=None)
+    id: int = generated_key()
+    account_id: int = column(IntegerId, foreign_key="account.id", index=True)
+    parent_id: int | None = column(IntegerId, default=None, foreign_key="token.id")
+    kind: TokenKind = column(enum_column(TokenKind))
+    digest: str = column(StoredText, unique=True, index=True)
+    created_at: datetime = column(Timestamp, default_factory=now)
+    expires_at: datetime | None = column(Timestamp, default=None)
+    revoked_at: datetime | None = column(Timestamp, default=None)
 
 
 class AuditEntry(SQLModel, table=True):
@@ -40,9 +47,9 @@ class AuditEntry(SQLModel, table=True):
     __tablename__ = "audit_entry"
     __table_args__ = (sa.Index("audit_entry_run", "run_id", "id"),)
 
-    id: int = serial_key()
-    at: datetime = column(Instant, default_factory=now)
-    account_id: int | None = column(Serial, default=None)
-    action: AuditAction = column(choice(AuditAction))
-    run_id: str | None = column(Words, default=None)
-    detail: str | None = column(Words, default=None)
+    id: int = generated_key()
+    at: datetime = column(Timestamp, default_factory=now)
+    account_id: int | None = column(IntegerId, default=None)
+    action: AuditAction = column(enum_column(AuditAction))
+    run_id: str | None = column(StoredText, default=None)
+    detail: str | None = column(StoredText, default=None)

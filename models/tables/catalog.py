@@ -7,11 +7,18 @@ import sqlalchemy as sa
 from pydantic import create_model
 from sqlmodel import SQLModel
 
+from models.common.enums import BoardMeasure, CaseType
 from models.rules.boards import EntryStatistics
 from models.rules.cases import CaseProfile, Proof
 from models.rules.checklists import Rubric
-from models.tables.columns import Document, Serial, Words, choice, column, serial_key
-from models.vocabulary import BoardMeasure, CaseType
+from models.tables.columns import (
+    IntegerId,
+    JsonColumn,
+    StoredText,
+    column,
+    enum_column,
+    generated_key,
+)
 
 
 class Case(SQLModel, table=True):
@@ -19,19 +26,19 @@ class Case(SQLModel, table=True):
 
     __tablename__ = "test_case"
 
-    slug: str = column(Words, primary_key=True)
-    name: str = column(Words)
+    slug: str = column(StoredText, primary_key=True)
+    name: str = column(StoredText)
 
 
 class CaseVersion(SQLModel, table=True):
     __tablename__ = "case_version"
 
-    slug: str = column(Words, primary_key=True, foreign_key="test_case.slug")
-    version: str = column(Words, primary_key=True)
-    order_key: str = column(Words)
-    folder: str = column(Words)
-    test_type: CaseType = column(choice(CaseType))
-    profile: CaseProfile = column(Document(CaseProfile))
+    slug: str = column(StoredText, primary_key=True, foreign_key="test_case.slug")
+    version: str = column(StoredText, primary_key=True)
+    order_key: str = column(StoredText)
+    folder: str = column(StoredText)
+    test_type: CaseType = column(enum_column(CaseType))
+    profile: CaseProfile = column(JsonColumn(CaseProfile))
 
 
 class Variant(SQLModel, table=True):
@@ -47,35 +54,35 @@ class Variant(SQLModel, table=True):
         ),
     )
 
-    id: int = serial_key()
-    case_slug: str = column(Words)
-    case_version: str = column(Words)
-    slug: str = column(Words)
+    id: int = generated_key()
+    case_slug: str = column(StoredText)
+    case_version: str = column(StoredText)
+    slug: str = column(StoredText)
     position: int = 0
-    name: str = column(Words)
-    description: str | None = column(Words, default=None)
-    measure: BoardMeasure = column(choice(BoardMeasure))
+    name: str = column(StoredText)
+    description: str | None = column(StoredText, default=None)
+    measure: BoardMeasure = column(enum_column(BoardMeasure))
     total_weight: float = column(sa.Double)
-    rubric: Rubric = column(Document(Rubric, recurs=True))
-    proofs: tuple[Proof, ...] = column(Document(tuple[Proof, ...]))
+    rubric: Rubric = column(JsonColumn(Rubric, recurs=True))
+    proofs: tuple[Proof, ...] = column(JsonColumn(tuple[Proof, ...]))
 
 
 class ReferenceBuild(SQLModel, table=True):
     __tablename__ = "case_reference_build"
 
-    slug: str = column(Words, primary_key=True)
-    version: str = column(Words, primary_key=True)
-    variant: str = column(Words, primary_key=True)
-    url: str = column(Words)
+    slug: str = column(StoredText, primary_key=True)
+    version: str = column(StoredText, primary_key=True)
+    variant: str = column(StoredText, primary_key=True)
+    url: str = column(StoredText)
 
 
 class ReferenceSheet(SQLModel, table=True):
     __tablename__ = "case_reference_sheet"
 
-    slug: str = column(Words, primary_key=True)
-    version: str = column(Words, primary_key=True)
-    variant: str = column(Words, primary_key=True)
-    frames: tuple[int, ...] = column(Document(tuple[int, ...]))
+    slug: str = column(StoredText, primary_key=True)
+    version: str = column(StoredText, primary_key=True)
+    variant: str = column(StoredText, primary_key=True)
+    frames: tuple[int, ...] = column(JsonColumn(tuple[int, ...]))
 
 
 if TYPE_CHECKING:
@@ -99,6 +106,6 @@ class BoardEntry(_StatisticColumns, table=True):
 
     __tablename__ = "board_entry"
 
-    variant_id: int = column(Serial, primary_key=True, foreign_key="variant.id")
-    model_id: str = column(Words, primary_key=True, index=True)
+    variant_id: int = column(IntegerId, primary_key=True, foreign_key="variant.id")
+    model_id: str = column(StoredText, primary_key=True, index=True)
     rank: int | None = None

@@ -10,16 +10,16 @@ from pydantic import TypeAdapter
 from sqlalchemy.exc import DontWrapMixin
 from sqlmodel import Field
 
-from models.clock import spell_instant
-from models.refusals import InvalidInput
-from models.rules.text import find_unstorable
+from models.common.clock import format_timestamp
+from models.common.messages import find_unstorable
+from models.common.refusals import InvalidInput
 
 
 class _UnstorableText(InvalidInput, DontWrapMixin):
     pass
 
 
-class Words(sa.TypeDecorator[str]):
+class StoredText(sa.TypeDecorator[str]):
     """Text that sorts by code point, and that refuses what a database would choke on."""
 
     impl = sa.Text
@@ -34,7 +34,7 @@ class Words(sa.TypeDecorator[str]):
         return value
 
 
-class Instant(sa.TypeDecorator[datetime]):
+class Timestamp(sa.TypeDecorator[datetime]):
     """A moment, in UTC. SQLite has no such type, and keeps the text that the API gives."""
 
     impl = sa.DateTime(timezone=True)
@@ -44,13 +44,13 @@ class Instant(sa.TypeDecorator[datetime]):
         return sa.Text() if dialect.name == "sqlite" else sa.DateTime(timezone=True)
 
     def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> Any:
-        return spell_instant(value) if value and dialect.name == "sqlite" else value
+        return format_timestamp(value) if value and dialect.name == "sqlite" else value
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> datetime | None:
         return datetime.fromisoformat(value) if isinstance(value, str) else value
 
 
-class Document(sa.TypeDecorator[Any]):
+class JsonColumn(sa.TypeDecorator[Any]):
     """A value of the Python type `shape`, kept as JSON text.
 
     An immutable value that `recurs` in many results is parsed once.
@@ -73,10 +73,10 @@ class Document(sa.TypeDecorator[Any]):
 
 
 # SQLite numbers only a column that is declared INTEGER.
-Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+IntegerId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
-def choice(words: type[Enum]) -> sa.Enum:
+def enum_column(words: type[Enum]) -> sa.Enum:
     """An enum stored by name, which is also how the API spells it."""
     return sa.Enum(words, native_enum=False, length=24)
 
@@ -85,9 +85,9 @@ def column(kind: Any, **options: Any) -> Any:
     return Field(sa_type=kind, **options)
 
 
-def serial_key() -> Any:
+def generated_key() -> Any:
     """A key that the database assigns, so it is unset until the row is flushed."""
-    return column(Serial, default=None, primary_key=True)
+    return column(IntegerId, default=None, primary_key=True)
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:

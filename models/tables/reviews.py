@@ -6,18 +6,26 @@ from fractions import Fraction
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.clock import now
+from models.common.clock import now
+from models.common.enums import Rating, ReviewStanding
 from models.rules.checklists import Assessment, DomainRating, Verdict
-from models.tables.columns import Document, Instant, Serial, Words, choice, column, serial_key
-from models.vocabulary import Rating, ReviewStanding
+from models.tables.columns import (
+    IntegerId,
+    JsonColumn,
+    StoredText,
+    Timestamp,
+    column,
+    enum_column,
+    generated_key,
+)
 
 
 class _Judgement(SQLModel):
     revision: int = 1
-    reviewed_at: datetime = column(Instant, default_factory=now)
-    writeup: str = column(Words)
-    ratings: tuple[DomainRating, ...] = column(Document(tuple[DomainRating, ...]))
-    verdicts: tuple[Verdict, ...] = column(Document(tuple[Verdict, ...]))
+    reviewed_at: datetime = column(Timestamp, default_factory=now)
+    writeup: str = column(StoredText)
+    ratings: tuple[DomainRating, ...] = column(JsonColumn(tuple[DomainRating, ...]))
+    verdicts: tuple[Verdict, ...] = column(JsonColumn(tuple[Verdict, ...]))
 
     @property
     def assessment(self) -> Assessment:
@@ -29,15 +37,15 @@ class Review(_Judgement, table=True):
 
     __table_args__ = (sa.UniqueConstraint("run_id", "account_id", name="review_per_account"),)
 
-    id: int = serial_key()
-    run_id: str = column(Words, foreign_key="run.id")
-    account_id: int = column(Serial, foreign_key="account.id")
-    rating: Rating = column(choice(Rating))
+    id: int = generated_key()
+    run_id: str = column(StoredText, foreign_key="run.id")
+    account_id: int = column(IntegerId, foreign_key="account.id")
+    rating: Rating = column(enum_column(Rating))
     earned_weight: float | None = column(sa.Double, default=None)
-    exact_score: Fraction | None = column(Document(Fraction, recurs=True), default=None)
+    exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
     score: float | None = column(sa.Double, default=None)
-    standing: ReviewStanding = column(choice(ReviewStanding), default=ReviewStanding.COUNTED)
-    standing_reason: str | None = column(Words, default=None)
+    standing: ReviewStanding = column(enum_column(ReviewStanding), default=ReviewStanding.COUNTED)
+    standing_reason: str | None = column(StoredText, default=None)
 
     @property
     def is_counted(self) -> bool:
@@ -47,17 +55,17 @@ class Review(_Judgement, table=True):
 class ReviewRevision(_Judgement, table=True):
     __tablename__ = "review_revision"
 
-    id: int = serial_key()
-    review_id: int = column(Serial, foreign_key="review.id", index=True)
+    id: int = generated_key()
+    review_id: int = column(IntegerId, foreign_key="review.id", index=True)
 
 
-class ReviewDesk(SQLModel, table=True):
-    """What one account has in hand for one run, until it submits."""
+class ReviewProgress(SQLModel, table=True):
+    """One account's claim, skip and draft for one run, which last until it submits a review."""
 
-    __tablename__ = "review_desk"
+    __tablename__ = "review_progress"
 
-    run_id: str = column(Words, primary_key=True, foreign_key="run.id")
-    account_id: int = column(Serial, primary_key=True, foreign_key="account.id", index=True)
-    claimed_until: datetime | None = column(Instant, default=None)
+    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
+    account_id: int = column(IntegerId, primary_key=True, foreign_key="account.id", index=True)
+    claimed_until: datetime | None = column(Timestamp, default=None)
     skipped: bool = False
-    draft: str | None = column(Words, default=None)
+    draft: str | None = column(StoredText, default=None)

@@ -7,15 +7,23 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
-from models.clock import now
+from models.common.clock import now
+from models.common.enums import CaseType, PublicationStatus, Rating, RunState
 from models.formats.media import Media
 from models.stores.packing import Dropped
-from models.tables.columns import Document, Instant, Serial, Words, choice, column, partial_index
-from models.vocabulary import CaseType, PublicationStatus, Rating, RunState
+from models.tables.columns import (
+    IntegerId,
+    JsonColumn,
+    StoredText,
+    Timestamp,
+    column,
+    enum_column,
+    partial_index,
+)
 
 
 class Model(SQLModel, table=True):
-    id: str = column(Words, primary_key=True)
+    id: str = column(StoredText, primary_key=True)
 
 
 def _sort_key(expression: str) -> Any:
@@ -44,15 +52,15 @@ class Run(SQLModel, table=True):
         partial_index("run_failed", "finished_at", "id", where="publication_status = 'FAILED'"),
     )
 
-    id: str = column(Words, primary_key=True)
-    state: RunState = column(choice(RunState))
-    case_slug: str = column(Words)
-    case_version: str = column(Words)
-    variant_slug: str = column(Words)
-    model_id: str = column(Words, foreign_key="model.id")
-    harness: str = column(Words)
-    started_at: datetime = column(Instant)
-    finished_at: datetime = column(Instant)
+    id: str = column(StoredText, primary_key=True)
+    state: RunState = column(enum_column(RunState))
+    case_slug: str = column(StoredText)
+    case_version: str = column(StoredText)
+    variant_slug: str = column(StoredText)
+    model_id: str = column(StoredText, foreign_key="model.id")
+    harness: str = column(StoredText)
+    started_at: datetime = column(Timestamp)
+    finished_at: datetime = column(Timestamp)
     run_time_seconds: float | None = column(sa.Double, default=None)
     cost: float | None = column(sa.Double, default=None)
     output_tokens: int | None = column(sa.BigInteger, default=None)
@@ -60,39 +68,41 @@ class Run(SQLModel, table=True):
     fuel: int | None = column(sa.BigInteger, default=None)
 
     # An account's id. Null where the audit log did not say, which leaves the run to operators.
-    reported_by: int | None = column(Serial, default=None)
+    reported_by: int | None = column(IntegerId, default=None)
 
     # Null until the run's variant is ingested.
-    variant_id: int | None = column(Serial, default=None, foreign_key="variant.id")
-    test_type: CaseType | None = column(choice(CaseType), default=None)
+    variant_id: int | None = column(IntegerId, default=None, foreign_key="variant.id")
+    test_type: CaseType | None = column(enum_column(CaseType), default=None)
 
     has_tree: bool = False
     has_build: bool = False
 
     review_count: int = 0
-    exact_score: Fraction | None = column(Document(Fraction, recurs=True), default=None)
+    exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
     score: float | None = column(sa.Double, default=None)
-    rating: Rating | None = column(choice(Rating), default=None)
+    rating: Rating | None = column(enum_column(Rating), default=None)
 
     score_key: float = _sort_key("coalesce(score, -1)")
     cost_key: float = _sort_key("coalesce(-cost, -1.7976931348623e308)")
 
-    # The worklists, kept by `models.operations.aggregates.refresh_worklists`.
+    # The worklists, kept by `models.scores.refresh_worklists`.
     wants_reviews: bool = False
     ready: bool = False
 
-    publication_status: PublicationStatus | None = column(choice(PublicationStatus), default=None)
+    publication_status: PublicationStatus | None = column(
+        enum_column(PublicationStatus), default=None
+    )
     published: bool = False
-    published_at: datetime | None = column(Instant, default=None)
-    source_repo: str | None = column(Words, default=None)
-    playable_build: str | None = column(Words, default=None)
-    commit_id: str | None = column(Words, default=None)
-    build_digest: str | None = column(Words, default=None)
+    published_at: datetime | None = column(Timestamp, default=None)
+    source_repo: str | None = column(StoredText, default=None)
+    playable_build: str | None = column(StoredText, default=None)
+    commit_id: str | None = column(StoredText, default=None)
+    build_digest: str | None = column(StoredText, default=None)
     # The version of the redaction policy that the public release passed.
     policy_version: int | None = None
     withdrawn: bool = False
     dismissed: bool = False
-    dismissal_reason: str | None = column(Words, default=None)
+    dismissal_reason: str | None = column(StoredText, default=None)
 
 
 class RunReport(SQLModel, table=True):
@@ -100,12 +110,12 @@ class RunReport(SQLModel, table=True):
 
     __tablename__ = "run_report"
 
-    run_id: str = column(Words, primary_key=True, foreign_key="run.id")
-    reported_at: datetime = column(Instant, default_factory=now)
-    digest: str = column(Words)
-    build_label: str = column(Words, unique=True, index=True)
-    access_key: str = column(Words)
-    record: str = column(Words)
+    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
+    reported_at: datetime = column(Timestamp, default_factory=now)
+    digest: str = column(StoredText)
+    build_label: str = column(StoredText, unique=True, index=True)
+    access_key: str = column(StoredText)
+    record: str = column(StoredText)
 
 
 class RunSecret(SQLModel, table=True):
@@ -113,10 +123,10 @@ class RunSecret(SQLModel, table=True):
 
     __tablename__ = "run_secret"
 
-    run_id: str = column(Words, primary_key=True, foreign_key="run.id")
-    digest: str = column(Words, primary_key=True)
-    value: str = column(Words, repr=False)
-    kind: str = column(Words)
+    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
+    digest: str = column(StoredText, primary_key=True)
+    value: str = column(StoredText, repr=False)
+    kind: str = column(StoredText)
 
 
 class RunTree(SQLModel, table=True):
@@ -124,12 +134,12 @@ class RunTree(SQLModel, table=True):
 
     __tablename__ = "run_tree"
 
-    run_id: str = column(Words, primary_key=True, foreign_key="run.id")
-    uploaded_at: datetime = column(Instant, default_factory=now)
-    key: str = column(Words)
-    digest: str = column(Words)
+    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
+    uploaded_at: datetime = column(Timestamp, default_factory=now)
+    key: str = column(StoredText)
+    digest: str = column(StoredText)
     file_count: int
     size: int = column(sa.BigInteger)
-    build_root: str | None = column(Words, default=None)
-    dropped: tuple[Dropped, ...] = column(Document(tuple[Dropped, ...]))
-    media: tuple[Media, ...] = column(Document(tuple[Media, ...]))
+    build_root: str | None = column(StoredText, default=None)
+    dropped: tuple[Dropped, ...] = column(JsonColumn(tuple[Dropped, ...]))
+    media: tuple[Media, ...] = column(JsonColumn(tuple[Media, ...]))

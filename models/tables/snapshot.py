@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.tables.columns import Instant, Words, choice, column
+from models.tables.columns import StoredText, Timestamp, column, enum_column
 
 
 class ObjectState(StrEnum):
@@ -31,9 +31,9 @@ class SnapshotObject(SQLModel, table=True):
         sa.Index("snapshot_object_by_state", "state", "due_at"),
     )
 
-    key: str = column(Words, primary_key=True)
-    slot: str = column(Words)
-    state: ObjectState = column(choice(ObjectState))
-    parent: str | None = column(Words, default=None)
-    entry: str | None = column(Words, default=None)
-    due_at: datetime | None = column(Instant, default=None)
+    key: str = column(StoredText, primary_key=True)
+    slot: str = column(StoredText)
+    state: ObjectState = column(enum_column(ObjectState))
+    parent: str | None = column(StoredText, default=None)
+    entry: str | None = column(StoredText, default=None)
+    due_at: datetime | None = column(Timestamp, default=None)

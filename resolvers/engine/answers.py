@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from models.access import file_key_expiry
+from models.rules.access import file_key_expiry
 from resolvers.engine.planner import Plan
 from resolvers.engine.visibility import restrict_sql
 

@@ -10,11 +10,11 @@ import anyio.to_thread
 import strawberry
 from graphql import GraphQLError
 
-from models import limits
 from models.cabinet import Cabinet
-from models.database import POSTGRES_ARGUMENTS
-from models.refusals import Refusal, Relayed
-from models.rules.roles import require_role
+from models.common import limits
+from models.common.refusals import Refusal, Relayed
+from models.database.connection import POSTGRES_ARGUMENTS
+from models.rules.access import require_role
 from resolvers.engine.answers import Answers, Reader
 from resolvers.engine.batches import Batcher
 from resolvers.engine.completion import Unplannable

@@ -9,7 +9,7 @@ import graphql
 import sqlalchemy as sa
 from graphql import GraphQLEnumType, GraphQLOutputType, GraphQLScalarType
 
-from models.tables.columns import Document, Instant
+from models.tables.columns import JsonColumn, Timestamp
 from resolvers.engine.readings import Expression
 from resolvers.engine.selections import Selection
 
@@ -28,11 +28,11 @@ def completer(selection: Selection) -> Convert | None:
 def decoder(expression: Expression) -> Convert | None:
     """From the JSON that the database wrote to the value that SQLAlchemy would have given."""
     match expression.type:
-        case Document() as document:
+        case JsonColumn() as document:
             return _keeping_null(document.adapter.validate_python)
         case sa.Enum(enum_class=words) if words:
             return dict(words.__members__).get
-        case Instant():
+        case Timestamp():
             return _keeping_null(datetime.fromisoformat)
         case sa.Float():
             return _keeping_null(float)

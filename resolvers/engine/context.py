@@ -9,11 +9,11 @@ import sqlalchemy as sa
 import strawberry
 from sqlmodel import Session
 
-from models import limits
+from models.accounts.accounts import find_caller
 from models.cabinet import Cabinet
-from models.operations.accounts import find_caller
-from models.rules.roles import Caller, require_role
-from models.vocabulary import Role
+from models.common import limits
+from models.common.enums import Role
+from models.rules.access import Caller, require_role
 from resolvers.engine.errors import AnswerTooLarge
 from resolvers.engine.timed_view import TimedView
 from resolvers.engine.visibility import restrict_sql

@@ -9,8 +9,8 @@ from graphql import DocumentNode, GraphQLError, GraphQLSchema, OperationDefiniti
 from graphql.execution.collect_fields import FragmentDetails
 from graphql.language import FieldNode, FragmentDefinitionNode, VariableNode, Visitor, visit
 
-from models import limits
-from models.refusals import TooLarge
+from models.common import limits
+from models.common.refusals import TooLarge
 
 
 class InvalidDocument(Exception):

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 import structlog
 from graphql import GraphQLError
 
-from models import limits
-from models.formats.wording import shortened
-from models.refusals import InvalidInput, Refusal, TooLarge
+from models.common import limits
+from models.common.messages import shortened
+from models.common.refusals import InvalidInput, Refusal, TooLarge
 from models.stores.buckets import StoreError
 
 log = structlog.get_logger()

@@ -13,7 +13,7 @@ from graphql.pyutils import Path
 from strawberry.extensions import SchemaExtension
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
-from models.refusals import InvalidInput, Refusal
+from models.common.refusals import InvalidInput, Refusal
 from resolvers.engine.context import Context
 from resolvers.engine.documents import InvalidDocument
 from resolvers.engine.errors import explain, explain_exception

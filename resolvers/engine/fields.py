@@ -11,8 +11,8 @@ from pydantic import AwareDatetime, BaseModel
 from strawberry.types.field import StrawberryField
 
 from models.cabinet import Cabinet
-from models.database import Database
-from models.vocabulary import Role
+from models.common.enums import Role
+from models.database.connection import Database
 from resolvers.engine.nodes import COST, Node, resolve_reading
 from resolvers.engine.readings import Reading, Row, T, Value
 

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from graphql import OperationType
 
 from models.cabinet import Cabinet
-from models.refusals import Refusal
+from models.common.refusals import Refusal
 from resolvers.engine.completion import Unplannable
 from resolvers.engine.documents import Document, read_document
 from resolvers.engine.inputs import WritePlan, plan_write

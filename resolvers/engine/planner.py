@@ -13,8 +13,8 @@ import graphql
 import orjson
 import sqlalchemy as sa
 
-from models import limits
 from models.cabinet import Cabinet
+from models.common import limits
 from resolvers.engine.completion import Convert, Unplannable, completer, decoder
 from resolvers.engine.errors import AnswerTooLarge
 from resolvers.engine.readings import Computed, Expression, Late, Reading, Rows, Value, Within

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from psycopg import pq
 from psycopg.pq.abc import PGresult as Result
 
-from models import limits
+from models.common import limits
 from resolvers.engine.batches import Batcher
 
 _CONNECTIONS = 8

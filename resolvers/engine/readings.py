@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.rules.roles import Caller
+from models.rules.access import Caller
 from models.tables import table_of
 
 T = TypeVar("T")

@@ -13,8 +13,8 @@ from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.arguments import convert_arguments
 from strawberry.types.field import StrawberryField
 
-from models import limits
-from models.refusals import TooLarge
+from models.common import limits
+from models.common.refusals import TooLarge
 from resolvers.engine.documents import Document, InvalidDocument
 from resolvers.engine.fields import DECLARATION, Declaration
 from resolvers.engine.nodes import COST

@@ -11,8 +11,8 @@ from typing import Any
 from graphql import GraphQLEnumType, GraphQLSchema
 from graphql.execution.values import get_variable_values
 
-from models import limits
-from models.refusals import TooLarge
+from models.common import limits
+from models.common.refusals import TooLarge
 from models.rules.batches import check_batch
 from resolvers.engine.documents import Document, InvalidDocument
 from resolvers.engine.readings import Bindings, Late

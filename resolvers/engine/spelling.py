@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from models.tables.columns import Document, Instant
+from models.tables.columns import JsonColumn, Timestamp
 from resolvers.engine.readings import Expression
 
 Part = str | Expression
@@ -61,11 +61,11 @@ class Spelling:
 
     def _template(self, expression: Expression, is_json: bool) -> str | None:
         match expression.type:
-            case Document() | sa.Integer():
+            case JsonColumn() | sa.Integer():
                 return "{0}"
             case sa.Enum():
                 return None
-            case Instant():
+            case Timestamp():
                 return self.instant
             case sa.Boolean():
                 return self.boolean

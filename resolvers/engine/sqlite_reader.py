@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from models import limits
-from models.database import Database
+from models.common import limits
+from models.database.connection import Database
 from resolvers.engine.errors import AnswerTooLarge
 
 _PAGE_CACHE_KIB = 24 * 1024

@@ -8,8 +8,8 @@ from typing import Any
 import psycopg
 import sqlalchemy as sa
 
-from models import limits
-from models.database import Database
+from models.common import limits
+from models.database.connection import Database
 from resolvers.engine.visibility import restrict_connection
 
 

@@ -3,10 +3,10 @@
 import orjson
 import sqlalchemy as sa
 
-from models.clock import now
-from models.operations.accounts import digest_of, select_caller
-from models.rules.roles import Caller
-from models.vocabulary import Role
+from models.accounts.accounts import digest_of, select_caller
+from models.common.clock import now
+from models.common.enums import Role
+from models.rules.access import Caller
 from resolvers.engine.answers import Reader
 from resolvers.engine.readings import Bindings, Late
 from resolvers.engine.spelling import SPELLINGS, or_null

@@ -2,13 +2,13 @@
 
 import strawberry
 
-from models.operations import accounts
-from models.vocabulary import Role, TokenKind
+from models.accounts import accounts
+from models.common.enums import Role, TokenKind
 from resolvers.engine.context import Info
 from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node
 from resolvers.types.accounts import Account, Token
-from resolvers.types.errands import serial
+from resolvers.types.publishing import serial
 
 
 @strawberry.type(description="A new bearer token.")

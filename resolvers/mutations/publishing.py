@@ -2,12 +2,12 @@
 
 import strawberry
 
-from models.operations import errands, run_secrets
-from models.vocabulary import Role
+from models.common.enums import Role
+from models.publishing import requests, run_secrets
 from resolvers.engine.context import Info
 from resolvers.engine.fields import resolves
 from resolvers.engine.nodes import node, nodes
-from resolvers.types.errands import Preview, Publication, Withdrawal
+from resolvers.types.publishing import Preview, Publication, Withdrawal
 from resolvers.types.runs import Run
 
 _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIFACTS_MISSING"
@@ -21,7 +21,7 @@ class PublishingMutations:
     )
     def publish_run(self, info: Info, run_id: strawberry.ID) -> Publication:
         operator = info.context.act_as(Role.OPERATOR)
-        [publication] = errands.request_publish(info.context.db, [run_id], by=operator)
+        [publication] = requests.request_publish(info.context.db, [run_id], by=operator)
         return node(Publication, publication)
 
     @resolves(
@@ -30,7 +30,7 @@ class PublishingMutations:
     )
     def publish_runs(self, info: Info, run_ids: list[strawberry.ID]) -> list[Publication]:
         operator = info.context.act_as(Role.OPERATOR)
-        return nodes(Publication, errands.request_publish(info.context.db, run_ids, by=operator))
+        return nodes(Publication, requests.request_publish(info.context.db, run_ids, by=operator))
 
     @resolves(
         "Queue a dry run that reports what a release would send out. The run needs "
@@ -38,7 +38,7 @@ class PublishingMutations:
     )
     def preview_run(self, info: Info, run_id: strawberry.ID) -> Preview:
         operator = info.context.act_as(Role.OPERATOR)
-        return node(Preview, errands.request_preview(info.context.db, run_id, by=operator))
+        return node(Preview, requests.request_preview(info.context.db, run_id, by=operator))
 
     @resolves(
         "Redact these values, of 8 characters or more, from all that the run releases, for good. "
@@ -57,5 +57,5 @@ class PublishingMutations:
     )
     def withdraw_run(self, info: Info, run_id: strawberry.ID, reason: str) -> Withdrawal:
         operator = info.context.act_as(Role.OPERATOR)
-        withdrawal = errands.request_withdrawal(info.context.db, run_id, reason, by=operator)
+        withdrawal = requests.request_withdrawal(info.context.db, run_id, reason, by=operator)
         return node(Withdrawal, withdrawal)

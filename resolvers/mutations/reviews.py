@@ -5,10 +5,10 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
-from models.operations import desk, reviews
-from models.operations.standing import set_standing
+from models.common.enums import Outcome, Rating, ReviewStanding, Role
+from models.reviews import queue, submission
+from models.reviews.exclusion import set_review_standing
 from models.rules.checklists import Assessment, DomainRating, Verdict
-from models.vocabulary import Outcome, Rating, ReviewStanding, Role
 from resolvers.engine.context import Info
 from resolvers.engine.fields import Write, plain, resolves, writes
 from resolvers.engine.nodes import node, node_with
@@ -53,13 +53,13 @@ class ReviewMutations:
         "is not overwritten. For reviewers. Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
         "INVALID_INPUT, TOO_LARGE, REVIEW_INCOMPLETE, CONFLICT.",
         role=Role.REVIEWER,
-        operation=reviews.submit_reviews,
+        operation=submission.submit_reviews,
     )
     def submit_review(
         by: Any, run_id: strawberry.ID, review: ReviewInput, base_revision: int | None = None
     ) -> Write[Review]:
-        submission = reviews.Submission(run_id, review.assessment(), by, base_revision)
-        return Write(submission, run_id, node_with(Review, run_id=run_id, account_id=by.id))
+        given = submission.Submission(run_id, review.assessment(), by, base_revision)
+        return Write(given, run_id, node_with(Review, run_id=run_id, account_id=by.id))
 
     @resolves(
         "Take your own review out of every figure, until you restore or replace it. "
@@ -93,7 +93,7 @@ class ReviewMutations:
     )
     def next_run_to_review(self, info: Info, case_slug: str | None = None) -> Run | None:
         reviewer = info.context.act_as(Role.REVIEWER)
-        run_id = desk.claim_next_run(info.context.db, by=reviewer, case_slug=case_slug)
+        run_id = queue.claim_next_run(info.context.db, by=reviewer, case_slug=case_slug)
         return None if run_id is None else node(Run, run_id)
 
     @resolves(
@@ -101,7 +101,7 @@ class ReviewMutations:
         "it. For reviewers. Refusal: NOT_FOUND."
     )
     def skip_run(self, info: Info, run_id: strawberry.ID) -> Run:
-        desk.skip_run(info.context.db, run_id, by=info.context.act_as(Role.REVIEWER))
+        queue.skip_run(info.context.db, run_id, by=info.context.act_as(Role.REVIEWER))
         return node(Run, run_id)
 
     @resolves(
@@ -109,7 +109,7 @@ class ReviewMutations:
         "reservation. For reviewers. Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, TOO_LARGE."
     )
     def save_draft(self, info: Info, run_id: strawberry.ID, draft: JSON | None = None) -> Run:
-        desk.save_draft(info.context.db, run_id, draft, by=info.context.act_as(Role.REVIEWER))
+        queue.save_draft(info.context.db, run_id, draft, by=info.context.act_as(Role.REVIEWER))
         return node(Run, run_id)
 
 
@@ -123,4 +123,6 @@ def _set_standing(
 ) -> Review:
     caller = info.context.act_as(role)
     author = caller.username if reviewer is None else reviewer
-    return node(Review, set_standing(info.context.db, run_id, author, standing, reason, by=caller))
+    return node(
+        Review, set_review_standing(info.context.db, run_id, author, standing, reason, by=caller)
+    )

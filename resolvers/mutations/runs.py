@@ -3,8 +3,9 @@
 import strawberry
 from strawberry.scalars import JSON
 
-from models.operations import dismissal, ingest, runs
-from models.vocabulary import Role
+from models.catalog import ingest
+from models.common.enums import Role
+from models.runs import dismissal, reporting
 from resolvers.engine.context import Info
 from resolvers.engine.fields import plain, resolves
 from resolvers.engine.nodes import node, nodes
@@ -30,7 +31,7 @@ class RunMutations:
     )
     def report_run(self, info: Info, record: JSON, secrets: list[str] | None = None) -> Run:
         driver = info.context.act_as(Role.DRIVER)
-        return node(Run, runs.report_run(info.context.db, record, secrets or (), by=driver))
+        return node(Run, reporting.report_run(info.context.db, record, secrets or (), by=driver))
 
     @resolves(
         "Take a run off the worklists, as for a token refresh that looks like a "

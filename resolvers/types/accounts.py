@@ -7,9 +7,9 @@ import sqlalchemy as sa
 import strawberry
 from pydantic import Field, TypeAdapter
 
-from models.rules.roles import Caller, require_role
+from models.common.enums import AuditAction, Role, TokenKind
+from models.rules.access import Caller, require_role
 from models.tables import accounts
-from models.vocabulary import AuditAction, Role, TokenKind
 from resolvers.engine.fields import column, reads
 from resolvers.engine.nodes import Stored
 from resolvers.engine.readings import Expression, Reading, Row, Value, Within, derive, related

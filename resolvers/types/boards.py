@@ -6,10 +6,10 @@ from typing import Any
 import sqlalchemy as sa
 import strawberry
 
-from models.formats.snapshot import BoardFields
-from models.operations import insights
+from models.common.enums import BoardMeasure
+from models.reviews import comparison
+from models.snapshot.documents import BoardFields
 from models.tables import catalog, runs
-from models.vocabulary import BoardMeasure
 from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves, with_columns
 from resolvers.engine.nodes import Stored, key_of
@@ -65,7 +65,7 @@ class Leaderboard(Stored):
         cost=20_000,
     )
     def pass_rates(self, info: Info) -> list[ItemPassRates]:
-        rows: list[Any] = info.context.read(insights.find_pass_rates, key_of(self))
+        rows: list[Any] = info.context.read(comparison.find_pass_rates, key_of(self))
         return rows
 
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import strawberry
 
-from models.links import Links, reference_frames_prefix
-from models.operations import insights
+from models.config.links import Links, reference_frames_prefix
+from models.reviews import comparison
 from models.tables import catalog
 from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves
@@ -93,7 +93,7 @@ class Variant(Stored):
         cost=20_000,
     )
     def agreement(self, info: Info) -> list[ItemAgreement]:
-        rows: list[Any] = info.context.read(insights.find_item_agreement, key_of(self))
+        rows: list[Any] = info.context.read(comparison.find_item_agreement, key_of(self))
         return rows
 
 

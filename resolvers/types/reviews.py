@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import strawberry
 
+from models.common.enums import Outcome, Rating, ReviewStanding
 from models.tables import accounts, reviews, runs
-from models.vocabulary import Outcome, Rating, ReviewStanding
 from resolvers.engine.fields import column, plain, reads
 from resolvers.engine.nodes import Stored
 from resolvers.engine.readings import Reading, Row, related

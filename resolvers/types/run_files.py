@@ -7,10 +7,10 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
-from models.access import ReadPolicy
+from models.config.links import Links
 from models.formats.media import Media as StoredMedia
-from models.links import Links
-from models.operations.events import read_event_page
+from models.rules.access import ReadPolicy
+from models.runs.reporting import read_event_page
 from models.tables import runs
 from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves

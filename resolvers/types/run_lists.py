@@ -7,11 +7,11 @@ import sqlalchemy as sa
 import strawberry
 from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
 
-from models.operations.desk import awaits_review_by
+from models.common.enums import PublicationStatus, RunOrder, RunState
+from models.reviews.queue import awaits_review_by
+from models.rules.access import Caller, require_caller
 from models.rules.batches import check_batch
-from models.rules.roles import Caller, require_caller
 from models.tables import runs
-from models.vocabulary import PublicationStatus, RunOrder, RunState
 from resolvers.engine.fields import reads
 from resolvers.engine.readings import Expression, Reading, Row, Within, derive, related
 from resolvers.paging import Connection, Order, Page

@@ -9,15 +9,15 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
-from models.formats.snapshot import RunFields
+from models.common.enums import LIVE, Rating, ReviewStanding, RunState, TaskKind
+from models.config.links import Links
 from models.formats.validation import automated_verdicts
-from models.links import Links
-from models.operations import insights
+from models.reviews import comparison
+from models.rules.access import Caller
 from models.rules.publishing import find_blocker
 from models.rules.reviewing import is_reviewed_by_people
-from models.rules.roles import Caller
-from models.tables import catalog, reviews, runs, work
-from models.vocabulary import LIVE, ErrandKind, Rating, ReviewStanding, RunState
+from models.snapshot.documents import RunFields
+from models.tables import catalog, publishing, reviews, runs
 from resolvers.engine.context import Info
 from resolvers.engine.fields import column, plain, reads, resolves, with_columns
 from resolvers.engine.nodes import Stored, for_all_siblings
@@ -25,7 +25,7 @@ from resolvers.engine.readings import Computed, Reading, Row, Value, Within, loo
 from resolvers.scalars import BigInt
 from resolvers.types.accounts import id_of
 from resolvers.types.catalog import Variant
-from resolvers.types.errands import Preview, Publication, Withdrawal
+from resolvers.types.publishing import Preview, Publication, Withdrawal
 from resolvers.types.reviews import Disagreement, Review, Verdict
 from resolvers.types.run_files import Artifacts
 
@@ -109,11 +109,13 @@ class Run(Stored):
 
     @reads("What the viewer last gave `saveDraft`. Submitting a review clears it.", cost=20)
     def my_draft(run: Row, viewer: Caller | None) -> Reading[JSON | None]:
-        return Value(lookup(reviews.ReviewDesk, "draft", run_id=run.id, account_id=id_of(viewer)))
+        return Value(
+            lookup(reviews.ReviewProgress, "draft", run_id=run.id, account_id=id_of(viewer))
+        )
 
     @resolves("The ratings and verdicts on which its reviews differ.", cost=200)
     def disagreements(self, info: Info) -> list[Disagreement]:
-        find = partial(info.context.read, insights.find_disagreements)
+        find = partial(info.context.read, comparison.find_disagreements)
         found: list[Any] = for_all_siblings(self, info, find)
         return found
 
@@ -140,22 +142,22 @@ class Run(Stored):
             refusal = find_blocker(*facts)
             return {"code": refusal.code, "message": refusal.message} if refusal else None
 
-        withdrawals = related(work.Errand, run_id=run.id, kind=ErrandKind.WITHDRAW)
+        withdrawals = related(publishing.ReleaseTask, run_id=run.id, kind=TaskKind.WITHDRAW)
         withdrawing = withdrawals.select(withdrawals.row.id).where(withdrawals.row.status.in_(LIVE))
         facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
         return Computed(describe, facts)
 
     @reads("Its latest publication. Null if it was never asked for.")
     def publication(run: Row) -> Reading[Publication | None]:
-        return related(work.Errand, "-id", run_id=run.id, kind=ErrandKind.PUBLISH)
+        return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.PUBLISH)
 
     @reads("Its latest preview, if any.")
     def preview(run: Row) -> Reading[Preview | None]:
-        return related(work.Errand, "-id", run_id=run.id, kind=ErrandKind.PREVIEW)
+        return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.PREVIEW)
 
     @reads("Its latest withdrawal, if any.")
     def withdrawal(run: Row) -> Reading[Withdrawal | None]:
-        return related(work.Errand, "-id", run_id=run.id, kind=ErrandKind.WITHDRAW)
+        return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.WITHDRAW)
 
     @reads("A URL for `git clone`. Null until it is published, and where it gets no repository.")
     def source_repo(run: Row, links: Links) -> Reading[str | None]:

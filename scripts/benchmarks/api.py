@@ -14,8 +14,8 @@ from random import Random
 import httpx
 from sqlmodel import select
 
-from models.database import Database
-from models.settings import Settings
+from models.config.settings import Settings
+from models.database.connection import Database
 from models.tables.runs import Run
 from scripts.benchmarks import peer
 from scripts.benchmarks.seeding import seed
@@ -31,7 +31,7 @@ from app.logs import configure_logging
 from app.server import running
 from app.signals import stop_signal
 from jobs.redaction.scrubber import Scrubber
-from models.settings import load_settings
+from models.config.settings import load_settings
 configure_logging(Scrubber())
 with stop_signal() as stop, running(load_settings(), workers=False) as cabinet:
     print(cabinet.links.console, "Ready.", flush=True)

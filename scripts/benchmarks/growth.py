@@ -11,11 +11,12 @@ from pathlib import Path
 from random import Random
 
 from models.cabinet import Cabinet
+from models.catalog.ingest import ingest_catalog
+from models.config.settings import Settings
 from models.formats.writeups import parse_writeup
-from models.operations import errands, runs
-from models.operations.events import read_event_page
-from models.operations.ingest import ingest_catalog
-from models.settings import Settings
+from models.publishing import requests
+from models.runs import reporting
+from models.runs.reporting import read_event_page
 from models.stores.trees import store_tree
 from models.tables.catalog import Variant
 from tests.support.catalog import GAME, write_catalog, write_version
@@ -48,7 +49,7 @@ def _record(staff: Staff, checks: int) -> Work:
     """Decode, check and store a record."""
     listed = [{"id": f"check-{n}", "pass": True, "detail": "word " * 20} for n in range(checks)]
     text, by = json.dumps(make_record(validation={"checks": listed})), staff.caller()
-    return lambda: runs.report_run(staff.db, json.loads(text), by=by)
+    return lambda: reporting.report_run(staff.db, json.loads(text), by=by)
 
 
 def _writeup(staff: Staff, points: int) -> Work:
@@ -75,7 +76,7 @@ def _upload(staff: Staff, count: int) -> Work:
     """Store a tar of 10 kB files as a run's tree."""
     random, run_id, by = Random(0), staff.report(files=None), staff.caller()
     tar = make_tar({f"implementation/src/{n}.js": random.randbytes(10_000) for n in range(count)})
-    return lambda: runs.attach_tree(
+    return lambda: reporting.attach_tree(
         staff.db, run_id, store_tree(staff.cabinet.artifacts, io.BytesIO(tar)), by=by
     )
 
@@ -91,8 +92,8 @@ def _catalog(staff: Staff, count: int) -> Work:
 def _batch(staff: Staff, count: int) -> Work:
     """Gate and queue a batch. Each release is then a job of its own."""
     by = staff.caller()
-    ids = [runs.report_run(staff.db, make_record(state="hung"), by=by) for _ in range(count)]
-    return lambda: errands.request_publish(staff.db, ids, by=by)
+    ids = [reporting.report_run(staff.db, make_record(state="hung"), by=by) for _ in range(count)]
+    return lambda: requests.request_publish(staff.db, ids, by=by)
 
 
 INPUTS = {

@@ -7,9 +7,9 @@ from uuid import uuid4
 
 import httpx
 
-from models.database import Database
-from models.operations.accounts import create_account
-from models.vocabulary import Role
+from models.accounts.accounts import create_account
+from models.common.enums import Role
+from models.database.connection import Database
 from scripts.benchmarks.api import Seeded, seeded
 from scripts.benchmarks.seeding import CASES, MODELS
 

@@ -9,18 +9,18 @@ from random import Random
 import sqlalchemy as sa
 from sqlmodel import select
 
+from models.accounts.accounts import create_account
 from models.cabinet import Cabinet
-from models.operations.accounts import create_account
-from models.operations.aggregates import recompute_outdated, refresh_board
-from models.operations.ingest import ingest_catalog
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import CaseType, Outcome, Rating, Role, RunState
+from models.config.settings import Settings
 from models.rules import scoring
 from models.rules.checklists import Assessment, DomainRating, Verdict
-from models.settings import Settings
+from models.scores import recompute_outdated, refresh_board
 from models.tables import table_of
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport
-from models.vocabulary import CaseType, Outcome, Rating, Role, RunState
 from tests.support.catalog import write_version
 from tests.support.runs import make_record
 
@@ -112,7 +112,9 @@ class _Maker:
         skill = self.random.random()
         outcomes = self.random.choices(list(Outcome), [skill, 1 - skill], k=len(VERDICT_IDS))
         notes = ["Not on the second serve." if each is Outcome.FAIL else None for each in outcomes]
-        ratings = tuple(DomainRating(name, self.random.choice(list(Rating))) for name in DOMAINS)
+        ratings = tuple(
+            DomainRating(name, self.random.enum_column(list(Rating))) for name in DOMAINS
+        )
         review = Assessment(WRITEUP, ratings, tuple(map(Verdict, VERDICT_IDS, outcomes, notes)))
         grade = scoring.grade(rubric, review)
         return grade, {
@@ -130,7 +132,7 @@ class _Maker:
     def _add_run(self, rows):
         random = self.random
         run_id = str(uuid.UUID(int=random.getrandbits(128)))
-        variant = random.choice(self.variants)
+        variant = random.enum_column(self.variants)
         completed = random.random() < 0.9
         finished = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(
             seconds=random.randrange(30_000_000)
@@ -145,14 +147,14 @@ class _Maker:
         rows["run"].append(
             {
                 "id": run_id,
-                "state": (RunState.COMPLETED if completed else random.choice(FAILURES)).name,
+                "state": (RunState.COMPLETED if completed else random.enum_column(FAILURES)).name,
                 "case_slug": variant.case_slug,
                 "case_version": variant.case_version,
                 "variant_slug": variant.slug,
                 "variant_id": variant.id,
                 "test_type": CaseType.END_TO_END.name,
-                "model_id": random.choice(MODELS),
-                "harness": random.choice(HARNESSES),
+                "model_id": random.enum_column(MODELS),
+                "harness": random.enum_column(HARNESSES),
                 "started_at": stored_time,
                 "finished_at": stored_time,
                 "run_time_seconds": round(random.uniform(60, 5400), 1),

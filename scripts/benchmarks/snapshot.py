@@ -13,12 +13,12 @@ from unittest.mock import Mock
 import sqlalchemy as sa
 
 from jobs.snapshot.writer import write_snapshot
-from models.batching import batched
 from models.cabinet import Cabinet
-from models.formats.snapshot_layout import MEDIA_PREFIX
-from models.operations.aggregates import recompute_outdated, refresh_board
-from models.operations.ingest import ingest_catalog
-from models.settings import Settings
+from models.catalog.ingest import ingest_catalog
+from models.common.batching import batched
+from models.config.settings import Settings
+from models.scores import recompute_outdated, refresh_board
+from models.snapshot.documents import MEDIA_PREFIX
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport

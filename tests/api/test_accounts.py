@@ -1,7 +1,7 @@
 import pytest
 
-from models.operations import accounts
-from models.refusals import Unauthenticated
+from models.accounts import accounts
+from models.common.refusals import Unauthenticated
 from models.tables.accounts import Token
 from tests.api.operations import PUBLISH, REPORT, REVIEW, review_input, run_field
 from tests.support.runs import make_record

@@ -3,7 +3,7 @@
 import pytest
 import sqlalchemy as sa
 
-from models.operations import accounts
+from models.accounts import accounts
 from tests.api.conftest import Both
 
 SCORE = '{ run(id: "a") { reviewCount myReview { score } } }'

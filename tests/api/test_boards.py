@@ -1,5 +1,5 @@
-from models.operations.ingest import ingest_catalog
-from models.vocabulary import Rating
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import Rating
 from tests.api.operations import BOARD
 from tests.support.catalog import GAME, write_version
 

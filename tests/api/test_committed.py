@@ -2,8 +2,8 @@
 
 import pytest
 
-from models import limits
-from models.refusals import Conflict
+from models.common import limits
+from models.common.refusals import Conflict
 from models.tables.reviews import Review, ReviewRevision
 from resolvers.engine.planner import Plan
 from tests.api.operations import REVIEW, review_input

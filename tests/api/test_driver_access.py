@@ -5,8 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from models import access, clock
-from models.operations.runs import report_run
+from models.common import clock
+from models.rules import access
+from models.runs.reporting import report_run
 from tests.api.test_sockets import watcher
 from tests.support.runs import GAME_FILES, make_record
 

@@ -3,10 +3,10 @@ import json
 import pytest
 from websockets.sync.client import connect
 
-from models.operations import progress
-from models.refusals import Conflict
+from models.common.refusals import Conflict
+from models.publishing import progress
 from models.rules.reports import Release
-from models.tables.work import Errand, Job
+from models.tables.publishing import Job, ReleaseTask
 from tests.api.operations import BOARD, PUBLISH, PUBLISH_ALL, run_field, run_ids
 from tests.support.catalog import CASE_OF_TYPE
 from tests.support.runs import GAME_FILES
@@ -85,13 +85,13 @@ def test_twenty_simultaneous_publishes_share_one_publication(api_as, staff):
     answers = together([lambda: operator.one(PUBLISH, id=run_id)] * 20)
 
     assert len({answer["id"] for answer in answers}) == 1
-    assert len(staff.rows(Errand)) == len(staff.rows(Job)) == 1
+    assert len(staff.rows(ReleaseTask)) == len(staff.rows(Job)) == 1
 
 
 def test_a_failed_publication_is_listed_and_can_be_retried(api_as, staff):
     operator, run_id, other = api_as(), staff.report(state="hung"), staff.report()
     first = staff.request_publish(run_id)
-    progress.fail_errand(staff.db, staff.claim(first), "The host said no.")
+    progress.fail_task(staff.db, staff.claim(first), "The host said no.")
     assert run_ids(operator, publishFailed=True) == {run_id}
     assert run_ids(operator, publishFailed=False) == {other}
 
@@ -115,7 +115,7 @@ def test_a_withdrawal_leaves_the_board_at_once_and_keeps_the_reviews(api_as, sta
     assert operator.refusal(PUBLISH, id=run_id)["code"] == "CONFLICT"
     blocker = "publishBlocker { code }"
     assert run_field(operator, run_id, blocker) == {"publishBlocker": {"code": "CONFLICT"}}
-    progress.complete_errand(staff.db, staff.claim(int(withdrawal["id"])))
+    progress.complete_task(staff.db, staff.claim(int(withdrawal["id"])))
     assert run_field(operator, run_id, blocker) == {"publishBlocker": None}
     assert run_ids(operator, ready=True) == set()
     staff.mark_published(run_id)
@@ -130,8 +130,8 @@ def test_a_withdrawal_waits_for_the_publish_that_it_overtakes(api_as, staff):
 
     assert staff.claim(withdrawal) is None
     with pytest.raises(Conflict):
-        progress.complete_errand(staff.db, lease, release=Release())
-    progress.fail_errand(staff.db, lease, "Withdrawn.")
+        progress.complete_task(staff.db, lease, release=Release())
+    progress.fail_task(staff.db, lease, "Withdrawn.")
     assert staff.claim(withdrawal)
     assert not staff.run(run_id).published
 
@@ -154,7 +154,7 @@ def test_a_subscription_follows_a_publication_to_its_end(api, staff):
         lease = staff.claim(publication)
         progress.record_step(staff.db, lease, "stage")
         seen.append(receive())
-        progress.complete_errand(staff.db, lease, release=Release())
+        progress.complete_task(staff.db, lease, release=Release())
         seen.append(receive())
         assert receive() == "complete"
 

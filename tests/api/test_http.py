@@ -1,8 +1,8 @@
 import pytest
 from graphql import get_introspection_query
 
-from models import limits
-from models.operations import insights
+from models.common import limits
+from models.reviews import comparison
 from resolvers.schema import schema
 
 COUNT = {"query": "{ runs { totalCount } }"}
@@ -129,7 +129,7 @@ def test_an_unexpected_error_shows_an_id_and_no_internals(api, staff, monkeypatc
     def explode(*_):
         raise KeyError("/secret/path")
 
-    monkeypatch.setattr(insights, "find_disagreements", explode)
+    monkeypatch.setattr(comparison, "find_disagreements", explode)
 
     refusal = api.refusal(f'{{ run(id: "{staff.report()}") {{ disagreements {{ id }} }} }}')
 

@@ -6,11 +6,11 @@ import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.server import running
-from models.clock import in_seconds, now
-from models.operations import progress
-from models.operations.metrics import read_figures
-from models.settings import Bind
-from models.tables.work import Job, SnapshotChange
+from models.common.clock import in_seconds, now
+from models.config.settings import Bind
+from models.publishing import progress
+from models.publishing.metrics import read_queue_metrics
+from models.tables.publishing import Job, SnapshotChange
 from tests.support.released import queue_publish
 from tests.support.snapshots import sync_snapshot
 
@@ -32,7 +32,7 @@ def scrape(cabinet, **headers):
 
 def begin(staff):
     lease = staff.claim(queue_publish(staff)[1])
-    progress.begin_errand(staff.db, lease)
+    progress.begin_task(staff.db, lease)
     return lease
 
 
@@ -42,8 +42,8 @@ def test_every_process_counts_the_queue_alike_and_its_own_requests(served, api, 
     queue_publish(staff)
     queue_publish(staff)
     begin(staff)
-    progress.postpone_errand(staff.db, begin(staff), "Later.", until=in_seconds(99), counted=True)
-    progress.fail_errand(staff.db, begin(staff), "No.")
+    progress.postpone_task(staff.db, begin(staff), "Later.", until=in_seconds(99), counted=True)
+    progress.fail_task(staff.db, begin(staff), "No.")
     api.ask("{ __typename }")
     any_port = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))
     expected = {
@@ -109,7 +109,7 @@ def test_a_database_that_is_away_is_a_figure_and_no_error(served, postgres):
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_no_figure_reads_every_run_or_errand(cabinet):
+def test_no_figure_reads_every_run_or_task(cabinet):
     plans = []
 
     @sa.event.listens_for(cabinet.db.engine, "before_cursor_execute")
@@ -119,7 +119,7 @@ def test_no_figure_reads_every_run_or_errand(cabinet):
                 row[3] for row in cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
             )
 
-    read_figures(cabinet.db)
+    read_queue_metrics(cabinet.db)
 
-    scans = [plan for plan in plans if plan.startswith(("SCAN run", "SCAN errand"))]
+    scans = [plan for plan in plans if plan.startswith(("SCAN run", "SCAN release_task"))]
     assert [scan.split()[-1] for scan in scans] == ["run_failed"]

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from models import limits
+from models.common import limits
 from resolvers.engine.planner import Planner
 from tests.support.runs import GAME_FILES
 

@@ -5,11 +5,13 @@ import sqlalchemy as sa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from models.operations import desk, errands, leases, progress
-from models.operations.standing import set_standing
+from models import job_queue
+from models.common.enums import ReviewStanding
+from models.publishing import progress, requests
+from models.reviews import queue
+from models.reviews.exclusion import set_review_standing
 from models.rules.reports import Finding, ReleaseReport
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
-from models.vocabulary import ReviewStanding
 from resolvers.schema import schema
 from tests.api.documents import DocumentMaker
 from tests.support.runs import GAME_FILES
@@ -52,13 +54,13 @@ def filled(staff):
     staff.report("e", case="unknown", files=None, state="failed", harness="pi")
     staff.published("f", state="hung", model="sample/two")
     staff.review(staff.report("g", variant="duel"))
-    set_standing(staff.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=staff.caller())
-    desk.save_draft(staff.db, "g", {"text": "\0\ud800"}, by=staff.caller())
-    errands.request_withdrawal(staff.db, "c", ODD, by=staff.caller())
-    lease = staff.claim(errands.request_preview(staff.db, "a", by=staff.caller()))
+    set_review_standing(staff.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=staff.caller())
+    queue.save_draft(staff.db, "g", {"text": "\0\ud800"}, by=staff.caller())
+    requests.request_withdrawal(staff.db, "c", ODD, by=staff.caller())
+    lease = staff.claim(requests.request_preview(staff.db, "a", by=staff.caller()))
     report = ReleaseReport("name", redacted=(Finding("build", ODD, ("key",), 2),))
-    progress.complete_errand(staff.db, lease, report=report)
-    leases.offer_jobs(staff.db, lease_seconds=1)
+    progress.complete_task(staff.db, lease, report=report)
+    job_queue.offer_jobs(staff.db, lease_seconds=1)
     with staff.db.write() as session:
         identity = {"slug": "rally", "version": "v1.0.0", "variant": "base"}
         session.add(ReferenceBuild(**identity, url="https://reference.example"))

@@ -3,10 +3,10 @@ from functools import partial
 import pytest
 from sqlmodel import select
 
-from models.clock import in_seconds
-from models.operations.desk import claim_next_run
-from models.operations.locks import lock_run
-from models.tables.reviews import ReviewDesk
+from models.common.clock import in_seconds
+from models.database.locks import lock_run
+from models.reviews.queue import claim_next_run
+from models.tables.reviews import ReviewProgress
 from models.tables.runs import Run
 from tests.api.operations import PUBLISH, run_field, run_ids
 from tests.support.runs import GAME_FILES
@@ -61,7 +61,7 @@ def test_a_claim_ends_when_it_is_skipped_or_lapses(api_as, staff):
     assert (next_id(first), next_id(second), next_id(third)) == (None, run_id, None)
 
     with staff.db.write() as session:
-        desk = session.get_one(ReviewDesk, (run_id, staff.caller("reviewer-1").id))
+        desk = session.get_one(ReviewProgress, (run_id, staff.caller("reviewer-1").id))
         desk.claimed_until = in_seconds(-1)
     assert next_id(third) == run_id
 
@@ -121,7 +121,7 @@ def test_a_claim_that_loses_a_run_does_not_deadlock_with_a_batch(staff, monkeypa
                 unlocked.extend(batch.exec(free))
         return lock_run(session, run_id)
 
-    monkeypatch.setattr("models.operations.desk.lock_run", lock_after_others)
+    monkeypatch.setattr("models.reviews.queue.lock_run", lock_after_others)
 
     assert claim_next_run(staff.db, by=reviewer) == "a"
     assert unlocked == ["b"]

@@ -1,7 +1,7 @@
 import pytest
 
-from models.operations.ingest import ingest_catalog
-from models.refusals import Conflict
+from models.catalog.ingest import ingest_catalog
+from models.common.refusals import Conflict
 from models.tables.accounts import AuditEntry
 from models.tables.runs import Run
 from tests.api.operations import PUBLISH, REPORT, REVIEW, review_input, run_field

@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
+from models.common.enums import Rating
 from models.tables.reviews import Review, ReviewRevision
-from models.vocabulary import Rating
 from tests.api.operations import BOARD, REVIEW, review_input, run_field
 from tests.support.catalog import VERDICT_IDS
 from tests.support.together import together

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 from websockets.sync.client import connect
 
-from models import limits
-from models.operations.accounts import close_account
+from models.accounts.accounts import close_account
+from models.common import limits
 
 WATCH = """subscription ($id: ID!) { publicationProgress(ids: [$id]) { run { id record } } }"""
 

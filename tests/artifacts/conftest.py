@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 
 from app.artifacts.service import create_artifact_app
-from models.operations.runs import find_run_files
+from models.runs.reporting import find_run_files
 from models.tables.runs import RunReport
 
 

@@ -10,14 +10,14 @@ import httpx
 import pytest
 
 from app.server import running
-from models import limits
-from models.operations import strays
-from models.refusals import Conflict
-from models.settings import Bind
+from models.common import limits
+from models.common.refusals import Conflict
+from models.config.settings import Bind
+from models.runs import uploads
 from models.stores.buckets import StoreError
 from models.stores.trees import Tree, store_tree, tree_objects
+from models.tables.publishing import SharedValue
 from models.tables.runs import RunTree
-from models.tables.work import Fact
 from tests.support.reading import read_stored
 from tests.support.runs import make_tar
 
@@ -25,9 +25,9 @@ from tests.support.runs import make_tar
 UPLOAD = """
 import pkgutil, signal, sys
 from models.cabinet import Cabinet
-from models.operations.accounts import find_caller
-from models.operations.strays import upload_tree
-from models.settings import Settings
+from models.accounts.accounts import find_caller
+from models.runs.uploads import upload_tree
+from models.config.settings import Settings
 
 function, archive, run_id, token = sys.argv[1:]
 owner, _, name = function.rpartition(".")
@@ -83,7 +83,7 @@ def objects_of(staff, run_id):
 
 def upload(staff, run_id, text):
     source = io.BytesIO(make_tar({"file": text}))
-    return strays.upload_tree(staff.cabinet, run_id, source, by=staff.caller("driver"))
+    return uploads.upload_tree(staff.cabinet, run_id, source, by=staff.caller("driver"))
 
 
 @pytest.mark.parametrize(
@@ -91,8 +91,8 @@ def upload(staff, run_id, text):
     [
         ("sqlite", "folder", "models.stores.packing.Packer.run", 0, True, "old"),
         ("sqlite", "folder", "shutil.copyfileobj", 1, True, "old"),
-        ("sqlite", "folder", "models.operations.strays.store_tree", 2, True, "old"),
-        ("sqlite", "folder", "models.operations.strays.attach_tree", 2, False, "new"),
+        ("sqlite", "folder", "models.runs.uploads.store_tree", 2, True, "old"),
+        ("sqlite", "folder", "models.runs.uploads.attach_tree", 2, False, "new"),
         ("postgresql", "s3", "s3transfer.upload.UploadPartTask._main", 1, True, "old"),
     ],
 )
@@ -115,7 +115,7 @@ def test_a_killed_upload_leaves_nothing_after_the_next_start(
             assert uploader.stdout.readline().startswith(b"waiting")
             left = list_stored(cabinet)
             if spared_while_alive:
-                strays.sweep_interrupted_uploads(cabinet)
+                uploads.sweep_interrupted_uploads(cabinet)
                 cabinet.artifacts.discard_unfinished("trees/another.pack")
         finally:
             uploader.kill()
@@ -133,10 +133,10 @@ def test_a_killed_upload_leaves_nothing_after_the_next_start(
 def sweep_before_attaching(cabinet, monkeypatch):
     def store_and_sweep(*arguments, **options):
         stored = store_tree(*arguments, **options)
-        strays.sweep_interrupted_uploads(cabinet)
+        uploads.sweep_interrupted_uploads(cabinet)
         return stored
 
-    monkeypatch.setattr(strays, "store_tree", store_and_sweep)
+    monkeypatch.setattr(uploads, "store_tree", store_and_sweep)
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -146,7 +146,7 @@ def test_an_upload_ends_well_after_a_sweep(staff, sweep_before_attaching):
     stored = upload(staff, run_id, "new")
 
     assert list_stored(staff.cabinet) == objects_of(staff, run_id) == set(tree_objects(stored.key))
-    assert not [fact for fact in staff.rows(Fact) if fact.name.startswith("trees/")]
+    assert not [row for row in staff.rows(SharedValue) if row.name.startswith("trees/")]
 
 
 def test_an_upload_that_lost_its_lock_to_a_sweep_is_refused(
@@ -173,6 +173,6 @@ def test_a_sweep_finishes_a_failed_delete_and_spares_trees_it_never_heard_of(sta
         upload(staff, run_id, "new")
     assert len(list_stored(cabinet)) == 6
 
-    strays.sweep_interrupted_uploads(cabinet)
+    uploads.sweep_interrupted_uploads(cabinet)
 
     assert list_stored(cabinet) == objects_of(staff, run_id) | set(tree_objects(unknown.key))

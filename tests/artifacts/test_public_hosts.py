@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from models import limits
+from models.common import limits
 
 
 @pytest.fixture

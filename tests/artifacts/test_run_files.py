@@ -121,10 +121,10 @@ def test_closed_reads_need_a_token_or_the_runs_own_key(service, staff, run_id):
 @pytest.mark.parametrize(("hours", "status"), [(12, 200), (18, 401)])
 def test_a_key_lasts_12_to_18_hours(service, run_id, monkeypatch, made_at, hours, status):
     start = datetime.fromisoformat(f"2026-07-01T{made_at}Z")
-    monkeypatch.setattr("models.access.now", lambda: start)
+    monkeypatch.setattr("models.rules.access.now", lambda: start)
     url = service.file_url(run_id, "raw.jsonl")
 
-    monkeypatch.setattr("models.access.now", lambda: start + timedelta(hours=hours))
+    monkeypatch.setattr("models.rules.access.now", lambda: start + timedelta(hours=hours))
 
     assert service.get(url).status_code == status
 

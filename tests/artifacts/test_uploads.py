@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from app.artifacts.service import create_artifact_app
-from models import limits
+from models.common import limits
 from models.stores.trees import tree_objects
 from models.tables.runs import RunTree
 from tests.stores.archives import file, link, tar

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from models.cabinet import Cabinet
-from models.settings import Settings
+from models.config.settings import Settings
 from tests.cli.conftest import command, dead_url, desk
 from tests.hosts.conftest import cloudflare, github
 

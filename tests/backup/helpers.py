@@ -1,12 +1,12 @@
 from pydantic import SecretStr
 
-from models.operations.runs import find_run_files
+from models.runs.reporting import find_run_files
 from models.stores.trees import Tree
 from models.tables import metadata
 from tests.support.reading import read_stored
 
 FRAME = "media/references/gem/v1.0.0/base/frames/0.png"
-REBUILT = {"snapshot_object", "snapshot_change", "fact"}
+REBUILT = {"snapshot_object", "snapshot_change", "shared_value"}
 
 
 def on_postgres(settings, url):

@@ -2,18 +2,18 @@
 
 import pytest
 
-from jobs.backup.restoring import restore_backup
-from jobs.backup.writing import write_backup
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
+from app.backup.restoring import restore_backup
+from app.backup.writing import write_backup
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import PublicationStatus
+from models.config.settings import Settings
 from models.formats.lockfile import record_reference_build
-from models.operations.errands import request_publish, request_withdrawal
-from models.operations.ingest import ingest_catalog
-from models.settings import Settings
+from models.publishing.requests import request_publish, request_withdrawal
+from models.snapshot.reader import Snapshot
+from models.snapshot.verify import verify_snapshot
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
+from models.tables.publishing import ReleaseTask
 from models.tables.runs import Run
-from models.tables.work import Errand
-from models.vocabulary import PublicationStatus
 from tests.backup.helpers import FRAME, read_tree
 from tests.support.outside import outside_variables
 from tests.support.released import queue_publish
@@ -109,7 +109,7 @@ def test_a_deployments_backup_on_other_hosts_keeps_its_links_and_fakes_no_withdr
     ingest_catalog(staff.cabinet)
     staff.review(staff.report("game"))
     staff.mark_published("game", source_repo="https://source.example/game")
-    errand_id = request_withdrawal(staff.db, staff.published("gone"), "A key.", by=staff.caller())
+    task_id = request_withdrawal(staff.db, staff.published("gone"), "A key.", by=staff.caller())
     laptop = Settings(data_dir=tmp_path / "laptop")
 
     write_backup(outside, folder)
@@ -117,5 +117,5 @@ def test_a_deployments_backup_on_other_hosts_keeps_its_links_and_fakes_no_withdr
 
     restored = Staff(open_cabinet(laptop))
     assert restored.row(Run, "game") == staff.row(Run, "game")
-    assert restored.row(Errand, errand_id).status is PublicationStatus.FAILED
+    assert restored.row(ReleaseTask, task_id).status is PublicationStatus.FAILED
     assert read_tree(restored.cabinet, "game") == GAME_FILES

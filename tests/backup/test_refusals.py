@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from jobs.backup import tables
-from jobs.backup.restoring import restore_backup
-from jobs.backup.writing import write_backup
-from models.refusals import Conflict, InvalidInput, NotFound
+from app.backup import tables
+from app.backup.restoring import restore_backup
+from app.backup.writing import write_backup
+from models.common.refusals import Conflict, InvalidInput, NotFound
 from tests.backup.helpers import on_postgres, read_rows, read_tree
 from tests.support.runs import GAME_FILES
 

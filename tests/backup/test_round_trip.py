@@ -6,14 +6,15 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from jobs.backup.restoring import restore_backup
-from jobs.backup.writing import write_backup
+from app.backup.restoring import restore_backup
+from app.backup.writing import write_backup
 from jobs.hosts.embedded import EmbeddedBuilds
-from jobs.snapshot.reader import Snapshot
-from models.limits import MIB
+from models.accounts import accounts
+from models.catalog.ingest import ingest_catalog
+from models.common.limits import MIB
 from models.migrations import upgrade
-from models.operations import accounts, progress
-from models.operations.ingest import ingest_catalog
+from models.publishing import progress
+from models.snapshot.reader import Snapshot
 from models.tables.runs import RunReport
 from tests.backup.helpers import FRAME, on_postgres, read_rows, read_tree
 from tests.support.released import clone, queue_publish, read_folder, repository_path
@@ -67,7 +68,7 @@ def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     queue_publish(staff, "public")
     drain(cabinet)
     before = Snapshot(cabinet.public.stream).find_run("public")
-    progress.begin_errand(staff.db, staff.claim(queue_publish(staff, "leased")[1], 3600))
+    progress.begin_task(staff.db, staff.claim(queue_publish(staff, "leased")[1], 3600))
 
     write_backup(cabinet.settings, folder)
     restore_backup(target, folder)

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from models.operations import strays
-from models.operations.dismissal import prune_runs
+from models.runs import uploads
+from models.runs.dismissal import prune_runs
 from models.stores.trees import store_tree, tree_objects
 from models.tables.runs import RunTree
 from tests.support.runs import GAME_FILES, make_tar
@@ -17,7 +17,7 @@ def test_a_prune_sweeps_only_old_trees_of_no_run(cabinet, staff, monkeypatch, at
     def upload_and_crash():
         return store_tree(cabinet.artifacts, io.BytesIO(make_tar(GAME_FILES))).key
 
-    monkeypatch.setattr(strays, "_AT_ONCE", at_once)
+    monkeypatch.setattr(uploads, "_AT_ONCE", at_once)
     used = [staff.row(RunTree, staff.report()).key for _ in range(3)]
     upload_and_crash()
     cabinet.artifacts.delete([tree_objects(upload_and_crash())[1]])

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from jobs.backup import writing
-from jobs.backup.restoring import restore_backup
-from jobs.backup.writing import write_backup
-from models.operations.dismissal import dismiss_run, prune_runs
-from models.operations.errands import request_withdrawal
-from models.refusals import Conflict
+from app.backup import writing
+from app.backup.restoring import restore_backup
+from app.backup.writing import write_backup
+from models.common.refusals import Conflict
+from models.publishing.requests import request_withdrawal
+from models.runs.dismissal import dismiss_run, prune_runs
 from models.stores.trees import delete_tree
 from models.tables.runs import Run, RunTree
 from tests.backup.helpers import read_rows, read_tree

@@ -1,7 +1,7 @@
 """Steps that many tests of the console take."""
 
 from app.api.credentials import SESSION_COOKIE
-from models.operations.accounts import start_session
+from models.accounts.accounts import start_session
 
 
 def sign_in(page, cabinet, token):

@@ -73,7 +73,7 @@ def test_a_game_is_played_reviewed_published_and_found_in_the_gallery(page, demo
 
     press_button(page, "Publish")
     confirm(page, "Publish")
-    expect(page.locator("#errands")).to_contain_text("Succeeded")
+    expect(page.locator("#tasks")).to_contain_text("Succeeded")
     expect(page.locator("#standing")).to_have_text("Published")
     wait_until(lambda: is_idle(demo.cabinet.db))
     page.get_by_role("contentinfo").get_by_role("link", name="Public gallery").click()

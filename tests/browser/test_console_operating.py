@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from models.operations import progress
-from models.operations.accounts import find_caller
+from models.accounts.accounts import find_caller
+from models.publishing import progress
 from tests.browser.steps import confirm, press_button, sign_in
 from tests.support.released import make_key
 from tests.support.runs import GAME_FILES
@@ -38,9 +38,9 @@ def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, staff
     for run_id in ("one", "two", "three"):
         staff.review(staff.report(run_id))
         lease = staff.claim(staff.request_publish(run_id))
-        progress.begin_errand(staff.db, lease)
+        progress.begin_task(staff.db, lease)
         progress.record_step(staff.db, lease, "push")
-        progress.fail_errand(staff.db, lease, "The host refused the token.")
+        progress.fail_task(staff.db, lease, "The host refused the token.")
     page.goto(console)
     page.get_by_role("link", name="Failed to publish 3").click()
     expect(page.locator("tbody")).to_contain_text("while pushing the source")

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from models.vocabulary import Rating
+from models.common.enums import Rating
 from tests.browser.steps import confirm, press_button, sign_in
 from tests.support.runs import GAME_FILES
 

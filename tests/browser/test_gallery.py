@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from app.demo.runs import write_sample_runs
 from app.gallery.build import build_gallery
 from app.gallery.paths import run_path
-from models.operations.ingest import ingest_catalog
+from models.catalog.ingest import ingest_catalog
 from tests.snapshot.helpers import with_proofs
 from tests.support.catalog import GAME, write_version
 from tests.support.gallery import site_files

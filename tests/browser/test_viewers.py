@@ -13,10 +13,10 @@ from app.demo.voxels import encode_glb
 from app.gallery.build import build_gallery
 from app.gallery.paths import run_path
 from models.cabinet import Cabinet
-from models.links import reference_frames_prefix
-from models.operations.ingest import ingest_catalog
-from models.operations.runs import report_run
-from models.settings import Settings
+from models.catalog.ingest import ingest_catalog
+from models.config.links import reference_frames_prefix
+from models.config.settings import Settings
+from models.runs.reporting import report_run
 from tests.browser.viewer_pages import joint, write_page
 from tests.support.released import read_folder
 from tests.support.snapshots import sync_snapshot

@@ -8,8 +8,8 @@ from jinja2 import Environment, FileSystemLoader
 from app.gallery.site import APP_DIR
 from app.pages import viewers
 from app.pages.views import Media
+from models.common.enums import CaseType
 from models.formats.media import list_media
-from models.vocabulary import CaseType
 
 # It has no policy, so a request that the viewer should not make would be seen.
 _PAGE = """{% import "viewers/viewers.html" as viewers %}<!doctype html>

@@ -1,7 +1,7 @@
 import pytest
 
-from models.operations.accounts import find_caller, start_session
-from models.vocabulary import Role
+from models.accounts.accounts import find_caller, start_session
+from models.common.enums import Role
 
 
 @pytest.fixture(autouse=True)

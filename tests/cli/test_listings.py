@@ -4,7 +4,7 @@ import io
 import pytest
 
 from app.exports import BOARD_COLUMNS, RUN_COLUMNS, to_csv
-from models import limits
+from models.common import limits
 
 
 def read_csv(text):

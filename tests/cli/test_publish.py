@@ -2,8 +2,8 @@ import httpx
 import pytest
 
 from app.cli import following
+from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review
-from models.tables.work import Errand
 from tests.cli.proxy import web_server
 from tests.cli.writeups import WRITEUP
 from tests.support.released import make_key
@@ -16,7 +16,7 @@ def workers():
 
 
 def is_untouched(staff):
-    return staff.rows(Review) == staff.rows(Errand) == []
+    return staff.rows(Review) == staff.rows(ReleaseTask) == []
 
 
 def test_publish_reviews_releases_and_prints_links_and_the_report(tcab, staff, desk, api):
@@ -164,7 +164,7 @@ def test_dry_run_shows_what_would_leave_and_sends_and_submits_nothing(tcab, staf
     assert key not in ran.out
     assert late["preview"]["report"]["files"]
     assert staff.rows(Review) == []
-    assert {errand.kind for errand in staff.rows(Errand)} == {"preview"}
+    assert {task.kind for task in staff.rows(ReleaseTask)} == {"preview"}
     assert not list(settings.public_dir.glob("source/*")) + list(
         settings.public_dir.glob("builds/*")
     )

@@ -6,8 +6,8 @@ import tracemalloc
 import pytest
 
 from app.cli.run_folders import Archive
-from models import limits
-from models.refusals import InvalidInput
+from models.common import limits
+from models.common.refusals import InvalidInput
 from models.stores.trees import Tree
 from models.tables.runs import Run, RunSecret, RunTree
 from tests.cli.writeups import WRITEUP

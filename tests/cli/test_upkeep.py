@@ -2,7 +2,7 @@ import pytest
 
 from app.cli import following
 from app.cli.client import Backend, Unreachable
-from models.operations import progress
+from models.publishing import progress
 from models.tables.runs import Run
 from tests.support.catalog import write_version
 from tests.support.workers import running_workers
@@ -11,9 +11,9 @@ from tests.support.workers import running_workers
 def fail_publication(staff, run_id):
     staff.review(staff.report(run_id))
     lease = staff.claim(staff.request_publish(run_id))
-    progress.begin_errand(staff.db, lease)
+    progress.begin_task(staff.db, lease)
     progress.record_step(staff.db, lease, "push")
-    progress.fail_errand(staff.db, lease, "The host said no.\nAsk it why.")
+    progress.fail_task(staff.db, lease, "The host said no.\nAsk it why.")
 
 
 def test_ingest_exits_1_and_names_each_problem(tcab, checkout):

@@ -6,14 +6,14 @@ from contextlib import ExitStack, closing
 
 import sqlalchemy as sa
 
-from models.clock import now
-from models.database import Database
-from models.formats.snapshot_layout import INDEX_KEY
-from models.operations.accounts import create_account
-from models.operations.facts import find_fact
-from models.operations.snapshots import HOOK_DUE_AT
-from models.tables.work import Job
-from models.vocabulary import Role
+from models.accounts.accounts import create_account
+from models.common.clock import now
+from models.common.enums import Role
+from models.database.connection import Database
+from models.database.shared_values import find_shared_value
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.schedule import HOOK_DUE_AT
+from models.tables.publishing import Job
 from tests.cluster.crew import Crew
 from tests.cluster.desk import Operator
 from tests.cluster.reader import Reader
@@ -64,7 +64,7 @@ class Cluster:
         if not is_idle(self.db):
             return False
         with self.db.read() as session:
-            return find_fact(session, HOOK_DUE_AT) is None and is_idle(self.db)
+            return find_shared_value(session, HOOK_DUE_AT) is None and is_idle(self.db)
 
     def skip_waits(self):
         """Make every retry due now. Leases and offers are left to lapse by themselves."""

@@ -11,9 +11,9 @@ from tests.support.runs import GAME_FILES, make_record, make_tar
 
 _MODELS = 5
 _BATCH = 100
-_ERRAND = "{ status step attempts error }"
+_TASK = "{ status step attempts error }"
 _RUN = f"""{{
-  published sourceRepo playableBuild commitId publication {_ERRAND} withdrawal {_ERRAND}
+  published sourceRepo playableBuild commitId publication {_TASK} withdrawal {_TASK}
 }}"""
 
 

@@ -1,6 +1,6 @@
 """What must hold once a cluster has settled, whatever happened to it on the way."""
 
-from models.formats.snapshot_layout import INDEX_KEY
+from models.snapshot.documents import INDEX_KEY
 
 
 def find_broken_promises(cluster):

@@ -4,9 +4,9 @@ import threading
 import time
 import traceback
 
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
-from models.formats.snapshot_layout import INDEX_KEY
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.reader import Snapshot
+from models.snapshot.verify import verify_snapshot
 from models.stores.buckets import MissingObject
 
 _LEAST_REST_SECONDS = 0.2

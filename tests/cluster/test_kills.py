@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from jobs.release.errand import Step
+from jobs.release.task import Step
 from models.tables.runs import RunTree
 from tests.cluster.desk import GAME, SOURCE_ONLY, STATISTIC
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 import redis
 
-from models.limits import MIB
+from models.common.limits import MIB
 from tests.cluster.crew import SHORT_LEASE
 from tests.cluster.desk import SOURCE_ONLY, STATISTIC
 from tests.support.workers import wait_until
@@ -125,13 +125,13 @@ def test_full_disk_fails_the_release_by_name_before_anything_leaves(cluster, ope
         cluster.skip_waits()
         return operator.publication(run_id)["status"] not in ("QUEUED", "RUNNING")
 
-    with full_disk(worker) as complaint:
+    with full_disk(worker) as error_output:
         operator.publish(run_id)
         wait_until(has_ended)
 
     failed = operator.publication(run_id)
     assert (failed["status"], failed["step"]) == ("FAILED", "stage")
-    assert complaint in failed["error"]
+    assert error_output in failed["error"]
     assert len(cluster.github.requests) == requests
     operator.publish(run_id)
     settle()

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from models.common.enums import CaseType
 from models.formats.catalog import read_catalog
 from models.formats.lockfile import LOCKFILE, read_reference_builds, record_reference_build
-from models.vocabulary import CaseType
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@
 
 from contextlib import closing
 
-from jobs.snapshot.verify import verify_snapshot
 from models.cabinet import Cabinet
-from models.operations.ingest import ingest_catalog
-from models.settings import Settings
+from models.catalog.ingest import ingest_catalog
+from models.config.settings import Settings
+from models.snapshot.verify import verify_snapshot
 from tests.support.snapshots import sync_snapshot
 from tests.support.staff import Staff
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from models.tables.work import Errand
+from models.tables.publishing import ReleaseTask
 from tests.support.released import build_path, clone, queue_publish, read_folder, repository_path
 from tests.support.workers import drain
 
@@ -15,7 +15,7 @@ def test_cloned_repository_and_deployed_build_are_graded_clean(
     manifest = corpus.plant(tmp_path / "run/implementation", seed)
     for name, value in manifest.env.items():
         monkeypatch.setenv(name, value)
-    run_id, errand_id = queue_publish(staff, files=read_folder(tmp_path / "run"))
+    run_id, task_id = queue_publish(staff, files=read_folder(tmp_path / "run"))
 
     drain(cabinet)
 
@@ -25,5 +25,5 @@ def test_cloned_repository_and_deployed_build_are_graded_clean(
     build = corpus.check(build_path(cabinet.settings, run), manifest, under="dist")
     assert source.ok, source.to_json()
     assert build.ok, build.to_json()
-    report = repr(staff.row(Errand, errand_id).report)
+    report = repr(staff.row(ReleaseTask, task_id).report)
     assert not [key.case for key in manifest.planted if key.random_part in report]

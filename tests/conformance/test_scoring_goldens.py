@@ -3,9 +3,9 @@
 import json
 from fractions import Fraction
 
+from models.common.enums import Outcome, Rating
 from models.rules import scoring
 from models.rules.checklists import Point, ReviewItem, Rubric, Verdict
-from models.vocabulary import Outcome, Rating
 
 
 def goldens(shared, name):

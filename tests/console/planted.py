@@ -4,9 +4,10 @@ import json
 from dataclasses import replace
 
 from app.console.requests import URLS
-from models.operations import dismissal, errands
-from models.operations.ingest import ingest_catalog
-from models.vocabulary import Rating
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import Rating
+from models.publishing import requests
+from models.runs import dismissal
 from tests.support.catalog import write_version
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain
@@ -50,7 +51,7 @@ def plant_scripts(staff):
     staff.report("failed", state="harness_error", **subject)
     dismissed = staff.report("dismissed", state="hung", **subject)
     dismissal.dismiss_run(staff.db, dismissed, SCRIPT, by=staff.caller())
-    errands.request_preview(staff.db, run, by=staff.caller())
+    requests.request_preview(staff.db, run, by=staff.caller())
     staff.request_publish(run)
     drain(staff.cabinet)
     tabs = (None, "reviews", "review", "events", "record", "release")

@@ -4,8 +4,8 @@ import pytest
 
 from app.console import run_pages
 from app.console.requests import URLS
-from models.operations.ingest import ingest_catalog
-from models.vocabulary import Rating
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import Rating
 from tests.console.markup import Page
 from tests.console.planted import SCRIPT, plant_scripts
 from tests.support.runs import GAME_FILES

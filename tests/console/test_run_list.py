@@ -3,7 +3,7 @@ import io
 
 from app import exports
 from app.console import run_lists
-from models.operations import dismissal
+from models.runs import dismissal
 from tests.console.markup import Page
 
 

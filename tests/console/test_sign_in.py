@@ -1,8 +1,8 @@
 import pytest
 
 from app.api.credentials import SESSION_COOKIE
-from models.operations.accounts import find_caller, issue_token
-from models.vocabulary import TokenKind
+from models.accounts.accounts import find_caller, issue_token
+from models.common.enums import TokenKind
 from tests.console.markup import Page
 
 

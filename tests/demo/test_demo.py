@@ -16,7 +16,7 @@ import pytest
 from app.demo.roster import ROSTER
 from app.demo.server import or_any_port
 from app.gallery.paths import run_path
-from models.settings import Bind
+from models.config.settings import Bind
 from tests.services.server import free_port
 from tests.support.api import Client
 from tests.support.processes import Tcab

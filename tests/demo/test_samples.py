@@ -6,9 +6,9 @@ import wave
 
 from app.demo.roster import SAMPLE_CHECKOUT
 from app.demo.runs import write_sample_runs
+from models.common.enums import RunState
 from models.formats.catalog import read_catalog
 from models.formats.records import parse_record
-from models.vocabulary import RunState
 
 
 def files_holding(folder, text):

@@ -5,8 +5,12 @@ import re
 import pytest
 import yaml
 
-from models.configuration import check_server_settings, check_worker_settings
-from models.settings import list_variables, load_settings
+from models.config.settings import (
+    check_server_settings,
+    check_worker_settings,
+    list_variables,
+    load_settings,
+)
 from tests.deploy.files import DEPLOY, PROJECT, read_variables
 from tests.services.programs import WRANGLER_PACKAGE
 

@@ -12,7 +12,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from models.limits import MIB
+from models.common.limits import MIB
 from tests.cli.writeups import WRITEUP
 from tests.deploy.files import DEPLOY, read_variables
 from tests.deploy.proxy import NAMES, Proxy

@@ -1,6 +1,6 @@
 import re
 
-from models.settings import list_variables
+from models.config.settings import list_variables
 from tests.deploy.files import PROJECT
 
 

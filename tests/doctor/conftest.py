@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from models.limits import GIB
+from models.common.limits import GIB
 from tests.cli.conftest import command, dead_url, desk
 from tests.hosts.conftest import cloudflare, github
 from tests.support.outside import outside_variables

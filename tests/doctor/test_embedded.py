@@ -5,12 +5,12 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from app.doctor import stores
 from app.server import running
-from jobs.doctor import stores
-from models.clock import now
-from models.limits import GIB
-from models.settings import Bind
-from models.tables.work import SnapshotChange
+from models.common.clock import now
+from models.common.limits import GIB
+from models.config.settings import Bind
+from models.tables.publishing import SnapshotChange
 
 
 def test_a_fresh_machine_is_healthy_and_stays_untouched(doctor, command, github, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 from app.demo.roster import write_sample_catalog
 from app.demo.runs import write_sample_runs
-from jobs.snapshot.reader import open_snapshot
+from models.snapshot.reader import open_snapshot
 from tests.cli.writeups import WRITEUP
 from tests.end_to_end.story import await_snapshot, fetch, fetch_build, report_review_and_publish
 from tests.support.processes import Tcab

@@ -2,10 +2,10 @@ from fractions import Fraction
 
 import pytest
 
+from models.common.enums import CaseType
+from models.common.refusals import NotFound
 from models.formats.catalog import read_catalog
-from models.refusals import NotFound
 from models.rules.cases import BuildCommands, Canvas, DrawingTool, Erratum, Proof, SheetSequence
-from models.vocabulary import CaseType
 from tests.formats.samples import MANIFEST, as_editors_save, write_version
 
 CHECKLIST = """

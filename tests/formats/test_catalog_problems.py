@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from models import limits
+from models.common import limits
 from models.formats.catalog import read_catalog
 from tests.formats.samples import MANIFEST, write_version
 

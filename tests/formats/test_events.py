@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from models import limits
+from models.common import limits
 from models.formats.events import read_events
 from tests.formats.samples import as_editors_save
 

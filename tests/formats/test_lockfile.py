@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from models.common.refusals import InvalidInput
 from models.formats.lockfile import LOCKFILE, read_reference_builds, record_reference_build
-from models.refusals import InvalidInput
 from tests.formats.samples import as_editors_save
 
 URL = "https://maze.example"

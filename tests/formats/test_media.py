@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.common.enums import CaseType, Outcome
 from models.formats.media import Media, find_build_root, find_media, list_media
 from models.formats.media_types import media_type
 from models.formats.validation import automated_verdicts
 from models.rules.checklists import Verdict
-from models.vocabulary import CaseType, Outcome
 
 
 def listed(validation, *files, **options):

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from models import limits
+from models.common import limits
+from models.common.enums import RunState
+from models.common.refusals import InvalidInput, TooLarge
 from models.formats.json_files import load_record
 from models.formats.records import parse_record
-from models.refusals import InvalidInput, TooLarge
-from models.vocabulary import RunState
 from tests.formats.samples import RECORD, as_editors_save, record_with
 
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models import limits
+from models.common import limits
+from models.common.enums import Outcome, Rating
+from models.common.refusals import InvalidInput, TooLarge
 from models.formats.writeups import parse_writeup, writeup_template
-from models.refusals import InvalidInput, TooLarge
 from models.rules.checklists import (
     Assessment,
     Domain,
@@ -17,7 +18,6 @@ from models.rules.checklists import (
     Rubric,
     Verdict,
 )
-from models.vocabulary import Outcome, Rating
 from tests.formats.samples import as_editors_save
 
 RUBRIC = Rubric(

@@ -5,10 +5,10 @@ import pytest
 
 from app.gallery.paths import run_path
 from app.server import running
-from models.operations.errands import request_withdrawal
-from models.settings import Bind
-from models.tables.work import Errand
-from models.vocabulary import PublicationStatus
+from models.common.enums import PublicationStatus
+from models.config.settings import Bind
+from models.publishing.requests import request_withdrawal
+from models.tables.publishing import ReleaseTask
 from tests.snapshot.helpers import PNG, with_proofs, withdraw
 from tests.support.gallery import links_in
 from tests.support.released import queue_publish, read_folder
@@ -40,8 +40,8 @@ def test_the_served_gallery_follows_a_publish_and_a_withdrawal(staff, served):
     assert get(urljoin(url, proof)).content == PNG
     assert not (served.settings.public_dir / "gallery/media").exists()
 
-    errand_id = request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
-    wait_until(lambda: staff.row(Errand, errand_id).status is PublicationStatus.SUCCEEDED)
+    task_id = request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+    wait_until(lambda: staff.row(ReleaseTask, task_id).status is PublicationStatus.SUCCEEDED)
 
     gallery = read_folder(served.settings.public_dir / "gallery")
     assert [path for path, data in gallery.items() if run_id.encode() in data] == []

@@ -6,11 +6,11 @@ import pytest
 
 from app.gallery.build import build_gallery
 from app.gallery.paths import model_path, run_path
-from jobs.snapshot.reader import BrokenSnapshot, Snapshot
+from models.catalog.ingest import ingest_catalog
+from models.config.links import reference_frames_prefix
 from models.formats.lockfile import LOCKFILE
-from models.formats.snapshot import RunDocument, RunLinks
-from models.links import reference_frames_prefix
-from models.operations.ingest import ingest_catalog
+from models.snapshot.documents import RunDocument, RunLinks
+from models.snapshot.reader import BrokenSnapshot, Snapshot
 from tests.snapshot.helpers import PNG, with_proofs
 from tests.support.catalog import CASE_OF_TYPE
 from tests.support.gallery import links_in, site_files

@@ -5,9 +5,9 @@ import pytest
 
 from app.gallery.build import build_gallery
 from app.gallery.output import BuildCounts
-from jobs.snapshot.reader import Snapshot
-from models.operations.ingest import ingest_catalog
-from models.refusals import Conflict
+from models.catalog.ingest import ingest_catalog
+from models.common.refusals import Conflict
+from models.snapshot.reader import Snapshot
 from tests.snapshot.helpers import PNG, neighbours, with_proofs, withdraw
 from tests.support.catalog import GAME, write_version
 from tests.support.gallery import site_files

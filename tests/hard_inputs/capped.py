@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from models import limits
 from models.cabinet import Cabinet
-from models.settings import Settings
+from models.common import limits
+from models.config.settings import Settings
 from tests.support.api import Client
 from tests.support.catalog import write_catalog
 from tests.support.processes import Process, Tcab

@@ -73,7 +73,7 @@ class Expected:
         return None
 
     @of_a_run
-    def set_standing(self, run, author, standing, by_author):
+    def set_review_standing(self, run, author, standing, by_author):
         review = run.reviews[author]
         if by_author and "excluded" in (review.standing, standing):
             return "FORBIDDEN"

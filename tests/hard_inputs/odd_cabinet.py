@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from app.server import running
 from models.cabinet import Cabinet
-from models.settings import Bind, Settings
+from models.config.settings import Bind, Settings
 from tests.api.operations import REVIEW
 from tests.support.api import Client
 from tests.support.catalog import write_catalog, write_version

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from models import limits
-from models.operations.runs import report_run
+from models.common import limits
+from models.runs.reporting import report_run
 from tests.hard_inputs.capped import capped_server
 from tests.support.runs import make_record
 

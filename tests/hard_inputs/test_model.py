@@ -16,18 +16,19 @@ from hypothesis.stateful import (
 )
 from sqlmodel import SQLModel
 
-from jobs.snapshot.verify import verify_snapshot
-from models.operations import dismissal, errands, progress
-from models.operations.ingest import ingest_catalog
-from models.operations.snapshots import note_start
-from models.operations.standing import set_standing
-from models.refusals import Refusal
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import LIVE, Outcome, Rating, ReviewStanding, TaskKind
+from models.common.refusals import Refusal
+from models.publishing import progress, requests
+from models.reviews.exclusion import set_review_standing
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.rules.reports import Release
+from models.runs import dismissal
+from models.snapshot.schedule import queue_snapshot_if_outdated
+from models.snapshot.verify import verify_snapshot
 from models.tables.catalog import BoardEntry
+from models.tables.publishing import ReleaseTask
 from models.tables.runs import Run
-from models.tables.work import Errand
-from models.vocabulary import LIVE, ErrandKind, Outcome, Rating, ReviewStanding
 from tests.hard_inputs.expected import POINTS, TIERS, Expected
 from tests.support.catalog import write_version
 from tests.support.snapshots import sync_snapshot
@@ -121,8 +122,10 @@ class Lifecycle(RuleBasedStateMachine):
     def change_standing(self, data, to, by_author):
         run_id, author = data.draw(st.sampled_from(self.expected.reviews()))
         by = self.staff.caller(author if by_author else "operator")
-        found = outcome(set_standing, self.db, run_id, author, to, "A reason.", by=by)
-        self.check("standing", found, self.expected.set_standing(run_id, author, to, by_author))
+        found = outcome(set_review_standing, self.db, run_id, author, to, "A reason.", by=by)
+        self.check(
+            "standing", found, self.expected.set_review_standing(run_id, author, to, by_author)
+        )
 
     @rule(run_id=RUNS, at_once=st.sampled_from([True, True, False]))
     def publish(self, run_id, at_once):
@@ -134,7 +137,7 @@ class Lifecycle(RuleBasedStateMachine):
     @rule(run_id=RUNS)
     def withdraw(self, run_id):
         by = self.staff.caller()
-        found = outcome(errands.request_withdrawal, self.db, run_id, "A reason.", by=by)
+        found = outcome(requests.request_withdrawal, self.db, run_id, "A reason.", by=by)
         self.check("withdraw", found, self.expected.withdraw(run_id))
 
     @rule(run_id=RUNS)
@@ -145,12 +148,12 @@ class Lifecycle(RuleBasedStateMachine):
     @rule()
     def work(self):
         """The workers' part, in the database alone."""
-        live = [errand for errand in self.staff.rows(Errand) if errand.status in LIVE]
-        for errand in sorted(live, key=lambda errand: errand.id):
-            lease = self.staff.claim(errand.id)
-            release = Release() if errand.kind is ErrandKind.PUBLISH else None
-            if outcome(progress.complete_errand, self.db, lease, release=release):
-                progress.fail_errand(self.db, lease, "Refused.")
+        live = [task for task in self.staff.rows(ReleaseTask) if task.status in LIVE]
+        for task in sorted(live, key=lambda task: task.id):
+            lease = self.staff.claim(task.id)
+            release = Release() if task.kind is TaskKind.PUBLISH else None
+            if outcome(progress.complete_task, self.db, lease, release=release):
+                progress.fail_task(self.db, lease, "Refused.")
         self.expected.work()
 
     @rule(
@@ -174,7 +177,7 @@ class Lifecycle(RuleBasedStateMachine):
         self.seen["models ranked", len(self.expected.board())] += 1
 
     def teardown(self):
-        note_start(self.staff.cabinet)
+        queue_snapshot_if_outdated(self.staff.cabinet)
         snapshot = sync_snapshot(self.staff.cabinet)
         public = {key for key, run in self.expected.runs.items() if run.published}
         assert {run.id for run in snapshot.runs()} == public

@@ -12,7 +12,7 @@ import pytest
 
 from app.console.requests import URLS
 from app.gallery.paths import case_path, model_path, run_path
-from jobs.snapshot.reader import open_snapshot
+from models.snapshot.reader import open_snapshot
 from tests.api.operations import REVIEW
 from tests.hard_inputs import odd_cabinet as sample
 from tests.hard_inputs.odd_cabinet import MODELS, NEWEST_FIRST, READABLE, RECORDS, TOKENS

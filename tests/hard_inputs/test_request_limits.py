@@ -9,7 +9,7 @@ import pytest
 
 from app.api import endpoint
 from app.artifacts.uploads import UPLOADS_AT_ONCE
-from models import limits
+from models.common import limits
 from models.tables.runs import Run
 from tests.api.operations import REVIEW, review_input
 from tests.api.test_http import PAST_A_LIMIT

@@ -6,9 +6,9 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
 from models.formats.lockfile import LOCKFILE
+from models.snapshot.reader import Snapshot
+from models.snapshot.verify import verify_snapshot
 from tests.support.catalog import write_version
 from tests.support.reading import published_events
 from tests.support.released import clone

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 
 from websockets.sync.client import connect
 
-from models import limits
-from models.tables.work import Errand
+from models.common import limits
+from models.tables.publishing import ReleaseTask
 from tests.hard_inputs.capped import capped_server
 
 ENDLESS_VIEW = """
@@ -33,7 +33,7 @@ def endless_revisions(db):
 
 
 def watch(server):
-    [publication] = server.staff.rows(Errand)
+    [publication] = server.staff.rows(ReleaseTask)
     query = (
         f"subscription {{ publicationProgress(ids: [{publication.id}]) {{ run {{ {SLOW} }} }} }}"
     )

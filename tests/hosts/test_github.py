@@ -7,16 +7,22 @@ import time
 
 import pytest
 
-from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
 from jobs.hosts.git import git, init_bare
 from jobs.hosts.github import LAG_RETRIES, GitHub
-from jobs.hosts.interfaces import Commit, Listing
-from models.rules.naming import describe_repository
-from models.settings import Settings
+from jobs.hosts.interfaces import (
+    Commit,
+    HostError,
+    HostRefusal,
+    NotPermitted,
+    RateLimited,
+    RepositoryInfo,
+)
+from models.config.settings import Settings
+from models.rules.publishing import describe_repository
 from tests.support.released import read_folder, run_git
 
 NAME = "tcab-sample"
-LISTING = Listing("run-1", describe_repository("run-1", "A sample"))
+LISTING = RepositoryInfo("run-1", describe_repository("run-1", "A sample"))
 CALLS = ["get", "create", "set_actions", "advertise", "receive", "update"]
 
 

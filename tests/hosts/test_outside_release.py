@@ -2,14 +2,14 @@
 
 import math
 
-from jobs.snapshot.reader import Snapshot
-from models.clock import now
-from models.limits import MIB
-from models.operations import errands
-from models.operations.facts import set_fact
+from models.common.clock import now
+from models.common.enums import PublicationStatus
+from models.common.limits import MIB
+from models.database.shared_values import set_shared_value
+from models.publishing import requests
+from models.snapshot.reader import Snapshot
+from models.tables.publishing import ReleaseTask
 from models.tables.runs import RunSecret
-from models.tables.work import Errand
-from models.vocabulary import PublicationStatus
 from tests.support.released import clone, drain_restaging, forget_secrets, make_key, queue_publish
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain, is_idle, running_workers, skip_waits, wait_until
@@ -18,9 +18,9 @@ SOURCE_ONLY = {"implementation/README.md": "# Rally\n"}
 
 
 def withdraw(staff, run_id):
-    errand_id = errands.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+    task_id = requests.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
     drain(staff.cabinet)
-    return staff.row(Errand, errand_id)
+    return staff.row(ReleaseTask, task_id)
 
 
 def test_run_is_published_republished_and_withdrawn(
@@ -35,11 +35,11 @@ def test_run_is_published_republished_and_withdrawn(
         "implementation/.gitignore": "node_modules\n",
     }
     (cabinet.settings.data_dir.parent / "wrangler.toml").write_text("not [ toml")
-    run_id, errand_id = queue_publish(staff, files=files)
+    run_id, task_id = queue_publish(staff, files=files)
     drain(cabinet)
 
-    first, errand = staff.run(run_id), staff.row(Errand, errand_id)
-    assert errand.error is None
+    first, task = staff.run(run_id), staff.row(ReleaseTask, task_id)
+    assert task.error is None
     [repository], [deployment] = github.repositories.values(), cloudflare.of_branch(run_id)
     assert first.playable_build == repository.homepage == deployment.url
     assert not repository.pushed_with_actions
@@ -48,7 +48,7 @@ def test_run_is_published_republished_and_withdrawn(
     assert deployment.files.keys() == {"index.html", "assets/game.js", "config.js"}
     assert deployment.files["config.js"] == redacted
     assert deployment.form.keys() == {"branch", "commit_message", "commit_hash", "commit_dirty"}
-    withheld = {finding.path for finding in errand.report.withheld}
+    withheld = {finding.path for finding in task.report.withheld}
     assert withheld == {"_worker.js", "_redirects", "node_modules/a.js"}
 
     staff.request_publish(run_id)
@@ -79,9 +79,9 @@ def test_withdrawal_cleans_up_after_a_publish_that_failed_halfway(
     cabinet, staff, github, cloudflare
 ):
     cloudflare.fail("get_project", 403)
-    run_id, errand_id = queue_publish(staff)
+    run_id, task_id = queue_publish(staff)
     drain(cabinet)
-    failed = staff.row(Errand, errand_id)
+    failed = staff.row(ReleaseTask, task_id)
     assert (failed.status, failed.step, failed.attempts) == (PublicationStatus.FAILED, "deploy", 1)
     assert "CLOUDFLARE_API_TOKEN" in failed.error
     assert not staff.run(run_id).published
@@ -113,7 +113,7 @@ def test_repository_whose_description_was_edited_is_withdrawn_and_turns_public_a
 
 
 def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, github):
-    run_id, errand_id = queue_publish(staff, files=SOURCE_ONLY)
+    run_id, task_id = queue_publish(staff, files=SOURCE_ONLY)
     for operation in ("create", "receive"):
         github.fail(operation, 500, after=True)
 
@@ -121,7 +121,7 @@ def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, g
 
     [repository] = github.repositories.values()
     assert (repository.pushes, repository.private) == (1, False)
-    assert staff.row(Errand, errand_id).attempts == 3
+    assert staff.row(ReleaseTask, task_id).attempts == 3
     assert staff.run(run_id).published
 
 
@@ -129,21 +129,21 @@ def test_rate_limit_holds_every_worker_and_uses_up_no_retry(cabinet, staff, gith
     github.fail("create", 403, headers={"Retry-After": "3000"})
     _, first = queue_publish(staff, files=SOURCE_ONLY)
     with running_workers(cabinet):
-        assert "rate limit" in wait_until(lambda: staff.row(Errand, first).error)
+        assert "rate limit" in wait_until(lambda: staff.row(ReleaseTask, first).error)
     asked = len(github.requests)
 
     _, second = queue_publish(staff, files=SOURCE_ONLY)
     hung, _ = queue_publish(staff, state="hung")
     with running_workers(cabinet):
-        assert "rate limit" in wait_until(lambda: staff.row(Errand, second).error)
+        assert "rate limit" in wait_until(lambda: staff.row(ReleaseTask, second).error)
         wait_until(lambda: staff.run(hung).published)
         assert len(github.requests) == asked
         with cabinet.db.write() as session:
-            set_fact(session, "rate-limit:GitHub", now().isoformat())
+            set_shared_value(session, "rate-limit:GitHub", now().isoformat())
         skip_waits(cabinet.db)
         wait_until(lambda: is_idle(cabinet.db))
 
-    ended = [staff.row(Errand, each) for each in (first, second)]
+    ended = [staff.row(ReleaseTask, each) for each in (first, second)]
     assert {(each.status, each.attempts) for each in ended} == {(PublicationStatus.SUCCEEDED, 1)}
 
 
@@ -151,11 +151,11 @@ def test_error_that_echoes_the_token_is_stored_and_logged_without_it(
     cabinet, staff, github, capsys, caplog
 ):
     github.fail("*", 401, times=math.inf, message=f"Bad credentials: {github.token}")
-    _, errand_id = queue_publish(staff)
+    _, task_id = queue_publish(staff)
 
     drain(cabinet)
 
-    error = staff.row(Errand, errand_id).error
+    error = staff.row(ReleaseTask, task_id).error
     assert "Bad credentials: [REDACTED]" in error
     assert github.token not in error + "".join(capsys.readouterr()) + caplog.text
 
@@ -165,13 +165,13 @@ def test_file_past_a_limit_is_previewed_and_stops_the_release_before_any_request
 ):
     files = GAME_FILES | {"implementation/dist/film.webm": bytes(25 * MIB + 1)}
     run_id, publication = queue_publish(staff, files=files)
-    preview = errands.request_preview(cabinet.db, run_id, by=staff.caller())
+    preview = requests.request_preview(cabinet.db, run_id, by=staff.caller())
 
     drain(cabinet)
 
-    [breach] = staff.row(Errand, preview).report.breaches
+    [breach] = staff.row(ReleaseTask, preview).report.breaches
     assert "film.webm" in breach
-    failed = staff.row(Errand, publication)
+    failed = staff.row(ReleaseTask, publication)
     assert (failed.status, failed.step) == (PublicationStatus.FAILED, "stage")
     assert breach in failed.error
     assert github.requests == cloudflare.requests == []

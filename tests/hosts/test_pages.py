@@ -5,13 +5,13 @@ from datetime import timedelta
 
 import pytest
 
-from jobs.hosts.errors import HostError, HostRefusal, NotPermitted, RateLimited
+from jobs.hosts.interfaces import HostError, HostRefusal, NotPermitted, RateLimited
 from jobs.hosts.pages import Pages
 from jobs.redaction.scrubber import Scrubber
-from jobs.release.manifest import Manifest
-from models.clock import now
+from jobs.release.files import Manifest
+from models.common.clock import now
+from models.config.settings import Settings
 from models.rules.reports import ReleasedFile
-from models.settings import Settings
 from tests.standins.cloudflare import PROJECT
 
 BRANCH = "7c1e04aa-52d0-4b7e-9f11-0a6c3d9e8b21"

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
+from models.catalog.ingest import ingest_catalog
 from models.formats.lockfile import LOCKFILE
-from models.operations.ingest import ingest_catalog
 from models.stores.buckets import StoreError
 from models.tables.catalog import (
     BoardEntry,
@@ -15,9 +15,9 @@ from models.tables.catalog import (
     ReferenceSheet,
     Variant,
 )
+from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
 from models.tables.runs import Run
-from models.tables.work import SnapshotChange
 from tests.support.catalog import GAME, write_version
 from tests.support.together import together
 

@@ -6,14 +6,14 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from models.database import Database
+from models.common.refusals import Conflict
+from models.database.connection import Database
 from models.migrations.upgrade import migrate
-from models.refusals import Conflict
 from models.tables import metadata
 
 MIGRATE = """
 import sys
-from models.database import Database
+from models.database.connection import Database
 from models.migrations.upgrade import migrate
 db = Database(sys.argv[1])
 print(flush=True)

@@ -7,17 +7,17 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from jobs.snapshot.verify import _differences, verify_snapshot
-from models.database import Database
+from models import scores
+from models.database.connection import Database
 from models.formats.records import parse_record
-from models.formats.snapshot import Part, RunFields, check_new_fields
-from models.formats.snapshot_layout import narrowed
-from models.operations import aggregates, snapshots
+from models.snapshot import schedule
+from models.snapshot.documents import Part, RunFields, check_new_fields, narrowed
+from models.snapshot.verify import _differences, verify_snapshot
 from models.tables.catalog import BoardEntry
+from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunReport
 from models.tables.snapshot import SnapshotObject
-from models.tables.work import SnapshotChange
 from tests.support.snapshots import sync_snapshot
 
 
@@ -32,7 +32,7 @@ def figures(staff):
 @pytest.fixture
 def true_figures(staff, monkeypatch):
     """Leaves other figures stored, and in the snapshot, as an earlier version might have."""
-    monkeypatch.setattr(aggregates, "_RUNS_AT_ONCE", 2)
+    monkeypatch.setattr(scores, "_RUNS_AT_ONCE", 2)
     staff.published("a", cost=3, fail=["tally"])
     staff.published("b", model="sample/two")
     staff.review(staff.report("c"))
@@ -46,7 +46,7 @@ def true_figures(staff, monkeypatch):
 
 
 def test_figures_boards_and_the_snapshot_are_rebuilt(cabinet, staff, true_figures):
-    aggregates.recompute_outdated(cabinet.db)
+    scores.recompute_outdated(cabinet.db)
 
     assert figures(staff) == true_figures
     assert verify_snapshot(sync_snapshot(cabinet)).faults == []
@@ -55,7 +55,7 @@ def test_figures_boards_and_the_snapshot_are_rebuilt(cabinet, staff, true_figure
 def test_processes_that_start_together_rebuild_once(cabinet, staff, true_figures):
     def start(_):
         with closing(Database(cabinet.settings.database_url)) as db:
-            aggregates.recompute_outdated(db)
+            scores.recompute_outdated(db)
         return figures(staff)
 
     with ThreadPoolExecutor(3) as pool:
@@ -72,24 +72,24 @@ def test_an_interrupted_rebuild_is_continued(cabinet, staff, true_figures, monke
             raise KeyboardInterrupt
         return parse_record(record)
 
-    monkeypatch.setattr(aggregates.records, "parse_record", parse_or_die_once)
+    monkeypatch.setattr(scores.records, "parse_record", parse_or_die_once)
     with pytest.raises(KeyboardInterrupt):
-        aggregates.recompute_outdated(cabinet.db)
-    aggregates.recompute_outdated(cabinet.db)
+        scores.recompute_outdated(cabinet.db)
+    scores.recompute_outdated(cabinet.db)
 
     assert (sorted(read), figures(staff)) == (["a", "b", "c", "c"], true_figures)
 
 
 def test_only_changed_code_rebuilds(cabinet, staff, monkeypatch):
     staff.report("a", cost=3)
-    aggregates.recompute_outdated(cabinet.db)
+    scores.recompute_outdated(cabinet.db)
     with cabinet.db.write() as session:
         session.exec(sa.update(Run).values(cost=None))
 
-    aggregates.recompute_outdated(cabinet.db)
+    scores.recompute_outdated(cabinet.db)
     assert staff.run("a").cost is None
-    monkeypatch.setattr(aggregates, "source_digest", lambda *_: "newer")
-    aggregates.recompute_outdated(cabinet.db)
+    monkeypatch.setattr(scores, "source_digest", lambda *_: "newer")
+    scores.recompute_outdated(cabinet.db)
     assert staff.run("a").cost == 3
 
 
@@ -98,7 +98,7 @@ def test_a_stored_record_that_would_now_be_refused_keeps_its_figures(cabinet, st
     with cabinet.db.write() as session:
         session.exec(sa.update(RunReport).values(record="{}"))
 
-    aggregates.recompute_outdated(cabinet.db)
+    scores.recompute_outdated(cabinet.db)
 
     assert staff.run("a").cost == 3
 
@@ -116,7 +116,7 @@ def test_a_snapshot_in_an_earlier_format_is_written_again(cabinet, staff, monkey
         # What the ledger holds lacks a field that is now required.
         earlier = sa.func.replace(SnapshotObject.entry, '"runCount"', '"count"')
         session.exec(sa.update(SnapshotObject).values(entry=earlier))
-    monkeypatch.setattr(snapshots, "source_digest", lambda *_: "newer")
+    monkeypatch.setattr(schedule, "source_digest", lambda *_: "newer")
     staff.published("b")
 
     snapshot = sync_snapshot(cabinet)

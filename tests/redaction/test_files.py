@@ -16,7 +16,7 @@ from PIL import Image, PngImagePlugin
 
 from jobs.redaction.scrubber import MARKER, Fate, FileVerdict, Scrubber
 from jobs.redaction.streams import CHUNK_BYTES
-from models.limits import MIB
+from models.common.limits import MIB
 from tests.redaction.keys import ALNUM, KEY, SCRUBBER, VALUE, draw, release
 
 

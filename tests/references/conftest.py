@@ -1,8 +1,8 @@
 import pytest
 
-from jobs.references.publishing import ReferencePublisher
-from jobs.references.selection import select_references
-from models.vocabulary import Environment
+from app.references.publishing import ReferencePublisher
+from app.references.selection import select_references
+from models.common.enums import Environment
 from tests.standins.cloudflare import CloudflareStandIn
 from tests.support.catalog import write_version
 

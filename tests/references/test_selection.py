@@ -1,7 +1,7 @@
 import pytest
 
-from jobs.references.selection import select_references
-from models.refusals import InvalidInput, NotFound
+from app.references.selection import select_references
+from models.common.refusals import InvalidInput, NotFound
 
 
 @pytest.mark.parametrize("name", ["orbit", "moons"])

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from app.demo.roster import SAMPLE_CHECKOUT
-from jobs.drawing.painting import render
+from app.drawing.painting import render
 from models.stores.opening import open_public_bucket
 from tests.support.catalog import write_version
 

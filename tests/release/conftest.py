@@ -1,6 +1,6 @@
 import pytest
 
-from models.tables.work import Errand
+from models.tables.publishing import ReleaseTask
 from tests.support.released import queue_publish
 from tests.support.workers import drain
 
@@ -12,11 +12,11 @@ def overrides():
 
 @pytest.fixture
 def publish(cabinet, staff):
-    """Publish a new run with real workers, and return it with its errand."""
+    """Publish a new run with real workers, and return it with its task."""
 
     def publish(id=None, **fields):
-        run_id, errand_id = queue_publish(staff, id, **fields)
+        run_id, task_id = queue_publish(staff, id, **fields)
         drain(cabinet)
-        return staff.run(run_id), staff.row(Errand, errand_id)
+        return staff.run(run_id), staff.row(ReleaseTask, task_id)
 
     return publish

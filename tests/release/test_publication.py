@@ -8,13 +8,13 @@ from dataclasses import replace
 import pytest
 
 from jobs.hosts.embedded import EmbeddedBuilds
-from jobs.snapshot.reader import Snapshot
-from models.clock import in_seconds
-from models.operations import errands
-from models.operations.progress import postpone_errand
+from models.common.clock import in_seconds
+from models.common.enums import AuditAction, PublicationStatus
+from models.publishing import requests
+from models.publishing.progress import postpone_task
+from models.snapshot.reader import Snapshot
 from models.tables.accounts import AuditEntry
-from models.tables.work import Errand
-from models.vocabulary import AuditAction, PublicationStatus
+from models.tables.publishing import ReleaseTask
 from tests.support.released import (
     build_path,
     make_key,
@@ -34,20 +34,20 @@ def hosted(settings):
 
 
 def request_withdrawal(staff, run_id):
-    return errands.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+    return requests.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
 
 
 def test_twenty_simultaneous_publishes_make_one_release(cabinet, staff):
     run_id = staff.report(state="timed_out")
     staff.caller()
     with ThreadPoolExecutor(20) as pool:
-        errand_ids = set(pool.map(staff.request_publish, [run_id] * 20))
+        task_ids = set(pool.map(staff.request_publish, [run_id] * 20))
 
     with running_workers(cabinet):
         drain(cabinet)
 
-    [errand] = staff.rows(Errand)
-    assert (errand_ids, errand.attempts) == ({errand.id}, 1)
+    [task] = staff.rows(ReleaseTask)
+    assert (task_ids, task.attempts) == ({task.id}, 1)
     assert [e.action for e in staff.rows(AuditEntry)].count(AuditAction.RUN_PUBLISHED) == 1
     run, settings = staff.run(run_id), cabinet.settings
     assert [*settings.public_dir.glob("source/*")] == [repository_path(settings, run)]
@@ -75,7 +75,7 @@ def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff
 
     unchanged = staff.request_publish(first.id)
     drain(cabinet)
-    assert staff.row(Errand, unchanged).status is PublicationStatus.SUCCEEDED
+    assert staff.row(ReleaseTask, unchanged).status is PublicationStatus.SUCCEEDED
     assert (staff.run(first.id), hosted(settings)) == (first, before)
 
     monkeypatch.setenv("SAMPLE_API_KEY", secret)
@@ -98,23 +98,23 @@ def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff
     assert secret.encode() not in objects
     assert [*settings.public_dir.glob("builds/*")] == [build_path(settings, second)]
     assert (build_path(settings, second) / "a.js").read_text() == "use('[REDACTED]')"
-    assert any("Revoke" in note for note in staff.row(Errand, changed).report.notes)
+    assert any("Revoke" in note for note in staff.row(ReleaseTask, changed).report.notes)
 
 
 def test_preview_sends_nothing_and_tells_what_the_release_then_does(cabinet, staff):
     run_id = staff.report(files=GAME_FILES | {"implementation/dist/a.js": make_key()})
-    errand_id = errands.request_preview(cabinet.db, run_id, by=staff.caller())
+    task_id = requests.request_preview(cabinet.db, run_id, by=staff.caller())
 
     drain(cabinet)
 
-    preview = staff.row(Errand, errand_id).report
+    preview = staff.row(ReleaseTask, task_id).report
     assert hosted(cabinet.settings) == {}
     assert run_id not in repr(read_folder(cabinet.settings.public_dir))
     assert staff.run(run_id).publication_status is None
     staff.review(run_id)
     publication = staff.request_publish(run_id)
     drain(cabinet)
-    assert staff.row(Errand, publication).report == replace(preview, files=())
+    assert staff.row(ReleaseTask, publication).report == replace(preview, files=())
     build = read_folder(build_path(cabinet.settings, staff.run(run_id)))
     foreseen = {file.path: file.size for file in preview.files if file.exit == "build"}
     assert foreseen == {path: len(content) for path, content in build.items()}
@@ -124,16 +124,16 @@ def test_withdrawal_leaves_no_public_trace_and_can_be_undone(publish, cabinet, s
     kept, _ = publish("twin-1")
     before = hosted(cabinet.settings)
     run, _ = publish("twin-2")
-    errand_id = request_withdrawal(staff, run.id)
+    task_id = request_withdrawal(staff, run.id)
     status_at_rebuild = []
 
     def rebuild():
         if Snapshot(cabinet.public.stream).find_run(run.id) is None:
-            status_at_rebuild.append(staff.row(Errand, errand_id).status)
+            status_at_rebuild.append(staff.row(ReleaseTask, task_id).status)
 
     drain(cabinet, after_snapshot=rebuild)
 
-    withdrawal = staff.row(Errand, errand_id)
+    withdrawal = staff.row(ReleaseTask, task_id)
     assert status_at_rebuild[0] is not withdrawal.status is PublicationStatus.SUCCEEDED
     assert withdrawal.attempts == 1
     assert any("cannot be recalled" in note for note in withdrawal.report.notes)
@@ -153,13 +153,13 @@ def test_withdrawal_does_not_wait_for_a_publications_retry(cabinet, staff, is_wa
     lease = staff.claim(publication)
     if not is_waiting_already:
         request_withdrawal(staff, run_id)
-    postpone_errand(cabinet.db, lease, "A host is away.", until=in_seconds(3600), counted=True)
+    postpone_task(cabinet.db, lease, "A host is away.", until=in_seconds(3600), counted=True)
     withdrawal = request_withdrawal(staff, run_id)
 
     drain(cabinet)
 
-    assert staff.row(Errand, publication).status is PublicationStatus.FAILED
-    assert staff.row(Errand, withdrawal).status is PublicationStatus.SUCCEEDED
+    assert staff.row(ReleaseTask, publication).status is PublicationStatus.FAILED
+    assert staff.row(ReleaseTask, withdrawal).status is PublicationStatus.SUCCEEDED
 
 
 def test_withdrawal_overtakes_a_publication_under_way(cabinet, staff, monkeypatch):
@@ -178,7 +178,7 @@ def test_withdrawal_overtakes_a_publication_under_way(cabinet, staff, monkeypatc
         go_on.set()
         wait_until(lambda: is_idle(cabinet.db))
 
-    assert "withdrawn" in staff.row(Errand, publication).error
-    assert staff.row(Errand, withdrawal).status is PublicationStatus.SUCCEEDED
+    assert "withdrawn" in staff.row(ReleaseTask, publication).error
+    assert staff.row(ReleaseTask, withdrawal).status is PublicationStatus.SUCCEEDED
     assert not staff.run(run_id).published
     assert hosted(cabinet.settings) == {}

@@ -13,19 +13,20 @@ import pytest
 from pydantic import SecretStr
 from structlog.testing import capture_logs
 
-from jobs import actors
-from jobs.hosts.errors import HostError
+from jobs.hosts.interfaces import HostError
 from jobs.hosts.programs import run_program
+from jobs.lease import HeldLease, pause
 from jobs.release.publication import publish
-from jobs.runtime.attempts import ERRAND_ATTEMPTS
-from jobs.runtime.interruption import Tenure, pause
-from jobs.runtime.scratch import scratch_folder, sweep_scratch
-from jobs.runtime.workers import Workers
-from models.operations import errands, leases
-from models.operations.progress import begin_errand
+from jobs.scratch import scratch_folder, sweep_scratch
+from jobs.worker import workers as worker_module
+from jobs.worker.attempts import TASK_ATTEMPTS
+from jobs.worker.workers import Workers
+from models import job_queue
+from models.common.enums import JobKind, PublicationStatus
+from models.publishing import requests
+from models.publishing.progress import begin_task
 from models.stores.buckets import StoreError
-from models.tables.work import Errand, Job
-from models.vocabulary import JobKind, PublicationStatus
+from models.tables.publishing import Job, ReleaseTask
 from tests.services.redis import RedisServer
 from tests.support.released import make_key, queue_publish
 from tests.support.workers import drain, is_idle, running_workers, skip_waits, wait_until
@@ -39,18 +40,18 @@ def stuck(monkeypatch):
     """Publications begin and then wait, until the returned event is set."""
     go_on = threading.Event()
 
-    def wait_then_publish(shop, lease):
-        begin_errand(shop.cabinet.db, lease)
+    def wait_then_publish(context, lease):
+        begin_task(context.cabinet.db, lease)
         while not go_on.is_set():
             pause(0.02)
-        publish(shop, lease)
+        publish(context, lease)
 
-    monkeypatch.setitem(actors.WORK, JobKind.PUBLISH, wait_then_publish)
+    monkeypatch.setitem(worker_module.WORK, JobKind.PUBLISH, wait_then_publish)
     return go_on
 
 
-def wait_for_status(staff, errand_id, status):
-    wait_until(lambda: staff.row(Errand, errand_id).status is status)
+def wait_for_status(staff, task_id, status):
+    wait_until(lambda: staff.row(ReleaseTask, task_id).status is status)
 
 
 @on_sqlite
@@ -71,34 +72,34 @@ def test_lasting_failure_ends_with_its_scrubbed_cause(
         raise make_error(key)
 
     monkeypatch.setattr("jobs.release.publication.stage", fail)
-    run_id, errand_id = queue_publish(staff)
+    run_id, task_id = queue_publish(staff)
 
     with capture_logs() as logs:
         drain(cabinet, patient=False)
 
-    errand = staff.row(Errand, errand_id)
-    assert (errand.status, errand.step) == (PublicationStatus.FAILED, "stage")
-    assert errand.attempts == ERRAND_ATTEMPTS
-    assert errand.error.startswith(expected)
-    assert key not in errand.error + repr(logs)
+    task = staff.row(ReleaseTask, task_id)
+    assert (task.status, task.step) == (PublicationStatus.FAILED, "stage")
+    assert task.attempts == TASK_ATTEMPTS
+    assert task.error.startswith(expected)
+    assert key not in task.error + repr(logs)
     assert not staff.run(run_id).published
 
 
-@pytest.mark.parametrize(("deaths", "published"), [(1, True), (ERRAND_ATTEMPTS, False)])
+@pytest.mark.parametrize(("deaths", "published"), [(1, True), (TASK_ATTEMPTS, False)])
 def test_dead_workers_job_is_taken_over_until_it_has_killed_too_many(
     cabinet, staff, deaths, published
 ):
-    run_id, errand_id = queue_publish(staff, state="hung")
+    run_id, task_id = queue_publish(staff, state="hung")
     for _ in range(deaths):
-        dead = staff.claim(errand_id, lease_seconds=0)
-        begin_errand(cabinet.db, dead)
+        dead = staff.claim(task_id, lease_seconds=0)
+        begin_task(cabinet.db, dead)
 
     drain(cabinet)
 
     assert staff.run(run_id).published is published
-    assert ("died" in (staff.row(Errand, errand_id).error or "")) is not published
-    with pytest.raises(leases.LeaseLost):
-        begin_errand(cabinet.db, dead)
+    assert ("died" in (staff.row(ReleaseTask, task_id).error or "")) is not published
+    with pytest.raises(job_queue.LeaseLost):
+        begin_task(cabinet.db, dead)
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
@@ -115,16 +116,16 @@ def test_lease_is_renewed_while_the_work_runs_even_beside_a_stalled_snapshot(
         swap(*arguments, **options)
 
     monkeypatch.setattr(cabinet.public, "swap", swap_slowly)
-    monkeypatch.setattr(Tenure, "check", lambda tenure: None)
+    monkeypatch.setattr(HeldLease, "check", lambda held: None)
     staff.published(state="hung")
-    _, errand_id = queue_publish(staff, state="hung")
+    _, task_id = queue_publish(staff, state="hung")
     with running_workers(cabinet):
-        wait_for_status(staff, errand_id, PublicationStatus.RUNNING)
+        wait_for_status(staff, task_id, PublicationStatus.RUNNING)
         wait_until(is_switching.is_set)
         seen = set()
 
         def count_renewals():
-            seen.update((job.lease_token, job.due_at) for job in staff.rows(Job) if job.errand_id)
+            seen.update((job.lease_token, job.due_at) for job in staff.rows(Job) if job.task_id)
             return max(Counter(token for token, _ in seen).values()) - 1
 
         wait_until(lambda: count_renewals() >= 3)
@@ -132,27 +133,27 @@ def test_lease_is_renewed_while_the_work_runs_even_beside_a_stalled_snapshot(
 
 
 def test_worker_that_wakes_past_its_lease_stops_before_its_next_act(cabinet, staff):
-    _, errand_id = queue_publish(staff, state="hung")
-    sleeper = Tenure(cabinet.db, staff.claim(errand_id, lease_seconds=0), seconds=0)
+    _, task_id = queue_publish(staff, state="hung")
+    sleeper = HeldLease(cabinet.db, staff.claim(task_id, lease_seconds=0), seconds=0)
     sleeper.check()
 
-    assert staff.claim(errand_id)
+    assert staff.claim(task_id)
 
-    with pytest.raises(leases.LeaseLost):
+    with pytest.raises(job_queue.LeaseLost):
         sleeper.check()
 
 
 @on_sqlite
 def test_stop_hands_unfinished_work_back_uncounted(cabinet, staff, stuck):
-    run_id, errand_id = queue_publish(staff, state="hung")
+    run_id, task_id = queue_publish(staff, state="hung")
     workers = Workers(cabinet)
     workers.start()
-    wait_for_status(staff, errand_id, PublicationStatus.RUNNING)
+    wait_for_status(staff, task_id, PublicationStatus.RUNNING)
 
     workers.stop(grace_seconds=0)
 
-    errand = staff.row(Errand, errand_id)
-    assert (errand.status, errand.attempts) == (PublicationStatus.QUEUED, 0)
+    task = staff.row(ReleaseTask, task_id)
+    assert (task.status, task.attempts) == (PublicationStatus.QUEUED, 0)
     stuck.set()
     drain(cabinet)
     assert staff.run(run_id).published
@@ -162,8 +163,8 @@ def test_stop_hands_unfinished_work_back_uncounted(cabinet, staff, stuck):
 def test_withdrawal_and_snapshot_pass_a_backlog_of_publishes(cabinet, staff, stuck):
     public = staff.published(state="hung")
     backlog = [staff.report(state="hung", files=None) for _ in range(80)]
-    errands.request_publish(cabinet.db, backlog, by=staff.caller())
-    withdrawal = errands.request_withdrawal(cabinet.db, public, "A mistake.", by=staff.caller())
+    requests.request_publish(cabinet.db, backlog, by=staff.caller())
+    withdrawal = requests.request_withdrawal(cabinet.db, public, "A mistake.", by=staff.caller())
     workers = Workers(cabinet)
     workers.start()
 
@@ -176,7 +177,7 @@ def test_withdrawal_and_snapshot_pass_a_backlog_of_publishes(cabinet, staff, stu
 @on_sqlite
 @short_lease
 def test_snapshot_and_what_follows_it_are_never_given_up(cabinet, staff, monkeypatch):
-    swap, failures, calls = cabinet.public.swap, iter(range(ERRAND_ATTEMPTS + 2)), []
+    swap, failures, calls = cabinet.public.swap, iter(range(TASK_ATTEMPTS + 2)), []
 
     def swap_at_last(*arguments, **options):
         if next(failures, None) is not None:
@@ -217,8 +218,8 @@ def test_work_outlasts_a_redis_outage_which_is_logged_once(cabinet, staff):
 def test_killed_worker_takes_its_programs_with_it_and_its_scratch_is_swept(settings, tmp_path):
     script = (
         "from jobs.hosts.programs import run_program\n"
-        "from jobs.runtime.scratch import scratch_folder\n"
-        "from models.settings import Settings\n"
+        "from jobs.scratch import scratch_folder\n"
+        "from models.config.settings import Settings\n"
         "with scratch_folder(Settings()) as folder:\n"
         f"    command = ['sh', '-c', 'sleep 200 > {tmp_path}/pipe & wait']\n"
         "    run_program(command, cwd=folder, environment={})\n"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from jobs.snapshot.reader import Snapshot
-from models.refusals import NeverPublishable
-from models.tables.work import Errand
+from models.common.refusals import NeverPublishable
+from models.snapshot.reader import Snapshot
+from models.tables.publishing import ReleaseTask
 from tests.support.catalog import CASE_OF_TYPE
 from tests.support.reading import published_events
 from tests.support.released import build_path, queue_publish, repository_path, run_git
@@ -28,7 +28,7 @@ def database():
 @pytest.mark.parametrize("test_type", CASE_OF_TYPE)
 def test_each_state_releases_what_it_should_and_no_more(cabinet, staff, test_type):
     case, settings = CASE_OF_TYPE[test_type], cabinet.settings
-    errands = dict(queue_publish(staff, state, state=state, case=case) for state in RELEASED)
+    tasks = dict(queue_publish(staff, state, state=state, case=case) for state in RELEASED)
     for state in ("infrastructure", "unheard_of"):
         with pytest.raises(NeverPublishable):
             queue_publish(staff, state, state=state, case=case)
@@ -39,7 +39,7 @@ def test_each_state_releases_what_it_should_and_no_more(cabinet, staff, test_typ
     assert {entry.id for entry in snapshot.runs()} == set(RELEASED)
     for state, (repository, build, events) in RELEASED.items():
         run, has_code = staff.run(state), test_type != "asset-generation"
-        assert staff.row(Errand, errands[state]).error is None
+        assert staff.row(ReleaseTask, tasks[state]).error is None
         assert run.published
         assert bool(run.source_repo) == (repository and has_code), state
         assert bool(run.playable_build) == (build and has_code), state

@@ -10,17 +10,17 @@ import threading
 import pytest
 
 from jobs.hosts.embedded import EmbeddedSource
-from jobs.hosts.errors import HostRefusal
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
-from models.operations import errands
-from models.operations.dismissal import dismiss_run
-from models.operations.run_secrets import redact_run
+from jobs.hosts.interfaces import HostRefusal
+from models.common.enums import PublicationStatus
+from models.publishing import requests
+from models.publishing.run_secrets import redact_run
 from models.rules.reports import ExposedKey
+from models.runs.dismissal import dismiss_run
+from models.snapshot.reader import Snapshot
+from models.snapshot.verify import verify_snapshot
 from models.tables.accounts import AuditEntry
+from models.tables.publishing import ReleaseTask
 from models.tables.runs import Run, RunReport
-from models.tables.work import Errand
-from models.vocabulary import PublicationStatus
 from tests.support.released import (
     build_path,
     drain_restaging,
@@ -89,7 +89,7 @@ def assert_gone(settings, secret):
 
 
 def latest_publication(staff):
-    return max(staff.rows(Errand), key=lambda errand: errand.id)
+    return max(staff.rows(ReleaseTask), key=lambda task: task.id)
 
 
 @pytest.mark.parametrize(
@@ -290,7 +290,9 @@ def test_a_secret_that_arrives_during_a_publication_never_turns_public(cabinet, 
         wait_until(lambda: is_idle(cabinet.db))
 
     assert_gone(cabinet.settings, secret)
-    assert len({run.commit_id for run in pushed if run.published}) == len(staff.rows(Errand)) == 1
+    assert (
+        len({run.commit_id for run in pushed if run.published}) == len(staff.rows(ReleaseTask)) == 1
+    )
 
 
 def test_a_secret_that_a_later_review_names_leaves_the_whole_run(publish, cabinet, staff):
@@ -308,7 +310,7 @@ def test_a_secret_that_a_later_review_names_leaves_the_whole_run(publish, cabine
 def test_no_reason_or_report_shows_a_secret(cabinet, staff):
     secret = random_text()
     run_id = staff.report(files=GAME_FILES | {f"implementation/{secret}.txt": ""})
-    errands.request_preview(staff.db, run_id, by=staff.caller())
+    requests.request_preview(staff.db, run_id, by=staff.caller())
     drain(cabinet)
     dismiss_run(staff.db, run_id, f"It holds {secret}.", by=staff.caller())
 
@@ -316,10 +318,10 @@ def test_no_reason_or_report_shows_a_secret(cabinet, staff):
     staff.review(run_id)
     staff.request_publish(run_id)
     drain(cabinet)
-    errands.request_withdrawal(staff.db, run_id, f"It held {secret}.", by=staff.caller())
+    requests.request_withdrawal(staff.db, run_id, f"It held {secret}.", by=staff.caller())
     drain(cabinet)
 
-    shown = repr([staff.rows(table) for table in (AuditEntry, Errand, Run)])
+    shown = repr([staff.rows(table) for table in (AuditEntry, ReleaseTask, Run)])
     assert secret not in shown
     assert shown.count("It held [REDACTED].") == 3
 
@@ -333,7 +335,7 @@ def test_an_error_shows_no_secret_of_its_run(cabinet, staff, monkeypatch):
 
     drain(cabinet)
 
-    assert staff.row(Errand, publication).error == "The push holds [REDACTED]."
+    assert staff.row(ReleaseTask, publication).error == "The push holds [REDACTED]."
 
 
 @on_both_databases

@@ -7,11 +7,11 @@ import tarfile
 
 import pytest
 
-from models.operations.runs import attach_tree
+from models.common.enums import PublicationStatus
+from models.runs.reporting import attach_tree
 from models.stores.trees import Tree, store_tree
+from models.tables.publishing import ReleaseTask
 from models.tables.runs import RunTree
-from models.tables.work import Errand
-from models.vocabulary import PublicationStatus
 from tests.support.reading import read_stored
 from tests.support.released import (
     build_path,
@@ -46,19 +46,19 @@ def test_nested_ignore_rules_decide_the_source_and_never_the_build(publish, sett
     }
     ignored = ["a.log", "top.txt", "src/deep/a.tmp", ":odd", "dist/index.html", "dist/keep.log"]
 
-    run, errand = publish(files=implementation(kept | dict.fromkeys(ignored, "")))
+    run, task = publish(files=implementation(kept | dict.fromkeys(ignored, "")))
 
     assert clone(repository_path(settings, run), tmp_path / "clone").keys() == kept.keys()
     assert read_folder(build_path(settings, run)).keys() == {"index.html", "keep.log"}
-    assert (errand.report.source_file_count, errand.report.build_file_count) == (7, 2)
-    assert any("no README" in note for note in errand.report.notes)
+    assert (task.report.source_file_count, task.report.build_file_count) == (7, 2)
+    assert any("no README" in note for note in task.report.notes)
 
 
 def test_a_tree_without_an_implementation_is_reported_as_empty(publish):
-    _, errand = publish(files={"dist/index.html": "<p>"})
+    _, task = publish(files={"dist/index.html": "<p>"})
 
-    assert errand.report.source_file_count == 0
-    assert any("nothing in implementation/" in note for note in errand.report.notes)
+    assert task.report.source_file_count == 0
+    assert any("nothing in implementation/" in note for note in task.report.notes)
 
 
 def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings, tmp_path):
@@ -77,10 +77,10 @@ def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings,
     aliases = ["GIT~1/config", ".git./config", "src/.g\u200cit/hooks/post-checkout"]
     withheld = [*aliases, "dist/" + "a/" * 990 + ".gitignore"]
 
-    run, errand = publish(files=implementation(files | dict.fromkeys(withheld, "")))
+    run, task = publish(files=implementation(files | dict.fromkeys(withheld, "")))
 
     assert clone(repository_path(settings, run), tmp_path / "clone") == files
-    assert {f.path for f in errand.report.withheld if f.exit == "repository"} == set(withheld)
+    assert {f.path for f in task.report.withheld if f.exit == "repository"} == set(withheld)
 
 
 def test_git_settings_of_the_user_and_the_model_change_nothing(
@@ -113,10 +113,10 @@ def test_what_a_host_would_run_or_obey_stays_out_of_the_build(publish, settings)
     plain = ["index.html", "lib/functions/a.js", "lib/_worker.js", ".nojekyll", ".env"]
     files = {f"dist/{name}": f"KEY={make_key()}" for name in special + plain}
 
-    run, errand = publish(files=implementation(files))
+    run, task = publish(files=implementation(files))
 
     assert read_folder(build_path(settings, run)) == dict.fromkeys(plain, b"KEY=[REDACTED]")
-    assert {(f.exit, f.path) for f in errand.report.withheld} == {("build", n) for n in special}
+    assert {(f.exit, f.path) for f in task.report.withheld} == {("build", n) for n in special}
 
 
 def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, staff, tmp_path):
@@ -129,21 +129,21 @@ def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, st
     }
     proofs = [{"id": "title", "dest": "proof/title.png"}]
 
-    run, errand = publish(files=files, model=key, detail=key, validation={"proofs": proofs})
+    run, task = publish(files=files, model=key, detail=key, validation={"proofs": proofs})
 
-    assert {(f.exit, f.path, f.count) for f in errand.report.redacted} == {
+    assert {(f.exit, f.path, f.count) for f in task.report.redacted} == {
         ("repository", "dist/config.js", 1),
         ("build", "config.js", 1),
         ("snapshot", "events.jsonl", 1),
         ("snapshot", "run-record.json", 2),
     }
-    assert {(f.exit, f.path) for f in errand.report.withheld} == {
+    assert {(f.exit, f.path) for f in task.report.withheld} == {
         ("repository", "[REDACTED].txt"),
         ("repository", "proof/title.png"),
         ("snapshot", "implementation/proof/title.png"),
     }
     cloned = clone(repository_path(settings, run), tmp_path / "clone")
-    public = repr((read_folder(settings.public_dir), cloned, errand.report)).lower()
+    public = repr((read_folder(settings.public_dir), cloned, task.report)).lower()
     assert key[13:23].lower() not in public + run.source_repo
     stored = Tree.open(cabinet.artifacts, staff.row(RunTree, run.id).key)
     assert key.encode() in read_stored(stored, "implementation/dist/config.js")
@@ -159,7 +159,7 @@ def test_links_are_reported_and_scripts_stay_executable(cabinet, staff, tmp_path
     run_id = staff.report(state="timed_out", files=None)
     stored = store_tree(cabinet.artifacts, io.BytesIO(upload.getvalue()))
     attach_tree(cabinet.db, run_id, stored, by=staff.caller())
-    errand_id = staff.request_publish(run_id)
+    task_id = staff.request_publish(run_id)
 
     drain(cabinet)
 
@@ -167,15 +167,15 @@ def test_links_are_reported_and_scripts_stay_executable(cabinet, staff, tmp_path
     assert clone(repository_path(cabinet.settings, run), tmp_path / "clone") == {"run.sh": b""}
     assert os.access(tmp_path / "clone/run.sh", os.X_OK)
     assert run.playable_build is None
-    notes = staff.row(Errand, errand_id).report.notes
+    notes = staff.row(ReleaseTask, task_id).report.notes
     assert "Dropped at upload: implementation/link (symbolic link)" in notes
 
 
 def test_run_whose_id_is_a_key_is_refused(publish, settings):
-    run, errand = publish(make_key())
+    run, task = publish(make_key())
 
-    assert (errand.status, errand.attempts) == (PublicationStatus.FAILED, 1)
-    assert "another id" in errand.error
+    assert (task.status, task.attempts) == (PublicationStatus.FAILED, 1)
+    assert "another id" in task.error
     assert not run.published
     assert run.id[:20] not in repr(read_folder(settings.public_dir))
     assert not (settings.public_dir / "source").exists()

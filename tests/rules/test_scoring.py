@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.common.enums import BoardMeasure, Outcome, Rating, RunState
 from models.rules import boards, scoring
 from models.rules.cases import version_order
 from models.rules.checklists import (
@@ -16,7 +17,6 @@ from models.rules.checklists import (
     Rubric,
     Verdict,
 )
-from models.vocabulary import BoardMeasure, Outcome, Rating, RunState
 
 QUICK = settings(max_examples=100, derandomize=True, deadline=None)
 

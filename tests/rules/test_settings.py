@@ -1,9 +1,8 @@
 import pytest
 
-from models.configuration import check_server_settings, check_worker_settings
-from models.links import Links
-from models.refusals import InvalidInput
-from models.settings import load_settings
+from models.common.refusals import InvalidInput
+from models.config.links import Links
+from models.config.settings import check_server_settings, check_worker_settings, load_settings
 
 CLUSTER = {
     "TCAB_BACKEND_DATABASE_URL": "postgresql://db/cabinet",

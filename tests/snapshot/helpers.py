@@ -4,12 +4,12 @@ import itertools
 import pytest
 import sqlalchemy as sa
 
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
-from models.clock import now
-from models.formats.snapshot_layout import shard_of
-from models.operations.errands import request_withdrawal
-from models.operations.progress import complete_errand
+from models.common.clock import now
+from models.publishing.progress import complete_task
+from models.publishing.requests import request_withdrawal
+from models.snapshot.documents import shard_of
+from models.snapshot.reader import Snapshot
+from models.snapshot.verify import verify_snapshot
 from models.tables.snapshot import SnapshotObject
 from tests.support.runs import GAME_FILES
 from tests.support.snapshots import public_objects
@@ -64,7 +64,7 @@ on_each_column = pytest.mark.parametrize(
 def withdraw(staff, run_id):
     """Play the worker's part in the database alone."""
     lease = staff.claim(request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller()))
-    complete_errand(staff.db, lease)
+    complete_task(staff.db, lease)
 
 
 def let_time_pass(cabinet):

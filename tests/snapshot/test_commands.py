@@ -12,11 +12,10 @@ from app.cli.main import app as tcab
 from app.cli.main import main
 from jobs.snapshot import rebuild
 from models.cabinet import Cabinet
-from models.digests import sha256
-from models.formats.snapshot import Index
-from models.formats.snapshot_layout import INDEX_KEY, encode, snapshot_id
-from models.operations.ingest import ingest_catalog
-from models.settings import Settings
+from models.catalog.ingest import ingest_catalog
+from models.common.digests import sha256
+from models.config.settings import Settings
+from models.snapshot.documents import INDEX_KEY, Index, encode, snapshot_id
 from tests.snapshot.helpers import PNG, on_sqlite, reachable, with_proofs
 from tests.support.catalog import write_catalog
 from tests.support.snapshots import sync_snapshot

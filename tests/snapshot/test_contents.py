@@ -7,15 +7,15 @@ import jsonschema
 import pytest
 
 from jobs.redaction.scrubber import Scrubber
-from models import limits
+from models.catalog.ingest import ingest_catalog
+from models.common import limits
+from models.common.enums import Rating, ReviewStanding
+from models.config.links import reference_frames_prefix
 from models.formats.lockfile import LOCKFILE
-from models.formats.snapshot_layout import json_schema
-from models.links import reference_frames_prefix
-from models.operations.ingest import ingest_catalog
-from models.operations.standing import set_standing
+from models.reviews.exclusion import set_review_standing
+from models.snapshot.documents import json_schema
 from models.stores.trees import tree_objects
 from models.tables.runs import RunReport, RunTree
-from models.vocabulary import Rating, ReviewStanding
 from tests.snapshot.helpers import (
     PNG,
     let_time_pass,
@@ -154,7 +154,7 @@ def test_an_excluded_review_leaves_the_snapshot(staff, cabinet):
     staff.review(run_id, by="reviewer-2", fail=["tally"])
     assert published_run(cabinet, run_id).score.value == 0.75
 
-    set_standing(
+    set_review_standing(
         staff.db, run_id, "reviewer-2", ReviewStanding.EXCLUDED, "Wrong run.", by=staff.caller()
     )
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 
 import pytest
 
-from models.formats.snapshot_layout import INDEX_KEY
-from models.operations.ingest import ingest_catalog
-from models.operations.snapshots import note_start
-from models.operations.standing import set_standing
-from models.refusals import Refusal
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import Rating, ReviewStanding
+from models.common.refusals import Refusal
+from models.reviews.exclusion import set_review_standing
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.schedule import queue_snapshot_if_outdated
 from models.stores.buckets import StoreError
 from models.tables.runs import Run
-from models.vocabulary import Rating, ReviewStanding
 from tests.snapshot.helpers import (
     PNG,
     let_time_pass,
@@ -67,7 +67,7 @@ class History:
         standing = self.random.choice([ReviewStanding.EXCLUDED, ReviewStanding.COUNTED])
         for run_id in self.pick(published=True):
             by = self.staff.caller()
-            set_standing(self.staff.db, run_id, "reviewer", standing, "Why.", by=by)
+            set_review_standing(self.staff.db, run_id, "reviewer", standing, "Why.", by=by)
 
     def withdraw(self):
         for run_id in self.pick(published=True):
@@ -125,7 +125,7 @@ def test_a_rebuild_gives_the_same_bytes_as_any_history(staff, cabinet, checkout,
     incremental = public_objects(cabinet)
 
     cabinet.public.delete(incremental)
-    note_start(cabinet)
+    queue_snapshot_if_outdated(cabinet)
     sync_snapshot(cabinet)
 
     rebuilt = public_objects(cabinet)

@@ -11,11 +11,11 @@ import pytest
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from models.clock import now
-from models.formats.snapshot_layout import INDEX_KEY
-from models.operations.facts import find_fact
-from models.operations.snapshots import SWITCHED_AT, note_start, schedule_snapshot
-from models.tables.work import Job, SnapshotChange
+from models.common.clock import now
+from models.database.shared_values import find_shared_value
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.schedule import SWITCHED_AT, queue_snapshot_if_outdated, schedule_snapshot
+from models.tables.publishing import Job, SnapshotChange
 from tests.snapshot.helpers import let_time_pass, on_sqlite, reachable
 from tests.support.snapshots import claim_snapshot, sync_snapshot
 from tests.support.web import answering
@@ -64,7 +64,7 @@ def test_a_change_soon_after_a_switch_waits(staff, cabinet):
     schedule_snapshot(cabinet.db, coalesce_seconds=3600)
 
     with cabinet.db.read() as session:
-        switched_at = datetime.fromisoformat(find_fact(session, SWITCHED_AT))
+        switched_at = datetime.fromisoformat(find_shared_value(session, SWITCHED_AT))
     [job] = staff.rows(Job)
     assert job.due_at == job.offer_at == switched_at + timedelta(hours=1)
 
@@ -72,9 +72,9 @@ def test_a_change_soon_after_a_switch_waits(staff, cabinet):
 @on_sqlite
 @pytest.mark.parametrize("checkout", [True], indirect=True)
 def test_an_empty_cabinet_gets_an_empty_snapshot_once(staff, cabinet):
-    note_start(cabinet)
+    queue_snapshot_if_outdated(cabinet)
     snapshot = sync_snapshot(cabinet)
-    note_start(cabinet)
+    queue_snapshot_if_outdated(cabinet)
 
     assert (snapshot.runs(), snapshot.cases(), snapshot.models()) == ([], (), ())
     assert len(reachable(cabinet)) == 3
@@ -88,7 +88,7 @@ def test_a_start_fills_a_new_bucket(staff, cabinet):
     before = reachable(cabinet)
     cabinet.public.delete(before)
 
-    note_start(cabinet)
+    queue_snapshot_if_outdated(cabinet)
     sync_snapshot(cabinet)
 
     assert reachable(cabinet) | {INDEX_KEY: b""} == before | {INDEX_KEY: b""}
@@ -101,7 +101,7 @@ def test_a_start_on_another_port_moves_the_links(staff, cabinet):
     sync_snapshot(cabinet)
     moved = replace(cabinet, links=replace(cabinet.links, builds_domain="localhost:9000"))
 
-    note_start(moved)
+    queue_snapshot_if_outdated(moved)
 
     assert (
         sync_snapshot(moved).find_run(run_id).links.playable_build == "http://one.localhost:9000/"

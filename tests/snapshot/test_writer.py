@@ -7,17 +7,17 @@ import pytest
 import sqlalchemy as sa
 
 from jobs.redaction.scrubber import Scrubber
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
 from jobs.snapshot.writer import write_snapshot
-from models.formats.snapshot_layout import INDEX_KEY
-from models.operations import snapshot_ledger
-from models.operations.leases import LeaseLost
-from models.operations.snapshots import awaits_purge, request_rebuild
+from models.common.enums import ChangeKind
+from models.job_queue import LeaseLost
+from models.snapshot import ledger
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.reader import Snapshot
+from models.snapshot.schedule import awaits_purge, request_rebuild
+from models.snapshot.verify import verify_snapshot
 from models.stores.buckets import SwapLost
+from models.tables.publishing import Job, SharedValue, SnapshotChange
 from models.tables.snapshot import SnapshotObject
-from models.tables.work import Fact, Job, SnapshotChange
-from models.vocabulary import ChangeKind
 from tests.snapshot.helpers import (
     PNG,
     let_time_pass,
@@ -227,7 +227,7 @@ def test_a_writer_killed_just_after_its_switch_causes_no_rebuild(staff, cabinet,
     sync_snapshot(cabinet)
     run_id = staff.published()
     with monkeypatch.context() as patch:
-        patch.setattr(snapshot_ledger, "_settle", die)
+        patch.setattr(ledger, "_settle", die)
         with pytest.raises(Killed):
             sync_snapshot(cabinet)
     assert Snapshot(cabinet.public.stream).find_run(run_id)
@@ -284,7 +284,7 @@ def test_a_writer_that_lost_its_lease_deletes_nothing(staff, cabinet):
     stale = claim_snapshot(cabinet)
     claim_snapshot(cabinet)
 
-    with pytest.raises(LeaseLost), snapshot_ledger.expired_keys(cabinet.db, stale) as keys:
+    with pytest.raises(LeaseLost), ledger.expired_keys(cabinet.db, stale) as keys:
         cabinet.public.delete(keys)
 
     assert len(naming(cabinet, run_id)) == 4
@@ -336,7 +336,7 @@ def test_a_database_restored_from_before_a_publish_takes_the_bucket_back(staff, 
     sync_snapshot(cabinet)
     withdraw(staff, unknown)
     with cabinet.db.write() as session:
-        for table in (SnapshotObject, Fact, SnapshotChange):
+        for table in (SnapshotObject, SharedValue, SnapshotChange):
             session.exec(sa.delete(table))
     staff.review(kept, by="reviewer-2")
 

@@ -10,21 +10,21 @@ from pathlib import Path
 
 import pytest
 
-from jobs.backup.restoring import restore_backup
-from jobs.backup.tables import copy_tables, reflect_tables
-from jobs.backup.writing import write_backup
+from app.backup.restoring import restore_backup
+from app.backup.tables import copy_tables, reflect_tables
+from app.backup.writing import write_backup
 from jobs.redaction.scrubber import Scrubber
-from jobs.snapshot.reader import Snapshot
-from jobs.snapshot.verify import verify_snapshot
 from models.cabinet import Cabinet
-from models.database import Database
+from models.common.enums import Role
+from models.config.settings import Settings
+from models.database.connection import Database
 from models.formats.records import parse_record
 from models.migrations.upgrade import find_migration, migrate
-from models.settings import Settings
+from models.snapshot.reader import Snapshot
+from models.snapshot.verify import verify_snapshot
 from models.stores.trees import Tree, store_tree
 from models.tables.accounts import Account
 from models.tables.runs import Run, RunReport, RunTree
-from models.vocabulary import Role
 from tests.support.reading import read_stored
 from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
@@ -86,7 +86,8 @@ def test_the_fixture_has_rows_in_every_table_and_no_key_or_local_path(old_file):
     text = b"".join(read_folder(FIXTURE).values()).decode(errors="replace")
 
     assert (len(tables) > 15, empty) == (True, [])
-    assert Scrubber().scrub_text(text) == text
+    (scrubber := Scrubber().knowing({})).scrub_text(text)
+    assert set(scrubber.kinds) == {"private-address"}
     assert not [each for each in ("/tmp/", "/home/", "/root/", "tcab_") if each in text]
 
 

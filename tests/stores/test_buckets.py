@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from models.settings import Settings
+from models.config.settings import Settings
 from models.stores.buckets import MissingObject, StoreError, SwapLost
 from models.stores.folder_bucket import FolderBucket
 from models.stores.opening import open_artifact_bucket, open_public_bucket

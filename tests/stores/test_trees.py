@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models import limits
-from models.refusals import TooLarge
+from models.common import limits
+from models.common.refusals import TooLarge
 from models.stores.buckets import MissingObject, StoreError
 from models.stores.folder_bucket import FolderBucket
 from models.stores.tar_reader import BadArchive

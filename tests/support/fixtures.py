@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from models.cabinet import Cabinet
-from models.database import Database
+from models.catalog.ingest import ingest_catalog
+from models.config.settings import Bind, Settings
+from models.database.connection import Database
 from models.migrations.upgrade import migrate
-from models.operations.ingest import ingest_catalog
-from models.settings import Bind, Settings
 from tests.support.api import Client
 from tests.support.catalog import write_catalog
 from tests.support.staff import Staff

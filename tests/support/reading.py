@@ -2,8 +2,8 @@
 
 import json
 
-from jobs.snapshot.reader import Snapshot
-from models.formats.snapshot import RunDocument
+from models.snapshot.documents import RunDocument
+from models.snapshot.reader import Snapshot
 from models.stores.trees import Tree
 
 

@@ -8,7 +8,7 @@ import subprocess
 import sqlalchemy as sa
 
 from jobs.redaction.scrubber import POLICY_VERSION
-from models.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
+from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.tables.runs import Run, RunSecret
 from tests.support.workers import is_idle, running_workers, wait_until
 

@@ -3,12 +3,12 @@
 import sqlalchemy as sa
 
 from jobs.redaction.scrubber import Scrubber
-from jobs.snapshot.reader import Snapshot
 from jobs.snapshot.writer import write_snapshot
-from models.clock import now
-from models.operations.leases import claim_job
-from models.operations.snapshots import find_snapshot_job, schedule_snapshot
-from models.tables.work import Job
+from models.common.clock import now
+from models.job_queue import claim_job
+from models.snapshot.reader import Snapshot
+from models.snapshot.schedule import find_snapshot_job, schedule_snapshot
+from models.tables.publishing import Job
 
 SCRUBBER = Scrubber()
 

@@ -4,14 +4,18 @@ import io
 
 from sqlmodel import select
 
-from models.operations import accounts, errands, leases, progress, reviews, runs
+from models import job_queue
+from models.accounts import accounts
+from models.common.enums import Outcome, Rating, Role
+from models.publishing import progress, requests
+from models.reviews import submission
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.rules.reports import Release
+from models.runs import reporting
 from models.stores.trees import store_tree
 from models.tables.catalog import Variant
+from models.tables.publishing import Job
 from models.tables.runs import Run
-from models.tables.work import Job
-from models.vocabulary import Outcome, Rating, Role
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
 
@@ -35,7 +39,7 @@ class Staff:
 
     def report(self, id=None, *, files=GAME_FILES, secrets=(), **fields):
         """Report a run as `make_record` describes it, and upload `files` unless they are None."""
-        run_id = runs.report_run(
+        run_id = reporting.report_run(
             self.db, make_record(id, **fields), secrets, by=self.caller("driver")
         )
         if files is not None:
@@ -44,7 +48,7 @@ class Staff:
 
     def upload(self, run_id, files):
         stored = store_tree(self.cabinet.artifacts, io.BytesIO(make_tar(files)))
-        return runs.attach_tree(self.db, run_id, stored, by=self.caller("driver"))
+        return reporting.attach_tree(self.db, run_id, stored, by=self.caller("driver"))
 
     def assessment(self, run_id, *, fail=(), rating=Rating.GREAT, writeup="It plays."):
         rubric = self.row(Variant, self.run(run_id).variant_id).rubric
@@ -62,22 +66,24 @@ class Staff:
         self.submit(run_id, self.assessment(run_id, **judgement), by=by)
 
     def submit(self, run_id, assessment, *, by="reviewer"):
-        reviews.submit_reviews(self.db, [reviews.Submission(run_id, assessment, self.caller(by))])
+        submission.submit_reviews(
+            self.db, [submission.Submission(run_id, assessment, self.caller(by))]
+        )
 
     def request_publish(self, run_id):
-        [errand_id] = errands.request_publish(self.db, [run_id], by=self.caller())
-        return errand_id
+        [task_id] = requests.request_publish(self.db, [run_id], by=self.caller())
+        return task_id
 
-    def claim(self, errand_id, lease_seconds=30):
+    def claim(self, task_id, lease_seconds=30):
         with self.db.read() as session:
-            job_id = session.exec(select(Job.id).where(Job.errand_id == errand_id)).one()
-        return leases.claim_job(self.db, job_id, lease_seconds=lease_seconds)
+            job_id = session.exec(select(Job.id).where(Job.task_id == task_id)).one()
+        return job_queue.claim_job(self.db, job_id, lease_seconds=lease_seconds)
 
     def mark_published(self, run_id, **links):
         """Play the worker's part in the database alone: nothing reaches a host."""
         lease = self.claim(self.request_publish(run_id))
-        progress.begin_errand(self.db, lease)
-        progress.complete_errand(self.db, lease, release=Release(**links))
+        progress.begin_task(self.db, lease)
+        progress.complete_task(self.db, lease, release=Release(**links))
         return run_id
 
     def published(self, id=None, *, fail=(), rating=Rating.GREAT, **fields):

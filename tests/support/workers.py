@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 from sqlmodel import col, select
 
-from jobs.runtime.workers import Workers
-from models.clock import now, spell_instant
-from models.operations.snapshots import HOOK_DUE_AT
-from models.tables.work import Fact, Job, SnapshotChange
+from jobs.worker.workers import Workers
+from models.common.clock import format_timestamp, now
+from models.snapshot.schedule import HOOK_DUE_AT
+from models.tables.publishing import Job, SharedValue, SnapshotChange
 
 
 def wait_until(condition, seconds=120):
@@ -58,4 +58,6 @@ def drain(cabinet, *, patient=True, **options):
 def skip_hook_wait(db):
     """Make the call of the site's hook due now, if one is owed."""
     with db.write() as session:
-        session.exec(sa.update(Fact).filter_by(name=HOOK_DUE_AT).values(value=spell_instant(now())))
+        session.exec(
+            sa.update(SharedValue).filter_by(name=HOOK_DUE_AT).values(value=format_timestamp(now()))
+        )

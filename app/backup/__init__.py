@@ -1,0 +1,1 @@
+"""Writes a backup of a cabinet, and restores a cabinet from one."""

@@ -1,0 +1,1 @@
+"""The `draw` and `draw-sheet` commands, which asset cases' reference scripts call."""

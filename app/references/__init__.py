@@ -1,0 +1,1 @@
+"""Builds and publishes the reference implementations that case authors wrote."""

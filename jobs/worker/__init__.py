@@ -1,0 +1,1 @@
+"""Runs the database's jobs on Dramatiq's threads."""

@@ -1,0 +1,1 @@
+"""Accounts with their tokens, and the audit log of what they did."""

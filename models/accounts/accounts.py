@@ -1,0 +1,164 @@
+"""Accounts and their tokens. `by` is None for a command on the backend's own machine."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, or_, select
+
+from models.accounts.audit import audit
+from models.common.clock import now
+from models.common.digests import sha256
+from models.common.enums import AuditAction, Role, TokenKind
+from models.common.refusals import Conflict, InvalidInput, NotFound, Unauthenticated
+from models.database.connection import Database, upsert
+from models.rules.access import Caller
+from models.tables.accounts import Account, Token
+
+TOKEN_PREFIX = "tcab_"
+LIFETIMES = {TokenKind.SESSION: timedelta(days=30), TokenKind.SIGN_IN_LINK: timedelta(days=1)}
+_USERNAME = re.compile(r"\w(?:[\w.@+' -]{0,62}[\w.])?")
+
+
+@dataclass(frozen=True)
+class IssuedToken:
+    """The only time that `secret` is known."""
+
+    secret: str
+    token_id: int
+    account_id: int
+
+
+def create_account(db: Database, username: str, role: Role, *, by: Caller | None) -> IssuedToken:
+    if not _USERNAME.fullmatch(username):
+        fault = "username: use 1 to 64 letters, digits, spaces and . _ @ + ' -"
+        raise InvalidInput("The username is not valid.", [fault])
+    with db.write() as session:
+        account = Account(username=username, folded_username=username.casefold(), role=role)
+        insert = upsert(session, Account).values(account.model_dump(exclude={"id"}))
+        account_id = session.scalar(insert.on_conflict_do_nothing().returning(col(Account.id)))
+        if account_id is None:
+            raise Conflict(f"There is already an account named {username}.")
+        audit(session, AuditAction.ACCOUNT_CREATED, by=by, detail=f"{username} ({role})")
+        return _issue(session, account_id, TokenKind.BEARER)
+
+
+def issue_token(
+    db: Database, username: str, kind: TokenKind = TokenKind.BEARER, *, by: Caller | None
+) -> IssuedToken:
+    with db.write() as session:
+        account = require_account(session, username)
+        if account.closed_at:
+            raise Conflict(f"The account {account.username} is closed.")
+        issued = _issue(session, account.id, kind)
+        detail = f"{kind} token {issued.token_id} for {account.username}"
+        audit(session, AuditAction.TOKEN_ISSUED, by=by, detail=detail)
+        return issued
+
+
+def close_account(db: Database, username: str, *, by: Caller | None) -> int:
+    """End every token of the account. Its reviews stay."""
+    with db.write() as session:
+        account = require_account(session, username)
+        if by and by.id == account.id:
+            raise Conflict("You cannot close your own account. Ask another operator.")
+        if not account.closed_at:
+            account.closed_at = now()
+            _revoke(session, col(Token.account_id) == account.id)
+            audit(session, AuditAction.ACCOUNT_CLOSED, by=by, detail=account.username)
+        return account.id
+
+
+def revoke_token(db: Database, token_id: int, *, by: Caller | None) -> int:
+    """End a token, and the sessions that were begun with it."""
+    with db.write() as session:
+        token = session.get(Token, token_id)
+        if token is None:
+            raise NotFound(f"There is no token {token_id}.")
+        if not token.revoked_at:
+            _revoke(session, or_(Token.id == token.id, Token.parent_id == token.id))
+            owner = session.get_one(Account, token.account_id).username
+            audit(session, AuditAction.TOKEN_REVOKED, by=by, detail=f"token {token.id} of {owner}")
+        return token.id
+
+
+def list_accounts(db: Database) -> list[Account]:
+    with db.read() as session:
+        return list(session.exec(select(Account).order_by(Account.folded_username)))
+
+
+def find_caller(db: Database, secret: str | None) -> Caller | None:
+    """Who holds this bearer token or session, if it is valid now."""
+    if not secret:
+        return None
+    with db.read() as session:
+        row = session.connection().execute(select_caller(digest_of(secret), now())).first()
+    return Caller(*row) if row else None
+
+
+def select_caller(digest: object, at: object) -> sa.Select[int, str, Role, int]:
+    """The fields of a `Caller`, for the token with this digest."""
+    fields = (col(Account.id), col(Account.username), col(Account.role), col(Token.id))
+    return sa.select(*fields).where(
+        _is_valid(digest, at), col(Token.kind) != TokenKind.SIGN_IN_LINK
+    )
+
+
+def start_session(db: Database, secret: str) -> IssuedToken:
+    """Trade a bearer token, or a sign-in link (once), for a browser's session."""
+    valid = select(Token).where(
+        _is_valid(digest_of(secret), now()), col(Token.kind) != TokenKind.SESSION
+    )
+    with db.write() as session:
+        token = session.exec(valid.with_for_update(of=Token)).first()
+        if token is None:
+            raise Unauthenticated("This token or link is not valid. A link works only once.")
+        if token.kind is TokenKind.SIGN_IN_LINK:
+            token.revoked_at = now()
+        return _issue(session, token.account_id, TokenKind.SESSION, parent_id=token.id)
+
+
+def end_session(db: Database, secret: str) -> None:
+    with db.write() as session:
+        is_session = col(Token.kind) == TokenKind.SESSION
+        _revoke(session, is_session & (col(Token.digest) == digest_of(secret)))
+
+
+def require_account(session: Session, username: str) -> Account:
+    named = select(Account).where(Account.folded_username == username.casefold())
+    if account := session.exec(named).first():
+        return account
+    raise NotFound(f"There is no account named {username}.")
+
+
+def _issue(
+    session: Session, account_id: int, kind: TokenKind, *, parent_id: int | None = None
+) -> IssuedToken:
+    secret = TOKEN_PREFIX + secrets.token_hex(24)
+    token = Token(account_id=account_id, kind=kind, digest=digest_of(secret), parent_id=parent_id)
+    token.expires_at = token.created_at + LIFETIMES[kind] if kind in LIFETIMES else None
+    session.add(token)
+    session.flush()
+    return IssuedToken(secret, token.id, account_id)
+
+
+def _revoke(session: Session, which: sa.ColumnElement[bool]) -> None:
+    live = sa.update(Token).where(which, col(Token.revoked_at).is_(None))
+    session.exec(live.values(revoked_at=now()))
+
+
+def _is_valid(digest: object, at: object) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        col(Token.digest) == digest,
+        col(Token.revoked_at).is_(None),
+        or_(col(Token.expires_at).is_(None), col(Token.expires_at) > at),
+        col(Account.id) == Token.account_id,
+        col(Account.closed_at).is_(None),
+    )
+
+
+def digest_of(secret: str) -> str:
+    # A token has 192 random bits, so a slow hash would add nothing.
+    return sha256(secret.strip().encode(errors="replace"))

@@ -1,0 +1,1 @@
+"""Ingests test cases from a checkout into the database."""

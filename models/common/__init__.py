@@ -1,0 +1,1 @@
+"""What every package may use: refusals, limits, enumerations, the clock and small helpers."""

@@ -1,0 +1,1 @@
+"""The backend's settings, and the URLs that follow from them."""

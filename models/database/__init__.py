@@ -1,0 +1,1 @@
+"""Connections, locks and bulk statements that work alike on SQLite and PostgreSQL."""

@@ -1,0 +1,157 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import fcntl
+import hashlib
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlmodel import Session, SQLModel
+
+from models.common import limits
+from models.common.refusals import NotFound
+
+BUSY_SECONDS = 60
+# For the whole process. SQLite holds several copies of an answer while it writes it.
+SQLITE_HEAP_BYTES = 8 * limits.ANSWER_BYTES
+POSTGRES_ARGUMENTS: dict[str, Any] = {
+    "connect_timeout": 10,
+    "client_encoding": "utf8",
+    # A server that vanishes without a word is given up after about 30 seconds.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
+    # A process that freezes inside a transaction must not hold its locks for ever.
+    "options": "-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=60s",
+}
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.is_sqlite = url.startswith("sqlite")
+        self.engine = _open_sqlite(url) if self.is_sqlite else _open_postgres(url)
+        self._writer = self._reader = self.engine
+        if self.is_sqlite:
+            self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+        else:
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        # SQLite has one writer, and waits for it by polling. Our own threads can queue instead.
+        self._turn: AbstractContextManager[object] = (
+            threading.Lock() if self.is_sqlite else nullcontext()
+        )
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, committed unless the block raises."""
+        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """One consistent view of the database."""
+        with Session(self._reader, expire_on_commit=False) as session:
+            yield session
+
+    def connect_reader(self) -> sa.Connection:
+        """The same as `read`, for a caller that closes it."""
+        return self._reader.connect()
+
+    def try_lock(self, name: str) -> AbstractContextManager[bool]:
+        """Take a lock that ends with the block or with this process. False if another holds it."""
+        digest = hashlib.sha256(name.encode()).digest()[:8]
+        if self.is_sqlite:
+            return _try_file_lock(Path(f"{self.engine.url.database}.{digest.hex()}.lock"))
+        return _try_advisory_lock(self.engine, int.from_bytes(digest, "big", signed=True))
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def find_sqlite_file(url: str) -> Path | None:
+    return Path(url.partition(":///")[2]) if url.startswith("sqlite") else None
+
+
+def check_database_exists(url: str) -> None:
+    """A missing SQLite file most often means that this shell lacks the server's settings."""
+    if (file := find_sqlite_file(url)) and not file.exists():
+        raise NotFound(f"There is no cabinet at {file}. Use the settings of `tcab serve`.")
+
+
+def is_postgres(session: Session) -> bool:
+    return session.get_bind().dialect.name == "postgresql"
+
+
+def upsert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return postgresql.insert(table) if is_postgres(session) else sqlite.insert(table)
+
+
+@contextmanager
+def _try_file_lock(path: Path) -> Iterator[bool]:
+    with path.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            is_held = False
+        else:
+            is_held = True
+        try:
+            yield is_held
+        finally:
+            if is_held:
+                path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _try_advisory_lock(engine: sa.Engine, number: int) -> Iterator[bool]:
+    with engine.connect() as connection:
+        # It leaves the pool, so that it takes no request's place, and closing it ends the lock.
+        connection.detach()
+        is_held = connection.scalar(sa.select(sa.func.pg_try_advisory_lock(number)))
+        connection.commit()
+        yield bool(is_held)
+
+
+def _open_postgres(url: str) -> sa.Engine:
+    return sa.create_engine(
+        sa.make_url(url).set(drivername="postgresql+psycopg"),
+        pool_size=10,
+        max_overflow=25,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args=POSTGRES_ARGUMENTS,
+    )
+
+
+def _open_sqlite(url: str) -> sa.Engine:
+    address = sa.URL.create("sqlite", database=url.partition(":///")[2])
+    Path(address.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    engine = sa.create_engine(
+        address,
+        pool_size=10,
+        max_overflow=-1,
+        hide_parameters=True,
+        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
+            f"PRAGMA hard_heap_limit={SQLITE_HEAP_BYTES};"
+        )
+        connection.create_function("exact_json", 1, orjson.dumps, deterministic=True)
+
+    # SQLite has no row locks, so a transaction that will write takes the write lock first.
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN"))
+
+    return engine

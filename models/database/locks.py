@@ -1,0 +1,41 @@
+"""The locks that writers take, always in this order: catalog, runs by id, boards.
+
+SQLite ignores them all, since a write transaction there holds the only write lock.
+"""
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.common.enums import BoardMeasure
+from models.common.refusals import NotFound
+from models.database.connection import is_postgres
+from models.tables.catalog import Variant
+from models.tables.runs import Run
+
+_MEASURE = (
+    select(col(Variant.measure))
+    .where(col(Variant.id) == sa.bindparam("id"))
+    .with_for_update(key_share=True)
+)
+
+
+def lock_catalog(session: Session) -> None:
+    """Keep out other ingests, and whoever would report or lock a run. Reads go on."""
+    if is_postgres(session):
+        session.connection().execute(sa.text("LOCK TABLE run IN EXCLUSIVE MODE"))
+
+
+def lock_run(session: Session, run_id: str) -> Run:
+    if run := session.get(Run, run_id, with_for_update={"key_share": True}, populate_existing=True):
+        return run
+    raise no_such_run(run_id)
+
+
+def lock_board(session: Session, variant_id: int) -> BoardMeasure:
+    """Lock a variant's leaderboard, and return what it ranks by."""
+    measure: BoardMeasure = session.connection().execute(_MEASURE, {"id": variant_id}).scalar_one()
+    return measure
+
+
+def no_such_run(run_id: str) -> NotFound:
+    return NotFound(f"There is no run {run_id[:200]}.")

@@ -1,0 +1,1 @@
+"""The database's side of publishing: requests, the workers' progress and a run's secrets."""

@@ -1,0 +1,197 @@
+"""What a worker reports of a task. Each call raises LeaseLost if the job was taken over."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from models.accounts.audit import audit
+from models.common.clock import now
+from models.common.enums import AuditAction, PublicationStatus, TaskKind
+from models.common.refusals import Conflict
+from models.database.connection import Database
+from models.database.locks import lock_run
+from models.job_queue import Lease, finish_job, lock_job, release_job
+from models.rules.publishing import ReleaseScope, check_publishable, release_scope
+from models.rules.reports import Release, ReleaseReport
+from models.rules.reviewing import require_ingested
+from models.scores import refresh_public, refresh_worklists
+from models.tables.accounts import Account
+from models.tables.publishing import ReleaseTask
+from models.tables.reviews import Review
+from models.tables.runs import Run, RunReport, RunTree
+
+
+class MustRestart(Exception):
+    """The run has gained a secret, so what this attempt staged must not be sent."""
+
+
+@dataclass(frozen=True)
+class TaskInput:
+    """All that a worker needs to know of a task's run."""
+
+    run: Run
+    tree: RunTree | None
+    record: dict[str, object]
+    reviews: dict[str, Review]
+    """By the reviewer's name, those that are set aside included."""
+    earlier: ReleaseReport | None
+    """The report of the run's latest publication that succeeded."""
+    publishes: bool
+    only_removes: bool
+    step: str | None
+    """Where the attempt before this one stopped."""
+
+    @property
+    def release(self) -> Release:
+        return _release_of(self.run)
+
+    @property
+    def scope(self) -> ReleaseScope:
+        return release_scope(self.run.state, require_ingested(self.run.test_type))
+
+
+def begin_task(db: Database, lease: Lease) -> TaskInput:
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        if task.must_restart:
+            task.must_restart, task.step = False, None
+        _check_still_wanted(task, run)
+        task.attempts = lease.attempt
+        _set_status(task, run, PublicationStatus.RUNNING)
+        tree = session.get(RunTree, run.id) if run.has_tree else None
+        record = session.get_one(RunReport, run.id).record
+        written = select(Account.username, Review).select_from(Review).join(Account)
+        reviews = dict(session.exec(written.where(Review.run_id == run.id)).all())
+        earlier = find_release_reports(session, [run.id]).get(run.id)
+    return TaskInput(
+        run=run,
+        tree=tree,
+        record=json.loads(record),
+        reviews=reviews,
+        earlier=earlier,
+        publishes=task.kind is TaskKind.PUBLISH,
+        only_removes=task.only_removes,
+        step=task.step,
+    )
+
+
+def find_release_reports(session: Session, run_ids: Collection[str]) -> dict[str, ReleaseReport]:
+    """Return, by run, the report of the latest publication that succeeded."""
+    succeeded = select(ReleaseTask.run_id, col(ReleaseTask.report)).where(
+        col(ReleaseTask.run_id).in_(run_ids),
+        ReleaseTask.kind == TaskKind.PUBLISH,
+        ReleaseTask.status == PublicationStatus.SUCCEEDED,
+    )
+    oldest_first = session.exec(succeeded.order_by(col(ReleaseTask.id)))
+    return {run_id: report for run_id, report in oldest_first if report}
+
+
+def find_run_id(db: Database, task_id: int) -> str:
+    with db.read() as session:
+        return session.exec(select(ReleaseTask.run_id).where(ReleaseTask.id == task_id)).one()
+
+
+def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | None = None) -> None:
+    """Say which step begins. A publication that is withdrawn or unreviewed by now is refused."""
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        _check_still_wanted(task, run)
+        task.step = step
+        task.report = report or task.report
+
+
+def relink_run(db: Database, lease: Lease, release: Release) -> None:
+    """Point a run that is already public at its new release, before the old one is deleted."""
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        _check_still_wanted(task, run)
+        if release != _release_of(run):
+            run.sqlmodel_update(vars(release))
+            refresh_public(session, run)
+
+
+def complete_task(
+    db: Database,
+    lease: Lease,
+    *,
+    report: ReleaseReport | None = None,
+    release: Release | None = None,
+) -> None:
+    """End the task well. With a `release`, the run gets its links and turns public."""
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        _check_still_wanted(task, run)
+        task.step, task.error, task.report = None, None, report or task.report
+        if release is not None:
+            _turn_public(session, run, release)
+            detail = "staged again, to take more out" if task.only_removes else None
+            audit(session, AuditAction.RUN_PUBLISHED, by=None, run_id=run.id, detail=detail)
+        elif task.kind is TaskKind.WITHDRAW:
+            audit(session, AuditAction.RUN_WITHDRAWN, by=None, run_id=run.id, detail=task.reason)
+        _end(session, lease, task, run, PublicationStatus.SUCCEEDED)
+
+
+def fail_task(db: Database, lease: Lease, error: str) -> None:
+    """End the task for good, at its current step. `error` must be scrubbed."""
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        task.error = error
+        _end(session, lease, task, run, PublicationStatus.FAILED)
+
+
+def postpone_task(
+    db: Database, lease: Lease, error: str | None, *, until: datetime, counted: bool
+) -> None:
+    """Queue the task again for `until`. `error` must be scrubbed."""
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        task.error = error
+        task.attempts = lease.attempt - (not counted)
+        _set_status(task, run, PublicationStatus.QUEUED)
+        # A withdrawal waits behind this publication, whose next attempt will only end it.
+        is_in_the_way = task.kind is TaskKind.PUBLISH and run.withdrawn
+        release_job(session, lease, until=now() if is_in_the_way else until, counted=counted)
+
+
+def _release_of(run: Run) -> Release:
+    return Release(*(getattr(run, field.name) for field in fields(Release)))
+
+
+def _hold(session: Session, lease: Lease) -> tuple[ReleaseTask, Run]:
+    lock_job(session, lease)
+    task = session.get_one(ReleaseTask, lease.task_id)
+    return task, lock_run(session, task.run_id)
+
+
+def _check_still_wanted(task: ReleaseTask, run: Run) -> None:
+    if task.kind is not TaskKind.PUBLISH:
+        return
+    if run.withdrawn:
+        raise Conflict("The run was withdrawn while it was being published.")
+    if task.must_restart:
+        raise MustRestart
+    check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
+
+
+def _turn_public(session: Session, run: Run, release: Release) -> None:
+    run.sqlmodel_update(vars(release))
+    run.published, run.published_at = True, run.published_at or now()
+    refresh_public(session, run)
+
+
+def _end(
+    session: Session, lease: Lease, task: ReleaseTask, run: Run, status: PublicationStatus
+) -> None:
+    task.finished_at = now()
+    _set_status(task, run, status)
+    finish_job(session, lease)
+
+
+def _set_status(task: ReleaseTask, run: Run, status: PublicationStatus) -> None:
+    task.status = status
+    if task.kind is TaskKind.PUBLISH:
+        run.publication_status = status
+        refresh_worklists(run)

@@ -1,0 +1,193 @@
+"""Queues a publication, a preview or a withdrawal, and lets a client follow it.
+
+Each request commits together with the job that carries it out.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.accounts.audit import audit, without_secrets
+from models.common.clock import now
+from models.common.enums import LIVE, AuditAction, ChangeKind, JobKind, PublicationStatus, TaskKind
+from models.common.refusals import Conflict, NotFound, Refusal
+from models.database.connection import Database
+from models.database.locks import lock_run
+from models.job_queue import make_due_now
+from models.rules.access import Caller
+from models.rules.batches import check_batch
+from models.rules.publishing import check_previewable, check_publishable
+from models.rules.reports import Release
+from models.rules.reviewing import check_prose
+from models.scores import refresh_public, refresh_worklists
+from models.tables.publishing import Job, ReleaseTask
+from models.tables.runs import Run
+
+_RESTAGED_AT_ONCE = 8
+_RESTAGING_RETRY = timedelta(days=1)
+
+
+def request_publish(db: Database, run_ids: Sequence[str], *, by: Caller) -> list[int]:
+    """Queue a release of each run, or return the one under way. One refusal queues none."""
+    check_batch("runIds", run_ids)
+    with db.write() as session:
+        runs: dict[str, Run] = {}
+        refusals: dict[str, Refusal] = {}
+        # Locked in one order, so that two batches cannot wait for each other.
+        for run_id in sorted(set(run_ids)):
+            try:
+                runs[run_id] = _gate(session, run_id)
+            except Refusal as refusal:
+                refusals[run_id] = refusal
+        if refusals:
+            raise _refuse_batch(run_ids, refusals)
+        queued = {key: _queue_publish(session, runs[key], by) for key in dict.fromkeys(run_ids)}
+        return [queued[run_id] for run_id in run_ids]
+
+
+def request_preview(db: Database, run_id: str, *, by: Caller) -> int:
+    """Queue a dry run of the release. It needs no review yet."""
+    with db.write() as session:
+        run = lock_run(session, run_id)
+        check_previewable(run.state, run.test_type, has_tree=run.has_tree)
+        live = find_live_task(session, run.id, TaskKind.PREVIEW)
+        return (live or _queue(session, run, TaskKind.PREVIEW, by.id)).id
+
+
+def request_withdrawal(db: Database, run_id: str, reason: str, *, by: Caller) -> int:
+    """Take the run off its board at once, and queue its removal from the public hosts.
+
+    A publication that is under way ends first, and does not turn the run public.
+    """
+    check_prose("reason", reason)
+    with db.write() as session:
+        run = lock_run(session, run_id)
+        if live := find_live_task(session, run.id, TaskKind.WITHDRAW):
+            return live.id
+        if run.publication_status is None:
+            raise Conflict(f"Run {run.id} was never published, so there is nothing to withdraw.")
+        run.published, run.published_at, run.withdrawn = False, None, True
+        run.sqlmodel_update(vars(Release()))
+        reason = without_secrets(session, run.id, reason)
+        refresh_worklists(run)
+        refresh_public(session, run, kind=ChangeKind.PURGE)
+        audit(session, AuditAction.WITHDRAWAL_REQUESTED, by=by, run_id=run.id, detail=reason)
+        return _queue(session, run, TaskKind.WITHDRAW, by.id, reason=reason).id
+
+
+def restage_outdated(db: Database, policy_version: int) -> None:
+    """Queue some of the public runs that passed an older redaction policy.
+
+    Only a few are queued at a time, so that an operator's publications never wait behind them all.
+    """
+    has_just_failed = sa.and_(
+        col(ReleaseTask.only_removes),
+        col(ReleaseTask.status) == PublicationStatus.FAILED,
+        col(ReleaseTask.finished_at) > now() - _RESTAGING_RETRY,
+    )
+    is_in_hand = sa.exists().where(
+        col(ReleaseTask.run_id) == Run.id,
+        col(ReleaseTask.kind) == TaskKind.PUBLISH,
+        col(ReleaseTask.status).in_(LIVE) | has_just_failed,
+    )
+    is_outdated = col(Run.published) & (col(Run.policy_version) < policy_version) & ~is_in_hand
+    waiting = select(Job.id).where(Job.kind == JobKind.PUBLISH).limit(_RESTAGED_AT_ONCE)
+    with db.read() as session:
+        room = _RESTAGED_AT_ONCE - len(session.exec(waiting).all())
+        run_ids = session.exec(select(Run.id).where(is_outdated).limit(room)).all()
+    for run_id in run_ids:
+        with db.write() as session:
+            run = lock_run(session, run_id)
+            if session.scalar(select(Run.id).where(Run.id == run_id, is_outdated)):
+                queue_restaging(session, run)
+
+
+def queue_restaging(session: Session, run: Run) -> None:
+    """Queue a public run's release again, in the name of whoever last published it."""
+    latest = select(ReleaseTask.requested_by).filter_by(run_id=run.id, kind=TaskKind.PUBLISH)
+    publisher = session.exec(latest.order_by(col(ReleaseTask.id).desc()).limit(1)).one()
+    run.publication_status = PublicationStatus.QUEUED
+    _queue(session, run, TaskKind.PUBLISH, publisher).only_removes = True
+
+
+def release_lane(run_id: str) -> str:
+    return f"release:{run_id}"
+
+
+def find_live_task(session: Session, run_id: str, kind: TaskKind) -> ReleaseTask | None:
+    live = select(ReleaseTask).where(
+        ReleaseTask.run_id == run_id, ReleaseTask.kind == kind, col(ReleaseTask.status).in_(LIVE)
+    )
+    return session.exec(live).first()
+
+
+def _gate(session: Session, run_id: str) -> Run:
+    run = lock_run(session, run_id)
+    check_publishable(
+        run.state,
+        run.test_type,
+        reviews=run.review_count,
+        has_tree=run.has_tree,
+        withdrawing=run.withdrawn and bool(find_live_task(session, run.id, TaskKind.WITHDRAW)),
+    )
+    return run
+
+
+def _refuse_batch(run_ids: Sequence[str], refusals: dict[str, Refusal]) -> Refusal:
+    """The first refused run gives the code; `details` names them all."""
+    refused = [run_id for run_id in dict.fromkeys(run_ids) if run_id in refusals]
+    first = refusals[refused[0]]
+    if len(run_ids) == 1:
+        return first
+    return type(first)(
+        f"{len(refused)} of {len(set(run_ids))} runs cannot be published, so none was queued.",
+        [f"{key}: {refusals[key].code}: {refusals[key].message}" for key in refused],
+    )
+
+
+def _queue_publish(session: Session, run: Run, by: Caller) -> int:
+    if live := find_live_task(session, run.id, TaskKind.PUBLISH):
+        if live.only_removes:
+            live.only_removes, live.must_restart, live.requested_by = False, True, by.id
+        return live.id
+    run.publication_status = PublicationStatus.QUEUED
+    run.withdrawn, run.dismissed, run.dismissal_reason = False, False, None
+    refresh_worklists(run)
+    audit(session, AuditAction.PUBLISH_REQUESTED, by=by, run_id=run.id)
+    return _queue(session, run, TaskKind.PUBLISH, by.id).id
+
+
+def _queue(
+    session: Session, run: Run, kind: TaskKind, account_id: int, *, reason: str | None = None
+) -> ReleaseTask:
+    task = ReleaseTask(kind=kind, run_id=run.id, requested_by=account_id, reason=reason)
+    session.add(task)
+    session.flush()
+    # A preview touches no host, so it need not wait for the run's other tasks.
+    lane = f"preview:{run.id}" if kind is TaskKind.PREVIEW else release_lane(run.id)
+    if kind is TaskKind.WITHDRAW:
+        # A publication that waits for a retry would hold the withdrawal up, only to fail.
+        make_due_now(session, lane)
+    session.add(Job(kind=JobKind(kind), lane=lane, task_id=task.id))
+    return task
+
+
+class PublicationWatch:
+    """Tells which of some publications have moved since it last looked."""
+
+    def __init__(self, ids: Sequence[int]) -> None:
+        check_batch("ids", ids)
+        self.pending: dict[int, object] = dict.fromkeys(ids)
+
+    def poll(self, session: Session) -> list[int]:
+        query = select(
+            ReleaseTask.id, ReleaseTask.status, ReleaseTask.step, ReleaseTask.attempts
+        ).where(col(ReleaseTask.id).in_(self.pending), ReleaseTask.kind == TaskKind.PUBLISH)
+        found = {row[0]: row for row in session.exec(query)}
+        if unknown := self.pending.keys() - found.keys():
+            raise NotFound(f"There is no publication {min(unknown)}.")
+        moved = [key for key, seen in self.pending.items() if found[key] != seen]
+        self.pending = {key: row for key, row in found.items() if row[1] in LIVE}
+        return moved

@@ -1,0 +1,1 @@
+"""Submitting reviews, handing out runs to review, and comparing reviewers."""

@@ -1,0 +1,85 @@
+"""Reads that compare reviews."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from operator import itemgetter
+
+import orjson
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.common.enums import Outcome, RunState
+from models.rules import agreement
+from models.rules.agreement import Disagreement, ItemAgreement, ItemPassRates, Passes
+from models.scores import IS_COUNTED
+from models.tables.accounts import Account
+from models.tables.catalog import Variant
+from models.tables.reviews import Review
+from models.tables.runs import Run
+
+
+def find_pass_rates(session: Session, variant_id: int) -> list[ItemPassRates]:
+    """Over the runs that the variant's leaderboard ranks."""
+    ranked = col(Run.published) & (col(Run.state) == RunState.COMPLETED)
+    rubric = session.get_one(Variant, variant_id).rubric
+    return agreement.pass_rates(rubric, _passes_by_model(session, variant_id, ranked))
+
+
+def find_item_agreement(session: Session, variant_id: int) -> list[ItemAgreement]:
+    """Over every run of the variant that has two reviews or more."""
+    rubric = session.get_one(Variant, variant_id).rubric
+    models = _passes_by_model(session, variant_id, col(Run.review_count) > 1)
+    return agreement.item_agreement(rubric, itertools.chain(*models.values()))
+
+
+def find_disagreements(session: Session, run_ids: list[str]) -> list[list[Disagreement]]:
+    """One answer for each run, in the same order."""
+    query = (
+        select(Review, Account.username, Variant)
+        .join(Account)
+        .join(Run, col(Run.id) == Review.run_id)
+        .join(Variant)
+        .where(col(Run.id).in_(run_ids), IS_COUNTED)
+        .order_by(col(Review.run_id), col(Review.id))
+    )
+    found: dict[str, list[Disagreement]] = {}
+    for run_id, group in itertools.groupby(session.exec(query), lambda row: row[0].run_id):
+        rows = list(group)
+        reviews = {username: review.assessment for review, username, _ in rows}
+        found[run_id] = agreement.disagreements(rows[0][2].rubric, reviews)
+    return [found.get(run_id, []) for run_id in run_ids]
+
+
+def _passes_by_model(
+    session: Session, variant_id: int, which: sa.ColumnElement[bool]
+) -> dict[str, list[Passes]]:
+    query = (
+        select(Run.model_id, Run.id, sa.type_coerce(Review.verdicts, sa.Text))
+        .join(Review)
+        .where(Run.variant_id == variant_id, which, IS_COUNTED)
+        .order_by(col(Run.model_id), col(Run.id))
+    )
+    passed = _pass_reader()
+    models: defaultdict[str, list[Passes]] = defaultdict(list)
+    found = session.connection().execute(query)
+    for (model_id, _), rows in itertools.groupby(found, itemgetter(0, 1)):
+        models[model_id].append([passed(row[2]) for row in rows])
+    return models
+
+
+def _pass_reader() -> Callable[[str], list[str]]:
+    """From a review's stored verdicts to the ids that pass.
+
+    A variant can have millions of verdicts, and few that differ. So the JSON is cut into verdicts,
+    and each is parsed once. No string can hold the mark, since its quotes would be escaped.
+    """
+    mark = '{"id":'
+
+    @lru_cache(maxsize=4096)
+    def find_pass(piece: str) -> str | None:
+        verdict = orjson.loads(mark + piece[:-1])  # Less the comma or bracket that follows it.
+        return verdict["id"] if verdict["outcome"] == Outcome.PASS else None
+
+    return lambda verdicts: list(filter(None, map(find_pass, verdicts.split(mark)[1:])))

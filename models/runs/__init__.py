@@ -1,0 +1,1 @@
+"""Reporting a run, uploading its files, and dismissing or pruning it."""

@@ -1,0 +1,203 @@
+"""Stores what a driver reports, which is a record and then a tree, and reads it back."""
+
+import io
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from secrets import token_hex
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from models.accounts.audit import audit
+from models.cabinet import Cabinet
+from models.common import limits
+from models.common.enums import AuditAction, TaskKind
+from models.common.refusals import Conflict
+from models.database.connection import Database, upsert
+from models.database.locks import lock_run, no_such_run
+from models.formats.events import read_events
+from models.formats.media import find_build_root, list_media
+from models.formats.records import RunRecord, parse_record
+from models.formats.run_directory import EVENTS_NAME
+from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
+from models.rules.access import Caller, may_report
+from models.rules.batches import check_page
+from models.scores import refresh_worklists
+from models.stores.chunk_reader import ChunkReader
+from models.stores.trees import StoredTree, Tree
+from models.tables.catalog import CaseVersion, Variant
+from models.tables.publishing import ReleaseTask
+from models.tables.reviews import Review
+from models.tables.runs import Model, Run, RunReport, RunTree
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    """How a run's private files are found and guarded. `tree` is None before the upload."""
+
+    run_id: str
+    access_key: str
+    reported_by: int | None
+    tree: RunTree | None
+
+
+def report_run(db: Database, reported: object, secrets: Sequence[str] = (), *, by: Caller) -> str:
+    """Store a record privately, even if its case is unknown.
+
+    The same record again, from the same account or an operator, only adds `secrets`.
+    """
+    record = parse_record(reported)
+    with db.write() as session:
+        if not _insert_run(session, record, by):
+            if not may_report(by, reported_by=session.get_one(Run, record.id).reported_by):
+                raise Conflict(f"Another account has already reported a run {record.id}.")
+            if session.get_one(RunReport, record.id).digest != record.digest:
+                raise Conflict(f"Another record is already stored as run {record.id}.")
+            add_given_secrets(session, lock_run(session, record.id), secrets, FROM_DRIVER)
+            return record.id
+        session.add(
+            RunReport(
+                run_id=record.id,
+                digest=record.digest,
+                record=record.text,
+                build_label="r" + token_hex(12),
+                access_key=token_hex(16),
+            )
+        )
+        # Looked up after the insert, which waits for an ingest that is under way.
+        run = lock_run(session, record.id)
+        declared = select(Variant.id, col(CaseVersion.test_type)).join(CaseVersion)
+        found = session.exec(
+            declared.where(
+                Variant.case_slug == run.case_slug,
+                Variant.case_version == run.case_version,
+                Variant.slug == run.variant_slug,
+            )
+        ).first()
+        run.variant_id, run.test_type = found or (None, None)
+        refresh_worklists(run)
+        add_given_secrets(session, run, secrets, FROM_DRIVER)
+        audit(session, AuditAction.RUN_REPORTED, by=by, run_id=run.id)
+    return record.id
+
+
+def attach_tree(
+    db: Database,
+    run_id: str,
+    stored: StoredTree,
+    *,
+    by: Caller,
+    on_attach: Callable[[Session, str | None], None] | None = None,
+) -> str | None:
+    """Make `stored` the run's tree. Return the key of the tree that is now unused, if any.
+
+    After a refusal `stored` is unused too. `on_attach` is called in the transaction that switches
+    trees, with the key of the one that is replaced.
+    """
+    record = find_record(db, run_id)
+    tree = RunTree(
+        run_id=run_id,
+        key=stored.key,
+        digest=stored.digest,
+        file_count=stored.file_count,
+        size=stored.size,
+        build_root=find_build_root(stored.paths),
+        dropped=tuple(stored.dropped),
+    )
+    with db.write() as session:
+        run = lock_run(session, run_id)
+        earlier = session.get(RunTree, run_id)
+        unused = earlier.key if earlier and run.has_tree else None
+        if earlier and earlier.digest != stored.digest:
+            _check_replaceable(session, run)
+        elif unused:
+            return stored.key
+        if on_attach:
+            on_attach(session, unused)
+        tree.media = tuple(list_media(record, stored.paths, run.test_type))
+        session.merge(tree)
+        run.has_tree, run.has_build = True, tree.build_root is not None
+        refresh_worklists(run)
+        detail = f"{stored.file_count} files, {stored.size} bytes"
+        audit(session, AuditAction.TREE_UPLOADED, by=by, run_id=run_id, detail=detail)
+        return unused
+
+
+def find_record(db: Database, run_id: str) -> dict[str, object]:
+    with db.read() as session:
+        text = session.exec(select(RunReport.record).where(RunReport.run_id == run_id)).first()
+    if text is None:
+        raise no_such_run(run_id)
+    record: dict[str, object] = json.loads(text)
+    return record
+
+
+def find_run_files(db: Database, run_id: str) -> RunFiles | None:
+    return _find_files(db, RunReport.run_id == run_id)
+
+
+def find_build_files(db: Database, build_label: str) -> RunFiles | None:
+    return _find_files(db, RunReport.build_label == build_label)
+
+
+def _find_files(db: Database, which: bool) -> RunFiles | None:
+    query = (
+        select(RunReport.run_id, RunReport.access_key, col(Run.reported_by), RunTree)
+        .join(Run, col(Run.id) == RunReport.run_id)
+        .outerjoin(RunTree, (col(RunTree.run_id) == Run.id) & col(Run.has_tree))
+    )
+    with db.read() as session:
+        row = session.exec(query.where(which)).first()
+    return RunFiles(*row) if row else None
+
+
+def _insert_run(session: Session, record: RunRecord, by: Caller) -> bool:
+    run = Run(
+        id=record.id,
+        state=record.state,
+        case_slug=record.case_slug,
+        case_version=record.case_version,
+        variant_slug=record.variant,
+        model_id=record.model_id,
+        harness=record.harness,
+        reported_by=by.id,
+        **record.measurements,
+    )
+    session.exec(upsert(session, Model).values(id=run.model_id).on_conflict_do_nothing())
+    insert = upsert(session, Run).on_conflict_do_nothing().returning(col(Run.id))
+    values = run.model_dump(exclude={"score_key", "cost_key"})
+    return session.connection().execute(insert, values).first() is not None
+
+
+def _check_replaceable(session: Session, run: Run) -> None:
+    reviews = select(Review.id).where(Review.run_id == run.id)
+    publications = select(ReleaseTask.id).where(
+        ReleaseTask.run_id == run.id, ReleaseTask.kind == TaskKind.PUBLISH
+    )
+    if session.exec(reviews).first() or session.exec(publications).first():
+        raise Conflict(
+            f"Run {run.id} has a review or a publication, so its files can no longer change. "
+            "Report the new files under a new run id."
+        )
+
+
+def read_event_page(
+    cabinet: Cabinet, run_id: str, first: int, offset: int
+) -> tuple[list[dict[str, Any]], bool]:
+    """Return some events, and whether more follow. Large events make a short page."""
+    check_page(first, onward="offset", offset=offset)
+    files = find_run_files(cabinet.db, run_id)
+    tree = Tree.open(cabinet.artifacts, files.tree.key) if files and files.tree else None
+    if tree is None or EVENTS_NAME not in tree.files:
+        return [], False
+    events: list[dict[str, Any]] = []
+    size = 0
+    source = io.BufferedReader(ChunkReader(tree.stream(EVENTS_NAME)))
+    for event in islice(read_events(source), offset, None):
+        if len(events) == first or size >= limits.EVENT_PAGE_BYTES:
+            return events, True
+        events.append(event)
+        size += len(json.dumps(event))
+    return events, False

@@ -1,0 +1,192 @@
+"""The stored figures that follow from records and reviews: scores, worklists and leaderboards.
+
+A function that takes a run expects the caller to hold that run's lock.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.common.clock import now
+from models.common.digests import source_digest
+from models.common.enums import LIVE, ChangeKind, Rating, ReviewStanding
+from models.common.refusals import Refusal
+from models.database.bulk import BulkDelete, BulkInsert, BulkUpdate
+from models.database.connection import Database
+from models.database.locks import lock_board, lock_catalog
+from models.database.shared_values import find_shared_value, set_shared_value
+from models.formats import records
+from models.rules import boards, checklists, publishing, scoring
+from models.rules.checklists import Assessment, Rubric
+from models.rules.publishing import find_blocker, needs_review
+from models.tables import table_of
+from models.tables.catalog import BoardEntry, CaseVersion, Variant
+from models.tables.publishing import SharedValue, SnapshotChange
+from models.tables.reviews import Review
+from models.tables.runs import Run, RunReport
+
+IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
+
+_COMPUTED_BY = "figures.computed_by"
+_RUNS_AT_ONCE = 500
+
+_SAVE_ENTRIES = BulkInsert(
+    BoardEntry, table_of(BoardEntry).c.keys(), key=["variant_id", "model_id"]
+)
+_SAVE_RANKS = BulkUpdate(BoardEntry, ["rank"], key=["variant_id", "model_id"])
+_DELETE_ENTRIES = BulkDelete(BoardEntry, key=["variant_id", "model_id"])
+_SAVE_CHANGES = BulkInsert(SnapshotChange, ["kind", "subject", "at"])
+_MERITS = select(BoardEntry.model_id, table_of(BoardEntry).c.merit, BoardEntry.rank).where(
+    col(BoardEntry.variant_id) == sa.bindparam("variant_id")
+)
+_PUBLISHED_RESULTS = select(*(getattr(Run, name) for name in boards.Result._fields)).where(
+    col(Run.variant_id) == sa.bindparam("variant_id"),
+    col(Run.model_id) == sa.bindparam("model_id"),
+    col(Run.published),
+)
+
+
+def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
+    """The columns of a review that follow from its rubric."""
+    grade = scoring.grade(rubric, assessment)
+    return {
+        "rating": grade.rating,
+        "earned_weight": scoring.as_float(grade.earned_weight),
+        "exact_score": grade.score,
+        "score": scoring.as_float(grade.score),
+    }
+
+
+def refresh_run(session: Session, run: Run) -> None:
+    counted = select(col(Review.exact_score), col(Review.rating))
+    aggregate(run, session.exec(counted.where(Review.run_id == run.id, IS_COUNTED)).all())
+
+
+def aggregate(run: Run, reviews: Sequence[tuple[Fraction | None, Rating]]) -> None:
+    """Set the run's figures from the score and rating of each of its counted reviews."""
+    run.review_count = len(reviews)
+    run.exact_score = scoring.mean(score for score, _ in reviews)
+    run.score = scoring.as_float(run.exact_score)
+    run.rating = scoring.worst_rating(rating for _, rating in reviews)
+    refresh_worklists(run)
+
+
+def refresh_worklists(run: Run) -> None:
+    set_aside = run.dismissed or run.withdrawn
+    run.wants_reviews = needs_review(run.state, run.test_type) and run.has_tree and not set_aside
+    run.ready = not (
+        run.published
+        or set_aside
+        or run.publication_status in LIVE
+        or find_blocker(run.state, run.test_type, run.review_count, run.has_tree)
+    )
+
+
+def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.RUN) -> None:
+    """Carry changes of runs that are, or just were, published to their boards and the snapshot."""
+    changed: defaultdict[int, set[str]] = defaultdict(set)
+    for run in runs:
+        if run.variant_id is not None:
+            changed[run.variant_id].add(run.model_id)
+    for variant_id in sorted(changed):
+        refresh_board(session, variant_id, changed[variant_id])
+    _SAVE_CHANGES(session, [{"kind": kind, "subject": run.id, "at": now()} for run in runs])
+
+
+def refresh_board(session: Session, variant_id: int, model_ids: Iterable[str]) -> None:
+    """Recompute these models' entries, and everybody's rank."""
+    session.flush()
+    measure, execute = lock_board(session, variant_id), session.connection().execute
+    board = {"variant_id": variant_id}
+    stored = execute(_MERITS, board).all()
+    merits = {model_id: merit for model_id, merit, _ in stored}
+    entries: dict[str, dict[str, Any]] = {}
+    gone = []
+    for model_id in model_ids:
+        entry = {**board, "model_id": model_id}
+        if results := list(map(boards.Result._make, execute(_PUBLISHED_RESULTS, entry).all())):
+            entries[model_id] = entry | vars(boards.entry_statistics(measure, results))
+            merits[model_id] = entries[model_id]["merit"]
+        else:
+            gone.append(entry)
+            merits.pop(model_id, None)
+    ranks = boards.ranks(merits)
+    moved = [model_id for model_id, _, rank in stored if ranks.get(model_id, rank) != rank]
+    _SAVE_ENTRIES(session, [row | {"rank": ranks[key]} for key, row in entries.items()])
+    _SAVE_RANKS(session, [{**board, "model_id": key, "rank": ranks[key]} for key in moved])
+    _DELETE_ENTRIES(session, gone)
+
+
+def recompute_outdated(db: Database) -> None:
+    """Recompute every stored figure if the code that computes them has changed, as in an upgrade.
+
+    It goes in short transactions that record their progress. Processes that start together share
+    the work, none returns before it is done, and an interrupted start is continued by the next.
+    """
+    code = source_digest(records, checklists, scoring, publishing, boards, sys.modules[__name__])
+    progress = f"figures.last_run.{code}"
+    with db.read() as session:
+        if find_shared_value(session, _COMPUTED_BY) == code:
+            return
+    while True:
+        with db.write() as session:
+            lock_catalog(session)
+            if find_shared_value(session, _COMPUTED_BY) == code:
+                return
+            if last_run := _recompute_runs(
+                session, after=find_shared_value(session, progress) or ""
+            ):
+                set_shared_value(session, progress, last_run)
+            else:
+                _recompute_boards(session)
+                session.exec(
+                    sa.delete(SharedValue).where(
+                        col(SharedValue.name).startswith("figures.last_run.")
+                    )
+                )
+                set_shared_value(session, _COMPUTED_BY, code)
+
+
+def _recompute_runs(session: Session, *, after: str) -> str | None:
+    """Recompute the next runs and their reviews. Return the last id, or None if none was left."""
+    following = select(Run).where(Run.id > after).order_by(Run.id).limit(_RUNS_AT_ONCE)
+    runs = {run.id: run for run in session.exec(following)}
+    counted = defaultdict(list)
+    with session.no_autoflush:
+        reviews = select(Review, col(Variant.rubric)).select_from(Review).join(Run).join(Variant)
+        for review, rubric in session.exec(reviews.where(col(Review.run_id).in_(runs))):
+            review.sqlmodel_update(graded(rubric, review.assessment))
+            if review.standing is ReviewStanding.COUNTED:
+                counted[review.run_id].append((review.exact_score, review.rating))
+        for run in runs.values():
+            aggregate(run, counted[run.id])
+        reports = select(RunReport.run_id, RunReport.record).where(col(RunReport.run_id).in_(runs))
+        # A few at a time, since a record may be large.
+        for run_id, text in session.exec(reports.execution_options(yield_per=20)):
+            # A record that an earlier version accepted, and this one would not, keeps its figures.
+            with suppress(Refusal):
+                runs[run_id].sqlmodel_update(records.parse_record(json.loads(text)).measurements)
+    return next(reversed(runs), None)
+
+
+def _recompute_boards(session: Session) -> None:
+    """Recompute every board, and have the snapshot written again if it shows any run."""
+    published = select(Run.variant_id, Run.model_id).where(col(Run.published)).distinct()
+    models = defaultdict(list)
+    for variant_id, model_id in session.exec(published):
+        models[variant_id].append(model_id)
+    variants = select(Variant, col(CaseVersion.test_type)).join(CaseVersion)
+    for variant, test_type in session.exec(variants).all():
+        variant.measure = boards.board_measure(test_type, variant.rubric)
+        variant.total_weight = float(variant.rubric.total_weight)
+        if variant.id in models:
+            refresh_board(session, variant.id, models[variant.id])
+    if models:
+        session.add(SnapshotChange(kind=ChangeKind.EVERYTHING))

@@ -1,0 +1,417 @@
+"""The documents of the public snapshot, and the keys under which they are stored.
+
+docs/snapshot.schema.json is generated from these types. Give a new field the default None, so that
+snapshots which were written without it still open.
+"""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+from pydantic.json_schema import models_json_schema
+
+from models.common.digests import fingerprint, sha256
+from models.common.enums import BoardMeasure, CaseType, Outcome, Rating, RunState
+from models.formats.media_types import MediaKind, media_type
+from models.rules.cases import Canvas, Erratum, SheetSequence
+from models.rules.checklists import Assessment, Domain, DomainRating, ReviewItem, Rubric, Verdict
+
+Key = Annotated[str, Field(pattern=r"^[a-z]+(/[0-9a-z]+)+\.[0-9a-z]+$")]
+
+
+INDEX_KEY = "index.json"
+DOCUMENTS_PREFIX = "documents/"
+MEDIA_PREFIX = "media/runs/"
+BRANCH_DIGITS = 1
+SHARD_DIGITS = 3
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INERT_TYPE = re.compile(r"(image|video|audio|model)/(?!.*xml).*|application/json|text/plain")
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        json_schema_serialization_defaults_required=True,
+        frozen=True,
+    )
+
+
+def check_new_fields(part: type[Part], *, originally_required: int) -> None:
+    """Refuse a new required field, with which no snapshot that is already public could be read."""
+    if sum(field.is_required() for field in part.model_fields.values()) > originally_required:
+        raise TypeError(f"Give each new field of {part.__name__} the default None.")
+
+
+class Document(Part):
+    schema_version: Literal[2] = 2
+
+
+class Stored(Part):
+    """An immutable object. `key` is relative to the bucket, and ends in its digest."""
+
+    key: Key
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    size: int
+
+
+class Subject(Part):
+    """`testType` is the catalog's, whatever the record says."""
+
+    test_case_slug: str
+    test_case_version: str
+    test_type: CaseType
+    variant: str
+    harness_slug: str
+    model_id: str
+
+
+class Tokens(Part):
+    output: int | None
+
+
+class Cost(Part):
+    comparable: float | None
+
+
+class Metrics(Part):
+    """What lists and boards use of the record's metrics. Null is unknown."""
+
+    run_time_seconds: float | None
+    tokens: Tokens
+    cost: Cost
+
+    @classmethod
+    def of(cls, seconds: float | None, tokens: int | None, cost: float | None) -> Self:
+        return cls(
+            run_time_seconds=seconds, tokens=Tokens(output=tokens), cost=Cost(comparable=cost)
+        )
+
+
+class Performance(Part):
+    correct: bool
+    total_fuel: int | None
+
+    @classmethod
+    def of(cls, correct: bool | None, fuel: int | None) -> Self | None:
+        return None if correct is None else cls(correct=correct, total_fuel=fuel)
+
+
+class Score(Part):
+    """`value` is `earned` over `total`, from 0 to 1. A run's is the mean of its reviews'."""
+
+    value: float
+    earned: float
+    total: float
+
+    @classmethod
+    def of(cls, score: Fraction | None, total: Fraction) -> Self | None:
+        if score is None:
+            return None
+        return cls(value=float(score), earned=float(score * total), total=float(total))
+
+
+class RunLinks(Part):
+    source_repo: str | None
+    playable_build: str | None
+
+
+class RunFields(Part):
+    """The columns of a run that the snapshot, the API and the pages all show under one name."""
+
+    started_at: AwareDatetime = Field(description="When it began.")
+    finished_at: AwareDatetime = Field(description="When it ended.")
+    review_count: int = Field(description="Its counted reviews.")
+
+
+check_new_fields(RunFields, originally_required=3)
+
+
+class RunCard(RunFields):
+    id: str
+    published_at: AwareDatetime
+    subject: Subject
+    state: RunState
+    metrics: Metrics
+    performance: Performance | None
+    rating: Rating | None
+    score: Score | None
+    links: RunLinks
+
+
+class Check(Part):
+    id: str
+    status: Outcome
+    note: str | None
+
+
+class PublishedReview(Part):
+    reviewer: str
+    reviewed_at: AwareDatetime
+    writeup: str
+    ratings: tuple[DomainRating, ...]
+    checklist: tuple[Check, ...]
+    rating: Rating
+    score: Score | None
+
+    @property
+    def assessment(self) -> Assessment:
+        verdicts = tuple(Verdict(each.id, each.status, each.note) for each in self.checklist)
+        return Assessment(self.writeup, self.ratings, verdicts)
+
+
+class MediaFile(Stored):
+    """`file` is its name in the run, and `id` its proof's. What could run a script is `data`."""
+
+    file: str
+    kind: MediaKind
+    label: str
+    id: str | None
+    verdict_id: str | None
+    index: int | None
+    part: str | None
+
+
+class Events(Stored):
+    """The event stream, one JSON object on each line."""
+
+    count: int
+
+
+class RunDocument(RunCard, Document):
+    """`omissions` says what of the run's files is left out, and why."""
+
+    commit_id: str | None
+    build_digest: str | None
+    record: dict[str, Any]
+    reviews: tuple[PublishedReview, ...]
+    events: Events | None
+    proof_media: tuple[MediaFile, ...]
+    validation_media: tuple[MediaFile, ...]
+    asset_media: tuple[MediaFile, ...]
+    omissions: tuple[str, ...]
+
+    @property
+    def media(self) -> tuple[MediaFile, ...]:
+        return self.proof_media + self.validation_media + self.asset_media
+
+
+class RunEntry(RunCard):
+    document: Stored
+
+
+class Shard(Document):
+    """The runs whose id's SHA-256 starts with the same three hex digits, newest first."""
+
+    runs: tuple[RunEntry, ...]
+
+
+class Slice(Part):
+    """A branch or a shard: the runs whose id's SHA-256 starts with `prefix`."""
+
+    prefix: str
+    run_count: int
+    document: Stored
+
+
+class Branch(Document):
+    shards: tuple[Slice, ...]
+
+
+class BoardFields(Part):
+    """The columns of a board that the snapshot, the API and the pages all show under one name."""
+
+    rank: int | None = Field(
+        description="Equals share a rank (1, 1, 3). Null for a model with only published failures, "
+        "or with no correct run of a performance case."
+    )
+    model_id: str = Field(description="As the records spell it.")
+    score: float | None = Field(
+        description="The mean score of its completed runs, 0 to 1. Null with none, or no checklist."
+    )
+    score_low: float | None = Field(
+        description="The lower end of a 95% interval for `score`. Null under two runs."
+    )
+    score_high: float | None = Field(
+        description="The upper end of a 95% interval for `score`. Null under two runs."
+    )
+    tier: float | None = Field(
+        description="The mean of its completed runs' ratings, from 1 (broken) to 5 (flawless)."
+    )
+    fuel: int | None = Field(description="The least fuel that a correct performance run burned.")
+    median_cost: float | None = Field(
+        description="In US dollars, over the completed runs whose cost is known."
+    )
+    median_run_time_seconds: float | None = Field(
+        description="Over the completed runs whose time is known."
+    )
+
+
+check_new_fields(BoardFields, originally_required=9)
+
+
+class BoardRow(BoardFields):
+    """A model's published runs of one variant. All but the failures are over completed runs."""
+
+    merit: float | None
+    completed: int
+    failures: int
+    catastrophic: int
+    timed_out: int
+    harness_error: int
+    hung: int
+
+
+def in_rank_order(rows: Iterable[BoardRow]) -> tuple[BoardRow, ...]:
+    return tuple(sorted(rows, key=lambda row: (row.rank is None, row.rank, row.model_id)))
+
+
+class ReferenceFrame(Part):
+    """These objects are replaced in place by `tcab publish-reference`, so they have no digest."""
+
+    index: int
+    image_key: str
+    actions_key: str
+
+
+class ReferenceSheet(Part):
+    frames: tuple[int, ...]
+    files: tuple[ReferenceFrame, ...]
+
+
+class PublishedVariant(Part):
+    """`reviewItems` has the errata applied. A point's weight is an exact fraction."""
+
+    slug: str
+    name: str
+    description: str | None
+    domains: tuple[Domain, ...]
+    review_items: tuple[ReviewItem, ...]
+    total_weight: float
+    reference_build: str | None
+    reference_sheet: ReferenceSheet | None
+    measure: BoardMeasure
+    leaderboard: tuple[BoardRow, ...]
+
+    @property
+    def rubric(self) -> Rubric:
+        return Rubric(self.domains, self.review_items)
+
+
+class CaseCard(Part):
+    slug: str
+    version: str
+    name: str
+    summary: str | None
+    test_type: CaseType
+    asset_kind: str | None
+    difficulty: str | None
+    tags: tuple[str, ...]
+    experimental: bool
+    run_count: int
+
+
+class CaseDocument(CaseCard, Document):
+    """One version of a test case. The first variant is the default."""
+
+    description: str | None
+    changelog: str | None
+    canvas: Canvas | None
+    frames: tuple[int, ...]
+    sequences: tuple[SheetSequence, ...]
+    errata: tuple[Erratum, ...]
+    variants: tuple[PublishedVariant, ...]
+
+
+class CaseEntry(CaseCard):
+    document: Stored
+
+
+class CaseList(Document):
+    """By slug, and then from the oldest version to the newest."""
+
+    cases: tuple[CaseEntry, ...]
+
+
+class Ring(Part):
+    """A model's published runs by state. The five parts add up to `runCount`."""
+
+    model_id: str
+    run_count: int
+    completed: int
+    catastrophic: int
+    timed_out: int
+    harness_error: int
+    hung: int
+
+
+class ModelList(Document):
+    models: tuple[Ring, ...]
+
+
+class Index(Document):
+    """`index.json`, the one object that changes. Equal content has an equal `snapshotId`."""
+
+    snapshot_id: str
+    generated_at: AwareDatetime
+    run_count: int
+    runs: tuple[Slice, ...]
+    cases: Stored
+    models: Stored
+
+
+def encode(value: Any) -> bytes:
+    """One line of UTF-8 JSON. Half a surrogate pair, which strict parsers refuse, is U+FFFD."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return _SURROGATE.sub("\ufffd", text).encode() + b"\n"
+
+
+def shard_of(run_id: str) -> str:
+    return fingerprint(run_id, SHARD_DIGITS)
+
+
+def document_key(folder: str, digest: str) -> str:
+    return f"{DOCUMENTS_PREFIX}{folder}/{digest}.json"
+
+
+def media_key(run_id: str, digest: str, extension: str) -> str:
+    """No two runs share an object, so that one run's can be deleted without a look at others."""
+    return f"{MEDIA_PREFIX}{fingerprint(run_id, 32)}/{digest}{extension}"
+
+
+def inert_extension(name: str) -> str:
+    """The file's own extension, or `.bin` where a browser might run a script in such a file."""
+    is_inert = _INERT_TYPE.fullmatch(media_type(name))
+    return posixpath.splitext(name)[1].lower() if is_inert else ".bin"
+
+
+def snapshot_id(index: Index) -> str:
+    content = index.model_dump(mode="json", exclude={"snapshot_id", "generated_at"})
+    return sha256(encode(content))[:32]
+
+
+def narrowed(whole: object, kind: type[M], **given: Any) -> M:
+    """Make a `kind`, taking each field that is not `given` from the same attribute of `whole`.
+
+    That includes optional fields: one with no source raises, and is never published as null.
+    """
+    taken = kind.model_fields.keys() - given.keys() - {"schema_version"}
+    return kind(**{name: getattr(whole, name) for name in taken}, **given)
+
+
+def json_schema() -> dict[str, Any]:
+    kinds = (Index, Branch, Shard, RunDocument, CaseList, CaseDocument, ModelList)
+    references, schema = models_json_schema(
+        [(kind, "serialization") for kind in kinds], title="A document of the public snapshot"
+    )
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "anyOf": list(references.values()), **schema}

@@ -1,0 +1,114 @@
+"""Publications, previews and withdrawals."""
+
+from datetime import datetime
+from typing import Any
+
+import strawberry
+
+from models.common.enums import PublicationStatus, TaskKind
+from models.common.refusals import NotFound
+from models.tables import accounts, publishing, runs
+from resolvers.engine.fields import column, plain, reads
+from resolvers.engine.nodes import Stored
+from resolvers.engine.readings import Reading, Row, derive, related
+from resolvers.scalars import BigInt
+from resolvers.types.accounts import Account
+from resolvers.types.reviews import LazyRun
+
+_EXIT = "`repository`, `build` or `snapshot`."
+
+
+def find_serial(text: str) -> int | None:
+    """The number behind an ID that the database assigned."""
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
+
+
+def serial(text: str) -> int:
+    if (number := find_serial(text)) is None:
+        raise NotFound(f"Nothing has the id {text[:40]!r}.")
+    return number
+
+
+@strawberry.type(description="A file that was rewritten or withheld. It never shows the secret.")
+class Finding:
+    exit: str = plain(_EXIT)
+    path: str = plain("The file's path, itself scrubbed.")
+    kinds: list[str] = plain("What was found, such as `anthropic-key`.")
+    count: int = plain("How many secrets were replaced.")
+    reason: str | None = plain("Why the file was withheld.")
+
+
+@strawberry.type(description="A secret that the run holds. Its value is never shown.")
+class ExposedKey:
+    kind: str = plain("What it is, such as `anthropic-key`.")
+    places: list[str] = plain("Where in the run it was found, released or not: the first 20.")
+
+
+@strawberry.type(description="A file that would leave.")
+class ReleasedFile:
+    exit: str = plain(_EXIT)
+    path: str = plain("Its path there.")
+    size: BigInt = plain("In bytes, after scrubbing.")
+
+
+@strawberry.type(description="What a release sent out, or what a preview found that it would.")
+class ReleaseReport:
+    repository: str | None = plain("The repository's name. Null where the run gets none.")
+    source_file_count: int = plain("Files in the repository.")
+    build_file_count: int = plain("Files in the playable build.")
+    redacted: list[Finding] = plain("Files and reviews in which secrets were replaced.")
+    withheld: list[Finding] = plain("Files that were left out.")
+    keys_to_rotate: list[ExposedKey] = plain("The secrets that were found. Revoke each.")
+    breaches: list[str] = plain("Limits of a host that stop the release.")
+    notes: list[str] = plain("What else an operator should know, such as a missing README.")
+    files: list[ReleasedFile] = plain("Every file that would leave. Filled for a preview alone.")
+
+
+@strawberry.type
+class _Task(Stored):
+    table = publishing.ReleaseTask
+
+    id: strawberry.ID = column("id", "Unique among publications, previews and withdrawals.")
+    status: PublicationStatus = column("status", "How far it is.")
+    step: str | None = column("step", "The step that is under way, or at which it failed.")
+    attempts: int = column("attempts", "How often a worker began it, waits for a host aside.")
+    error: str | None = column(
+        "error", "Why the latest attempt ended, scrubbed. Null once it succeeded."
+    )
+    requested_at: datetime = column("requested_at", "When it was asked for.")
+    finished_at: datetime | None = column("finished_at", "When it succeeded or failed.")
+    report: ReleaseReport | None = column("report", "Null until the files are staged.", cost=50)
+
+    @reads("The run that it concerns.")
+    def run(task: Row) -> Reading[LazyRun]:
+        return related(runs.Run, id=task.run_id)
+
+    @reads("The operator who asked for it.")
+    def requested_by(task: Row) -> Reading[Account]:
+        return related(accounts.Account, id=task.requested_by)
+
+
+@strawberry.type(description="One request to release a run. The run turns public once it succeeds.")
+class Publication(_Task):
+    only_removes: bool = column(
+        "only_removes",
+        "Whether the cabinet queued it itself, to take more out of a run that is public. "
+        "`requestedBy` is then whoever published the run.",
+    )
+
+
+@strawberry.type(description="A dry run of a release, which sends nothing out.")
+class Preview(_Task):
+    pass
+
+
+@strawberry.type(description="The removal of a run from the public hosts. Clones and forks remain.")
+class Withdrawal(_Task):
+    reason: str = column("reason", "As the operator gave it. It is not published.")
+
+
+@strawberry.type
+class TaskQueries:
+    @reads("One publication. Null if there is none with this id.")
+    def publication(_: Any, id: strawberry.ID) -> Reading[Publication | None]:
+        return related(publishing.ReleaseTask, id=derive(find_serial, id), kind=TaskKind.PUBLISH)
