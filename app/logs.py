@@ -10,8 +10,8 @@ from typing import Any, TextIO
 import structlog
 from structlog.typing import EventDict, Processor
 
-from app.cli.terminal import inert
 from jobs.redaction.scrubber import Scrubber
+from models.common.messages import escape_controls
 
 _TRACEBACKS = ("exception", "traceback")
 # At INFO these name every request's URL, and a deploy hook's URL is a secret.
@@ -79,4 +79,4 @@ def _render_readable(_logger: Any, _method: str, event: EventDict) -> str:
     traces = [str(event.pop(key)) for key in _TRACEBACKS if key in event]
     fields = "".join(f"  {key}={value}" for key, value in event.items())
     lines = [f"{time[11:19]} {level:<7} {what}{fields}", *"\n".join(traces).splitlines()]
-    return "\n".join(map(inert, lines))
+    return "\n".join(map(escape_controls, lines))

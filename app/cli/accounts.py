@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import AsJson
-from app.cli.terminal import show_json, show_result, show_table
+from app.cli.local import local_cabinet
+from app.cli.terminal import AsJson, print_json, print_result, print_table
+from models.accounts.accounts import close_account, create_account, issue_token, list_accounts
 from models.common.enums import Role, TokenKind
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's username.")]
@@ -17,54 +18,39 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Create an account, and print its token."""
-    from app.cli.local import local_cabinet
-    from models.accounts.accounts import create_account
-
     with local_cabinet(create=True) as cabinet:
         secret = create_account(cabinet.db, name, role, by=None).secret
-    show_result({"username": name, "token": secret}, secret, as_json=as_json)
+    print_result({"username": name, "token": secret}, secret, as_json=as_json)
 
 
 def token(name: Name, as_json: AsJson = False) -> None:
     """Print another token for an account. Its earlier ones stay valid."""
-    from app.cli.local import local_cabinet
-    from models.accounts.accounts import issue_token
-
     with local_cabinet() as cabinet:
         secret = issue_token(cabinet.db, name, by=None).secret
-    show_result({"username": name, "token": secret}, secret, as_json=as_json)
+    print_result({"username": name, "token": secret}, secret, as_json=as_json)
 
 
 def link(name: Name, as_json: AsJson = False) -> None:
     """Print a link that signs a browser in, once, within a day."""
-    from app.cli.local import local_cabinet
-    from models.accounts.accounts import issue_token
-
     with local_cabinet() as cabinet:
         issued = issue_token(cabinet.db, name, TokenKind.SIGN_IN_LINK, by=None)
     url = cabinet.links.sign_in(issued.secret)
-    show_result({"username": name, "link": url}, url, as_json=as_json)
+    print_result({"username": name, "link": url}, url, as_json=as_json)
 
 
 def close(name: Name, as_json: AsJson = False) -> None:
     """End all of an account's tokens, for good. Its reviews still count."""
-    from app.cli.local import local_cabinet
-    from models.accounts.accounts import close_account
-
     with local_cabinet() as cabinet:
         close_account(cabinet.db, name, by=None)
-    show_result({"username": name, "closed": True}, f"Closed {name}.", as_json=as_json)
+    print_result({"username": name, "closed": True}, f"Closed {name}.", as_json=as_json)
 
 
 def list_all(as_json: AsJson = False) -> None:
     """List the accounts."""
-    from app.cli.local import local_cabinet
-    from models.accounts.accounts import list_accounts
-
     with local_cabinet() as cabinet:
         accounts = list_accounts(cabinet.db)
     if as_json:
-        show_json(
+        print_json(
             [
                 {"username": a.username, "role": a.role.name, "closed": bool(a.closed_at)}
                 for a in accounts
@@ -72,4 +58,4 @@ def list_all(as_json: AsJson = False) -> None:
         )
     else:
         rows = ([a.username, a.role, "closed" if a.closed_at else "open"] for a in accounts)
-        show_table(["USERNAME", "ROLE", "STATUS"], rows)
+        print_table(["USERNAME", "ROLE", "STATUS"], rows)

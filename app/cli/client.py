@@ -1,24 +1,33 @@
-"""The client commands' way to the backend.
+"""The client of the backend's API, its stored login, and `tcab login` and `tcab logout`.
 
 Queries go through urllib, since importing httpx would double the time of a short command.
 """
 
 import json
+import os
+import re
 import ssl
 import urllib.request
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from http.client import HTTPException
-from typing import Any, Self
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Annotated, Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
-from app.cli.credentials import backend_url, find_token
+import typer
+
+from app.cli.terminal import AsJson, fail, print_result, print_status, read_secret
 from models.common.batching import batched
 from models.common.enums import Role
 from models.common.refusals import InvalidInput, NotFound, Refusal, Relayed, Unauthenticated
 from models.config.settings import is_loopback_host
 from models.rules.access import Caller, require_role
+
+DEFAULT_BACKEND_URL = "http://127.0.0.1:8787"
+
 
 TIMEOUT_SECONDS = 300
 
@@ -28,8 +37,66 @@ Node = dict[str, Any]
 _RUNS_PER_QUERY = 50
 
 
+class Login(NamedTuple):
+    backend_url: str
+    username: str
+    token: str
+
+
+def backend_url() -> str:
+    url = os.environ.get("TCAB_BACKEND_URL", "").strip() or DEFAULT_BACKEND_URL
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[\w./~%-]*)?", url):
+        raise InvalidInput(f"TCAB_BACKEND_URL must be a URL such as {DEFAULT_BACKEND_URL}.")
+    return url.rstrip("/").removesuffix("/graphql")
+
+
+def find_token(url: str) -> str | None:
+    """Return `TCAB_TOKEN`, or else the stored token if it was stored for this backend."""
+    if token := os.environ.get("TCAB_TOKEN", "").strip():
+        return token
+    login = find_login()
+    return login.token if login and login.backend_url == url else None
+
+
+def advise_on_token(url: str) -> str:
+    """Say what to do after the backend at `url` rejected the token."""
+    if os.environ.get("TCAB_TOKEN", "").strip():
+        return f"{url} does not accept the token in TCAB_TOKEN."
+    login = find_login()
+    if login is None:
+        return "Run `tcab login`, or set TCAB_TOKEN."
+    if login.backend_url != url:
+        return f"The stored login is for {login.backend_url}, not {url}. Run `tcab login`."
+    return "The stored token is no longer valid. Run `tcab login` with another."
+
+
+def login_path() -> Path:
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "tcab"
+    return Path(os.environ.get("TCAB_CONFIG_DIR") or usual).expanduser() / "credentials.json"
+
+
+def find_login() -> Login | None:
+    try:
+        stored = json.loads(login_path().read_bytes())
+        return Login(*(str(stored[key]) for key in ("backendUrl", "username", "token")))
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        raise InvalidInput(f"{login_path()} is not a stored login. Run `tcab login`.") from None
+
+
+def store_login(login: Login) -> None:
+    """Replace the file in one step, with one that only its owner could ever read."""
+    path = login_path()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    stored = {"backendUrl": login.backend_url, "username": login.username, "token": login.token}
+    with NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+        json.dump(stored, file, indent=2)
+    Path(file.name).replace(path)
+
+
 class Unreachable(Refusal):
-    """Nothing that speaks the API answered."""
+    """The backend did not answer, or something else answered in its place."""
 
     code = "UNREACHABLE"
     status = 503
@@ -54,8 +121,8 @@ class Backend:
         bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         return {"User-Agent": "tcab", **bearer}
 
-    def one(self, query: str, /, **variables: object) -> Any:
-        """The value of the one root field. An error in the answer is raised as `Relayed`."""
+    def query(self, query: str, /, **variables: object) -> Any:
+        """Return the value of the one root field, or raise the API's error as `Relayed`."""
         request = urllib.request.Request(
             f"{self.url}/graphql",
             json.dumps({"query": query, "variables": variables}).encode(),
@@ -77,7 +144,7 @@ class Backend:
     def nodes(self, query: str, /, **variables: object) -> Iterator[Node]:
         """Every node of a connection whose query takes `$after` and selects `pageInfo`."""
         while True:
-            page = self.one(query, **variables)
+            page = self.query(query, **variables)
             yield from page["nodes"]
             if not page["pageInfo"]["hasNextPage"]:
                 return
@@ -93,17 +160,17 @@ class Backend:
         return self.nodes(query, filter=conditions)
 
     def runs_by_id(self, run_ids: Sequence[str], fields: str) -> dict[str, Node]:
-        """Those of the runs that exist."""
+        """Return the runs by id, leaving out those that do not exist."""
         chunks = batched(run_ids, _RUNS_PER_QUERY)
         return {run["id"]: run for chunk in chunks for run in self.runs(fields, ids=chunk)}
 
     def require_run(self, run_id: str, fields: str) -> Node:
-        if run := self.one(f"query ($id: ID!) {{ run(id: $id) {{ id {fields} }} }}", id=run_id):
+        if run := self.query(f"query ($id: ID!) {{ run(id: $id) {{ id {fields} }} }}", id=run_id):
             return dict(run)
         raise no_such_run(run_id)
 
     def find_viewer(self) -> Node | None:
-        viewer: Node | None = self.one("{ viewer { username role } }")
+        viewer: Node | None = self.query("{ viewer { username role } }")
         return viewer
 
     def require_role(self, role: Role) -> None:
@@ -120,7 +187,7 @@ class Backend:
         headers = {**self.headers, "Content-Type": "application/x-tar", "Content-Length": str(size)}
         try:
             with httpx.Client(
-                verify=_authorities(), trust_env=not is_loopback(url), timeout=TIMEOUT_SECONDS
+                verify=_ssl_context(), trust_env=not is_loopback(url), timeout=TIMEOUT_SECONDS
             ) as http:
                 response = http.post(url, content=chunks, headers=headers)
         except httpx.TransportError as error:
@@ -132,7 +199,7 @@ class Backend:
 
     @cached_property
     def _opener(self) -> urllib.request.OpenerDirector:
-        """It follows no redirect, which would take the token elsewhere."""
+        """Build an opener that follows no redirect, which would take the token elsewhere."""
         opener = urllib.request.OpenerDirector()
         opener.add_handler(urllib.request.ProxyHandler({} if is_loopback(self.url) else None))
         opener.add_handler(urllib.request.HTTPHandler())
@@ -147,13 +214,13 @@ def no_such_run(run_id: str) -> NotFound:
 
 
 def is_loopback(url: str) -> bool:
-    """A proxy that the environment names cannot reach this machine's own listeners."""
+    """Tell whether the URL names this machine, which a proxy could not reach."""
     return is_loopback_host(urlsplit(url).hostname or "")
 
 
 @cache
-def _authorities() -> ssl.SSLContext:
-    """Those that queries trust. Loading them takes longer than a small upload."""
+def _ssl_context() -> ssl.SSLContext:
+    """Load the trusted certificates once, since that takes longer than a small upload."""
     return ssl.create_default_context()
 
 
@@ -174,3 +241,49 @@ def _read_answer(url: str, status: int, body: bytes, *, holds: str) -> Node:
         5: "A proxy in front of it may have lost the backend.",
     }.get(status // 100, "Check the address, and the limits of any proxy in front of it.")
     raise Unreachable(f"{url} answered with HTTP {status}, and not as a backend does. {advice}")
+
+
+def login(
+    token: Annotated[
+        str | None, typer.Option(help="Without it, the token is read from a prompt or stdin.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a token against the backend, and store it for that backend."""
+    url = backend_url()
+    secret = read_secret(f"Token for {url}: ") if token is None else token.strip()
+    if not secret:
+        raise InvalidInput("No token was given. An operator makes one with `tcab account create`.")
+    try:
+        viewer = Backend(url, secret).find_viewer()
+    except Unreachable as refusal:
+        # A token that came through a pipe is gone, and its account cannot be created twice.
+        again = "Nothing was stored. `tcab account token NAME` prints another token."
+        raise Unreachable(refusal.message, [again]) from None
+    except Refusal as refusal:
+        if refusal.code != Unauthenticated.code:
+            raise
+        viewer = None
+    if viewer is None:
+        print_status(
+            f"{Unauthenticated.code}: {url} does not accept this token. Nothing was stored."
+        )
+        fail("A token fits one cabinet. Run `tcab account` with the settings of `tcab serve`.")
+    store_login(Login(url, viewer["username"], secret))
+    line = f"Logged in to {url} as {viewer['username']} ({viewer['role'].lower()})."
+    print_result({"backendUrl": url, **viewer}, line, as_json=as_json)
+    _warn_of_token_variable()
+
+
+def logout(as_json: AsJson = False) -> None:
+    """Forget the stored token. It stays valid until an operator revokes it."""
+    was_stored = login_path().exists()
+    login_path().unlink(missing_ok=True)
+    line = "Logged out." if was_stored else "No login was stored."
+    print_result({"wasStored": was_stored}, line, as_json=as_json)
+    _warn_of_token_variable()
+
+
+def _warn_of_token_variable() -> None:
+    if os.environ.get("TCAB_TOKEN"):
+        print_status("TCAB_TOKEN is set, and commands use it whatever is stored.")

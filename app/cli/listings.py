@@ -8,8 +8,18 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from app.cli.options import AsCsv, AsJson, Limit
-from app.cli.terminal import say, show, show_json, show_table
+from app.cli.client import Backend
+from app.cli.terminal import AsCsv, AsJson, Limit, print_json, print_line, print_status, print_table
+from app.exports import (
+    BOARD_COLUMNS,
+    BOARD_QUERY,
+    RUN_COLUMNS,
+    RUNS_QUERY,
+    board_rows,
+    run_row,
+    to_csv,
+    to_json,
+)
 from app.pages.formatting import duration, money, number, percent
 from models.common import limits
 from models.common.enums import RunOrder, RunState
@@ -55,9 +65,6 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List every run that meets all the conditions given."""
-    from app.cli.client import Backend
-    from app.exports import RUN_COLUMNS, RUNS_QUERY, run_row
-
     _check_one_format(as_csv, as_json)
     conditions = {
         "ids": ids or None,
@@ -82,9 +89,9 @@ def runs(
         _export(RUN_COLUMNS, rows, as_csv=as_csv)
     elif rows:
         headings = ["ID", "CASE", "MODEL", "STATE", "FINISHED", "SCORE", "RATING", "REVIEWS"]
-        show_table([*headings, "COST", "STATUS"], map(_run_cells, rows))
+        print_table([*headings, "COST", "STATUS"], map(_run_cells, rows))
     else:
-        say("No run matches.")
+        print_status("No run matches.")
 
 
 def leaderboard(
@@ -95,24 +102,21 @@ def leaderboard(
     as_json: AsJson = False,
 ) -> None:
     """Show how models rank on one variant of a case."""
-    from app.cli.client import Backend
-    from app.exports import BOARD_COLUMNS, BOARD_QUERY, board_rows
-
     _check_one_format(as_csv, as_json)
     backend = Backend.from_environment()
-    board = backend.one(BOARD_QUERY, slug=slug, version=version, variant=variant)
+    board = backend.query(BOARD_QUERY, slug=slug, version=version, variant=variant)
     if board is None:
-        raise _no_such_board(backend.one(_CATALOG), slug, version, variant)
+        raise _no_such_board(backend.query(_CATALOG), slug, version, variant)
     if as_csv or as_json:
         _export(BOARD_COLUMNS, board_rows(board), as_csv=as_csv)
         return
-    show(f"{board['slug']} {board['version']} {board['variant']}")
+    print_line(f"{board['slug']} {board['version']} {board['variant']}")
     if not board["entries"]:
-        say("No run of it is published.")
+        print_status("No run of it is published.")
         return
     headings = ["RANK", "MODEL", board["measure"], "95% INTERVAL", "RUNS", "FAILURES"]
     rows = (_entry_cells(entry, board["measure"]) for entry in board["entries"])
-    show_table([*headings, "MEDIAN COST", "MEDIAN TIME"], rows)
+    print_table([*headings, "MEDIAN COST", "MEDIAN TIME"], rows)
 
 
 def audit(
@@ -121,21 +125,19 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show who did what, latest first. For operators."""
-    from app.cli.client import Backend
-
     nodes = Backend.from_environment().nodes(_AUDIT, runId=run_id, first=_page_size(limit))
     entries = [
         entry | {"account": entry["account"] and entry["account"]["username"]}
         for entry in islice(nodes, limit)
     ]
     if as_json:
-        show_json(entries)
+        print_json(entries)
         return
     rows = (
-        [_instant(e["at"]), e["account"], e["action"].lower(), e["runId"], e["detail"]]
+        [_format_time(e["at"]), e["account"], e["action"].lower(), e["runId"], e["detail"]]
         for e in entries
     )
-    show_table(["AT", "ACCOUNT", "ACTION", "RUN", "DETAIL"], rows)
+    print_table(["AT", "ACCOUNT", "ACTION", "RUN", "DETAIL"], rows)
 
 
 def _no_such_board(cases: list[Row], slug: str, *narrower: str | None) -> NotFound:
@@ -163,7 +165,6 @@ def _page_size(limit: int | None) -> int:
 
 
 def _export(columns: Sequence[str], rows: list[Row], *, as_csv: bool) -> None:
-    from app.exports import to_csv, to_json
 
     sys.stdout.buffer.write((to_csv(columns, rows) if as_csv else to_json(rows)).encode())
 
@@ -175,32 +176,32 @@ def _run_cells(run: Row) -> list[object]:
         f"{run['caseSlug']} {run['caseVersion']} {run['variantSlug']}",
         run["modelId"],
         run["state"].lower(),
-        _instant(run["finishedAt"]),
-        _spelled(percent, run["score"]),
+        _format_time(run["finishedAt"]),
+        _format_known(percent, run["score"]),
         run["rating"] and run["rating"].lower(),
         run["reviewCount"],
-        _spelled(money, run["cost"]),
+        _format_known(money, run["cost"]),
         status or "private",
     ]
 
 
 def _entry_cells(entry: Row, measure: str) -> list[object]:
-    low, high = (_spelled(percent, entry[end]) for end in ("scoreLow", "scoreHigh"))
+    low, high = (_format_known(percent, entry[end]) for end in ("scoreLow", "scoreHigh"))
     return [
         entry["rank"],
         entry["modelId"],
-        _spelled(percent if measure == "SCORE" else number, entry[measure.lower()]),
+        _format_known(percent if measure == "SCORE" else number, entry[measure.lower()]),
         low and f"{low} to {high}",
         entry["runCount"],
         entry["failureCount"],
-        _spelled(money, entry["medianCost"]),
-        _spelled(duration, entry["medianRunTimeSeconds"]),
+        _format_known(money, entry["medianCost"]),
+        _format_known(duration, entry["medianRunTimeSeconds"]),
     ]
 
 
-def _spelled(word: Callable[[float], str], figure: float | None) -> str | None:
+def _format_known(word: Callable[[float], str], figure: float | None) -> str | None:
     return None if figure is None else word(figure)
 
 
-def _instant(rfc3339: str) -> str:
+def _format_time(rfc3339: str) -> str:
     return f"{rfc3339[:19]}Z"

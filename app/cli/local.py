@@ -1,11 +1,14 @@
-"""For commands that open the cabinet's stores themselves, with the backend's settings."""
+"""What the commands need that open the cabinet themselves, with the backend's settings."""
 
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
-from app.cli.terminal import say
+from app.cli.terminal import print_status
+from app.logs import configure_logging
 from jobs.redaction.scrubber import open_scrubber
 from models.cabinet import Cabinet
 from models.common.refusals import Refusal
@@ -41,5 +44,27 @@ def local_cabinet(settings: Settings | None = None, *, create: bool = False) -> 
     is_new = file is not None and not file.exists()
     with explaining_outages(settings), closing(Cabinet.open(settings)) as cabinet:
         if is_new:
-            say(f"Made a new cabinet at {file}. For another, use the settings of its `tcab serve`.")
+            print_status(
+                f"Made a new cabinet at {file}. For another, use the settings of its `tcab serve`."
+            )
         yield cabinet
+
+
+@contextmanager
+def stop_signal() -> Iterator[threading.Event]:
+    """An event that Ctrl-C or SIGTERM sets. After the block they act as usual again."""
+    stop = threading.Event()
+    stopping = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: stop.set()) for number in stopping]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(stopping, before, strict=True):
+            signal.signal(number, handler)
+
+
+def start_process() -> Settings:
+
+    settings = load_settings()
+    configure_logging(open_scrubber(settings))
+    return settings

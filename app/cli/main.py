@@ -1,50 +1,116 @@
-"""The `tcab` command. Its modules import what is heavy inside each command, to start quickly."""
+"""The `tcab` command, and the table of its subcommands.
 
+To start quickly, it imports only the module of the command that was called. So a command's module
+may import heavy libraries at its top, as long as its other commands need them too.
+"""
+
+import ast
 import io
 import re
 import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from app.cli import (
-    accounts,
-    backup,
-    demo,
-    doctor,
-    gallery,
-    listings,
-    logins,
-    publishing,
-    references,
-    reviews,
-    runs,
-    serving,
-    snapshot,
-)
-from app.cli.credentials import advise_on_token, backend_url
-from app.cli.terminal import say, say_refusal, show
+from app.cli.terminal import print_line, print_refusal, print_status
 from models.common.refusals import Refusal, Unauthenticated
 
-app = typer.Typer(
-    name="tcab",
-    help="Report, review and publish what AI models build.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
+# Each command's module in this package, and its function.
+COMMANDS = {
+    "demo": "serving:demo",
+    "serve": "serving:serve",
+    "worker": "workers:worker",
+    "login": "client:login",
+    "logout": "client:logout",
+    "report": "report:report",
+    "runs": "listings:runs",
+    "review": "reviews:review",
+    "publish": "publishing:publish",
+    "publish-failures": "publishing:publish_failures",
+    "failed-publications": "publishing:failed_publications",
+    "retry": "publishing:retry",
+    "withdraw": "publishing:withdraw",
+    "redact": "publishing:redact",
+    "leaderboard": "listings:leaderboard",
+    "retract-review": "reviews:retract",
+    "exclude-review": "reviews:exclude",
+    "restore-review": "reviews:restore",
+    "dismiss": "runs:dismiss",
+    "undismiss": "runs:undismiss",
+    "prune": "runs:prune",
+    "audit": "listings:audit",
+    "ingest": "runs:ingest",
+    "publish-reference": "references:publish_reference",
+    "verify": "snapshot:verify",
+    "doctor": "maintenance:doctor",
+    "backup": "maintenance:backup",
+    "restore": "maintenance:restore",
+    "account create": "accounts:create",
+    "account token": "accounts:token",
+    "account link": "accounts:link",
+    "account close": "accounts:close",
+    "account list": "accounts:list_all",
+    "gallery build": "snapshot:build",
+    "snapshot rebuild": "workers:rebuild",
+}
+GROUPS = {
+    "account": "Manage accounts, on the backend's machine.",
+    "gallery": "Make the public site.",
+    "snapshot": "Manage the public snapshot.",
+}
+
+
+def load_command(name: str) -> Callable[..., None]:
+    function: Callable[..., None] = resolve_name(f"app.cli.{COMMANDS[name]}")
+    return function
+
+
+def create_app(arguments: Sequence[str]) -> typer.Typer:
+    """Load the commands that `arguments` name. The others are only listed, for the help."""
+    app = typer.Typer(
+        name="tcab",
+        help="Report, review and publish what AI models build.",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    groups = {name: typer.Typer(help=text, no_args_is_help=True) for name, text in GROUPS.items()}
+    for name, group in groups.items():
+        app.add_typer(group, name=name)
+    called = [name for name in COMMANDS if set(name.split()) <= set(arguments)]
+    for name in called if called and "--help" not in arguments else COMMANDS:
+        prefix, _, word = name.rpartition(" ")
+        function = load_command(name) if name in called else lambda: None
+        groups.get(prefix, app).command(word, short_help=_summary(name))(function)
+    return app
+
+
+def _summary(name: str) -> str:
+    """Read the first sentence of a command's docstring, without importing its module."""
+    module, function = COMMANDS[name].split(":")
+    return re.split(r"(?<=\.)\s", _docstrings(module)[function])[0]
+
+
+@cache
+def _docstrings(module: str) -> dict[str, str]:
+    nodes = ast.parse(Path(__file__).with_stem(module).read_bytes()).body
+    return {n.name: ast.get_docstring(n) or "" for n in nodes if isinstance(n, ast.FunctionDef)}
 
 
 def _show_version(is_asked: bool) -> None:
     if is_asked:
         from importlib.metadata import version
 
-        show(f"tcab {version('test-cabinet')}")
+        print_line(f"tcab {version('test-cabinet')}")
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -53,74 +119,19 @@ def _options(
     pass
 
 
-def _summarize(*groups: typer.Typer) -> None:
-    """List each command with its whole first sentence, which Typer would cut at the line's end."""
-    for group in groups:
-        for command in group.registered_commands:
-            command.short_help = re.split(r"(?<=\.)\s", command.callback.__doc__ or "")[0]
-
-
-def _group(name: str, about: str) -> typer.Typer:
-    group = typer.Typer(help=about, no_args_is_help=True)
-    app.add_typer(group, name=name)
-    return group
-
-
-app.command("demo")(demo.demo)
-app.command("serve")(serving.serve)
-app.command("worker")(serving.worker)
-app.command("login")(logins.login)
-app.command("logout")(logins.logout)
-app.command("report")(runs.report)
-app.command("runs")(listings.runs)
-app.command("review")(reviews.review)
-app.command("publish")(publishing.publish)
-app.command("publish-failures")(publishing.publish_failures)
-app.command("failed-publications")(publishing.failed_publications)
-app.command("retry")(publishing.retry)
-app.command("withdraw")(publishing.withdraw)
-app.command("redact")(publishing.redact)
-app.command("leaderboard")(listings.leaderboard)
-app.command("retract-review")(reviews.retract)
-app.command("exclude-review")(reviews.exclude)
-app.command("restore-review")(reviews.restore)
-app.command("dismiss")(runs.dismiss)
-app.command("undismiss")(runs.undismiss)
-app.command("prune")(runs.prune)
-app.command("audit")(listings.audit)
-app.command("ingest")(runs.ingest)
-app.command("publish-reference")(references.publish_reference)
-app.command("verify")(snapshot.verify)
-app.command("doctor")(doctor.doctor)
-app.command("backup")(backup.backup)
-app.command("restore")(backup.restore)
-
-account = _group("account", "Manage accounts, on the backend's machine.")
-account.command("create")(accounts.create)
-account.command("token")(accounts.token)
-account.command("link")(accounts.link)
-account.command("close")(accounts.close)
-account.command("list")(accounts.list_all)
-
-galleries = _group("gallery", "Make the public site.")
-galleries.command("build")(gallery.build)
-snapshots = _group("snapshot", "Manage the public snapshot.")
-snapshots.command("rebuild")(snapshot.rebuild)
-
-_summarize(app, account, galleries, snapshots)
-
-
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on a wrong call."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        create_app(sys.argv[1:])()
     except Refusal as refusal:
-        say_refusal(refusal)
+        print_refusal(refusal)
         if refusal.code == Unauthenticated.code:
-            say(advise_on_token(backend_url()))
+            from app.cli.client import advise_on_token, backend_url
+
+            print_status(advise_on_token(backend_url()))
         sys.exit(1)
     except OSError as error:
-        say(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        print_status(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(1)

@@ -1,16 +1,34 @@
-"""Commands that publish runs, try a failed publication again, withdraw a run and redact one."""
+"""The commands that publish, retry, withdraw and redact runs, and what they print."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 import typer
 
-from app.cli.options import AsJson, Reason, RunId
-from app.cli.terminal import inert, read_secret, say, show_json, show_result, show_table
-from models.common.enums import Role
+from app.cli.client import Backend, Node
+from app.cli.progress import is_live, read_runs_with_retry, wait_for_tasks
+from app.cli.publish_checks import Candidate, PublishMode, check_batch
+from app.cli.reviews import describe_review, submit_review
+from app.cli.terminal import (
+    AsJson,
+    Reason,
+    RunId,
+    byte_size,
+    fail,
+    print_json,
+    print_line,
+    print_refusal,
+    print_result,
+    print_status,
+    print_table,
+    read_secret,
+)
+from app.pages.formatting import counted
+from models.common import limits
+from models.common.batching import batched
+from models.common.enums import PublicationStatus, Role
+from models.common.messages import escape_controls
 from models.common.refusals import Conflict
-
-if TYPE_CHECKING:
-    from app.cli.client import Backend, Node
 
 Names = Annotated[
     list[str],
@@ -33,6 +51,18 @@ _NOT_RECALLED = (
 )
 
 
+_PUBLISH = "mutation ($ids: [ID!]!) { publishRuns(runIds: $ids) { id } }"
+_PREVIEW = "mutation ($id: ID!) { previewRun(runId: $id) { id } }"
+_FINDING = "{ exit path kinds count reason }"
+_TASK = f"""{{
+  id status step attempts error
+  report {{
+    repository sourceFileCount buildFileCount breaches notes keysToRotate {{ kind places }}
+    redacted {_FINDING} withheld {_FINDING} files {{ exit path size }}
+  }}
+}}"""
+
+
 def publish(
     names: Names,
     reviewed: Annotated[
@@ -46,30 +76,27 @@ def publish(
     A run's writeup is ./ID.md, or writeup.md beside a record that is named by its path.
     If anything is wrong with any run, nothing is submitted or published.
     """
-    from app.cli.batches import Way
-    from app.cli.releases import publish_batch
-
-    publish_batch(names, Way.REVIEWED if reviewed else Way.SOLO, dry_run=dry_run, as_json=as_json)
+    publish_batch(
+        names,
+        PublishMode.REVIEWED if reviewed else PublishMode.WRITEUPS,
+        dry_run=dry_run,
+        as_json=as_json,
+    )
 
 
 def publish_failures(names: Names, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Publish runs in which the model failed, and wait. They need no review."""
-    from app.cli.batches import Way
-    from app.cli.releases import publish_batch
-
-    publish_batch(names, Way.FAILURES, dry_run=dry_run, as_json=as_json)
+    publish_batch(names, PublishMode.FAILURES, dry_run=dry_run, as_json=as_json)
 
 
 def failed_publications(as_json: AsJson = False) -> None:
     """List the runs whose latest publication failed, with the step and the cause."""
-    from app.cli.client import Backend
-
     runs = _find_failed(Backend.from_environment())
     if as_json:
-        show_json(runs)
+        print_json(runs)
     elif runs:
         rows = ((run["id"], run["modelId"], run["publication"]) for run in runs)
-        show_table(
+        print_table(
             ["ID", "MODEL", "STEP", "ATTEMPTS", "CAUSE"],
             (
                 [*run, p["step"], p["attempts"], " ".join((p["error"] or "").split())]
@@ -77,7 +104,7 @@ def failed_publications(as_json: AsJson = False) -> None:
             ),
         )
     else:
-        say("No publication has failed.")
+        print_status("No publication has failed.")
 
 
 def retry(
@@ -88,9 +115,6 @@ def retry(
     as_json: AsJson = False,
 ) -> None:
     """Publish again the runs whose latest publication failed, and wait."""
-    from app.cli.client import Backend
-    from app.cli.releases import release
-
     if bool(run_ids) == everything:
         raise typer.BadParameter("Give either run ids or --all.")
     backend = Backend.from_environment()
@@ -101,26 +125,21 @@ def retry(
     ]:
         raise Conflict("Nothing was queued.", others)
     if not failed:
-        say("No publication has failed.")
+        print_status("No publication has failed.")
     release(backend, list(dict.fromkeys(run_ids or failed)), as_json=as_json)
 
 
 def withdraw(run_id: RunId, reason: Reason, as_json: AsJson = False) -> None:
     """Take a run off the public hosts, and wait. Clones and forks cannot be recalled."""
-    from app.cli.client import Backend
-    from app.cli.following import follow, read_patiently
-    from app.cli.releases import tell_failure
-
     backend = Backend.from_environment()
-    backend.one(_WITHDRAW, id=run_id, reason=reason)
-    follow(backend, "withdrawal", [run_id])
+    backend.query(_WITHDRAW, id=run_id, reason=reason)
+    wait_for_tasks(backend, "withdrawal", [run_id])
     fields = "published withdrawn withdrawal { id status step attempts error reason }"
-    run = read_patiently(backend, [run_id], fields)[run_id]
-    if tell_failure(run_id, run["withdrawal"]):
-        say("It is off the leaderboard, but parts may still be public. Run this command again.")
-        raise typer.Exit(1)
+    run = read_runs_with_retry(backend, [run_id], fields)[run_id]
+    if print_failure(run_id, run["withdrawal"]):
+        fail("It is off the leaderboard, but parts may still be public. Run this command again.")
     done = f"Withdrew {run_id}. Its record and reviews stay private, and it can be published again."
-    show_result(run | {"notice": _NOT_RECALLED}, done, _NOT_RECALLED, as_json=as_json)
+    print_result(run | {"notice": _NOT_RECALLED}, done, _NOT_RECALLED, as_json=as_json)
 
 
 def redact(run_id: RunId, as_json: AsJson = False) -> None:
@@ -129,23 +148,141 @@ def redact(run_id: RunId, as_json: AsJson = False) -> None:
     The value comes from a prompt, or from stdin with one value on each line.
     A public run is released again, and the command waits for that.
     """
-    from app.cli.client import Backend
-    from app.cli.following import is_live
-    from app.cli.releases import await_publications
-
     backend = Backend.from_environment()
     backend.require_role(Role.OPERATOR)
-    lines = read_secret(f"The value to redact from {inert(run_id)}: ").splitlines()
-    run = backend.one(_REDACT, id=run_id, secrets=[line for line in lines if line.strip()])
+    lines = read_secret(f"The value to redact from {escape_controls(run_id)}: ").splitlines()
+    run = backend.query(_REDACT, id=run_id, secrets=[line for line in lines if line.strip()])
     if is_live(run["publication"]):
         await_publications(backend, [run_id], [run["publication"]["id"]], as_json=as_json)
-        say("Copies that others have made cannot be recalled, so revoke the key too.")
+        print_status("Copies that others have made cannot be recalled, so revoke the key too.")
     else:
         line = f"{run_id} is not public. The value will be redacted whenever it is published."
-        show_result(run, line, as_json=as_json)
+        print_result(run, line, as_json=as_json)
 
 
-def _find_failed(backend: "Backend") -> "list[Node]":
-    """But for the runs that an operator has since given up on."""
+def _find_failed(backend: Backend) -> list[Node]:
+    """Find the runs whose publication failed, except the dismissed and withdrawn ones."""
     runs = backend.runs(_FAILURE, publishFailed=True, dismissed=False)
     return [run for run in runs if not run["withdrawn"]]
+
+
+def publish_batch(names: Sequence[str], mode: PublishMode, *, dry_run: bool, as_json: bool) -> None:
+    backend = Backend.from_environment()
+    backend.require_role(Role.OPERATOR)
+    batch = check_batch(backend, names, mode)
+    _stop_if_faulty(batch, dry_run=dry_run)
+    run_ids = [candidate.id for candidate in batch]
+    if dry_run:
+        _preview(backend, run_ids, as_json=as_json)
+        return
+    for candidate in batch:
+        if candidate.assessment:
+            print_status(
+                describe_review(submit_review(backend, candidate.id, candidate.assessment))[0]
+            )
+    release(backend, run_ids, as_json=as_json)
+
+
+def release(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None:
+    queued = [
+        publication["id"]
+        for chunk in batched(run_ids, limits.BATCH_RUNS)
+        for publication in backend.query(_PUBLISH, ids=chunk)
+    ]
+    await_publications(backend, run_ids, queued, as_json=as_json)
+
+
+def await_publications(
+    backend: Backend, run_ids: Sequence[str], queued: Sequence[str], *, as_json: bool
+) -> None:
+    """Wait for the publications with the ids in `queued`, and show what each released."""
+    wait_for_tasks(backend, "publication", run_ids, subscribe_to=queued)
+    fields = f"published sourceRepo playableBuild commitId publication {_TASK}"
+    found = read_runs_with_retry(backend, run_ids, fields)
+    runs: list[Node] = [found[key] | {"url": f"{backend.url}/runs/{key}"} for key in run_ids]
+    if as_json:
+        print_json(runs)
+    else:
+        for run in runs:
+            _print_publication(run)
+    if failed := [run for run in runs if print_failure(run["id"], run["publication"])]:
+        fail(f"{len(failed):,} of {counted(len(runs), 'publication')} failed. See `tcab retry`.")
+
+
+def print_failure(run_id: str, task: Node) -> bool:
+    """If the task failed, print its step and its cause, and return True."""
+    if task["status"] != PublicationStatus.FAILED.name:
+        return False
+    print_status(f"{run_id} failed at the step {task['step'] or 'start'}:")
+    for line in (task["error"] or "").splitlines():
+        print_status(f"  {line}")
+    return True
+
+
+def _stop_if_faulty(batch: Sequence[Candidate], *, dry_run: bool) -> None:
+    for candidate in batch:
+        for fault in candidate.faults + candidate.review_faults:
+            print_refusal(fault, about=candidate.id)
+    if stopped := sum(bool(c.faults or (c.review_faults and not dry_run)) for c in batch):
+        fail(
+            f"{stopped:,} of {counted(len(batch), 'run')} cannot be published, "
+            "so nothing was submitted or published."
+        )
+    if any(candidate.review_faults for candidate in batch):
+        print_status("That would stop the publish. A dry run needs no review, and goes on.")
+
+
+def _preview(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None:
+    for run_id in run_ids:
+        backend.query(_PREVIEW, id=run_id)
+    wait_for_tasks(backend, "preview", run_ids)
+    found = read_runs_with_retry(backend, run_ids, f"preview {_TASK}")
+    runs = [found[run_id] for run_id in run_ids]
+    if as_json:
+        print_json(runs)
+    else:
+        for run in runs:
+            _print_preview(run)
+    failed = [run for run in runs if print_failure(run["id"], run["preview"])]
+    print_status("This was a dry run: no review was submitted, and nothing was sent out.")
+    if failed or any(run["preview"]["report"]["breaches"] for run in runs):
+        raise typer.Exit(1)
+
+
+def _print_publication(run: Node) -> None:
+    if run["publication"]["status"] != PublicationStatus.SUCCEEDED.name:
+        return
+    print_line(f"Published {run['id']}")
+    links = {"run": run["url"], "source": run["sourceRepo"], "build": run["playableBuild"]}
+    _print_facts((name, url) for name, url in links.items() if url)
+    if report := run["publication"]["report"]:
+        _print_facts(_report_facts(report))
+
+
+def _print_preview(run: Node) -> None:
+    if report := run["preview"]["report"]:
+        print_line(f"Would publish {run['id']}")
+        _print_facts(_report_facts(report))
+
+
+def _print_facts(facts: Iterator[tuple[str, str]]) -> None:
+    for name, fact in facts:
+        print_line(f"  {name:<10}  {fact}")
+
+
+def _report_facts(report: Node) -> Iterator[tuple[str, str]]:
+    if report["repository"]:
+        source, build = (counted(report[f"{of}FileCount"], "file") for of in ("source", "build"))
+        yield "repository", f"{report['repository']}: {source}, and {build} in the build"
+    for file in report["files"]:
+        yield "file", f"{file['exit']}: {file['path']} ({byte_size(file['size'])})"
+    for found in report["redacted"]:
+        what = f"{counted(found['count'], 'secret')}: {', '.join(found['kinds'])}"
+        yield "redacted", f"{found['exit']}: {found['path']} ({what})"
+    for found in report["withheld"]:
+        why = "; ".join(filter(None, [found["reason"], ", ".join(found["kinds"])]))
+        yield "withheld", f"{found['exit']}: {found['path']} ({why})"
+    for key in report["keysToRotate"]:
+        yield "rotate", f"{key['kind']}, found in {', '.join(key['places'])}"
+    yield from (("over limit", breach) for breach in report["breaches"])
+    yield from (("note", note) for note in report["notes"])

@@ -1,16 +1,17 @@
 """`tcab publish-reference`. Imports wait for the call, so that `--help` is quick."""
 
-from typing import TYPE_CHECKING, Annotated
+import signal
+from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
-from app.cli.options import AsJson
-from app.cli.terminal import say, show, show_json
+from app.cli.terminal import AsJson, print_json, print_line, print_status
+from app.references.publishing import ReferencePublisher, Result
+from app.references.selection import select_references
 from models.common.enums import Environment
 from models.common.limits import REFERENCE_SECONDS
-
-if TYPE_CHECKING:
-    from app.references.publishing import Result
+from models.config.settings import load_settings
 
 
 def publish_reference(
@@ -27,12 +28,6 @@ def publish_reference(
     as_json: AsJson = False,
 ) -> None:
     """Build or draw a case's reference implementations, and publish them."""
-    import signal
-    from dataclasses import asdict
-
-    from app.references.publishing import ReferencePublisher
-    from app.references.selection import select_references
-    from models.config.settings import load_settings
 
     # A build has a process group of its own, which only unwinding ends.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -41,30 +36,30 @@ def publish_reference(
     rows = []
     for reference in select_references(settings.backend_checkout, slug, version, variant):
         name = " ".join(reference.identity)
-        say(f"Making {name} for {env}...")
+        print_status(f"Making {name} for {env}...")
         result = publisher.publish(reference)
-        _report_trouble(name, result)
+        _print_problems(name, result)
         if not (as_json or result.error):
-            show(f"{name}: {_outcome(result, reference.branch, dry_run)}")
+            print_line(f"{name}: {_outcome(result, reference.branch, dry_run)}")
         identity = zip(("slug", "version", "variant"), reference.identity, strict=True)
         rows.append(dict(identity) | asdict(result))
     if as_json:
-        show_json(rows)
+        print_json(rows)
     if not dry_run and not all(row["error"] for row in rows):
         commit = "Commit the lockfile, then run" if any(row["url"] for row in rows) else "Run"
-        say(f"{commit} `tcab ingest` for the backend to show it.")
+        print_status(f"{commit} `tcab ingest` for the backend to show it.")
     if any(row["error"] for row in rows):
         raise typer.Exit(1)
 
 
-def _outcome(result: "Result", branch: str, dry_run: bool) -> str:
+def _outcome(result: Result, branch: str, dry_run: bool) -> str:
     if result.frames:
         frames = ", ".join(map(str, result.frames))
         return f"{'would upload' if dry_run else 'uploaded'} frames {frames}"
     return result.url or f"would deploy the branch {branch}"
 
 
-def _report_trouble(name: str, result: "Result") -> None:
+def _print_problems(name: str, result: Result) -> None:
     lines = [
         *(f"  redacted {found.path}" for found in result.redacted),
         *(f"  withheld {found.path}: {found.reason}" for found in result.withheld),
@@ -72,4 +67,4 @@ def _report_trouble(name: str, result: "Result") -> None:
         *(f"{name} failed: {result.error}".splitlines() if result.error else ()),
     ]
     for line in lines:
-        say(line)
+        print_status(line)

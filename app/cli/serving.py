@@ -1,64 +1,84 @@
-"""The long-running processes: `tcab serve` and `tcab worker`."""
+"""`tcab serve` and `tcab demo`."""
 
-from typing import TYPE_CHECKING
+import logging
+import shlex
+import shutil
+import sys
+from pathlib import Path
 
-from app.cli.terminal import show
-
-if TYPE_CHECKING:
-    from models.cabinet import Cabinet
-    from models.config.settings import Settings
+from app.cli.local import explaining_outages, start_process, stop_signal
+from app.cli.terminal import print_line, print_status
+from app.demo.server import Demo, read_demo_settings, serve_demo
+from app.logs import configure_logging
+from app.server import running
+from jobs.redaction.scrubber import Scrubber
+from models.accounts.accounts import list_accounts
+from models.cabinet import Cabinet
 
 
 def serve() -> None:
     """Run the API, the console and the artifact service; with no Redis set, the workers too."""
-    from app.cli.local import explaining_outages
-    from app.server import running
-    from app.signals import stop_signal
-
-    settings = _start_process()
+    settings = start_process()
     with explaining_outages(settings), running(settings) as cabinet, stop_signal() as stop:
         _announce(cabinet)
         stop.wait()
 
 
-def worker() -> None:
-    """Run the workers of a deployment. SIGTERM lets the work in hand finish first."""
-    from app.cli.local import local_cabinet
-    from app.signals import stop_signal
-    from jobs.worker.workers import Workers
-    from models.config.settings import check_worker_settings
-
-    settings = _start_process()
-    check_worker_settings(settings)
-    with local_cabinet(settings) as cabinet, stop_signal() as stop:
-        workers = Workers(cabinet)
-        workers.start()
-        show("Worker ready.")
-        stop.wait()
-        workers.stop()
-
-
-def _start_process() -> "Settings":
-    from app.logs import configure_logging
-    from jobs.redaction.scrubber import open_scrubber
-    from models.config.settings import load_settings
-
-    settings = load_settings()
-    configure_logging(open_scrubber(settings))
-    return settings
-
-
-def _announce(cabinet: "Cabinet") -> None:
-    from models.accounts.accounts import list_accounts
+def _announce(cabinet: Cabinet) -> None:
 
     links = cabinet.links
-    show(f"Console    {links.console}/")
-    show(f"GraphQL    {links.console}/graphql")
-    show(f"Artifacts  {links.artifacts}")
+    print_line(f"Console    {links.console}/")
+    print_line(f"GraphQL    {links.console}/graphql")
+    print_line(f"Artifacts  {links.artifacts}")
     if links.gallery:
-        show(f"Gallery    {links.gallery}")
+        print_line(f"Gallery    {links.gallery}")
     if not list_accounts(cabinet.db):
-        show("There is no account yet. With the same settings, run:")
-        show("  tcab account create NAME --role operator   (prints a token for `tcab login`)")
-        show("  tcab account link NAME                     (prints a link to the console)")
-    show("Ready.")
+        print_line("There is no account yet. With the same settings, run:")
+        print_line("  tcab account create NAME --role operator   (prints a token for `tcab login`)")
+        print_line("  tcab account link NAME                     (prints a link to the console)")
+    print_line("Ready.")
+
+
+def demo() -> None:
+    """Start everything on sample data, in a temporary folder, and print a sign-in link."""
+    print_status("Loading the sample data...")
+
+    configure_logging(Scrubber.from_environment())
+    logging.disable(logging.INFO)  # The releases' log would push the sign-in link off the screen.
+    with stop_signal() as stop, serve_demo(**read_demo_settings()) as served:
+        if not stop.is_set():
+            print(_welcome(served), flush=True)
+        stop.wait()
+
+
+def shell_settings(url: str, token: str) -> str:
+    """Return the variables for another terminal, with PATH if `tcab` is not on it."""
+    settings = f"TCAB_BACKEND_URL={url} TCAB_TOKEN={token}"
+    folder = Path(sys.argv[0]).absolute().parent
+    if shutil.which("tcab") or not shutil.which("tcab", path=folder):
+        return settings
+    return f'{settings} PATH={shlex.quote(str(folder))}:"$PATH"'
+
+
+def _welcome(served: Demo) -> str:
+    links = served.cabinet.links
+    tokens = "\n".join(f"  {name:<18} {token}" for name, token in served.tokens.items())
+    return f"""
+The Test Cabinet is ready, with {len(served.runs)} runs of sample data.
+
+  Sign in (once)     {served.sign_in_link()}
+  Console            {links.console}/
+  Public gallery     {links.gallery}
+  GraphiQL           {links.console}/graphql
+  Data               {served.cabinet.settings.data_dir}
+
+Tokens:
+
+{tokens}
+
+To try the command line in another terminal:
+
+  export {shell_settings(links.console, next(iter(served.tokens.values())))}
+  tcab runs --ready
+
+Ctrl-C stops the demo and deletes its data."""

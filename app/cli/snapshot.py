@@ -1,11 +1,22 @@
-"""`tcab verify` and `tcab snapshot rebuild`."""
+"""The commands that read a public snapshot: `tcab verify` and `tcab gallery build`."""
 
+import sqlite3
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli.options import AsJson
-from app.cli.terminal import say, show, show_json
+from app.cli.terminal import AsJson, fail, print_json, print_line, print_result, print_status
+from app.gallery.build import build_gallery
+from app.gallery.output import LEDGER_FOLDER
+from app.pages.formatting import counted
+from models.config.settings import load_settings
+from models.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
+from models.snapshot.verify import verify_snapshot
+from models.stores.buckets import StoreError
+from models.stores.opening import open_public_bucket
 
 _FAULTS_SHOWN = 50
 
@@ -15,9 +26,6 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check a snapshot's digests, and recompute every score, rating, rank and ring."""
-    from models.snapshot.reader import BrokenSnapshot, open_snapshot
-    from models.snapshot.verify import verify_snapshot
-
     try:
         with open_snapshot(snapshot) as opened:
             found = verify_snapshot(opened)
@@ -27,32 +35,47 @@ def verify(
     except BrokenSnapshot as error:
         about, faults = {}, [str(error)]
     if as_json:
-        show_json({"verified": not faults, **about, "faults": faults})
+        print_json({"verified": not faults, **about, "faults": faults})
     elif not faults:
-        show(
+        print_line(
             "Snapshot {snapshotId} is sound. Runs: {runs:,}. Objects: {objects:,}.".format(**about)
         )
     if faults:
-        for fault in faults[:_FAULTS_SHOWN]:
-            say(fault)
-        say(f"{snapshot} did not verify. Faults: {len(faults):,}.")
-        raise typer.Exit(1)
+        fail(*faults[:_FAULTS_SHOWN], f"{snapshot} did not verify. Faults: {len(faults):,}.")
 
 
-def rebuild(as_json: AsJson = False) -> None:
-    """Write every document of the public snapshot afresh. Run it with the workers' settings."""
-    from app.cli.local import local_cabinet
-    from jobs.snapshot.rebuild import rebuild_snapshot
-    from models.snapshot.reader import BrokenSnapshot, Snapshot
+def build(
+    out: Annotated[Path, typer.Argument(help="The folder to build in.", file_okay=False)],
+    snapshot: Annotated[
+        str | None,
+        typer.Option(help="The folder or URL that holds index.json. Default: the configured one."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make the public static site from a snapshot. A rebuild rewrites only what changed."""
 
     try:
-        with local_cabinet() as cabinet:
-            rebuild_snapshot(cabinet, say=say)
-            index = Snapshot(cabinet.public.stream).index
-    except BrokenSnapshot as error:
-        say(str(error))
-        raise typer.Exit(1) from None
-    if as_json:
-        show_json({"snapshotId": index.snapshot_id, "runs": index.run_count})
+        with (
+            open_snapshot(snapshot)
+            if snapshot
+            else nullcontext(Snapshot(open_public_bucket(load_settings()).stream))
+        ) as opened:
+            counts = build_gallery(opened, out)
+    except (BrokenSnapshot, StoreError) as error:
+        which = f"snapshot at {snapshot}" if snapshot else "configured snapshot"
+        print_status(f"The {which} cannot be read. {error}")
+        if not snapshot:
+            print_status(
+                "Use the settings of `tcab serve`, or name a folder or URL with --snapshot."
+            )
+    except sqlite3.Error as error:
+        print_status(
+            f"The ledger in {out / LEDGER_FOLDER} cannot be used ({error}). Build in a new folder."
+        )
     else:
-        show(f"Rebuilt snapshot {index.snapshot_id}. Runs: {index.run_count:,}.")
+        count = opened.index.run_count
+        runs, files = counted(count, "run"), counted(counts.written, "file")
+        line = f"{out} shows {runs}: {files} written, {counts.removed:,} removed."
+        result = {"folder": str(out), "runs": count, **asdict(counts)}
+        return print_result(result, line, as_json=as_json)
+    raise typer.Exit(1)

@@ -1,62 +1,56 @@
-"""What commands print. Results go to stdout, all else to stderr. No text steers the terminal."""
+"""The options that commands share, and their output: results on stdout, the rest on stderr."""
 
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from getpass import getpass
+from typing import Annotated, NoReturn
 
+import typer
+
+from models.common.messages import escape_controls
 from models.common.refusals import Refusal
 
-
-def inert(text: str) -> str:
-    """One line on which control characters and direction overrides are spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def show(line: str = "") -> None:
-    print(inert(line), flush=True)
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")]
+RunId = Annotated[str, typer.Argument(metavar="ID", help="The run's id.")]
+Reason = Annotated[str, typer.Option(help="Why. It goes to the audit log, and is not published.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Stop after this many.")]
 
 
-def show_json(value: object) -> None:
+def print_line(line: str = "") -> None:
+    print(escape_controls(line), flush=True)
+
+
+def print_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)
 
 
-def show_result(value: object, *lines: str, as_json: bool) -> None:
+def print_result(value: object, *lines: str, as_json: bool) -> None:
     if as_json:
-        show_json(value)
+        print_json(value)
     else:
         for line in lines:
-            show(line)
+            print_line(line)
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [headings, *([inert("-" if cell is None else str(cell)) for cell in r] for r in rows)]
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [
+        headings,
+        *([escape_controls("-" if cell is None else str(cell)) for cell in r] for r in rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def say(line: str = "") -> None:
-    print(inert(line), file=sys.stderr, flush=True)
+def print_status(line: str = "") -> None:
+    print(escape_controls(line), file=sys.stderr, flush=True)
 
 
 def read_secret(prompt: str) -> str:
     """Ask for a value without showing it, or read stdin where that is no terminal."""
-    from getpass import getpass
-
     return (getpass(prompt) if sys.stdin.isatty() else sys.stdin.read()).strip()
-
-
-def say_refusal(refusal: Refusal, about: str | None = None) -> None:
-    message = refusal.message
-    if len(refusal.details) > 1:
-        # For clients that show no details, a message may end in a run of them.
-        message = message.partition("; ".join(refusal.details[:2]))[0].rstrip()
-    say(": ".join(filter(None, [about, refusal.code, message])))
-    for detail in refusal.details:
-        if len(refusal.details) > 1 or not message.endswith(detail):
-            say(f"  - {detail}")
 
 
 def byte_size(size: float) -> str:
@@ -65,3 +59,17 @@ def byte_size(size: float) -> str:
             return f"{size:.3g} {unit}" if size < 100 else f"{size:.0f} {unit}"
         size /= 1000
     return f"{size:.1f} GB"
+
+
+def print_refusal(refusal: Refusal, about: str | None = None) -> None:
+    summary, *details = refusal.lines
+    print_status(": ".join(filter(None, [about, refusal.code, summary])))
+    for detail in details:
+        print_status(f"  - {detail}")
+
+
+def fail(*lines: str) -> NoReturn:
+    """Print the lines on stderr, and exit with status 1."""
+    for line in lines:
+        print_status(line)
+    raise typer.Exit(1)

@@ -66,7 +66,8 @@ def invalid(subject: str, faults: Sequence[str]) -> InvalidInput:
     message = "; ".join(faults[:FAULTS_IN_MESSAGE])
     if len(faults) > FAULTS_IN_MESSAGE:
         message += "; and more"
-    return InvalidInput(f"{subject}: {message}", faults[:LISTED_FAULTS])
+    summary = f"{subject}:" if len(faults) > 1 else ""
+    return InvalidInput(f"{subject}: {message}", faults[:LISTED_FAULTS], summary)
 
 
 def find_unstorable(text: str) -> str | None:
@@ -80,3 +81,10 @@ def find_unstorable(text: str) -> str | None:
 def made_storable(text: str) -> str:
     """Put U+FFFD for each such character, in text that is only shown."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def escape_controls(text: str) -> str:
+    """Escape line breaks, control characters and direction overrides, for a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

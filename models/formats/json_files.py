@@ -4,12 +4,13 @@ import json
 import sys
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from models.common import limits
 from models.common.messages import LISTED_FAULTS, Location, dotted, invalid, quoted
 from models.common.refusals import TooLarge
-from models.formats.text_files import file_fault, not_utf8
+from models.formats.text_files import file_fault, not_utf8, read_limited
 
 
 def load_object(data: bytes, name: str) -> dict[str, Any]:
@@ -78,3 +79,7 @@ def _syntax_fault(error: json.JSONDecodeError) -> str:
         return "not valid JSON: remove this comment"
     found = quoted(error.doc[error.pos :].partition("\n")[0][:20])
     return f"not valid JSON at {found}, column {error.colno}: {error.msg.removesuffix(' at')}"
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    return load_record(read_limited(path, limits.RECORD_BYTES), str(path))

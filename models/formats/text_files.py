@@ -53,3 +53,12 @@ def decode_text(data: bytes, name: str) -> str:
         line = line_at(text, text.index("\0"))
         raise file_fault(name, line, "a NUL character is not text; save the file as UTF-8")
     return text
+
+
+def read_limited(path: Path, limit: int) -> bytes:
+    """Read at most one byte past the limit, which is enough for a parser to refuse the file."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise unreadable(str(path), error) from None

@@ -71,7 +71,7 @@ def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
     except ValidationError as error:
         wrong = islice(field_faults(error, mapping="a table"), FAULTS_IN_MESSAGE)
         faults = [Place(name, text, at).fault(cause).message for at, cause in wrong]
-        raise InvalidInput("; ".join(faults), faults) from None
+        raise InvalidInput("; ".join(faults), faults, summary=faults[0]) from None
 
 
 def _check_dotted_keys(name: str, text: str) -> None:

@@ -29,7 +29,7 @@ POSTGRES_SETTINGS = {"shared_buffers": "2GB", "max_wal_size": "8GB"}
 _SERVE_WITHOUT_WORKERS = """
 from app.logs import configure_logging
 from app.server import running
-from app.signals import stop_signal
+from app.cli.local import stop_signal
 from jobs.redaction.scrubber import Scrubber
 from models.config.settings import load_settings
 configure_logging(Scrubber())

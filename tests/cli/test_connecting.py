@@ -4,8 +4,8 @@ import stat
 
 import pytest
 
-from app.cli.credentials import login_path
-from app.cli.main import app
+from app.cli.client import login_path
+from app.cli.main import COMMANDS, GROUPS
 from tests.cli.proxy import web_server
 from tests.services.programs import PROJECT
 
@@ -29,13 +29,11 @@ def test_wrong_call_exits_2_with_usage_on_stderr(command, arguments):
 
 
 def test_each_command_has_a_name_of_its_own_and_is_in_the_manual():
-    names = [command.name for command in app.registered_commands]
-    for group in app.registered_groups:
-        names += [f"{group.name} {each.name}" for each in group.typer_instance.registered_commands]
     manual = (PROJECT / "docs/cli.md").read_text()
 
-    assert len(set(names)) == len(names)
-    assert [name for name in names if not re.search(f"`tcab {name}[ `]", manual)] == []
+    assert len(set(COMMANDS.values())) == len(COMMANDS)
+    assert not COMMANDS.keys() & GROUPS.keys()
+    assert [name for name in COMMANDS if not re.search(f"`tcab {name}[ `]", manual)] == []
 
 
 def test_backend_that_is_down_is_named_with_the_way_to_start_it(command, dead_url):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from app.cli.demo import shell_settings
-from app.cli.main import app
+from app.cli.main import COMMANDS, load_command
+from app.cli.serving import shell_settings
 
 
 @pytest.mark.parametrize("group", ["", "account", "gallery", "snapshot", "publish", "retry"])
@@ -28,11 +28,10 @@ def test_version_is_the_installed_one(command):
 
 
 def test_every_command_that_ends_takes_json():
-    groups = [app, *(group.typer_instance for group in app.registered_groups)]
-    commands = [each for group in groups for each in group.registered_commands]
-
     without = {
-        c.name for c in commands if "as_json" not in inspect.signature(c.callback).parameters
+        name
+        for name in COMMANDS
+        if "as_json" not in inspect.signature(load_command(name)).parameters
     }
 
     assert without == {"demo", "serve", "worker"}

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from app.cli import following
+from app.cli import progress
 from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review
 from tests.cli.proxy import web_server
@@ -213,7 +213,7 @@ def test_publish_finishes_behind_a_proxy_that_refuses_sockets_and_fails_for_a_wh
 @pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
 def test_progress_comes_through_the_subscription(tcab, staff, monkeypatch):
     staff.review(staff.report("run-1"))
-    monkeypatch.setattr(following, "_poll", lambda *_: None)
+    monkeypatch.setattr(progress, "_poll", lambda *_: None)
 
     assert "[1/1] run-1: succeeded" in tcab("publish", "run-1", "--reviewed").err
 

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from app.cli.run_folders import Archive
+from app.cli.report import RunArchive
 from models.common import limits
 from models.common.refusals import InvalidInput
 from models.stores.trees import Tree
@@ -107,7 +107,7 @@ def test_refusal_that_comes_early_in_a_long_upload_is_shown(tcab, desk, monkeypa
 def test_archive_is_streamed_in_little_memory_at_the_size_that_it_announced(tmp_path):
     with (tmp_path / "big.bin").open("wb") as file:
         file.truncate(100_000_001)
-    archive = Archive(tmp_path)
+    archive = RunArchive(tmp_path)
 
     tracemalloc.start()
     sent = sum(map(len, archive.chunks()))
@@ -121,7 +121,7 @@ def test_archive_is_streamed_in_little_memory_at_the_size_that_it_announced(tmp_
 @pytest.mark.parametrize("later", ["", "longer now"])
 def test_file_that_changes_after_the_listing_stops_the_upload(tmp_path, later):
     (tmp_path / "log.txt").write_text("short")
-    archive = Archive(tmp_path)
+    archive = RunArchive(tmp_path)
     with tarfile.open(fileobj=io.BytesIO(b"".join(archive.chunks()))) as tar:
         assert tar.extractfile("log.txt").read() == b"short"
 

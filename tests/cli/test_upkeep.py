@@ -1,6 +1,6 @@
 import pytest
 
-from app.cli import following
+from app.cli import progress as cli_progress
 from app.cli.client import Backend, Unreachable
 from models.publishing import progress
 from models.tables.runs import Run
@@ -83,9 +83,11 @@ def test_publication_that_fails_exits_1_with_its_step_and_cause(tcab, staff, ser
 
 
 def test_wait_for_a_backend_that_stays_away_ends(dead_url, monkeypatch):
-    monkeypatch.setattr(following, "OUTAGE_SECONDS", 0)
+    monkeypatch.setattr(cli_progress, "OUTAGE_SECONDS", 0)
 
     with pytest.raises(Unreachable) as refused:
-        following.follow(Backend(dead_url, None), "publication", ["run-1"], subscribe_to=["1"])
+        cli_progress.wait_for_tasks(
+            Backend(dead_url, None), "publication", ["run-1"], subscribe_to=["1"]
+        )
 
     assert "goes on without this command" in refused.value.details[0]

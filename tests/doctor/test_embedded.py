@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from app.doctor import stores
+from app.doctor import services
 from app.server import running
 from models.common.clock import now
 from models.common.limits import GIB
@@ -75,8 +75,10 @@ def test_the_migration_and_the_snapshots_lag_are_told(doctor, cabinet, monkeypat
         session.exec(sa.update(SnapshotChange).values(at=now() - timedelta(hours=1)))
     assert ask().startswith("warning: The snapshot is 60 minutes behind")
 
-    known = stores.list_migrations
-    monkeypatch.setattr(stores, "list_migrations", lambda connection: ["next", *known(connection)])
+    known = services.list_migrations
+    monkeypatch.setattr(
+        services, "list_migrations", lambda connection: ["next", *known(connection)]
+    )
     assert "to next. Make a backup first." in ask()
 
     with cabinet.db.write() as session:

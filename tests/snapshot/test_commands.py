@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.main import app as tcab
-from app.cli.main import main
+from app.cli.main import create_app, main
 from jobs.snapshot import rebuild
 from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog
@@ -24,7 +23,8 @@ from tests.support.web import serving
 
 
 def call(*arguments, env=None):
-    return CliRunner().invoke(tcab, list(map(str, arguments)), env=env, catch_exceptions=False)
+    words = list(map(str, arguments))
+    return CliRunner().invoke(create_app(words), words, env=env, catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")

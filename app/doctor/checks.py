@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from pydantic import SecretStr
 
-from app.doctor import hosts, machine, stores
-from app.doctor.findings import Doubt, Fault, Finding, ProcessRole, Status
+from app.doctor import machine, services
+from app.doctor.machine import CheckFailed, CheckWarning, Finding, ProcessRole, Status
 from jobs.context import open_hosts
 from jobs.hosts.git import check_git
 from jobs.hosts.interfaces import HostError
@@ -25,7 +25,7 @@ from models.stores.buckets import StoreError
 Check = Callable[[], str]
 
 
-def examine(role: ProcessRole) -> list[Finding]:
+def run_checks(role: ProcessRole) -> list[Finding]:
     try:
         settings = load_settings()
     except Refusal as refusal:
@@ -45,45 +45,45 @@ def _choose_checks(settings: Settings, role: ProcessRole) -> dict[str, Check]:
     checks: dict[str, Check] = {
         "settings": partial(_check_settings, settings, role),
         "disk": partial(machine.check_disk, settings),
-        "database": partial(stores.check_database, settings),
-        "artifacts": partial(stores.check_artifacts, settings, uploads=serves),
-        "public bucket": partial(stores.check_public_bucket, settings, writes=releases),
+        "database": partial(services.check_database, settings),
+        "artifacts": partial(services.check_artifacts, settings, uploads=serves),
+        "public bucket": partial(services.check_public_bucket, settings, writes=releases),
     }
     if settings.redis_url:
-        checks["redis"] = partial(stores.check_redis, settings.redis_url)
+        checks["redis"] = partial(services.check_redis, settings.redis_url)
     if serves:
         checks["checkout"] = partial(machine.check_checkout, settings)
-        checks["builds domain"] = partial(hosts.check_builds_domain, settings)
+        checks["builds domain"] = partial(services.check_builds_domain, settings)
     if not releases:
-        return checks | {"credentials": partial(hosts.check_holds_no_credentials, settings)}
+        return checks | {"credentials": partial(services.check_holds_no_credentials, settings)}
     if not settings.uses_outside_hosts:
         embedded = open_hosts(settings)
         checks |= {"source host": embedded.source.check, "build host": embedded.builds.check}
     checks["git"] = check_git
     if settings.github_org:
-        checks["github"] = partial(hosts.check_github, settings)
+        checks["github"] = partial(services.check_github, settings)
     if settings.pages_project:
-        checks["wrangler"] = partial(hosts.check_wrangler, settings)
-        checks["pages"] = partial(hosts.check_pages, settings, settings.pages_project)
+        checks["wrangler"] = partial(services.check_wrangler, settings)
+        checks["pages"] = partial(services.check_pages, settings, settings.pages_project)
     if settings.site_deploy_hook_url:
-        checks["deploy hook"] = partial(hosts.check_deploy_hook, settings.site_deploy_hook_url)
+        checks["deploy hook"] = partial(services.check_deploy_hook, settings.site_deploy_hook_url)
     return checks
 
 
 def _check_settings(settings: Settings, role: ProcessRole) -> str:
     (check_server_settings if role is ProcessRole.SERVER else check_worker_settings)(settings)
-    machine.check_spelling()
+    machine.check_misspelt_variables()
     return f"complete for a {role}"
 
 
 def _run(check: Check) -> tuple[Status, str]:
     try:
         return Status.OK, check()
-    except Doubt as doubt:
-        return Status.WARNING, str(doubt)
+    except CheckWarning as warning:
+        return Status.WARNING, str(warning)
     except Refusal as refusal:
         return Status.FAULT, refusal.full_text
-    except (Fault, HostError, StoreError, OSError) as error:
+    except (CheckFailed, HostError, StoreError, OSError) as error:
         return Status.FAULT, str(error)
 
 

@@ -1,12 +1,16 @@
-"""Waits for publications, previews and withdrawals, and tells of each step on stderr."""
+"""Waits for publications, previews and withdrawals, and prints each step on stderr."""
 
 import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+from websockets.typing import Subprotocol
+
 from app.cli.client import Backend, Node, Unreachable, is_loopback
-from app.cli.terminal import say
+from app.cli.terminal import print_status
 from models.common.enums import LIVE, PublicationStatus
 from models.common.refusals import Refusal
 
@@ -19,43 +23,43 @@ _SUBSCRIPTION = f"""subscription ($ids: [ID!]!) {{
 }}"""
 _FIRST_PAUSE_SECONDS = 0.05
 _LONGEST_PAUSE_SECONDS = 1.0
-_GOES_ON = "The work stays queued on the backend, and goes on without this command."
+_STILL_QUEUED = "The work stays queued on the backend, and goes on without this command."
 
 
 def is_live(task: Node | None) -> bool:
     return task is not None and PublicationStatus[task["status"]] in LIVE
 
 
-def follow(
+def wait_for_tasks(
     backend: Backend, task: str, run_ids: Sequence[str], *, subscribe_to: Sequence[str] = ()
 ) -> None:
     """Return once each run's `task` (a field of `Run`) has ended.
 
     The subscription only makes the news prompt. Polling takes over wherever it stops.
     """
-    narrator = _Narrator(run_ids)
+    printer = _ProgressPrinter(run_ids)
     try:
         for publication in _subscribe(backend, subscribe_to) if subscribe_to else ():
-            narrator.tell(publication["run"]["id"], publication)
-        _poll(backend, task, narrator)
+            printer.update(publication["run"]["id"], publication)
+        _poll(backend, task, printer)
     except KeyboardInterrupt:
-        say(_GOES_ON)
+        print_status(_STILL_QUEUED)
         raise
 
 
-class _Narrator:
+class _ProgressPrinter:
     def __init__(self, run_ids: Sequence[str]) -> None:
         self._total = len(run_ids)
         self.pending = dict.fromkeys(run_ids, "")
 
-    def tell(self, run_id: str, task: Node) -> None:
-        news = _describe(task)
-        if self.pending.get(run_id, news) == news:
+    def update(self, run_id: str, task: Node) -> None:
+        status_line = _describe(task)
+        if self.pending.get(run_id, status_line) == status_line:
             return
-        self.pending[run_id] = news
+        self.pending[run_id] = status_line
         if not is_live(task):
             del self.pending[run_id]
-        say(f"[{self._total - len(self.pending)}/{self._total}] {run_id}: {news}")
+        print_status(f"[{self._total - len(self.pending)}/{self._total}] {run_id}: {status_line}")
 
 
 def _describe(task: Node) -> str:
@@ -70,9 +74,6 @@ def _describe(task: Node) -> str:
 
 
 def _subscribe(backend: Backend, ids: Sequence[str]) -> Iterator[Node]:
-    from websockets.exceptions import WebSocketException
-    from websockets.sync.client import connect
-    from websockets.typing import Subprotocol
 
     request = {"query": _SUBSCRIPTION, "variables": {"ids": ids}}
     with (
@@ -99,18 +100,18 @@ def _subscribe(backend: Backend, ids: Sequence[str]) -> Iterator[Node]:
                     return
 
 
-def _poll(backend: Backend, task: str, narrator: _Narrator) -> None:
+def _poll(backend: Backend, task: str, printer: _ProgressPrinter) -> None:
     pause = _FIRST_PAUSE_SECONDS
-    while narrator.pending:
-        runs = read_patiently(backend, list(narrator.pending), f"{task} {{ {_PROGRESS} }}")
+    while printer.pending:
+        runs = read_runs_with_retry(backend, list(printer.pending), f"{task} {{ {_PROGRESS} }}")
         for run_id, run in runs.items():
-            narrator.tell(run_id, run[task])
-        time.sleep(pause if narrator.pending else 0)
+            printer.update(run_id, run[task])
+        time.sleep(pause if printer.pending else 0)
         pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
 
 
-def read_patiently(backend: Backend, run_ids: Sequence[str], fields: str) -> dict[str, Node]:
-    """`Backend.runs_by_id`, through an outage of the backend or of its database."""
+def read_runs_with_retry(backend: Backend, run_ids: Sequence[str], fields: str) -> dict[str, Node]:
+    """Call `Backend.runs_by_id`, and retry while the backend or its database is down."""
     deadline = None
     while True:
         try:
@@ -120,7 +121,9 @@ def read_patiently(backend: Backend, run_ids: Sequence[str], fields: str) -> dic
                 raise
             if deadline is None:
                 deadline = time.monotonic() + OUTAGE_SECONDS
-                say(f"The backend does not answer. Trying for {OUTAGE_SECONDS:.0f} seconds.")
+                print_status(
+                    f"The backend does not answer. Trying for {OUTAGE_SECONDS:.0f} seconds."
+                )
             if time.monotonic() >= deadline:
-                raise Unreachable(refusal.message, [_GOES_ON]) from None
+                raise Unreachable(refusal.message, [_STILL_QUEUED]) from None
             time.sleep(_LONGEST_PAUSE_SECONDS / 4)

@@ -7,12 +7,12 @@ from enum import Enum, auto
 from pathlib import Path
 
 from app.cli.client import Backend, Node, no_such_run
-from app.cli.files import read_record, read_writeup
-from app.cli.following import is_live
-from app.cli.reviewing import VARIANT_FIELDS, find_case_type, read_rubric
+from app.cli.progress import is_live
+from app.cli.reviews import VARIANT_FIELDS, find_case_type, read_rubric, read_writeup
 from models.common import limits
 from models.common.enums import ReviewStanding, RunState
 from models.common.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
+from models.formats.json_files import read_record
 from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
 from models.formats.text_files import file_fault
 from models.rules.checklists import Assessment
@@ -22,17 +22,17 @@ _FIELDS = f"""state reviewCount artifacts {{ digest }} myReview {{ standing }}
 withdrawal {{ status }} {VARIANT_FIELDS}"""
 
 
-class Way(Enum):
-    """How a batch is published."""
+class PublishMode(Enum):
+    """Whether a batch submits writeups, relies on existing reviews, or holds failed runs."""
 
-    SOLO = auto()
+    WRITEUPS = auto()
     REVIEWED = auto()
     FAILURES = auto()
 
 
 @dataclass
 class Candidate:
-    """`review_faults` stop a publication, and `faults` its preview as well."""
+    """A run in a batch. `faults` stop even a dry run, and `review_faults` only a real one."""
 
     id: str
     writeups: Sequence[Path] = ()
@@ -41,7 +41,7 @@ class Candidate:
     review_faults: list[Refusal] = field(default_factory=list)
 
 
-def check_batch(backend: Backend, names: Sequence[str], way: Way) -> list[Candidate]:
+def check_batch(backend: Backend, names: Sequence[str], mode: PublishMode) -> list[Candidate]:
     """Find all that is wrong with each run. `names` are ids, run folders or record files."""
     if len(names) > limits.BATCH_RUNS:
         raise TooLarge(f"Publish at most {limits.BATCH_RUNS:,} runs at once.")
@@ -52,7 +52,7 @@ def check_batch(backend: Backend, names: Sequence[str], way: Way) -> list[Candid
     runs = backend.runs_by_id([candidate.id for candidate in named], _FIELDS)
     for candidate in named:
         if run := runs.get(candidate.id):
-            _check(candidate, run, way)
+            _check(candidate, run, mode)
         else:
             candidate.faults.append(no_such_run(candidate.id))
     return list(batch.values())
@@ -75,27 +75,27 @@ def _identify(name: str) -> Candidate:
     return Candidate(run_id, writeups[::-1] if name == run_id else writeups)
 
 
-def _check(candidate: Candidate, run: Node, way: Way) -> None:
+def _check(candidate: Candidate, run: Node, mode: PublishMode) -> None:
     state, case_type = RunState[run["state"]], find_case_type(run)
     has_tree = run["artifacts"] is not None
     reviews = run["reviewCount"]
-    candidate.faults += _wrong_way(state, way)
+    candidate.faults += _check_mode(state, mode)
     if blocker := find_blocker(state, case_type, 1, has_tree, is_live(run["withdrawal"])):
         candidate.faults.append(blocker)
-    if way is Way.SOLO and needs_review(state, case_type):
+    if mode is PublishMode.WRITEUPS and needs_review(state, case_type):
         _take_writeup(candidate, run)
         mine = run["myReview"]
         reviews += not (mine and mine["standing"] == ReviewStanding.EXCLUDED.name)
-    if way is not Way.FAILURES and isinstance(
+    if mode is not PublishMode.FAILURES and isinstance(
         blocker := find_blocker(state, case_type, reviews, has_tree), ReviewRequired
     ):
         candidate.review_faults.append(blocker)
 
 
-def _wrong_way(state: RunState, way: Way) -> Iterator[Refusal]:
-    if way is Way.FAILURES and state is RunState.COMPLETED:
+def _check_mode(state: RunState, mode: PublishMode) -> Iterator[Refusal]:
+    if mode is PublishMode.FAILURES and state is RunState.COMPLETED:
         yield InvalidInput("This run completed. Publish it with `tcab publish`.")
-    if way is not Way.FAILURES and state in PUBLISHABLE_FAILURES:
+    if mode is not PublishMode.FAILURES and state in PUBLISHABLE_FAILURES:
         yield InvalidInput(f"This run ended as {state}. Publish it with `tcab publish-failures`.")
 
 
