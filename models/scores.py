@@ -14,11 +14,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.common.clock import now
 from models.common.digests import source_digest
 from models.common.enums import LIVE, ChangeKind, Rating, ReviewStanding
 from models.common.refusals import Refusal
-from models.database.bulk import BulkDelete, BulkInsert, BulkUpdate
 from models.database.connection import Database
 from models.database.locks import lock_board, lock_catalog
 from models.database.shared_values import find_shared_value, set_shared_value
@@ -26,7 +24,6 @@ from models.formats import records
 from models.rules import boards, checklists, publishing, scoring
 from models.rules.checklists import Assessment, Rubric
 from models.rules.publishing import find_blocker, needs_review
-from models.tables import table_of
 from models.tables.catalog import BoardEntry, CaseVersion, Variant
 from models.tables.publishing import SharedValue, SnapshotChange
 from models.tables.reviews import Review
@@ -37,15 +34,6 @@ IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
 _COMPUTED_BY = "figures.computed_by"
 _RUNS_AT_ONCE = 500
 
-_SAVE_ENTRIES = BulkInsert(
-    BoardEntry, table_of(BoardEntry).c.keys(), key=["variant_id", "model_id"]
-)
-_SAVE_RANKS = BulkUpdate(BoardEntry, ["rank"], key=["variant_id", "model_id"])
-_DELETE_ENTRIES = BulkDelete(BoardEntry, key=["variant_id", "model_id"])
-_SAVE_CHANGES = BulkInsert(SnapshotChange, ["kind", "subject", "at"])
-_MERITS = select(BoardEntry.model_id, table_of(BoardEntry).c.merit, BoardEntry.rank).where(
-    col(BoardEntry.variant_id) == sa.bindparam("variant_id")
-)
 _PUBLISHED_RESULTS = select(*(getattr(Run, name) for name in boards.Result._fields)).where(
     col(Run.variant_id) == sa.bindparam("variant_id"),
     col(Run.model_id) == sa.bindparam("model_id"),
@@ -97,31 +85,27 @@ def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.R
             changed[run.variant_id].add(run.model_id)
     for variant_id in sorted(changed):
         refresh_board(session, variant_id, changed[variant_id])
-    _SAVE_CHANGES(session, [{"kind": kind, "subject": run.id, "at": now()} for run in runs])
+    session.add_all(SnapshotChange(kind=kind, subject=run.id) for run in runs)
 
 
 def refresh_board(session: Session, variant_id: int, model_ids: Iterable[str]) -> None:
     """Recompute these models' entries, and everybody's rank."""
     session.flush()
-    measure, execute = lock_board(session, variant_id), session.connection().execute
-    board = {"variant_id": variant_id}
-    stored = execute(_MERITS, board).all()
-    merits = {model_id: merit for model_id, merit, _ in stored}
-    entries: dict[str, dict[str, Any]] = {}
-    gone = []
+    measure = lock_board(session, variant_id)
+    stored = select(BoardEntry).filter_by(variant_id=variant_id)
+    entries = {each.model_id: each for each in session.exec(stored)}
     for model_id in model_ids:
-        entry = {**board, "model_id": model_id}
-        if results := list(map(boards.Result._make, execute(_PUBLISHED_RESULTS, entry).all())):
-            entries[model_id] = entry | vars(boards.entry_statistics(measure, results))
-            merits[model_id] = entries[model_id]["merit"]
-        else:
-            gone.append(entry)
-            merits.pop(model_id, None)
-    ranks = boards.ranks(merits)
-    moved = [model_id for model_id, _, rank in stored if ranks.get(model_id, rank) != rank]
-    _SAVE_ENTRIES(session, [row | {"rank": ranks[key]} for key, row in entries.items()])
-    _SAVE_RANKS(session, [{**board, "model_id": key, "rank": ranks[key]} for key in moved])
-    _DELETE_ENTRIES(session, gone)
+        key = {"variant_id": variant_id, "model_id": model_id}
+        found = session.connection().execute(_PUBLISHED_RESULTS, key)
+        if results := [boards.Result(*row) for row in found]:
+            statistics = vars(boards.entry_statistics(measure, results))
+            new = BoardEntry(variant_id=variant_id, model_id=model_id, **statistics)
+            session.add(entries.setdefault(model_id, new).sqlmodel_update(statistics))
+        elif model_id in entries:
+            session.delete(entries.pop(model_id))
+    ranks = boards.ranks({model_id: entry.merit for model_id, entry in entries.items()})
+    for model_id, entry in entries.items():
+        entry.rank = ranks[model_id]
 
 
 def recompute_outdated(db: Database) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import Any, TypeVar
 
+import sqlalchemy as sa
 from pydantic import TypeAdapter
 from sqlmodel import Session, select
 
 from models.common.clock import now
 from models.common.enums import AuditAction
-from models.database.bulk import BulkInsert, Values
 from models.rules.access import Caller
 from models.rules.reports import MARKER, ReleaseReport
 from models.tables.accounts import AuditEntry
@@ -19,8 +19,6 @@ from models.tables.runs import Run, RunSecret
 Text = TypeVar("Text", str, str | None)
 
 _REPORT: TypeAdapter[ReleaseReport | None] = TypeAdapter(ReleaseReport | None)
-_COLUMNS = ("at", "action", "account_id", "run_id", "detail")
-SAVE_ENTRIES = BulkInsert(AuditEntry, _COLUMNS)
 
 
 def audit(
@@ -31,13 +29,10 @@ def audit(
     run_id: str | None = None,
     detail: str | None = None,
 ) -> None:
-    SAVE_ENTRIES(session, [entry(action, by.id if by else None, run_id, detail)])
-
-
-def entry(
-    action: AuditAction, account_id: int | None, run_id: str | None, detail: str | None
-) -> Values:
-    return dict(zip(_COLUMNS, (now(), action, account_id, run_id, detail), strict=True))
+    entry = sa.insert(AuditEntry).values(
+        at=now(), action=action, account_id=by.id if by else None, run_id=run_id, detail=detail
+    )
+    session.connection().execute(entry)
 
 
 def without_secrets(session: Session, run_id: str, reason: Text) -> Text:

@@ -1,1 +1,1 @@
-"""Connections, locks and bulk statements that work alike on SQLite and PostgreSQL."""
+"""Connections, locks and shared values that work alike on SQLite and PostgreSQL."""

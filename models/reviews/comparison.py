@@ -2,8 +2,6 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable
-from functools import lru_cache
 from operator import itemgetter
 
 import orjson
@@ -18,6 +16,8 @@ from models.tables.accounts import Account
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Run
+
+_PASS = Outcome.PASS.value
 
 
 def find_pass_rates(session: Session, variant_id: int) -> list[ItemPassRates]:
@@ -61,25 +61,13 @@ def _passes_by_model(
         .where(Run.variant_id == variant_id, which, IS_COUNTED)
         .order_by(col(Run.model_id), col(Run.id))
     )
-    passed = _pass_reader()
     models: defaultdict[str, list[Passes]] = defaultdict(list)
     found = session.connection().execute(query)
     for (model_id, _), rows in itertools.groupby(found, itemgetter(0, 1)):
-        models[model_id].append([passed(row[2]) for row in rows])
+        models[model_id].append([_passed_ids(row[2]) for row in rows])
     return models
 
 
-def _pass_reader() -> Callable[[str], list[str]]:
-    """From a review's stored verdicts to the ids that pass.
-
-    A variant can have millions of verdicts, and few that differ. So the JSON is cut into verdicts,
-    and each is parsed once. No string can hold the mark, since its quotes would be escaped.
-    """
-    mark = '{"id":'
-
-    @lru_cache(maxsize=4096)
-    def find_pass(piece: str) -> str | None:
-        verdict = orjson.loads(mark + piece[:-1])  # Less the comma or bracket that follows it.
-        return verdict["id"] if verdict["outcome"] == Outcome.PASS else None
-
-    return lambda verdicts: list(filter(None, map(find_pass, verdicts.split(mark)[1:])))
+def _passed_ids(verdicts: str) -> list[str]:
+    """Read stored verdicts as plain JSON, since a variant can have millions of them."""
+    return [each["id"] for each in orjson.loads(verdicts) if each["outcome"] == _PASS]

@@ -55,14 +55,14 @@ def claim_next_run(db: Database, *, by: Caller, case_slug: str | None = None) ->
                     mine, col(ReviewProgress.run_id) != run_id, claimed
                 )
                 session.exec(others.values(claimed_until=None))
-                _progress(session, run_id, by).claimed_until = in_seconds(CLAIM_SECONDS)
+                _find_or_add_progress(session, run_id, by).claimed_until = in_seconds(CLAIM_SECONDS)
                 return run_id
 
 
 def skip_run(db: Database, run_id: str, *, by: Caller) -> None:
     """Free the run for others, and leave it out of the caller's queue."""
     with db.write() as session:
-        progress = _progress(session, lock_run(session, run_id).id, by)
+        progress = _find_or_add_progress(session, lock_run(session, run_id).id, by)
         progress.skipped, progress.claimed_until = True, None
 
 
@@ -75,13 +75,13 @@ def save_draft(db: Database, run_id: str, draft: object, *, by: Caller) -> None:
         raise TooLarge(f"draft is larger than {limits.DRAFT_BYTES:,} bytes.")
     with db.write() as session:
         check_reviewable(lock_run(session, run_id).test_type)
-        progress = _progress(session, run_id, by)
+        progress = _find_or_add_progress(session, run_id, by)
         progress.draft = text
         if progress.claimed_until and progress.claimed_until > now():
             progress.claimed_until = in_seconds(CLAIM_SECONDS)
 
 
-def _progress(session: Session, run_id: str, by: Caller) -> ReviewProgress:
+def _find_or_add_progress(session: Session, run_id: str, by: Caller) -> ReviewProgress:
     progress = session.get(ReviewProgress, (run_id, by.id)) or ReviewProgress(
         run_id=run_id, account_id=by.id
     )

@@ -6,7 +6,7 @@ values wherever the answer depends on it, and a restriction to some runs is part
 so no answer crosses viewers. An answer may hold file keys, so it is kept only while they are new.
 """
 
-from collections.abc import Awaitable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 import sqlalchemy as sa
@@ -27,7 +27,7 @@ class Reader(Protocol):
         self, sql: str, parameters: Sequence[Any]
     ) -> tuple[bytes, Hashable]: ...
 
-    def state(self) -> Awaitable[Hashable]: ...
+    async def state(self) -> Hashable: ...
 
     def close(self) -> None: ...
 
@@ -39,20 +39,16 @@ class Answers:
         self._most_bytes = most_bytes
         self._begin(None)
 
-    async def read(self, plan: Plan, values: list[Any], reporter: int | None) -> bytes:
-        """Ask the database, and keep nothing. `reporter` is as in `restrict_sql`."""
-        sql = restrict_sql(plan.statement.sql, reporter, self._dialect)
-        return plan.finish(await self._reader.fetch(sql, values))
-
     async def get(self, plan: Plan, values: list[Any], reporter: int | None) -> bytes:
+        """Answer from the cache or the database. `reporter` is as in `restrict_sql`."""
+        sql = restrict_sql(plan.statement.sql, reporter, self._dialect)
         if not self._most_bytes:
-            return await self.read(plan, values, reporter)
+            return plan.finish(await self._reader.fetch(sql, values))
         key = (plan.number, reporter, file_key_expiry(), *values)
         if key in self._kept:
             state = await self._reader.state()
             if state == self._state and (answer := self._kept.get(key)):
                 return answer
-        sql = restrict_sql(plan.statement.sql, reporter, self._dialect)
         text, state = await self._reader.fetch_with_state(sql, values)
         answer = plan.finish(text)
         self._keep(key, answer, state)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import anyio.to_thread
@@ -14,16 +13,11 @@ from models.cabinet import Cabinet
 from models.common import limits
 from models.common.refusals import Refusal, Relayed
 from models.database.connection import POSTGRES_ARGUMENTS
-from models.rules.access import require_role
 from resolvers.engine.answers import Answers, Reader
-from resolvers.engine.batches import Batcher
-from resolvers.engine.completion import Unplannable
 from resolvers.engine.context import Context
 from resolvers.engine.documents import InvalidDocument
 from resolvers.engine.errors import AnswerTooLarge, explain, explain_exception, note_committed
-from resolvers.engine.fields import BatchedMutation
-from resolvers.engine.inputs import WritePlan
-from resolvers.engine.operations import ROW_KEY, Operations, Prepared
+from resolvers.engine.operations import Operations, Prepared
 from resolvers.engine.planner import Plan
 from resolvers.engine.postgres_reader import PostgresReader
 from resolvers.engine.readings import Bindings
@@ -49,7 +43,6 @@ class Api:
         most_bytes = cabinet.settings.response_cache_mb * limits.MIB
         self._answers = Answers(self._reader, db.engine.dialect, most_bytes=most_bytes)
         self._viewers = Viewers(self._reader, db.engine.dialect)
-        self._batchers: dict[BatchedMutation, Batcher[object, object]] = {}
 
     def context(self, token: str | None) -> Context:
         return Context(self._cabinet, self._operations, token)
@@ -69,11 +62,9 @@ class Api:
                 self._operations.prepare, *request
             )
             # The executor meets a refusal again, and reports it at the right path.
-            with suppress(Refusal, Unplannable):
+            with suppress(Refusal):
                 if plan := prepared.operation.plan:
                     return b'{"data":%b}' % await self._read(plan, prepared, token)
-                if write := prepared.operation.write:
-                    return await self._write(write, prepared, request[2], token)
             return await self._in_thread(self.execute, *request, token)  # type: ignore[no-any-return]
         except InvalidDocument as invalid:
             for error in invalid.errors:
@@ -116,31 +107,6 @@ class Api:
         reporter = policy.only_reporter(viewer)
         values = plan.statement.bind(Bindings(prepared.variables, viewer))
         return await self._answers.get(plan, values, reporter)
-
-    async def _write(
-        self, how: WritePlan, prepared: Prepared, variables: dict[str, Any], token: str | None
-    ) -> bytes:
-        """All that could send the request to the executor comes before the commit."""
-        arguments, mutation = how.read_arguments(variables), how.mutation
-        viewer = require_role(await self._viewers.find(token), mutation.role)
-        write = mutation.describe(viewer, **arguments)
-        key = prepared.operation.selections[0].key
-        plan = self._operations.plan_row(prepared.operation, key, write.result.siblings)
-        if plan is None:
-            raise Unplannable
-        values = plan.statement.bind(
-            Bindings({**prepared.variables, ROW_KEY: write.result.key}, viewer)
-        )
-        reporter = self._cabinet.read_policy.only_reporter(viewer)
-        if mutation not in self._batchers:
-            call = partial(self._in_thread, mutation.operation, self._cabinet.db)
-            self._batchers[mutation] = Batcher(call)
-        await self._batchers[mutation].submit(write.item, write.key)
-        try:
-            row = await self._answers.read(plan, values, reporter)
-        except Exception as exception:
-            return _response(None, [explain_exception(exception)], [key])
-        return b'{"data":{"%b":%b}}' % (key.encode(), row)
 
     async def _in_thread(self, function: Any, *arguments: object) -> Any:
         return await anyio.to_thread.run_sync(function, *arguments, limiter=self._threads)

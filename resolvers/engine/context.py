@@ -56,8 +56,8 @@ class Context:
         """For one event of a socket, which may outlive its token and is to show the present."""
         return Context(self.cabinet, self.operations, self.token)
 
-    def act_as(self, role: Role) -> Caller:
-        """Begin a mutation. What is read after it must see its write, so the old view ends."""
+    def begin_mutation(self, role: Role) -> Caller:
+        """Check the caller's role, and end the read transaction, which would hide the write."""
         self.close()
         return require_role(self.find_viewer(), role)
 

@@ -1,10 +1,10 @@
 """Strawberry fields that are declared by what they read."""
 
 import inspect
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, get_args
+from typing import Any, get_args
 
 import strawberry
 from pydantic import AwareDatetime, BaseModel
@@ -12,14 +12,14 @@ from strawberry.types.field import StrawberryField
 
 from models.cabinet import Cabinet
 from models.common.enums import Role
-from models.database.connection import Database
 from resolvers.engine.nodes import COST, Node, resolve_reading
 from resolvers.engine.readings import Reading, Row, T, Value
 
 DECLARATION = "declaration"
-BATCHED = "batched"
+ROLE = "role"
 
-_SUPPLIED = frozenset({"viewer", "links", "read_policy"})
+# Parameters of these names are filled in by the server, and are no arguments in the schema.
+_SUPPLIED = frozenset({"viewer", "by", "cabinet", "db", "links", "read_policy"})
 
 
 @dataclass(frozen=True)
@@ -36,26 +36,7 @@ class Declaration:
         cabinet: Cabinet,
         viewer: Callable[[], object],
     ) -> Reading[Any]:
-        extra = {
-            name: viewer() if name == "viewer" else getattr(cabinet, name) for name in self.supplied
-        }
-        return self.read(parent, **arguments, **extra)
-
-
-@dataclass(frozen=True)
-class Write(Generic[T]):
-    """`item` is for the operation. No two writes with one `key` share a transaction."""
-
-    item: object
-    key: Hashable
-    result: T
-
-
-@dataclass(frozen=True)
-class BatchedMutation:
-    role: Role
-    describe: Callable[..., Write[Any]]
-    operation: Callable[[Database, list[Any]], object]
+        return self.read(parent, **arguments, **_supply(self.supplied, cabinet, viewer))
 
 
 def column(name: str, description: str, *, cost: int = 1) -> Any:
@@ -96,22 +77,23 @@ def reads(description: str, *, cost: int = 1) -> Callable[[Callable[..., Reading
     return declare
 
 
-def writes(
-    description: str, *, role: Role, operation: Callable[[Database, list[Any]], object]
-) -> Callable[[Callable[..., Write[Any]]], Any]:
-    """Make a mutation of a pure function `(caller, arguments...) -> Write[field type]`.
+def mutation(description: str, *, role: Role) -> Callable[[Callable[..., object]], Any]:
+    """Declare a mutation, which only an account of `role` or an operator may call.
 
-    Writes that arrive together go to `operation` in one call.
+    The decorated method calls one operation of `models` and returns the mutation's result. It may
+    take `by` (the caller), `db`, `links` or `cabinet`. Its other parameters are the arguments.
     """
 
-    def declare(describe: Callable[..., Write[Any]]) -> Any:
-        def resolve(root: None, info: strawberry.Info, **given: Any) -> Any:
-            write = describe(info.context.act_as(role), **given)
-            operation(info.context.db, [write.item])
-            return write.result
+    def declare(method: Callable[..., object]) -> Any:
+        signature = inspect.signature(method)
+        supplied = _SUPPLIED.intersection(signature.parameters)
 
-        batched = BatchedMutation(role, describe, operation)
-        return _field(resolve, describe, description, {BATCHED: batched})
+        def resolve(root: None, info: strawberry.Info, **given: Any) -> Any:
+            caller = info.context.begin_mutation(role)
+            return method(root, **given, **_supply(supplied, info.context.cabinet, lambda: caller))
+
+        described = f"For {role}s. {description}"
+        return _field(resolve, method, signature.return_annotation, described, {ROLE: role})
 
     return declare
 
@@ -140,22 +122,37 @@ def _declared(declaration: Declaration, description: str, cost: int) -> Any:
             lambda parent: declaration(parent, given, context.cabinet, context.find_viewer),
         )
 
-    return _field(resolve, declaration.read, description, {DECLARATION: declaration, COST: cost})
+    [field_type] = get_args(inspect.signature(declaration.read).return_annotation)
+    metadata = {DECLARATION: declaration, COST: cost}
+    return _field(resolve, declaration.read, field_type, description, metadata)
+
+
+def _supply(
+    names: frozenset[str], cabinet: Cabinet, caller: Callable[[], object]
+) -> dict[str, Any]:
+    def find(name: str) -> object:
+        if name in ("viewer", "by"):
+            return caller()
+        return cabinet if name == "cabinet" else getattr(cabinet, name)
+
+    return {name: find(name) for name in names}
 
 
 def _field(
-    resolve: Any, declared: Callable[..., object], description: str, metadata: dict[str, object]
+    resolve: Any,
+    declared: Callable[..., object],
+    field_type: Any,
+    description: str,
+    metadata: dict[str, object],
 ) -> Any:
     """Strawberry takes the arguments from the resolver's signature, so it is given the declared."""
-    signature = inspect.signature(declared)
-    _, *parameters = signature.parameters.values()
+    _, *parameters = inspect.signature(declared).parameters.values()
     named = [
         each.replace(kind=each.KEYWORD_ONLY) for each in parameters if each.name not in _SUPPLIED
     ]
     root, info, _ = inspect.signature(resolve).parameters.values()
     resolve.__signature__ = inspect.Signature([root, info, *named])
     resolve.__module__ = declared.__module__
-    [field_type] = get_args(signature.return_annotation)
     return strawberry.field(
         resolver=resolve,
         graphql_type=None if field_type is Any else field_type,

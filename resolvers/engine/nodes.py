@@ -64,11 +64,6 @@ def node(kind: type[S], key: object) -> S:
     return nodes(kind, [key])[0]
 
 
-def node_with(kind: type[S], **unique: object) -> S:
-    key = tuple(unique.values())
-    return cast(S, Node(Siblings(table_of(kind.table), list(unique), [key]), key))
-
-
 def key_of(root: object) -> Any:
     return cast(Node, root).key[0]
 

@@ -13,7 +13,6 @@ from models.cabinet import Cabinet
 from models.common.refusals import Refusal
 from resolvers.engine.completion import Unplannable
 from resolvers.engine.documents import Document, read_document
-from resolvers.engine.inputs import WritePlan, plan_write
 from resolvers.engine.nodes import Siblings
 from resolvers.engine.planner import Plan, Planner
 from resolvers.engine.readings import Late, Rows
@@ -31,15 +30,11 @@ _LEAST_OPERATION_CHARACTERS = _OPERATION_CHARACTERS // 512
 
 @dataclass
 class Operation:
-    """`plan` answers a whole query, and `row_plans` each a root field of a mutation.
-
-    `write` is for an operation that is one batched mutation and no more.
-    """
+    """`plan` answers a whole query, and `row_plans` each a root field of a mutation."""
 
     selections: tuple[Selection, ...]
     size: int
     plan: Plan | None = None
-    write: WritePlan | None = None
     row_plans: dict[object, Plan | None] = field(default_factory=dict)
 
 
@@ -104,8 +99,7 @@ class Operations:
     def _plan_operation(self, document: Document, steering: dict[str, Any]) -> Operation:
         selections = select(self._schema, document, self._shapes.coerce(document, steering))
         if document.operation.operation is not OperationType.QUERY:
-            write = plan_write(self._schema._schema, document.operation, selections)
-            return Operation(selections, document.size, write=write)
+            return Operation(selections, document.size)
         plan = self._plan(selections)
         return Operation(selections, document.size + (len(plan.statement.sql) if plan else 0), plan)
 

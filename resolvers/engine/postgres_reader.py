@@ -1,7 +1,7 @@
 """Runs plans on PostgreSQL from the event loop, through libpq and prepared statements."""
 
 import asyncio
-from collections.abc import Awaitable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import psycopg
@@ -10,7 +10,6 @@ from psycopg import pq
 from psycopg.pq.abc import PGresult as Result
 
 from models.common import limits
-from resolvers.engine.batches import Batcher
 
 _CONNECTIONS = 8
 _PREPARED_PER_CONNECTION = 256
@@ -26,9 +25,8 @@ class PostgresReader:
         self._arguments["options"] += _OPTIONS
         self._turns = asyncio.Semaphore(_CONNECTIONS)
         self._idle: list[_Connection] = []
-        self._states: Batcher[None, Hashable] = Batcher(
-            lambda _: self.fetch(f"SELECT {_STATE}", ())
-        )
+        self._state_turn = asyncio.Lock()
+        self._next_state: asyncio.Task[bytes] | None = None
 
     async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
         return (await self._query(sql, parameters)).get_value(0, 0) or b""
@@ -37,8 +35,15 @@ class PostgresReader:
         result = await self._query(f"{sql}, {_STATE}", parameters)
         return result.get_value(0, 0) or b"", result.get_value(0, 1)
 
-    def state(self) -> Awaitable[Hashable]:
-        return self._states.submit(None)
+    async def state(self) -> Hashable:
+        """Callers that wait together share one query, which is sent after the last has come."""
+        self._next_state = self._next_state or asyncio.create_task(self._read_state())
+        return await asyncio.shield(self._next_state)
+
+    async def _read_state(self) -> bytes:
+        async with self._state_turn:
+            self._next_state = None
+            return await self.fetch(f"SELECT {_STATE}", ())
 
     async def _query(self, sql: str, parameters: Sequence[Any]) -> Result:
         values = [None if each is None else str(each).encode() for each in parameters]

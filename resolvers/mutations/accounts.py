@@ -4,8 +4,10 @@ import strawberry
 
 from models.accounts import accounts
 from models.common.enums import Role, TokenKind
-from resolvers.engine.context import Info
-from resolvers.engine.fields import plain, resolves
+from models.config.links import Links
+from models.database.connection import Database
+from models.rules.access import Caller
+from resolvers.engine.fields import mutation, plain
 from resolvers.engine.nodes import node
 from resolvers.types.accounts import Account, Token
 from resolvers.types.publishing import serial
@@ -20,45 +22,44 @@ class IssuedToken:
 
 @strawberry.type
 class AccountMutations:
-    @resolves(
-        "Create an account with its first token. For operators. "
-        "Refusals: INVALID_INPUT, CONFLICT (the name is taken)."
+    @mutation(
+        "Create an account with its first token. Refusals: INVALID_INPUT, CONFLICT (the name is "
+        "taken).",
+        role=Role.OPERATOR,
     )
-    def create_account(self, info: Info, username: str, role: Role) -> IssuedToken:
-        operator = info.context.act_as(Role.OPERATOR)
-        return _shown(accounts.create_account(info.context.db, username, role, by=operator))
+    def create_account(self, db: Database, by: Caller, username: str, role: Role) -> IssuedToken:
+        return _shown(accounts.create_account(db, username, role, by=by))
 
-    @resolves(
-        "Give an account another token. For operators. "
-        "Refusals: NOT_FOUND, CONFLICT (it is closed)."
+    @mutation(
+        "Give an account another token. Refusals: NOT_FOUND, CONFLICT (it is closed).",
+        role=Role.OPERATOR,
     )
-    def issue_token(self, info: Info, username: str) -> IssuedToken:
-        operator = info.context.act_as(Role.OPERATOR)
-        return _shown(accounts.issue_token(info.context.db, username, by=operator))
+    def issue_token(self, db: Database, by: Caller, username: str) -> IssuedToken:
+        return _shown(accounts.issue_token(db, username, by=by))
 
-    @resolves(
-        "Return a URL that signs a browser in to the account, once, within a day. "
-        "For operators. Refusals: NOT_FOUND, CONFLICT (it is closed)."
+    @mutation(
+        "Return a URL that signs a browser in to the account, once, within a day. Refusals: "
+        "NOT_FOUND, CONFLICT (it is closed).",
+        role=Role.OPERATOR,
     )
-    def issue_sign_in_link(self, info: Info, username: str) -> str:
-        operator = info.context.act_as(Role.OPERATOR)
-        link = accounts.issue_token(info.context.db, username, TokenKind.SIGN_IN_LINK, by=operator)
-        return info.context.cabinet.links.sign_in(link.secret)
+    def issue_sign_in_link(self, db: Database, links: Links, by: Caller, username: str) -> str:
+        link = accounts.issue_token(db, username, TokenKind.SIGN_IN_LINK, by=by)
+        return links.sign_in(link.secret)
 
-    @resolves(
-        "End a token, and the browser sessions begun with it. For operators. Refusal: NOT_FOUND."
+    @mutation(
+        "End a token, and the browser sessions begun with it. Refusal: NOT_FOUND.",
+        role=Role.OPERATOR,
     )
-    def revoke_token(self, info: Info, id: strawberry.ID) -> Token:
-        operator = info.context.act_as(Role.OPERATOR)
-        return node(Token, accounts.revoke_token(info.context.db, serial(id), by=operator))
+    def revoke_token(self, db: Database, by: Caller, id: strawberry.ID) -> Token:
+        return node(Token, accounts.revoke_token(db, serial(id), by=by))
 
-    @resolves(
-        "End all of an account's tokens, for good. Its reviews still count. "
-        "For operators. Refusals: NOT_FOUND, CONFLICT (it is your own)."
+    @mutation(
+        "End all of an account's tokens, for good. Its reviews still count. Refusals: NOT_FOUND, "
+        "CONFLICT (it is your own).",
+        role=Role.OPERATOR,
     )
-    def close_account(self, info: Info, username: str) -> Account:
-        operator = info.context.act_as(Role.OPERATOR)
-        return node(Account, accounts.close_account(info.context.db, username, by=operator))
+    def close_account(self, db: Database, by: Caller, username: str) -> Account:
+        return node(Account, accounts.close_account(db, username, by=by))
 
 
 def _shown(issued: accounts.IssuedToken) -> IssuedToken:

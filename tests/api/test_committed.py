@@ -3,8 +3,8 @@
 import pytest
 
 from models.common import limits
-from models.common.refusals import Conflict
 from models.tables.reviews import Review, ReviewRevision
+from resolvers.engine.errors import AnswerTooLarge
 from resolvers.engine.planner import Plan
 from tests.api.operations import REVIEW, review_input
 
@@ -56,12 +56,12 @@ def test_a_review_is_not_sent_again_after_its_commit(staff, both, monkeypatch):
 
     def refuse_after_a_newer_review(*_):
         staff.review(run_id, writeup="Newer.")
-        raise Conflict("The answer cannot be finished.")
+        raise AnswerTooLarge
 
     monkeypatch.setattr(Plan, "finish", refuse_after_a_newer_review)
 
     answer = both.answer(REVIEW, {"id": run_id, "review": review_input()}, token)
 
-    assert extensions_of(answer) == ("CONFLICT", ["submitReview"])
+    assert extensions_of(answer) == ("TOO_LARGE", ["submitReview"])
     assert [each.writeup for each in staff.rows(Review)] == ["Newer."]
     assert len(staff.rows(ReviewRevision)) == 1

@@ -66,9 +66,7 @@ class Staff:
         self.submit(run_id, self.assessment(run_id, **judgement), by=by)
 
     def submit(self, run_id, assessment, *, by="reviewer"):
-        submission.submit_reviews(
-            self.db, [submission.Submission(run_id, assessment, self.caller(by))]
-        )
+        submission.submit_review(self.db, run_id, assessment, by=self.caller(by))
 
     def request_publish(self, run_id):
         [task_id] = requests.request_publish(self.db, [run_id], by=self.caller())
