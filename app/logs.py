@@ -11,7 +11,7 @@ import structlog
 from structlog.typing import EventDict, Processor
 
 from jobs.redaction.scrubber import Scrubber
-from models.common.messages import escape_controls
+from models.common.refusals import escape_controls
 
 _TRACEBACKS = ("exception", "traceback")
 # At INFO these name every request's URL, and a deploy hook's URL is a secret.

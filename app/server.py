@@ -1,4 +1,4 @@
-"""Runs the backend: both listeners and, with no Redis set, the workers."""
+"""Runs the backend: the API and console, the artifact service and, with no Redis, the workers."""
 
 import gc
 import socket
@@ -6,13 +6,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from time import perf_counter
 
 import structlog
 import uvicorn
-from starlette.types import Receive, Scope, Send
+from starlette.applications import Starlette
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.artifacts.service import create_artifact_app
-from app.backend import create_backend_app
+from app.api.endpoint import GraphQLEndpoint
+from app.api.guard import OriginGuard
+from app.api.metrics import Metrics
+from app.api.routes import api_routes
+from app.artifacts.service import ArtifactService
+from app.console.routes import Console
 from app.gallery.build import EmbeddedGallery
 from jobs.worker.workers import Workers
 from models.cabinet import Cabinet
@@ -76,7 +83,7 @@ def _listen(bind: Bind, variable: str) -> socket.socket:
 @contextmanager
 def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
     api = Api(schema, cabinet)
-    backend, artifacts = create_backend_app(cabinet, api), create_artifact_app(cabinet)
+    backend, artifacts = create_backend_app(cabinet, api), ArtifactService(cabinet)
     artifacts_port = cabinet.settings.artifacts_bind.port
 
     async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
@@ -111,3 +118,25 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
     finally:
         server.should_exit = True
         thread.join()
+
+
+def create_backend_app(cabinet: Cabinet, api: Api) -> ASGIApp:
+    endpoint = GraphQLEndpoint(api)
+    metrics = Metrics(cabinet.db)
+    console = Console(cabinet, api)
+    pages = Starlette(
+        routes=[metrics.route, *api_routes(cabinet, api), *console.routes()],
+        exception_handlers={404: console.show_missing},
+    )
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        is_operation = scope["path"] == "/graphql" and scope.get("method") == "POST"
+        began = perf_counter()
+        await (endpoint if is_operation else pages)(scope, receive, send)
+        if scope["type"] == "http":
+            (metrics.operations if is_operation else metrics.pages).add(perf_counter() - began)
+
+    app: ASGIApp = dispatch
+    if origins := cabinet.settings.allowed_origins:
+        app = CORSMiddleware(app, origins, ["GET", "POST"], ["authorization"])
+    return OriginGuard(app, cabinet.settings)

@@ -14,8 +14,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from jobs.hosts.interfaces import HostError
 from jobs.redaction.scrubber import Scrubber
 from models.common.limits import ERROR_CHARACTERS
-from models.common.messages import made_storable
-from models.common.refusals import Refusal
+from models.common.refusals import Refusal, replace_unstorable
 from models.stores.buckets import StoreError
 
 log = structlog.get_logger()
@@ -46,7 +45,7 @@ def explain(error: Exception, scrubber: Scrubber) -> str:
 
 
 def scrub_for_storage(text: str, scrubber: Scrubber) -> str:
-    return made_storable(scrubber.scrub_text(text))
+    return replace_unstorable(scrubber.scrub_text(text))
 
 
 def _explain_expected(error: Exception) -> str | None:

@@ -1,4 +1,4 @@
-"""The job queue. The database is the truth: a broker's message only says where to look.
+"""The job queue, which is a table. A broker's message only tells a worker which row to claim.
 
 A job is offered, claimed under a lease, and deleted when it is done. An offer that nobody takes
 and a lease that nobody renews both lapse, and the job is offered again.
@@ -105,7 +105,7 @@ def finish_job(session: Session, lease: Lease) -> None:
 
 
 def make_due_now(session: Session, lane: str) -> None:
-    """Make the lane's jobs due now, but for one that a worker holds."""
+    """Make the lane's jobs due now, except one that a worker holds."""
     waiting = _unlocked(col(Job.lane) == lane, col(Job.lease_token).is_(None))
     session.exec(sa.update(Job).where(waiting).values(due_at=now(), offer_at=now()))
 

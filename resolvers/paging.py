@@ -12,8 +12,8 @@ import strawberry
 from pydantic import TypeAdapter
 from sqlmodel import SQLModel
 
+from models.common.limits import check_page
 from models.common.refusals import InvalidInput
-from models.rules.batches import check_page
 from resolvers.engine.fields import reads
 from resolvers.engine.readings import (
     Computed,

@@ -1,4 +1,7 @@
-"""`POST /graphql`. It is bare ASGI, since a planned read costs less than a framework's request."""
+"""`/graphql`: queries and mutations by POST, and subscriptions over a WebSocket.
+
+POST is bare ASGI, since a planned read costs less than a framework's request object.
+"""
 
 import asyncio
 import json
@@ -6,12 +9,13 @@ from typing import Any
 
 from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
+from strawberry.asgi import GraphQL
 
-from app.api.credentials import find_token
-from app.api.refusals import refusal_response
+from app.api.guard import find_bearer, find_token, refusal_response
 from models.common import limits
 from models.common.refusals import InvalidInput, Refusal, TooLarge
 from resolvers.engine.api import Api
+from resolvers.engine.context import Context
 
 LARGE_BYTES = 256 * limits.KIB
 LARGE_AT_ONCE = 4
@@ -24,10 +28,10 @@ _HEADERS = [
 ]
 
 
-class Endpoint:
+class GraphQLEndpoint:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._large_turns = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._large_requests = asyncio.Semaphore(LARGE_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = bytearray()
@@ -35,7 +39,7 @@ class Endpoint:
             await self._answer(body, scope, receive, send)
             return
         # Large requests take turns, so that many connections cannot fill the memory.
-        async with self._large_turns:
+        async with self._large_requests:
             try:
                 async with asyncio.timeout(LARGE_BODY_SECONDS):
                     await _read_until(body, limits.REQUEST_BYTES, receive)
@@ -95,3 +99,25 @@ def _read_request(body: bytearray) -> tuple[str, dict[str, Any] | None, str | No
         'Send a JSON object with the text "query", and optionally the object "variables" '
         'and the text "operationName".'
     )
+
+
+class SubscriptionEndpoint(GraphQL[Context, None]):
+    """The token is in the upgrade's headers, or under `Authorization` in `connection_init`."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__(api.schema, graphql_ide=None, max_subscriptions_per_connection=10)
+        self._api = api
+
+    def is_websocket_origin_allowed(self, request: Any, origin: str) -> bool:
+        """Allow it, since `OriginGuard` has already checked it against the settings."""
+        return True
+
+    async def get_context(self, request: Any, response: Any) -> Context:
+        context = self._api.context(find_token(request))
+        context.is_socket = True
+        return context
+
+    async def on_ws_connect(self, context: Context) -> None:
+        given = {name.lower(): value for name, value in (context.connection_params or {}).items()}
+        context.token = find_bearer(given.get("authorization")) or context.token
+        await asyncio.to_thread(context.find_viewer)

@@ -1,18 +1,45 @@
-"""Keeps other sites, and runs' builds, away from the API and the console."""
+"""Where a request carries its token, which hosts and origins are let in, and how one is refused."""
 
+import json
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.refusals import refusal_response
 from models.common.refusals import Forbidden
 from models.config.settings import Settings, is_localhost_or_ip, origin_of
+from resolvers.engine.errors import explain_exception
+
+SESSION_COOKIE = "tcab_session"
+
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
-class Guard:
+def find_bearer(authorization: object) -> str | None:
+    scheme, _, secret = str(authorization or "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def find_token(request: HTTPConnection) -> str | None:
+    """Return the bearer token, or else the console's session cookie."""
+    if authorization := request.headers.get("authorization"):
+        return find_bearer(authorization)
+    return request.cookies.get(SESSION_COOKIE)
+
+
+def refusal_response(exception: Exception) -> Response:
+    error = explain_exception(exception)
+    status = (error.extensions or {})["status"]
+    challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return Response(
+        json.dumps({"errors": [error.formatted]}), status, challenge, "application/json"
+    )
+
+
+class OriginGuard:
     """Refuses a Host that is not ours (DNS rebinding) and an Origin that is not allowed."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
@@ -21,11 +48,11 @@ class Guard:
         self._origins = {*settings.allowed_origins, *own}
         self._names = {settings.backend_bind.host}
         self._names |= {str(urlsplit(origin).hostname) for origin in self._origins}
-        self._judge = lru_cache(maxsize=256)(self._find_fault)
+        self._cached_fault = lru_cache(maxsize=256)(self._find_fault)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        fault = self._judge(headers.get(b"host", b""), headers.get(b"origin"))
+        fault = self._cached_fault(headers.get(b"host", b""), headers.get(b"origin"))
         if fault is None or scope["path"] in _PROBES:
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":

@@ -1,16 +1,16 @@
-"""The routes beside the GraphQL endpoint."""
+"""The routes beside the GraphQL endpoint: health checks, GraphiQL and case versions."""
+
+from html import escape
 
 import sqlalchemy as sa
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
-from app.api.credentials import find_token
-from app.api.graphiql import show_graphiql
-from app.api.refusals import refusal_response
-from app.api.sockets import Sockets
-from app.vendor import STATIC_DIR
+from app.api.endpoint import SubscriptionEndpoint
+from app.api.guard import find_token, refusal_response
+from app.vendor import CDN_ORIGIN, STATIC_DIR, vendor_file
 from models.cabinet import Cabinet
 from models.common.refusals import NotFound, Refusal
 from resolvers.engine.api import Api
@@ -29,6 +29,12 @@ query ($slug: String!) {
     }
   }
 }"""
+
+
+_POLICY = (
+    f"default-src 'self'; script-src 'self' {CDN_ORIGIN}; font-src data:; img-src data:; "
+    f"style-src 'unsafe-inline' 'self' {CDN_ORIGIN}; frame-ancestors 'none'"
+)
 
 
 def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
@@ -56,7 +62,7 @@ def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
         Route("/healthz", _show_health),
         Route("/readyz", show_readiness),
         Route("/graphql", show_graphiql),
-        WebSocketRoute("/graphql", Sockets(api)),
+        WebSocketRoute("/graphql", SubscriptionEndpoint(api)),
         Route("/test-cases/{slug}/versions/{version}", show_version),
         Mount("/static", StaticFiles(directory=STATIC_DIR)),
     ]
@@ -64,3 +70,25 @@ def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
 
 async def _show_health(_: Request) -> Response:
     return PlainTextResponse("ok")
+
+
+def show_graphiql(_: Request) -> Response:
+    def source(attribute: str, name: str) -> str:
+        url, integrity = vendor_file(name)
+        return f'{attribute}="{escape(url)}" integrity="{integrity}" crossorigin="anonymous"'
+
+    examples = (STATIC_DIR / "examples.graphql").read_text(encoding="utf-8")
+    page = f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<title>GraphiQL · The Test Cabinet</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" {source("href", "graphiql/graphiql.min.css")}>
+<body style="margin: 0">
+<div id="graphiql" style="height: 100vh" data-examples="{escape(examples)}"></div>
+<script {source("src", "react/umd/react.production.min.js")}></script>
+<script {source("src", "react-dom/umd/react-dom.production.min.js")}></script>
+<script {source("src", "graphiql/graphiql.min.js")}></script>
+<script src="/static/graphiql.js"></script>
+"""
+    return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})

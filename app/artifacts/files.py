@@ -3,6 +3,7 @@
 import os
 import re
 import weakref
+import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from models.formats.media_types import media_type
 from models.stores.buckets import CHUNK_BYTES, is_key
 from models.stores.trees import Tree
 
+GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _ONE_RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
 
 
@@ -30,7 +32,7 @@ class File:
     """Takes a start and a length."""
 
 
-Finder = Callable[[str], File | None]
+FileFinder = Callable[[str], File | None]
 
 
 def find_in_tree(tree: Tree, path: str) -> File | None:
@@ -55,7 +57,7 @@ def find_in_folder(folder: Path, path: str) -> File | None:
 
 
 class _OpenFile:
-    """Held open from look-up to last byte, so a file that is replaced meanwhile is sent whole."""
+    """A file that stays open until it is sent, so that it may be replaced meanwhile."""
 
     def __init__(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_RDONLY)
@@ -100,7 +102,7 @@ def send_span(
 
 
 def _requested_span(request: Request, file: File) -> range | None:
-    """None for the whole file, which HTTP allows as the answer to any other kind of range."""
+    """Return the bytes that a Range header asks for, or None to send the whole file."""
     wanted = _ONE_RANGE.fullmatch(request.headers.get("range", ""))
     if not wanted or request.headers.get("if-range", file.etag) != file.etag:
         return None
@@ -111,12 +113,12 @@ def _requested_span(request: Request, file: File) -> range | None:
 
 
 class Download(StreamingResponse):
-    """Made in a worker thread, where it reads the first chunk: a failing store gets a status."""
+    """A streamed response that reads its first chunk early, so a store's error gets a status."""
 
     def __init__(
         self, chunks: Iterator[bytes], status: int, headers: dict[str, str], media_type: str
     ) -> None:
-        self._chunks = _resumed(next(chunks, b""), chunks)
+        self._chunks = _prepend(next(chunks, b""), chunks)
         super().__init__(self._chunks, status, headers, media_type)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -125,6 +127,6 @@ class Download(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-def _resumed(first: bytes, rest: Iterator[bytes]) -> Generator[bytes]:
+def _prepend(first: bytes, rest: Iterator[bytes]) -> Generator[bytes]:
     yield first
     yield from rest

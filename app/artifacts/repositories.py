@@ -12,8 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from app.artifacts.archives import GZIP_FORMAT
-from app.artifacts.files import Download
+from app.artifacts.files import GZIP_FORMAT, Download
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.refusals import Forbidden, InvalidInput, NotFound, TooLarge
@@ -28,7 +27,7 @@ log = structlog.get_logger()
 
 
 def send_clone_command(cabinet: Cabinet, request: Request) -> Response:
-    """What a person who follows the link in a browser sees."""
+    """Tell a person who opens the repository's link in a browser how to clone it."""
     url = cabinet.links.public(EMBEDDED_SOURCE + _require_repository(cabinet, request).stem)
     return PlainTextResponse(f"This is a git repository. To get it, run:\n\n  git clone {url}\n")
 
@@ -43,7 +42,7 @@ def send_refs(cabinet: Cabinet, request: Request) -> Response:
 
 async def send_pack(cabinet: Cabinet, request: Request) -> Response:
     repository = _require_repository(cabinet, request)
-    chunks = _upload_pack(repository, await _read_wants(request))
+    chunks = _upload_pack(repository, await _read_fetch_request(request))
     return await run_in_threadpool(Download, chunks, 200, {}, f"application/x-{SERVICE}-result")
 
 
@@ -55,7 +54,7 @@ def _require_repository(cabinet: Cabinet, request: Request) -> Path:
     return repository
 
 
-async def _read_wants(request: Request) -> bytes:
+async def _read_fetch_request(request: Request) -> bytes:
     body = b""
     async for chunk in request.stream():
         body = _within_limit(body + chunk)

@@ -15,11 +15,10 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.refusals import refusal_response
-from app.artifacts import builds, public, repositories, run_files
-from app.artifacts.access import requested_host
+from app.api.guard import refusal_response
+from app.artifacts import repositories, run_files, sites
 from app.artifacts.files import no_such_file
-from app.artifacts.uploads import Uploads
+from app.artifacts.run_files import Uploads, requested_host
 from models.cabinet import Cabinet
 from models.common.refusals import Refusal
 from models.config.settings import origin_of
@@ -37,17 +36,13 @@ DEFAULT_HEADERS = {
 _LABEL = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
 
 
-def create_artifact_app(cabinet: Cabinet) -> ASGIApp:
-    return _ArtifactService(cabinet)
-
-
-class _ArtifactService:
+class ArtifactService:
     """Hands a request for a build's host to that build, and any other to the routes."""
 
     def __init__(self, cabinet: Cabinet) -> None:
         self._own_host = urlsplit(cabinet.links.artifacts).hostname
         self._builds_domain = urlsplit(f"//{cabinet.links.builds_domain}").hostname
-        self._builds = _application([Route("/{path:path}", partial(builds.send_build, cabinet))])
+        self._builds = _application([Route("/{path:path}", partial(sites.send_build, cabinet))])
         self._routes = _application(_routes(cabinet))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -93,9 +88,9 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
         route("/public/source/{name}.git", repositories.send_clone_command),
         route("/public/source/{name}.git/info/refs", repositories.send_refs),
         route("/public/source/{name}.git/git-upload-pack", repositories.send_pack, "POST"),
-        route("/public/snapshot/{path:path}", public.send_snapshot),
+        route("/public/snapshot/{path:path}", sites.send_snapshot),
         Route("/public/gallery", lambda _: RedirectResponse("./gallery/")),
-        route("/public/gallery/{path:path}", public.send_gallery),
+        route("/public/gallery/{path:path}", sites.send_gallery),
     ]
 
 

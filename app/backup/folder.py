@@ -1,4 +1,4 @@
-"""A backup's folder: what lies where, and the digests that tell a whole one from any other."""
+"""The layout of a backup's folder, and the digests that show whether it is complete."""
 
 import os
 from collections.abc import Iterator
@@ -30,8 +30,8 @@ EMBEDDED = "embedded"
 _FAULTS_SHOWN = 20
 
 
-class About(BaseModel):
-    """`lost` has a line for each thing that the database names and the stores did not hold."""
+class BackupInfo(BaseModel):
+    """The content of backup.json. `lost` lists files that the cabinet itself was missing."""
 
     format: Literal[1] = 1
     made_at: datetime
@@ -41,35 +41,35 @@ class About(BaseModel):
     lost: list[str]
 
 
-class Listed(NamedTuple):
-    """A folder has no digest. It is listed since git needs its empty ones."""
+class IndexEntry(NamedTuple):
+    """A file and its digest, or a folder with none. Git needs its empty folders restored."""
 
     path: str
     sha256: str | None
 
 
-def name_hosts(settings: Settings) -> str:
+def describe_hosts(settings: Settings) -> str:
     if not settings.uses_outside_hosts:
         return EMBEDDED
     return f"{settings.github_org} {settings.pages_project} {settings.r2_bucket}"
 
 
-def seal(folder: Path, about: About) -> None:
-    """Make each file private and durable, and list it. The seal is written last."""
+def seal(folder: Path, about: BackupInfo) -> None:
+    """Finish a backup: sync and list each file, and write the list's own digest last."""
     (folder / ABOUT).write_text(about.model_dump_json(indent=2) + "\n", encoding="utf-8")
     with (folder / INDEX).open("wb") as index:
         for path in walk(folder):
             if path != folder / INDEX:
-                _settle(path)
+                _protect_and_sync(path)
                 digest = None if path.is_dir() else file_sha256(path)
                 index.write(orjson.dumps([path.relative_to(folder).as_posix(), digest]) + b"\n")
-    _settle(folder / INDEX)
+    _protect_and_sync(folder / INDEX)
     (folder / SEAL).write_bytes(_seal_of(folder))
-    _settle(folder / SEAL)
-    _settle(folder)
+    _protect_and_sync(folder / SEAL)
+    _protect_and_sync(folder)
 
 
-def verify_backup(folder: Path) -> About:
+def verify_backup(folder: Path) -> BackupInfo:
     """Read every file, and refuse a backup that is torn or altered."""
     if not ((folder / SEAL).is_file() and (folder / INDEX).is_file()):
         raise InvalidInput(f"{folder} is no backup, or an unfinished one: it is not sealed.")
@@ -79,19 +79,19 @@ def verify_backup(folder: Path) -> About:
     if faults := list(islice(filter(None, found), _FAULTS_SHOWN)):
         raise InvalidInput(f"The backup {folder} is damaged.", faults)
     try:
-        return About.model_validate_json((folder / ABOUT).read_bytes())
+        return BackupInfo.model_validate_json((folder / ABOUT).read_bytes())
     except ValidationError:
         raise InvalidInput(f"The backup {folder} is from a newer tcab: upgrade this one.") from None
 
 
-def read_index(folder: Path) -> Iterator[Listed]:
-    """A folder comes before what it holds."""
+def read_index(folder: Path) -> Iterator[IndexEntry]:
+    """Yield the backup's files and folders, each folder before its content."""
     with (folder / INDEX).open("rb") as index:
-        yield from (Listed(*orjson.loads(line)) for line in index)
+        yield from (IndexEntry(*orjson.loads(line)) for line in index)
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """Unlike pathlib's, this never holds the names of a whole folder."""
+    """Yield every path below a folder, without holding a folder's whole listing in memory."""
     with os.scandir(folder) as entries:
         for entry in entries:
             yield Path(entry)
@@ -99,7 +99,7 @@ def walk(folder: Path) -> Iterator[Path]:
                 yield from walk(Path(entry))
 
 
-def _find_fault(folder: Path, listed: Listed) -> str | None:
+def _find_fault(folder: Path, listed: IndexEntry) -> str | None:
     if not is_key(listed.path):
         return f"{listed.path}: lies outside the backup"
     if listed.sha256 is None:
@@ -117,6 +117,6 @@ def _seal_of(folder: Path) -> bytes:
     return f"{file_sha256(folder / INDEX)}  {INDEX}\n".encode()
 
 
-def _settle(path: Path) -> None:
+def _protect_and_sync(path: Path) -> None:
     path.chmod(0o700 if path.is_dir() else 0o600)
     sync_path(path)

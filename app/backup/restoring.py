@@ -13,9 +13,8 @@ import sqlalchemy as sa
 from sqlmodel import Session, select
 
 from app.backup import folder as layout
+from app.backup.copying import copy_tables, map_in_threads
 from app.backup.preparation import Move, Restored, prepare_restored
-from app.backup.tables import copy_tables
-from app.backup.transfers import side_by_side
 from jobs.scratch import scratch_folder
 from models.cabinet import Cabinet
 from models.common.disk import sync_path
@@ -31,10 +30,10 @@ from models.tables.runs import Run
 
 
 def restore_backup(settings: Settings, folder: Path) -> Restored:
-    """Nothing is written unless the whole backup is sound, and nothing goes to an outside host."""
+    """Verify a backup, and then restore it. Nothing is sent to an outside host."""
     check_store_settings(settings)
     about = layout.verify_backup(folder)
-    move = _find_move(about.hosts, layout.name_hosts(settings))
+    move = _find_move(about.hosts, layout.describe_hosts(settings))
     with closing(Cabinet.open(settings)) as cabinet, scratch_folder(settings) as scratch:
         with cabinet.db.read() as session:
             _check_empty(session)
@@ -54,7 +53,7 @@ def _find_move(before: str, after: str) -> Move:
 
 
 def _check_empty(session: Session) -> None:
-    """A catalog alone does not count: a server that was merely started has ingested one."""
+    """Refuse a cabinet with runs or accounts. A catalog is allowed: every start ingests one."""
     if session.scalar(select(sa.exists(select(Run.id)) | sa.exists(select(Account.id)))):
         raise Conflict(
             "This cabinet has runs or accounts, so nothing was restored. "
@@ -70,19 +69,19 @@ def _restore_files(cabinet: Cabinet, folder: Path, scratch: Path) -> None:
         for path, sha256 in layout.read_index(folder):
             if sha256 is None and Path(path).is_relative_to(layout.PUBLIC):
                 (scratch / path).mkdir()
-    list(side_by_side(partial(_put, buckets, folder), layout.read_index(folder)))
+    list(map_in_threads(partial(_put, buckets, folder), layout.read_index(folder)))
     for host in layout.PUBLIC_HOSTS:
         _move_in(scratch / layout.PUBLIC / host, cabinet.settings.public_dir / host)
 
 
-def _put(buckets: dict[str, Bucket], folder: Path, listed: layout.Listed) -> None:
+def _put(buckets: dict[str, Bucket], folder: Path, listed: layout.IndexEntry) -> None:
     part, _, key = listed.path.partition("/")
     if listed.sha256 and part in buckets:
         buckets[part].put_file(key, folder / listed.path, content_type=media_type(key))
 
 
 def _move_in(prepared: Path, host: Path) -> None:
-    """Each repository or build appears whole. One that is there already is at least as new."""
+    """Move repositories or builds into place, and keep any that are there already."""
     if prepared.exists():
         host.mkdir(parents=True, exist_ok=True)
         for each in list(prepared.iterdir()):

@@ -14,8 +14,8 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from app.backup import folder as layout
-from app.backup.tables import copy_tables
-from app.backup.transfers import side_by_side
+from app.backup.copying import copy_tables, map_in_threads
+from models.cabinet import open_artifact_bucket, open_public_bucket
 from models.common.clock import now
 from models.common.refusals import Conflict, NotFound
 from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE, REFERENCES_PREFIX
@@ -23,7 +23,6 @@ from models.config.settings import Settings
 from models.database.connection import Database, check_database_exists
 from models.migrations.upgrade import find_migration, migrate
 from models.stores.buckets import Bucket, MissingObject
-from models.stores.opening import open_artifact_bucket, open_public_bucket
 from models.stores.trees import tree_objects
 from models.tables.runs import Run, RunTree
 
@@ -32,13 +31,13 @@ ROUNDS = 10
 _EARLIER = "earlier"
 
 
-def write_backup(settings: Settings, folder: Path) -> layout.About:
-    """A backup that fails leaves `folder` empty."""
+def write_backup(settings: Settings, folder: Path) -> layout.BackupInfo:
+    """Write a backup into `folder`, which is left empty if that fails."""
     check_database_exists(settings.database_url)
     if folder.resolve().is_relative_to(settings.public_dir):
         raise Conflict("A backup holds unscrubbed runs: it cannot be in the public folder.")
     # Not Cabinet.open: a backup that is made before an upgrade must not migrate.
-    with closing(Database(settings.database_url)) as db, _claimed(folder):
+    with closing(Database(settings.database_url)) as db, _empty_folder(folder):
         lost: list[str] = []
         for _ in range(ROUNDS):
             earlier, about = lost, _copy_round(settings, db, folder)
@@ -51,7 +50,7 @@ def write_backup(settings: Settings, folder: Path) -> layout.About:
 
 
 @contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
+def _empty_folder(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     if any(folder.iterdir()):
         raise Conflict(f"{folder} is not empty. Name a new folder for each backup.")
@@ -63,7 +62,7 @@ def _claimed(folder: Path) -> Iterator[None]:
         raise
 
 
-def _copy_round(settings: Settings, db: Database, folder: Path) -> layout.About:
+def _copy_round(settings: Settings, db: Database, folder: Path) -> layout.BackupInfo:
     _remove(folder / layout.DATABASE, folder / layout.PUBLIC, folder / layout.FRAMES)
     # Listed first, so that the backup holds no release of which its database never heard.
     released = _list_released(settings)
@@ -76,8 +75,10 @@ def _copy_round(settings: Settings, db: Database, folder: Path) -> layout.About:
                 _copy_frames(open_public_bucket(settings), folder)
             runs = session.exec(select(sa.func.count()).select_from(Run)).one()
     _remove(folder / f"{layout.DATABASE}.lock")
-    hosts = layout.name_hosts(settings)
-    return layout.About(made_at=made_at, migration=migration, hosts=hosts, runs=runs, lost=lost)
+    hosts = layout.describe_hosts(settings)
+    return layout.BackupInfo(
+        made_at=made_at, migration=migration, hosts=hosts, runs=runs, lost=lost
+    )
 
 
 def _copy_database(db: Database, copy: Database) -> str:
@@ -92,12 +93,12 @@ def _copy_database(db: Database, copy: Database) -> str:
 
 
 def _copy_trees(session: Session, bucket: Bucket, folder: Path) -> list[str]:
-    """A tree never changes, so what an earlier round copied is kept if it is still named."""
+    """Copy the runs' files, reusing an earlier round's copies, and list those that are lost."""
     with suppress(FileNotFoundError):
         (folder / layout.ARTIFACTS).rename(folder / _EARLIER)
     trees = select(RunTree.run_id, RunTree.key).join(Run).where(col(Run.has_tree))
     rows = session.exec(trees.execution_options(yield_per=1000))
-    lost = list(side_by_side(partial(_copy_tree, bucket, folder), rows))
+    lost = list(map_in_threads(partial(_copy_tree, bucket, folder), rows))
     _remove(folder / _EARLIER)
     return lost
 
@@ -171,7 +172,7 @@ def _copy_folder(source: Path, target: Path) -> bool:
 
 
 def _describe(folder: Path) -> dict[Path, int]:
-    """The hosts change a file only by renaming another over it. A link is none of theirs."""
+    """Map each path to its inode, which changes whenever a host replaces the file."""
     return {path: path.stat().st_ino for path in layout.walk(folder) if not path.is_symlink()}
 
 

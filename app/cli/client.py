@@ -20,9 +20,9 @@ from urllib.parse import urlsplit
 import typer
 
 from app.cli.terminal import AsJson, fail, print_result, print_status, read_secret
-from models.common.batching import batched
 from models.common.enums import Role
-from models.common.refusals import InvalidInput, NotFound, Refusal, Relayed, Unauthenticated
+from models.common.limits import batched
+from models.common.refusals import ApiRefusal, InvalidInput, NotFound, Refusal, Unauthenticated
 from models.config.settings import is_loopback_host
 from models.rules.access import Caller, require_role
 
@@ -122,7 +122,7 @@ class Backend:
         return {"User-Agent": "tcab", **bearer}
 
     def query(self, query: str, /, **variables: object) -> Any:
-        """Return the value of the one root field, or raise the API's error as `Relayed`."""
+        """Return the value of the one root field, or raise the API's error as `ApiRefusal`."""
         request = urllib.request.Request(
             f"{self.url}/graphql",
             json.dumps({"query": query, "variables": variables}).encode(),
@@ -233,7 +233,7 @@ def _read_answer(url: str, status: int, body: bytes, *, holds: str) -> Node:
         case {
             "errors": [{"message": str(text), "extensions": {"code": _, "status": _} as more}, *_]
         }:
-            raise Relayed(text, more)
+            raise ApiRefusal(text, more)
         case dict() if answer.get(holds):
             return answer
     advice = {

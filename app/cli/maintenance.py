@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.backup.folder import About, verify_backup
+from app.backup.folder import BackupInfo, verify_backup
 from app.backup.preparation import Move
 from app.backup.restoring import restore_backup
 from app.backup.writing import write_backup
@@ -87,6 +87,6 @@ def restore(
         print_status("`tcab retry --all` releases them.")
 
 
-def _describe(folder: Path, about: About) -> dict[str, object]:
+def _describe(folder: Path, about: BackupInfo) -> dict[str, object]:
     made_at = about.made_at.isoformat()
     return {"folder": str(folder), "madeAt": made_at, "runs": about.runs, "lost": about.lost}

@@ -12,9 +12,8 @@ from app.cli.reviews import VARIANT_FIELDS, find_case_type, read_rubric, read_wr
 from models.common import limits
 from models.common.enums import ReviewStanding, RunState
 from models.common.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
-from models.formats.json_files import read_record
 from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
-from models.formats.text_files import file_fault
+from models.formats.text_files import file_fault, read_record
 from models.rules.checklists import Assessment
 from models.rules.publishing import PUBLISHABLE_FAILURES, find_blocker, needs_review
 

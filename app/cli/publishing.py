@@ -25,10 +25,9 @@ from app.cli.terminal import (
 )
 from app.pages.formatting import counted
 from models.common import limits
-from models.common.batching import batched
 from models.common.enums import PublicationStatus, Role
-from models.common.messages import escape_controls
-from models.common.refusals import Conflict
+from models.common.limits import batched
+from models.common.refusals import Conflict, escape_controls
 
 Names = Annotated[
     list[str],

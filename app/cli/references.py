@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.terminal import AsJson, print_json, print_line, print_status
-from app.references.publishing import ReferencePublisher, Result
-from app.references.selection import select_references
+from app.references.publishing import ReferencePublisher, ReferenceResult, select_references
 from models.common.enums import Environment
 from models.common.limits import REFERENCE_SECONDS
 from models.config.settings import load_settings
@@ -52,14 +51,14 @@ def publish_reference(
         raise typer.Exit(1)
 
 
-def _outcome(result: Result, branch: str, dry_run: bool) -> str:
+def _outcome(result: ReferenceResult, branch: str, dry_run: bool) -> str:
     if result.frames:
         frames = ", ".join(map(str, result.frames))
         return f"{'would upload' if dry_run else 'uploaded'} frames {frames}"
     return result.url or f"would deploy the branch {branch}"
 
 
-def _print_problems(name: str, result: Result) -> None:
+def _print_problems(name: str, result: ReferenceResult) -> None:
     lines = [
         *(f"  redacted {found.path}" for found in result.redacted),
         *(f"  withheld {found.path}: {found.reason}" for found in result.withheld),

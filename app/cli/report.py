@@ -22,12 +22,15 @@ from app.cli.terminal import (
 )
 from app.pages.formatting import counted
 from models.common.enums import Role, RunState
-from models.common.messages import escape_controls
-from models.common.refusals import ArtifactsMissing, InvalidInput, Refusal
-from models.formats.json_files import read_record
-from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME, WRITEUP_NAME
-from models.formats.tar_writer import tar_chunks, tar_size
-from models.formats.text_files import file_fault, unreadable
+from models.common.refusals import ArtifactsMissing, InvalidInput, Refusal, escape_controls
+from models.formats.run_directory import (
+    IMPLEMENTATION,
+    RECORD_NAME,
+    WRITEUP_NAME,
+    tar_chunks,
+    tar_size,
+)
+from models.formats.text_files import file_fault, read_record, unreadable
 from models.rules.publishing import releases_files
 
 _REPORT = """mutation ($record: JSON!, $secrets: [String!]) {

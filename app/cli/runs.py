@@ -8,8 +8,8 @@ from app.cli.client import Backend, Node
 from app.cli.terminal import AsJson, RunId, byte_size, fail, print_result, print_status
 from app.pages.formatting import counted
 from models.common import limits
-from models.common.batching import batched
 from models.common.enums import Role
+from models.common.limits import batched
 from models.common.refusals import Conflict
 
 _DISMISS = """mutation ($id: ID!, $reason: String) {

@@ -12,11 +12,11 @@ from app.cli.terminal import AsJson, fail, print_json, print_line, print_result,
 from app.gallery.build import build_gallery
 from app.gallery.output import LEDGER_FOLDER
 from app.pages.formatting import counted
+from models.cabinet import open_public_bucket
 from models.config.settings import load_settings
 from models.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
 from models.snapshot.verify import verify_snapshot
 from models.stores.buckets import StoreError
-from models.stores.opening import open_public_bucket
 
 _FAULTS_SHOWN = 50
 

@@ -8,8 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from models.common.messages import escape_controls
-from models.common.refusals import Refusal
+from models.common.refusals import Refusal, escape_controls
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")]

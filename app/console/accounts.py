@@ -6,7 +6,7 @@ from datetime import datetime
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
-from app.api.credentials import SESSION_COOKIE
+from app.api.guard import SESSION_COOKIE
 from app.console.requests import Data, PageRequest
 from models.accounts.accounts import LIFETIMES, end_session, start_session
 from models.common.clock import now

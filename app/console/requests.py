@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from app.api.credentials import find_token
+from app.api.guard import find_token
 from app.pages.rendering import render
 from app.pages.views import View, selection
 from models.cabinet import Cabinet

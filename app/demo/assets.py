@@ -12,9 +12,8 @@ from PIL import Image, ImageDraw
 
 from app.demo import flaws
 from app.demo.roster import RunPlan
-from app.drawing.actions import OPERATIONS, Action
-from app.drawing.workspace import Workspace
-from app.references.sheets import seed_workspace
+from app.drawing.canvas import OPERATIONS, Action, Workspace
+from app.references.building import seed_workspace
 from models.rules.cases import CaseSpec
 
 _CLEAR = "#00000000"

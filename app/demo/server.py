@@ -15,13 +15,12 @@ import httpx
 
 from app.demo.roster import write_sample_catalog
 from app.demo.runs import REVIEWERS, SampleRun, write_sample_runs
-from app.references.publishing import ReferencePublisher
-from app.references.selection import select_references
+from app.references.publishing import ReferencePublisher, select_references
 from app.server import running
 from models.accounts.accounts import create_account
 from models.cabinet import Cabinet
 from models.common.enums import Environment, Role
-from models.common.refusals import InvalidInput, Relayed
+from models.common.refusals import ApiRefusal, InvalidInput
 from models.config.settings import Bind, Settings, load_settings
 
 OPERATOR, DRIVER = "sample-operator", "sample-driver"
@@ -74,7 +73,7 @@ class Demo:
         headers = {"Authorization": f"Bearer {self.tokens[username]}"}
         answer = self._http.post(url, headers=headers, **body).json()
         if errors := answer.get("errors"):
-            raise Relayed(errors[0]["message"], errors[0]["extensions"])
+            raise ApiRefusal(errors[0]["message"], errors[0]["extensions"])
         return answer
 
 

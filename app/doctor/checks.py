@@ -12,7 +12,7 @@ from app.doctor.machine import CheckFailed, CheckWarning, Finding, ProcessRole, 
 from jobs.context import open_hosts
 from jobs.hosts.git import check_git
 from jobs.hosts.interfaces import HostError
-from jobs.redaction.scrubber import MARKER, Scrubber, open_scrubber
+from jobs.redaction.scrubber import Scrubber, open_scrubber
 from models.common.refusals import Refusal
 from models.config.settings import (
     Settings,
@@ -20,6 +20,7 @@ from models.config.settings import (
     check_worker_settings,
     load_settings,
 )
+from models.rules.reports import MARKER
 from models.stores.buckets import StoreError
 
 Check = Callable[[], str]

@@ -19,14 +19,14 @@ from jobs.hosts import wrangler
 from jobs.hosts.github import GitHub
 from jobs.hosts.pages import Pages
 from jobs.worker.relay import open_redis
+from models.cabinet import open_artifact_bucket, open_public_bucket
 from models.config.links import REFERENCES_PREFIX, Links
 from models.config.settings import Settings
 from models.database.connection import Database, find_sqlite_file
 from models.migrations.upgrade import find_migration, list_migrations
 from models.publishing.metrics import read_queue_metrics
 from models.snapshot.documents import INDEX_KEY
-from models.stores.buckets import Bucket, StoreError, SwapLost
-from models.stores.opening import open_artifact_bucket, open_public_bucket
+from models.stores.buckets import Bucket, StoreError, WriteConflict
 from models.stores.trees import TREES_PREFIX
 
 SNAPSHOT_LAG_SECONDS = 600
@@ -137,7 +137,7 @@ def _probe_conditional_write(bucket: Bucket) -> None:
     probe = _probe_name()
     try:
         bucket.swap(probe, b"", expected=f'"{"0" * 32}"', content_type="text/plain")
-    except SwapLost:
+    except WriteConflict:
         return
     bucket.delete([probe])
     raise CheckFailed("This service ignores If-Match, which the snapshot needs. Use R2 or S3.")

@@ -4,9 +4,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from app.drawing.actions import OPERATIONS, DrawingError, read_log
-from app.drawing.painting import render
-from app.drawing.workspace import CONFIG, Workspace
+from app.drawing.canvas import CONFIG, OPERATIONS, DrawingError, Workspace, read_log, render
 
 COMMANDS = ["init", "render", *(name.replace("_", "-") for name in OPERATIONS)]
 

@@ -22,9 +22,9 @@ from models.snapshot.documents import (
     INDEX_KEY,
     CaseDocument,
     PublishedVariant,
-    inert_extension,
+    copy_fields,
     media_key,
-    narrowed,
+    safe_extension,
 )
 from models.snapshot.reader import BrokenSnapshot, Snapshot
 
@@ -91,7 +91,9 @@ def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
 def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> None:
     results = defaultdict(list)
     for case, variant in site.published_variants:
-        link = narrowed(variant, views.VariantLink, case_version=narrowed(case, views.CaseName))
+        link = copy_fields(
+            variant, views.VariantLink, case_version=copy_fields(case, views.CaseName)
+        )
         for row in variant.leaderboard:
             results[row.model_id].append(snapshot_views.model_result(row, link))
 
@@ -101,7 +103,7 @@ def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[Ind
 
     by_model = _grouped(runs, lambda run: run.model)
     for card in models:
-        model = narrowed(card, views.ModelPage, results=results[card.id])
+        model = copy_fields(card, views.ModelPage, results=results[card.id])
         path, latest = model_path(model.id), _latest(by_model[model.id])
         _update_run_list(site, by_model[model.id], path, model.id)
         site.output.update(path, site.stamp(latest, model), partial(make, model, latest))
@@ -133,7 +135,7 @@ def _update_variant(
     site: Site, case: CaseDocument, variant: PublishedVariant, runs: Sequence[IndexedRun]
 ) -> None:
     path, versions = case_path(case.slug, case.version, variant.slug), site.cases[case.slug]
-    about = narrowed(case, views.CasePage)
+    about = copy_fields(case, views.CasePage)
     sheet, copies = _reference_sheet(site, variant, f"{path}reference/")
 
     def make() -> Files:
@@ -145,7 +147,9 @@ def _update_variant(
             template="case",
             case=about,
             versions=[each.version for each in versions],
-            variant=narrowed(view, views.VariantPage, reference_build=build, reference_sheet=sheet),
+            variant=copy_fields(
+                view, views.VariantPage, reference_build=build, reference_sheet=sheet
+            ),
             board=snapshot_views.board(variant),
             tabs=["results", *tabs],
             runs=list(map(site.card, islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN))),
@@ -167,7 +171,7 @@ def _update_variant(
 def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
     """Return a card for each case: first those with a picture, then those with the most runs."""
     cards = [
-        narrowed(
+        copy_fields(
             versions[0],
             snapshot_views.CaseCard,
             run_count=sum(each.run_count for each in versions),
@@ -240,7 +244,7 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
         # The snapshot's own key is not trusted to be this run's, or to be inert.
         is_log = isinstance(stored, public.Events)
         key = media_key(
-            listed.id, stored.sha256, ".jsonl" if is_log else inert_extension(stored.key)
+            listed.id, stored.sha256, ".jsonl" if is_log else safe_extension(stored.key)
         )
         copies[key] = partial(site.snapshot.stream, stored)
         return key

@@ -6,7 +6,7 @@ from typing import Any
 from app.gallery.output import Cover
 from app.pages import views
 from models.snapshot import documents as public
-from models.snapshot.documents import narrowed
+from models.snapshot.documents import copy_fields
 
 
 class RunCard(views.RunRow):
@@ -24,24 +24,24 @@ class CaseCard(views.CaseCard):
 
 def run_variant(case: public.CaseDocument, variant: public.PublishedVariant) -> views.RunVariant:
     """Nothing in the result changes when a run is published."""
-    return narrowed(variant, views.RunVariant, checklist=variant.review_items, case_version=case)
+    return copy_fields(variant, views.RunVariant, checklist=variant.review_items, case_version=case)
 
 
 def board(variant: public.PublishedVariant) -> views.Board:
-    entries = [narrowed(row, views.BoardEntry, **_counts(row)) for row in variant.leaderboard]
+    entries = [copy_fields(row, views.BoardEntry, **_counts(row)) for row in variant.leaderboard]
     return views.Board(measure=variant.measure.name, entries=entries)
 
 
 def model_card(ring: public.Ring) -> views.ModelCard:
-    return views.ModelCard(id=ring.model_id, reliability=narrowed(ring, views.Reliability))
+    return views.ModelCard(id=ring.model_id, reliability=copy_fields(ring, views.Reliability))
 
 
 def model_result(row: public.BoardRow, variant: views.VariantLink) -> views.ModelResult:
-    return narrowed(row, views.ModelResult, **_counts(row), variant=variant)
+    return copy_fields(row, views.ModelResult, **_counts(row), variant=variant)
 
 
 def run_card(run: public.RunCard, variant: views.RunVariant, cover: Cover | None) -> RunCard:
-    return narrowed(run, RunCard, **_flattened(run), variant=variant, cover=cover)
+    return copy_fields(run, RunCard, **_flattened(run), variant=variant, cover=cover)
 
 
 def run_page(
@@ -54,11 +54,11 @@ def run_page(
         "asset": run.asset_media,
     }
     media = [
-        narrowed(file, views.Media, group=group, name=file.file, url=locate(file))
+        copy_fields(file, views.Media, group=group, name=file.file, url=locate(file))
         for group, files in groups.items()
         for file in files
     ]
-    return narrowed(
+    return copy_fields(
         run,
         views.RunPage,
         **_flattened(run),
@@ -99,7 +99,7 @@ def _flattened(run: public.RunCard) -> dict[str, Any]:
 
 
 def _review(review: public.PublishedReview) -> views.Review:
-    return narrowed(
+    return copy_fields(
         review,
         views.Review,
         reviewer=views.Reviewer(username=review.reviewer),

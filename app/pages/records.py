@@ -4,7 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from app.pages.formatting import number, percent
-from models.common.messages import shortened
+from models.common.refusals import shortened
 from models.formats.validation import script_verdicts
 
 EVENT_SUMMARY_CHARACTERS = 200

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from pydantic.alias_generators import to_snake
 
 from app.pages import charts, formatting, records, viewers
-from models.common.messages import made_storable
+from models.common.refusals import replace_unstorable
 
 TEMPLATES_DIR = Path(__file__).parents[1] / "templates"
 
@@ -34,7 +34,7 @@ def render(template: str, **context: object) -> str:
 
     Shared templates link through `urls`: the console's `ConsoleUrls` or a gallery's `RelativeUrls`.
     """
-    return made_storable(_environment().get_template(template).render(**context))
+    return replace_unstorable(_environment().get_template(template).render(**context))
 
 
 class _Environment(Environment):

@@ -14,13 +14,13 @@ from pydantic.alias_generators import to_camel
 
 from models.rules.cases import Canvas, Erratum, SheetSequence
 from models.rules.checklists import Domain
-from models.snapshot.documents import BoardFields, Part, RunFields
+from models.snapshot.documents import BoardFields, RunFields, SnapshotModel
 
 EnumName = Annotated[str, BeforeValidator(lambda v: v.name if isinstance(v, Enum) else v)]
 """A member of an enum as the API writes it, such as `TIMED_OUT`."""
 
 
-class View(Part):
+class View(SnapshotModel):
     """Keeps any other fields that a console page asked the API for, for that page's template."""
 
     model_config = ConfigDict(extra="allow", from_attributes=True)

@@ -1,32 +1,102 @@
-"""Publishes one variant's reference: a site to a build host, or frames to the public bucket."""
+"""Selects a case's references, and publishes each: a site to a build host, frames to a bucket.
+
+Each environment has its own host, and never uses another's.
+"""
 
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from app.drawing.actions import DrawingError
-from app.references.environments import check_site_credentials, open_frames_bucket, open_site_host
-from app.references.selection import Reference
-from app.references.sheets import draw_frames, upload_frames
-from app.references.shell import ReferenceFailed
-from app.references.sites import build_site
-from jobs.hosts.interfaces import HostError
+from app.drawing.canvas import DrawingError
+from app.references.building import ReferenceFailed, build_site, draw_frames, upload_frames
+from jobs.hosts.embedded import EmbeddedBuilds
+from jobs.hosts.interfaces import BuildHost, HostError
+from jobs.hosts.pages import Pages
 from jobs.redaction.scrubber import Fate, Scrubber, open_scrubber
 from jobs.release.builds import stage_folder
+from models.cabinet import open_public_bucket
 from models.common.enums import CaseType, Environment
 from models.common.limits import REFERENCE_SECONDS
-from models.common.refusals import Refusal
+from models.common.refusals import InvalidInput, NotFound, Refusal, quoted, suggestion
 from models.config.links import Links, reference_frames_prefix
 from models.config.settings import Settings
+from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import read_reference_builds, record_reference_build
+from models.rules.cases import CaseSpec
 from models.rules.reports import Finding
-from models.stores.buckets import StoreError
+from models.stores.buckets import Bucket, StoreError
+
+PAGES_PROJECTS = {
+    Environment.PROD: "test-cabinet-references",
+    Environment.STAGING: "test-cabinet-references-staging",
+}
 
 
 @dataclass(frozen=True)
-class Result:
-    """All of it is scrubbed. A dry run of a site has no `url`."""
+class Reference:
+    case: CaseSpec
+    variant: str
+    source: Path
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.case.slug, self.case.version, self.variant
+
+    @property
+    def branch(self) -> str:
+        return "-".join(self.identity).replace(".", "-")
+
+
+def select_references(
+    checkout: Path, name: str, version: str | None = None, variant: str | None = None
+) -> list[Reference]:
+    """`name` is a slug or a folder. The default is the newest version, with all its references."""
+    case = _select_case(read_catalog(checkout), name, version)
+    slugs = [spec.slug for spec in case.variants]
+    if variant and variant not in slugs:
+        raise NotFound(
+            f"{case.slug} {case.version} has no variant {quoted(variant)}; "
+            f"{suggestion(variant, slugs)}"
+        )
+    references = [
+        Reference(case, spec.slug, checkout / case.folder / spec.reference_implementation)
+        for spec in case.variants
+        if spec.reference_implementation and variant in (None, spec.slug)
+    ]
+    if not references:
+        subject = " ".join(filter(None, (case.slug, case.version, variant)))
+        raise NotFound(f"{subject} declares no reference_implementation.")
+    return references
+
+
+def _select_case(catalog: Catalog, name: str, version: str | None) -> CaseSpec:
+    named = [case for case in catalog.cases if case.slug == name] or [
+        case for case in catalog.cases if _case_folder(case.folder) == name
+    ]
+    if exact := [case for case in named if case.version == version]:
+        return exact[0]
+    # A version that cannot be read may be the one that is meant.
+    folders = {name, *(_case_folder(case.folder) for case in named)}
+    if broken := tuple(f for f in catalog.unreadable if _case_folder(f) in folders):
+        problems = [problem for problem in catalog.problems if problem.startswith(broken)]
+        raise InvalidInput(f"A version of {name} cannot be read.", problems)
+    if not named:
+        slugs = sorted({case.slug for case in catalog.cases})
+        raise NotFound(f"The catalog has no case {quoted(name)}; {suggestion(name, slugs)}")
+    if version:
+        versions = [case.version for case in named]
+        raise NotFound(f"{name} has no version {quoted(version)}; {suggestion(version, versions)}")
+    return named[-1]
+
+
+def _case_folder(version_folder: str) -> str:
+    return PurePosixPath(version_folder).parent.name
+
+
+@dataclass(frozen=True)
+class ReferenceResult:
+    """What publishing one reference did, with secrets removed. A dry run has no `url`."""
 
     url: str | None = None
     frames: tuple[int, ...] = ()
@@ -43,8 +113,8 @@ class ReferencePublisher:
     dry_run: bool = False
     limit_seconds: float = REFERENCE_SECONDS
 
-    def publish(self, reference: Reference) -> Result:
-        """A failure is returned, so that it does not stop the other variants."""
+    def publish(self, reference: Reference) -> ReferenceResult:
+        """Publish one reference. A failure is returned, so that other variants can go on."""
         scrubber = open_scrubber(self.settings)
         is_drawn = reference.case.test_type is CaseType.ASSET_GENERATION
         publish = self._publish_frames if is_drawn else self._publish_site
@@ -53,9 +123,11 @@ class ReferencePublisher:
                 return publish(reference, Path(scratch), scrubber)
         except (ReferenceFailed, Refusal, DrawingError, HostError, StoreError, OSError) as error:
             cause = error.full_text if isinstance(error, Refusal) else str(error)
-            return Result(error=scrubber.scrub_text(cause))
+            return ReferenceResult(error=scrubber.scrub_text(cause))
 
-    def _publish_site(self, reference: Reference, scratch: Path, scrubber: Scrubber) -> Result:
+    def _publish_site(
+        self, reference: Reference, scratch: Path, scrubber: Scrubber
+    ) -> ReferenceResult:
         checkout, url = self.settings.backend_checkout, None
         # A lockfile that could not take the URL is refused before anything is deployed.
         read_reference_builds(checkout, self.env)
@@ -72,9 +144,13 @@ class ReferencePublisher:
                 url = Links.from_settings(self.settings).public(link) or link
                 record_reference_build(checkout, self.env, *reference.identity, url)
         found = build.manifest
-        return Result(url, (), tuple(found.redacted), tuple(found.withheld), tuple(found.notes))
+        return ReferenceResult(
+            url, (), tuple(found.redacted), tuple(found.withheld), tuple(found.notes)
+        )
 
-    def _publish_frames(self, reference: Reference, scratch: Path, scrubber: Scrubber) -> Result:
+    def _publish_frames(
+        self, reference: Reference, scratch: Path, scrubber: Scrubber
+    ) -> ReferenceResult:
         bucket = None if self.dry_run else open_frames_bucket(self.settings, self.env)
         frames = draw_frames(
             reference.case,
@@ -89,4 +165,29 @@ class ReferencePublisher:
                 raise ReferenceFailed(f"{verdict.path} holds a key.")
         if bucket:
             upload_frames(frames, bucket, reference_frames_prefix(*reference.identity))
-        return Result(frames=reference.case.profile.frames)
+        return ReferenceResult(frames=reference.case.profile.frames)
+
+
+def open_site_host(settings: Settings, env: Environment) -> BuildHost:
+    if env is Environment.LOCAL:
+        return EmbeddedBuilds(settings, "references")
+    return Pages(settings, PAGES_PROJECTS[env])
+
+
+def check_site_credentials(settings: Settings, env: Environment) -> None:
+    has_both = settings.cloudflare_api_token and settings.cloudflare_account_id
+    if env is not Environment.LOCAL and not has_both:
+        raise InvalidInput(f"Sites for {env} need CLOUDFLARE_API_TOKEN and CLOUDFLARE_ACCOUNT_ID.")
+
+
+def open_frames_bucket(settings: Settings, env: Environment) -> Bucket:
+    if env is Environment.LOCAL:
+        return open_public_bucket(settings.model_copy(update={"r2_bucket": None}))
+    if not settings.r2_bucket:
+        raise InvalidInput(f"Frames for {env} need its bucket: set TCAB_R2_BUCKET and its keys.")
+    if settings.env != env:
+        raise InvalidInput(
+            f"The bucket {settings.r2_bucket} is configured for {settings.env}, not {env}. "
+            f"Run this with {env}'s settings, TCAB_ENV={env} among them."
+        )
+    return open_public_bucket(settings)

@@ -42,7 +42,7 @@ class GitHub:
     def __init__(self, settings: Settings) -> None:
         self._org = settings.github_org
         self._settle_seconds = settings.lease_seconds / 15
-        self._timeout_seconds = settings.patience_seconds
+        self._timeout_seconds = settings.timeout_seconds
         self._api = HostApi(
             self.name,
             settings.github_api_url,

@@ -41,7 +41,7 @@ class Pages:
             settings.cloudflare_api_base_url,
             settings.cloudflare_api_token,
             advice=wrangler.ADVICE,
-            timeout_seconds=settings.patience_seconds,
+            timeout_seconds=settings.timeout_seconds,
         )
 
     def check(self) -> str:
@@ -71,7 +71,7 @@ class Pages:
         return str(self._await_finish(made)["url"])
 
     def read(self, link: str, path: str) -> bytes | None:
-        timeout = self._settings.patience_seconds
+        timeout = self._settings.timeout_seconds
         try:
             answer = httpx.get(f"{link}/{quote(path)}", follow_redirects=True, timeout=timeout)
         except httpx.HTTPError as error:
@@ -97,7 +97,7 @@ class Pages:
         return self._api.read(self._api.call("GET", self._path + path, params=params))["result"]
 
     def _await_finish(self, deployment_id: str) -> Deployment:
-        deadline = time.monotonic() + self._settings.patience_seconds
+        deadline = time.monotonic() + self._settings.timeout_seconds
         while True:
             deployment: Deployment = self._get(f"/deployments/{deployment_id}")
             if _is_finished(deployment):

@@ -9,8 +9,9 @@ from itertools import accumulate
 from typing import Any
 
 from jobs.redaction.finder import SEPARATOR, Finder
-from jobs.redaction.hits import MARKER, Hit, to_bytes
+from jobs.redaction.hits import Hit, to_bytes
 from models.common.limits import MIB
+from models.rules.reports import MARKER
 
 Event = dict[str, Any]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from jobs.redaction import archives, streams
 from jobs.redaction.base64_text import Base64Run
 from jobs.redaction.finder import Finder
-from jobs.redaction.hits import MARKER, Hit
+from jobs.redaction.hits import Hit
 from jobs.redaction.randomness import looks_random
 from jobs.redaction.shapes import TOKEN
 from jobs.redaction.streams import (
@@ -25,6 +25,7 @@ from jobs.redaction.streams import (
     size_of,
 )
 from models.common.limits import KIB
+from models.rules.reports import MARKER
 
 _DEEPEST_LAYER = 8
 # Windows overlap by the context before a key, and by the length of the longest key block.

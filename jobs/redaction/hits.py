@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
-MARKER = "[REDACTED]"
+from models.rules.reports import MARKER
+
 SHORTEST_SECRET = 8
 LONGEST_SECRET = 16_384
 

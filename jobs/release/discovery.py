@@ -9,8 +9,7 @@ from jobs.redaction.context import PRIVATE_ADDRESS
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common.limits import RUN_SECRETS
 from models.database.connection import Database
-from models.formats.events import read_events
-from models.formats.run_directory import EVENTS_NAME, RECORD_NAME
+from models.formats.run_directory import EVENTS_NAME, RECORD_NAME, read_events
 from models.publishing.progress import TaskInput
 from models.publishing.run_secrets import (
     FROM_DRIVER,

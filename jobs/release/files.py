@@ -10,7 +10,7 @@ from jobs.hosts.interfaces import Host
 from jobs.lease import check_lease
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common.limits import MIB
-from models.rules.reports import Finding, KeptBack, ReleasedFile
+from models.rules.reports import Finding, ReleasedFile, WithheldFiles
 
 FOLDER_DEPTH = 100
 """Python's own tools for folders recurse, and fail at some hundreds."""
@@ -25,7 +25,7 @@ class StagedFiles:
     exit: str
     scrubber: Scrubber
     is_clean: Callable[[str], bool] = lambda _: False
-    kept_back: KeptBack | None = None
+    kept_back: WithheldFiles | None = None
     files: list[ReleasedFile] = field(default_factory=list)
     redacted: list[Finding] = field(default_factory=list)
     withheld: list[Finding] = field(default_factory=list)

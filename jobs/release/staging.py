@@ -16,7 +16,7 @@ from jobs.snapshot.files import stage_files
 from models.common.refusals import NeverPublishable
 from models.formats.run_directory import IMPLEMENTATION
 from models.publishing.progress import TaskInput
-from models.rules.reports import ExposedKey, KeptBack, ReleasedFile, ReleaseReport
+from models.rules.reports import ExposedKey, ReleasedFile, ReleaseReport, WithheldFiles
 from models.stores.packing import Dropped
 from models.stores.trees import LocalTree, Tree
 from models.tables.runs import RunTree
@@ -84,7 +84,7 @@ def _add_files(
             return discovery.is_clean(root + name)
 
         staged.manifests.append(
-            StagedFiles(exit, discovery.scrubber, is_clean, KeptBack(kept_back, exit))
+            StagedFiles(exit, discovery.scrubber, is_clean, WithheldFiles(kept_back, exit))
         )
         return staged.manifests[-1]
 

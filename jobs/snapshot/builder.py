@@ -1,31 +1,162 @@
-"""Stages the next snapshot: the runs and cases that changed, then each list that leads to them."""
+"""Builds and uploads the next snapshot: the runs and cases that changed, then the lists of them.
+
+Each object is entered in the ledger before it is uploaded.
+"""
 
 import json
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
 from typing import TypeVar
 
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.documents import DocumentBuilder
 from jobs.snapshot.files import RunFiles, stage_files
 from jobs.snapshot.recovery import as_secrets, recover_from_snapshot
-from jobs.snapshot.uploader import Uploader
 from models.cabinet import Cabinet
-from models.common.batching import batched
+from models.common import limits
 from models.common.clock import in_seconds, now
+from models.common.digests import sha256
+from models.common.limits import batched
+from models.formats.media_types import media_type
+from models.job_queue import Lease
 from models.publishing.run_secrets import read_secrets, remember_secrets
 from models.rules.cases import version_order
 from models.rules.publishing import STATISTIC_ONLY
 from models.snapshot import documents as public
 from models.snapshot.contents import CaseView, Changes, RunView, View
-from models.snapshot.documents import BRANCH_DIGITS, narrowed, shard_of, snapshot_id
-from models.snapshot.ledger import BRANCH, CASE, RUN, SHARD, find_entries, find_slots
+from models.snapshot.documents import (
+    BRANCH_DIGITS,
+    SnapshotDocument,
+    SnapshotModel,
+    Stored,
+    copy_fields,
+    document_key,
+    encode,
+    shard_of,
+    snapshot_id,
+)
+from models.snapshot.ledger import (
+    BRANCH,
+    CASE,
+    RUN,
+    SHARD,
+    adopt_objects,
+    find_entries,
+    find_slots,
+    stage_objects,
+)
+from models.tables.snapshot import ObjectState, SnapshotObject
+
+# Not for ever, though they never change: a cache must let go of a run that is withdrawn.
+CACHE_CONTROL = "public, max-age=3600, immutable"
+
+_BATCH_OBJECTS = 400
+_BATCH_BYTES = 32 * limits.MIB
+_UPLOADS_AT_ONCE = 8
+
 
 RETRY_SECONDS = 600
 
 _RUNS, _CASES, _CASE_LIST, _MODEL_LIST = "runs", "cases", "case-list", "model-list"
 _LISTS_AT_ONCE = 100
 
-P = TypeVar("P", bound=public.Part)
+P = TypeVar("P", bound=public.SnapshotModel)
+
+
+class Uploader:
+    """Uploads objects in batches. With `overwrite`, it also sends those that the bucket has."""
+
+    def __init__(self, cabinet: Cabinet, lease: Lease, scratch: Path, *, overwrite: bool) -> None:
+        self._overwrite = overwrite
+        self._scratch = scratch
+        self._cabinet = cabinet
+        self._lease = lease
+        self._slots: set[str] = set()
+        self._rows: dict[str, SnapshotObject] = {}
+        self._contents: dict[str, bytes | Path] = {}
+        self._bytes = 0
+        self._folders = ExitStack()
+        self._last_sent: list[str] = []
+
+    def __enter__(self) -> "Uploader":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._folders.close()
+        # They may have arrived after the next writer had cleaned up for us. A writer that wakes
+        # from a freeze can meet a timeout before it learns that its lease is gone.
+        if error:
+            adopt_objects(self._cabinet.db, self._last_sent, abandoned=True)
+
+    def make_folder(self) -> Path:
+        """Make a temporary folder for the files of the next call of `fill`."""
+        folder = tempfile.TemporaryDirectory(dir=self._scratch)
+        return Path(self._folders.enter_context(folder))
+
+    def pack(self, folder: str, document: SnapshotDocument) -> Stored:
+        """Encode a document and return its key. Pass that to the next call of `fill`."""
+        data = encode(document.model_dump(mode="json"))
+        digest = sha256(data)
+        stored = Stored(key=document_key(folder, digest), sha256=digest, size=len(data))
+        self._contents[stored.key] = data
+        self._bytes += len(data)
+        return stored
+
+    def fill(
+        self,
+        slot: str,
+        document: Stored,
+        *,
+        parent: str,
+        entry: SnapshotModel,
+        files: Mapping[str, Path] | None = None,
+        retry_at: datetime | None = None,
+    ) -> None:
+        for key, path in (files or {}).items():
+            self._rows[key] = SnapshotObject(key=key, slot=slot, state=ObjectState.STAGED)
+            self._contents[key] = path
+            self._bytes += path.stat().st_size
+        self._rows[document.key] = SnapshotObject(
+            key=document.key,
+            slot=slot,
+            state=ObjectState.STAGED,
+            parent=parent,
+            entry=entry.model_dump_json(),
+            due_at=retry_at,
+        )
+        self._add(slot)
+
+    def empty(self, slot: str) -> None:
+        self._add(slot)
+
+    def send(self) -> None:
+        if not self._slots:
+            return
+        live = stage_objects(self._cabinet.db, self._lease, self._slots, list(self._rows.values()))
+        self._last_sent = [key for key in self._rows if self._overwrite or key not in live]
+        pool = ThreadPoolExecutor(_UPLOADS_AT_ONCE)
+        try:
+            list(pool.map(self._upload, self._last_sent))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        self._folders.close()
+        self._slots, self._rows, self._contents, self._bytes = set(), {}, {}, 0
+
+    def _add(self, slot: str) -> None:
+        self._slots.add(slot)
+        if len(self._slots) + len(self._rows) >= _BATCH_OBJECTS or self._bytes >= _BATCH_BYTES:
+            self.send()
+
+    def _upload(self, key: str) -> None:
+        content, bucket = self._contents[key], self._cabinet.public
+        if isinstance(content, Path):
+            bucket.put_file(key, content, content_type=media_type(key), cache_control=CACHE_CONTROL)
+        else:
+            bucket.put(key, content, content_type=media_type(key), cache_control=CACHE_CONTROL)
 
 
 class SnapshotBuilder:
@@ -36,7 +167,7 @@ class SnapshotBuilder:
         self._uploader = uploader
 
     def stage(self, changes: Changes, views: Iterable[View]) -> None:
-        """Each level is in the ledger before the level above it is made from the ledger."""
+        """Upload the runs and cases, then the shards that list them, and then the branches."""
         db = self._cabinet.db
         runs = {RUN + run_id for run_id in changes.run_ids}
         runs |= find_slots(db, RUN) if changes.everything else set()
@@ -70,7 +201,7 @@ class SnapshotBuilder:
             cases=public.Stored.model_validate_json(entries[_CASE_LIST][0]),
             models=public.Stored.model_validate_json(entries[_MODEL_LIST][0]),
         )
-        return narrowed(index, public.Index, snapshot_id=snapshot_id(index))
+        return copy_fields(index, public.Index, snapshot_id=snapshot_id(index))
 
     def _stage_view(self, view: View) -> str:
         if isinstance(view, RunView):
@@ -87,14 +218,14 @@ class SnapshotBuilder:
             RUN + view.run.id,
             stored,
             parent=SHARD + shard_of(view.run.id),
-            entry=narrowed(document, public.RunEntry, document=stored),
+            entry=copy_fields(document, public.RunEntry, document=stored),
             files=files.copies,
             retry_at=in_seconds(RETRY_SECONDS) if files.retry else None,
         )
         return RUN + view.run.id
 
     def _scrub_run(self, view: RunView) -> tuple[public.RunDocument, RunFiles]:
-        """A secret that turns up here, as in a new review, has the whole run released again."""
+        """Scrub a run's document and files, and start again whenever a new secret is found."""
         db, run, secrets = self._cabinet.db, view.run, view.secrets
         if run.policy_version == 0:
             record, reviews = json.loads(view.report.record), dict(view.reviews)
@@ -122,7 +253,7 @@ class SnapshotBuilder:
             self._uploader.empty(slot)
         else:
             stored = self._uploader.pack("cases", document)
-            entry = narrowed(document, public.CaseEntry, document=stored)
+            entry = copy_fields(document, public.CaseEntry, document=stored)
             self._uploader.fill(slot, stored, parent=_CASES, entry=entry)
         return slot
 
@@ -131,7 +262,7 @@ class SnapshotBuilder:
         cases.sort(key=lambda case: (case.slug, version_order(case.version), case.version))
         self._stage_list(_CASE_LIST, public.CaseList(cases=tuple(cases)))
 
-    def _stage_list(self, slot: str, document: public.Document) -> None:
+    def _stage_list(self, slot: str, document: public.SnapshotDocument) -> None:
         stored = self._uploader.pack("lists", document)
         self._uploader.fill(slot, stored, parent=slot, entry=stored)
 
@@ -149,7 +280,7 @@ class SnapshotBuilder:
             )
 
     def _stage_slice(
-        self, kind: str, prefix: str, document: public.Document, run_count: int, parent: str
+        self, kind: str, prefix: str, document: public.SnapshotDocument, run_count: int, parent: str
     ) -> None:
         if not run_count:
             self._uploader.empty(kind + prefix)

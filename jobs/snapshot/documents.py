@@ -11,7 +11,7 @@ from models.config.links import Links, reference_frames_prefix
 from models.rules.publishing import STATISTIC_ONLY
 from models.snapshot import documents as public
 from models.snapshot.contents import CaseView, RunView, VariantView
-from models.snapshot.documents import encode, narrowed
+from models.snapshot.documents import copy_fields, encode
 from models.tables.catalog import BoardEntry, ReferenceSheet
 from models.tables.reviews import Review
 from models.tables.runs import Run
@@ -20,7 +20,7 @@ _STATISTIC_KEYS = ("id", "startedAt", "finishedAt", "subject", "metrics")
 # These are scrubbed where they are made, or hold digests and links that must keep their bytes.
 _ALREADY_SAFE = ("id", "subject", "record", "events", "links", "commit_id", "build_digest")
 
-D = TypeVar("D", bound=public.Document)
+D = TypeVar("D", bound=public.SnapshotDocument)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class DocumentBuilder:
             f"{group}_media": [file for of, file in files.media.items() if of.group == group]
             for group in ("proof", "validation", "asset")
         }
-        document = narrowed(
+        document = copy_fields(
             run,
             public.RunDocument,
             id=self._name(run.id),
@@ -64,7 +64,7 @@ class DocumentBuilder:
     def case(self, view: CaseView) -> public.CaseDocument:
         version = view.version
         boards = [entry for variant in view.variants for entry in variant.board]
-        document = narrowed(
+        document = copy_fields(
             version.profile,
             public.CaseDocument,
             slug=self._name(version.slug),
@@ -76,11 +76,13 @@ class DocumentBuilder:
         return _scrubbed(document, self.scrubber)
 
     def models(self, rings: list[public.Ring]) -> public.ModelList:
-        named = [narrowed(ring, public.Ring, model_id=self._name(ring.model_id)) for ring in rings]
+        named = [
+            copy_fields(ring, public.Ring, model_id=self._name(ring.model_id)) for ring in rings
+        ]
         return public.ModelList(models=tuple(sorted(named, key=lambda ring: ring.model_id)))
 
     def _subject(self, run: Run) -> public.Subject:
-        return narrowed(
+        return copy_fields(
             run,
             public.Subject,
             test_case_slug=self._name(run.case_slug),
@@ -105,7 +107,7 @@ class DocumentBuilder:
         return record
 
     def _review(self, view: RunView, username: str, review: Review) -> public.PublishedReview:
-        return narrowed(
+        return copy_fields(
             review,
             public.PublishedReview,
             reviewer=self._name(username),
@@ -117,7 +119,7 @@ class DocumentBuilder:
         )
 
     def _variant(self, view: VariantView) -> public.PublishedVariant:
-        return narrowed(
+        return copy_fields(
             view.variant,
             public.PublishedVariant,
             slug=self._name(view.variant.slug),
@@ -129,10 +131,10 @@ class DocumentBuilder:
         )
 
     def _row(self, entry: BoardEntry) -> public.BoardRow:
-        return narrowed(entry, public.BoardRow, model_id=self._name(entry.model_id))
+        return copy_fields(entry, public.BoardRow, model_id=self._name(entry.model_id))
 
     def _name(self, name: str) -> str:
-        """Two names that differ only in a key stay two names."""
+        """Scrub a name, and add a digest if it changed, so that different names stay different."""
         scrubbed = self.scrubber.scrub_text(name)
         return name if scrubbed == name else f"{scrubbed}-{fingerprint(name, 8)}"
 

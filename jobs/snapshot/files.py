@@ -12,11 +12,10 @@ import structlog
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common import limits
 from models.common.digests import file_sha256
-from models.formats.events import read_events
 from models.formats.media import Media
-from models.formats.run_directory import EVENTS_NAME
-from models.rules.reports import Finding, KeptBack
-from models.snapshot.documents import Events, MediaFile, Stored, encode, inert_extension, media_key
+from models.formats.run_directory import EVENTS_NAME, read_events
+from models.rules.reports import Finding, WithheldFiles
+from models.snapshot.documents import Events, MediaFile, Stored, encode, media_key, safe_extension
 from models.stores.buckets import Bucket, StoreError
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
@@ -41,29 +40,31 @@ def stage_files(
     artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Path, withheld: Iterable[Finding]
 ) -> RunFiles:
     """Write into `folder` what the snapshot publishes of the run's files, but for `withheld`."""
-    staging = _Staging(scrubber, tree.run_id, folder, KeptBack(withheld, "snapshot"))
+    staging = _FileStager(scrubber, tree.run_id, folder, WithheldFiles(withheld, "snapshot"))
     # A store that failed once is not waited for again, file after file.
-    with staging.tolerating("The run's files"):
+    with staging.skipping_on_error("The run's files"):
         opened = Tree.open(artifacts, tree.key)
         if EVENTS_NAME in opened.files:
-            with staging.tolerating(EVENTS_NAME, but=StoreError):
+            with staging.skipping_on_error(EVENTS_NAME, but=StoreError):
                 staging.add_events(opened)
         for media in staging.within_limits(opened, tree.media):
-            with staging.tolerating(f"{media.group}/{media.name}", but=StoreError):
+            with staging.skipping_on_error(f"{media.group}/{media.name}", but=StoreError):
                 staging.add_media(opened, media)
     return staging.files
 
 
-class _Staging:
-    def __init__(self, scrubber: Scrubber, run_id: str, folder: Path, kept_back: KeptBack) -> None:
+class _FileStager:
+    def __init__(
+        self, scrubber: Scrubber, run_id: str, folder: Path, withheld: WithheldFiles
+    ) -> None:
         self.files = RunFiles()
-        self._kept_back = kept_back
+        self._withheld = withheld
         self._scrubber = scrubber
         self._run_id = run_id
         self._copy = folder / "copy"
 
     @contextmanager
-    def tolerating(self, what: str, but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+    def skipping_on_error(self, what: str, but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
         try:
             yield
         except but:
@@ -103,7 +104,7 @@ class _Staging:
         if verdict.fate is Fate.WITHHELD:
             self.files.omissions.append(f"{verdict.path}: withheld, as {verdict.reason}.")
             return
-        extension = inert_extension(media.path)
+        extension = safe_extension(media.path)
         names = [media.name, media.label, media.proof_id, media.verdict_id, media.part]
         name, label, proof_id, verdict_id, part = self._scrubber.scrub_json(names)
         self.files.media[media] = MediaFile(
@@ -118,7 +119,7 @@ class _Staging:
         )
 
     def _scrub(self, tree: Tree, path: str) -> FileVerdict:
-        if kept := self._kept_back.find(path):
+        if kept := self._withheld.find(path):
             return FileVerdict(kept.path, Fate.WITHHELD, kept.kinds, kept.count, kept.reason)
         with tempfile.TemporaryFile(dir=self._copy.parent) as source:
             source.writelines(tree.stream(path))

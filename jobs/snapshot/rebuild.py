@@ -11,8 +11,8 @@ from models.cabinet import Cabinet
 from models.common.clock import now
 from models.job_queue import Lease, LeaseLost, claim_job, release_job, renew_lease
 from models.snapshot.schedule import (
-    awaits_change,
     find_snapshot_job,
+    is_change_pending,
     request_rebuild,
     schedule_snapshot,
 )
@@ -31,7 +31,7 @@ def rebuild_snapshot(cabinet: Cabinet, *, say: Callable[[str], None]) -> None:
     settings, db = cabinet.settings, cabinet.db
     change_id = request_rebuild(db)
     say("The rebuild is queued.")
-    while awaits_change(db, change_id):
+    while is_change_pending(db, change_id):
         schedule_snapshot(db, coalesce_seconds=settings.snapshot_coalesce_seconds)
         job = find_snapshot_job(db)
         if job and job.attempts > 1 and not job.lease_token and job.due_at > now():

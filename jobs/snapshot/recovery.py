@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 
-from jobs.redaction.scrubber import MARKER, Scrubber
+from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet
-from models.formats.events import read_events
-from models.formats.run_directory import EVENTS_NAME
+from models.formats.run_directory import EVENTS_NAME, read_events
 from models.publishing.run_secrets import Secrets
+from models.rules.reports import MARKER
 from models.snapshot.reader import MissingFromSnapshot, Snapshot
-from models.stores.buckets import MissingObject
-from models.stores.chunk_reader import ChunkReader
+from models.stores.buckets import ChunkReader, MissingObject
 from models.stores.trees import Tree
 from models.tables.reviews import Review
 from models.tables.runs import RunTree

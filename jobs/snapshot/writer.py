@@ -17,8 +17,7 @@ from sqlalchemy.exc import DBAPIError
 
 from jobs.redaction.scrubber import Fate, Scrubber
 from jobs.scratch import scratch_folder
-from jobs.snapshot.builder import SnapshotBuilder
-from jobs.snapshot.uploader import Uploader
+from jobs.snapshot.builder import SnapshotBuilder, Uploader
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.clock import in_seconds
@@ -48,7 +47,7 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
     switched = False
     with (
         scratch_folder(cabinet.settings) as scratch,
-        _view(cabinet, scratch) as (changes, views),
+        _spool_views(cabinet, scratch) as (changes, views),
         Uploader(cabinet, lease, scratch, overwrite=changes.everything) as uploader,
     ):
         if changes.everything:
@@ -56,7 +55,7 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
         if changes:
             builder = SnapshotBuilder(cabinet, scrubber, uploader)
             builder.stage(changes, views)
-            delete_exposed_early(cabinet, scrubber, lease, changes, scratch)
+            _expire_objects_with_secrets(cabinet, scrubber, lease, changes, scratch)
             index = builder.index()
             if switched := must_switch or _differs(current, index):
                 _switch(cabinet, lease, changes, index, digest=digest, version=version)
@@ -69,8 +68,8 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
 
 
 @contextmanager
-def _view(cabinet: Cabinet, scratch: Path) -> Iterator[tuple[Changes, Iterator[View]]]:
-    """Set the view aside in a file, so that no transaction waits for a scrub or an upload."""
+def _spool_views(cabinet: Cabinet, scratch: Path) -> Iterator[tuple[Changes, Iterator[View]]]:
+    """Read what changed into a file, so that no transaction stays open during the uploads."""
     with tempfile.SpooledTemporaryFile(16 * limits.MIB, dir=str(scratch)) as spool:
         count = 0
         with cabinet.db.read() as session:
@@ -83,7 +82,7 @@ def _view(cabinet: Cabinet, scratch: Path) -> Iterator[tuple[Changes, Iterator[V
 
 
 def _adopt_bucket(cabinet: Cabinet) -> None:
-    """After a restore the bucket holds objects of which the ledger never heard."""
+    """Enter the bucket's objects in the ledger, which may not know them after a restore."""
     for prefix in (DOCUMENTS_PREFIX, MEDIA_PREFIX):
         keys = (stored.key for stored in cabinet.public.list(prefix))
         ledger.adopt_objects(cabinet.db, keys, abandoned=False)
@@ -103,7 +102,7 @@ def _switch(
     version: str | None,
 ) -> None:
     data = encode(index.model_dump(mode="json"))
-    ledger.announce_switch(cabinet.db, lease, old=digest, new=sha256(data))
+    ledger.record_pending_switch(cabinet.db, lease, old=digest, new=sha256(data))
     with ledger.switching(
         cabinet.db,
         lease,
@@ -137,10 +136,10 @@ def _delete_expired(cabinet: Cabinet, lease: Lease) -> None:
             raise
 
 
-def delete_exposed_early(
+def _expire_objects_with_secrets(
     cabinet: Cabinet, scrubber: Scrubber, lease: Lease, changes: Changes, scratch: Path
 ) -> None:
-    """Deny the grace period to such an object, and to all earlier ones in its place."""
+    """Skip the grace period for each slot in which a replaced object holds a secret."""
     replaced = ledger.find_replaced(cabinet.db, changes)
 
     def holds_key(key: str) -> bool:
@@ -162,7 +161,7 @@ def delete_exposed_early(
 def call_hook_if_due(cabinet: Cabinet, lease: Lease) -> None:
     settings = cabinet.settings
     if is_hook_due(cabinet.db):
-        url, retry_seconds = settings.site_deploy_hook_url, settings.patience_seconds
+        url, retry_seconds = settings.site_deploy_hook_url, settings.timeout_seconds
         if failure := url and _post(url.get_secret_value(), settings.lease_seconds / 3):
             log.warning("the site's deploy hook failed", cause=failure, retry_seconds=retry_seconds)
         record_hook(cabinet.db, lease, again_at=in_seconds(retry_seconds) if failure else None)

@@ -24,7 +24,7 @@ _USERNAME = re.compile(r"\w(?:[\w.@+' -]{0,62}[\w.])?")
 
 @dataclass(frozen=True)
 class IssuedToken:
-    """The only time that `secret` is known."""
+    """A new token. Only its digest is stored, so `secret` cannot be read again later."""
 
     secret: str
     token_id: int

@@ -1,4 +1,4 @@
-"""The one clock."""
+"""The current time in UTC, and the text form of a timestamp."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +12,6 @@ def in_seconds(seconds: float) -> datetime:
 
 
 def format_timestamp(instant: datetime) -> str:
-    """As PostgreSQL writes it in JSON. Such texts sort as their instants do."""
+    """Format a time as PostgreSQL does in JSON. The texts sort in time order."""
     plain = instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
     return plain.rstrip("0").rstrip(".") + "+00:00"

@@ -1,4 +1,4 @@
-"""SHA-256, in hex."""
+"""SHA-256 digests of bytes, files and listings, in hex."""
 
 import hashlib
 from collections.abc import Mapping
@@ -17,12 +17,12 @@ def file_sha256(path: Path) -> str:
 
 
 def listing_sha256(digests: Mapping[str, str]) -> str:
-    """Of a line `path NUL sha256` for each file, by path."""
+    """Digest a set of files, as one line `path NUL sha256` for each, sorted by path."""
     return sha256("".join(f"{path}\0{digests[path]}\n" for path in sorted(digests)).encode())
 
 
 def fingerprint(text: str, length: int) -> str:
-    """The first digits of the text's digest."""
+    """Return the first `length` digits of the text's digest."""
     return sha256(text.encode())[:length]
 
 

@@ -14,7 +14,7 @@ def sync_path(path: Path) -> None:
 
 
 def nearest_existing(folder: Path) -> Path:
-    """`folder`, or the one above it in which it would be made."""
+    """Return `folder` if it exists, or else its nearest ancestor that does."""
     return next(path for path in (folder, *folder.parents) if os.path.lexists(path))
 
 

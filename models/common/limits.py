@@ -1,4 +1,10 @@
-"""Stated limits. Input past one is refused as TOO_LARGE; docs/limits.md lists them."""
+"""The limits that docs/limits.md lists, and helpers that keep pages and batches within them."""
+
+from collections.abc import Iterable, Iterator, Sized
+from itertools import islice
+from typing import TypeVar
+
+from models.common.refusals import TooLarge, invalid
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -56,3 +62,27 @@ SNAPSHOT_MEDIA_FILES = 5_000
 SNAPSHOT_DOCUMENT_BYTES = 256 * MIB
 
 REFERENCE_SECONDS = 1_800
+
+
+T = TypeVar("T")
+
+
+def check_batch(field: str, items: Sized) -> None:
+    if len(items) > BATCH_RUNS:
+        raise TooLarge(f"{field} has more than {BATCH_RUNS:,} items. Send fewer at once.")
+
+
+def check_page(first: int, *, onward: str, offset: int = 0) -> None:
+    """Refuse a page's size or offset. `onward` names the argument for the next page."""
+    given = {"first": first, "offset": offset}
+    if faults := [f"{name}: must not be negative" for name, value in given.items() if value < 0]:
+        raise invalid("The page is not valid", faults)
+    if first > PAGE_SIZE:
+        raise TooLarge(f"first is at most {PAGE_SIZE}. Page on with `{onward}`.")
+
+
+def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    """`itertools.batched`, which Python 3.11 lacks."""
+    left = iter(values)
+    while batch := list(islice(left, size)):
+        yield batch

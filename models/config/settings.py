@@ -54,7 +54,7 @@ def is_loopback_host(host: str) -> bool:
 
 
 def is_localhost_or_ip(host: str) -> bool:
-    """True of `localhost` and of an IP address: no other site can point such a host at us."""
+    """Tell whether the host is `localhost` or an IP address, which DNS cannot rebind."""
     try:
         ipaddress.ip_address(host)
     except ValueError:
@@ -189,8 +189,8 @@ class Settings(BaseSettings):
         return self.data_dir / "public"
 
     @property
-    def patience_seconds(self) -> float:
-        """How long a host or a bucket may stay silent."""
+    def timeout_seconds(self) -> float:
+        """How long to wait for an answer from a host or a bucket."""
         return 2 * self.lease_seconds
 
     @property
@@ -226,7 +226,7 @@ def _variable(field: str | int) -> str:
 
 
 def check_server_settings(settings: Settings) -> None:
-    """With no Redis the server runs the workers too, and so needs their credentials."""
+    """Refuse incomplete settings. With no Redis, the workers' credentials are needed too."""
     faults = _store_faults(settings) + _exposure_faults(settings)
     faults += _cluster_faults(settings) if settings.redis_url else _release_faults(settings)
     _refuse_incomplete(faults)

@@ -2,7 +2,7 @@
 
 import mimetypes
 import posixpath
-from typing import Literal
+from typing import Literal, get_args
 
 MediaKind = Literal["image", "video", "audio", "model", "data"]
 
@@ -51,12 +51,7 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".xhtml": "application/xhtml+xml",
     ".xml": "application/xml",
 }
-_KINDS: dict[str, MediaKind] = {
-    "image": "image",
-    "video": "video",
-    "audio": "audio",
-    "model": "model",
-}
+_KINDS: dict[str, MediaKind] = {kind: kind for kind in get_args(MediaKind)}
 
 
 def media_type(name: str) -> str:

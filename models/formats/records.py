@@ -16,10 +16,8 @@ from pydantic.alias_generators import to_camel
 from models.common import limits
 from models.common.digests import sha256
 from models.common.enums import RunState
-from models.common.messages import LISTED_FAULTS, dotted, invalid, quoted
-from models.common.refusals import TooLarge
-from models.formats.field_faults import field_faults
-from models.formats.json_files import find_non_finite
+from models.common.refusals import LISTED_FAULTS, TooLarge, dotted, field_faults, invalid, quoted
+from models.formats.text_files import find_non_finite
 
 RUN_ID_CHARACTERS = 128
 # What a 64-bit column holds. It also keeps every sum of costs finite.
@@ -38,7 +36,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class RunRecord:
-    """`text` is the record as sent."""
+    """The checked fields of a run record. `text` is the whole record as it was sent."""
 
     id: str
     state: RunState
@@ -98,7 +96,7 @@ def _name(value: object) -> str:
 
 
 def _slug(value: object) -> str:
-    """The catalog's slugs are in lower case, so a run with another would wait for ever."""
+    """Put a slug in lower case, as the catalog's are, so that the run finds its case."""
     name = _name(value).strip()
     return name.lower() if _SLUG.fullmatch(name) else name
 
@@ -113,7 +111,7 @@ def _run_id(value: object) -> str:
     return run_id
 
 
-def _instant(value: object) -> datetime:
+def _timestamp(value: object) -> datetime:
     text = _text(value, limits.NAME_CHARACTERS)
     try:
         moment = datetime.fromisoformat(text.strip().upper())
@@ -151,7 +149,7 @@ def _state(value: object) -> RunState:
 _Name = Annotated[str, PlainValidator(_name)]
 _Slug = Annotated[str, PlainValidator(_slug)]
 _Version = Annotated[str, PlainValidator(lambda value: _name(value).strip())]
-_Instant = Annotated[datetime, PlainValidator(_instant)]
+_Timestamp = Annotated[datetime, PlainValidator(_timestamp)]
 _Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
 _Count = Annotated[int, PlainValidator(_count)]
 
@@ -201,8 +199,8 @@ class _Status(_Object):
 
 class _Record(_Object):
     id: Annotated[str, PlainValidator(_run_id)]
-    started_at: _Instant
-    finished_at: _Instant
+    started_at: _Timestamp
+    finished_at: _Timestamp
     subject: _Subject
     tooling: _Object
     environment: _Object
@@ -235,10 +233,10 @@ def _flatten(record: _Record, text: str) -> RunRecord:
 
 
 def _digest(text: str) -> str:
-    canonical = json.dumps(json.loads(text, parse_float=_plainest), sort_keys=True)
+    canonical = json.dumps(json.loads(text, parse_float=_canonical_number), sort_keys=True)
     return sha256(canonical.encode())
 
 
-def _plainest(digits: str) -> int | float:
+def _canonical_number(digits: str) -> int | float:
     number = float(digits)
     return int(number) if number.is_integer() and abs(number) <= LARGEST_NUMBER else number

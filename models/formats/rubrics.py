@@ -5,23 +5,24 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
-from models.common.messages import quoted, suggestion
-from models.formats.manifest_values import title_of
-from models.formats.manifests import Declarations, ItemTable, SubItemTable
-from models.formats.toml_files import Place
+from models.common.refusals import quoted, suggestion
+from models.formats.manifests import Declarations, ItemTable, SubItemTable, title_of
+from models.formats.toml_files import TomlPosition
 from models.rules.checklists import Domain, Point, ReviewItem, Rubric
 
 Entry = TypeVar("Entry")
-Layer = tuple[Declarations, Place]
+Layer = tuple[Declarations, TomlPosition]
 
 OVERALL = Domain("overall", "Overall")
 
 
-def placed(entries: Iterable[Entry], place: Place) -> list[tuple[Entry, Place]]:
+def with_positions(
+    entries: Iterable[Entry], place: TomlPosition
+) -> list[tuple[Entry, TomlPosition]]:
     return [(entry, place / index) for index, entry in enumerate(entries)]
 
 
-def check_distinct(ids: Iterable[tuple[str, Place]]) -> None:
+def check_distinct(ids: Iterable[tuple[str, TomlPosition]]) -> None:
     """Refuse a repeated id. Letter case tells none apart, since writeups ignore it."""
     seen: set[str] = set()
     for identifier, place in ids:
@@ -30,7 +31,7 @@ def check_distinct(ids: Iterable[tuple[str, Place]]) -> None:
         seen.add(identifier.casefold())
 
 
-def resolve(name: str, declared: Collection[str], place: Place) -> str:
+def resolve(name: str, declared: Collection[str], place: TomlPosition) -> str:
     """Return the declared id that `name` stands for, in any letter case."""
     if name in declared:
         return name
@@ -49,7 +50,9 @@ def build_rubric(case: Layer, variant: Layer) -> Rubric:
 
 
 def _domains(layers: Sequence[Layer]) -> tuple[Domain, ...]:
-    tables = [pair for layer, place in layers for pair in placed(layer.domain, place / "domain")]
+    tables = [
+        pair for layer, place in layers for pair in with_positions(layer.domain, place / "domain")
+    ]
     check_distinct((table.id, place / "id") for table, place in tables)
     domains = tuple(
         Domain(table.id, table.name or title_of(table.id), table.description) for table, _ in tables
@@ -59,7 +62,9 @@ def _domains(layers: Sequence[Layer]) -> tuple[Domain, ...]:
 
 def _items(layers: Sequence[Layer], domains: set[str]) -> tuple[ReviewItem, ...]:
     tables = [
-        pair for layer, place in layers for pair in placed(layer.review_item, place / "review_item")
+        pair
+        for layer, place in layers
+        for pair in with_positions(layer.review_item, place / "review_item")
     ]
     check_distinct((table.id, place / "id") for table, place in tables)
     check_distinct(
@@ -80,8 +85,10 @@ def _items(layers: Sequence[Layer], domains: set[str]) -> tuple[ReviewItem, ...]
     )
 
 
-def _points(item: ItemTable, place: Place) -> Iterator[tuple[Point, Place]]:
-    subs = placed(item.sub_items, place / "sub_items") + placed(item.sub_item, place / "sub_item")
+def _points(item: ItemTable, place: TomlPosition) -> Iterator[tuple[Point, TomlPosition]]:
+    subs = with_positions(item.sub_items, place / "sub_items") + with_positions(
+        item.sub_item, place / "sub_item"
+    )
     if not subs:
         yield _point(item.id, item, Fraction(item.weight)), place
     for sub, at in subs:
@@ -96,11 +103,11 @@ def _point(verdict_id: str, table: SubItemTable, weight: Fraction) -> Point:
 def _categories(layers: Sequence[Layer]) -> tuple[ReviewItem, ...]:
     """Read `format = 2`, where a variant that reuses a category's id appends to it."""
     categories: dict[str, ReviewItem] = {}
-    verdict_ids: list[tuple[str, Place]] = []
+    verdict_ids: list[tuple[str, TomlPosition]] = []
     for layer, place in layers:
         if layer.review_item:
             raise (place / "review_item").fault("cannot be mixed with [review] format = 2")
-        tables = placed(layer.review.categories, place / "review" / "categories")
+        tables = with_positions(layer.review.categories, place / "review" / "categories")
         check_distinct((table.id, at / "id") for table, at in tables)
         for table, at in tables:
             empty = ReviewItem(table.id, table.title or title_of(table.id), (), table.description)
@@ -109,7 +116,9 @@ def _categories(layers: Sequence[Layer]) -> tuple[ReviewItem, ...]:
                 _point(f"{category.id}.{item.id}", item, Fraction(item.weight))
                 for item in table.items
             ]
-            verdict_ids += [(point.id, spot / "id") for point, spot in placed(points, at / "items")]
+            verdict_ids += [
+                (point.id, spot / "id") for point, spot in with_positions(points, at / "items")
+            ]
             categories[table.id.casefold()] = replace(category, points=(*category.points, *points))
     check_distinct(verdict_ids)
     return tuple(category for category in categories.values() if category.points)

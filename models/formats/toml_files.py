@@ -11,36 +11,41 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from models.common import limits
-from models.common.messages import FAULTS_IN_MESSAGE, Location, dotted, quoted
-from models.common.refusals import InvalidInput
-from models.formats.field_faults import field_faults
+from models.common.refusals import (
+    FAULTS_IN_MESSAGE,
+    InvalidInput,
+    Location,
+    dotted,
+    field_faults,
+    quoted,
+)
 from models.formats.text_files import file_fault, line_at, read_text
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 # A string or a comment. One that is never closed counts too, so that nothing is scanned twice.
-_PROSE = r"""
+_SKIPPED = r"""
     "{3}(?:\\.?|[^"\\]++|"(?!""))*(?:"{3,5}|\Z) | '{3}.*?(?:'{3,5}|\Z)
     | "(?:\\.|[^"\\\n]++)*"? | '[^'\n]*'? | \#[^\n]*"""
 _FLAGS = re.MULTILINE | re.DOTALL | re.VERBOSE
-# Prose is matched only so that what it holds is passed over.
-_LANDMARK = re.compile(
-    rf"^[ \t]*(?P<open>\[\[?)(?P<table>[\w. -]+)\] | ^[ \t]*(?P<key>[\w.-]+)[ \t]*= | {_PROSE}",
+# Strings and comments are matched only so that what they hold is skipped.
+_HEADER_OR_KEY = re.compile(
+    rf"^[ \t]*(?P<open>\[\[?)(?P<table>[\w. -]+)\] | ^[ \t]*(?P<key>[\w.-]+)[ \t]*= | {_SKIPPED}",
     _FLAGS,
 )
 _LONG_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{limits.MANIFEST_KEY_PARTS}}}")
 
 
 @dataclass(frozen=True)
-class Place:
-    """A spot in a TOML file: its name in messages, its text and a path of keys into it."""
+class TomlPosition:
+    """A position in a TOML file: the file's name, its text and a path of keys into it."""
 
     name: str
     text: str
     at: Location = ()
 
-    def __truediv__(self, step: str | int) -> "Place":
-        return Place(self.name, self.text, (*self.at, step))
+    def __truediv__(self, step: str | int) -> "TomlPosition":
+        return TomlPosition(self.name, self.text, (*self.at, step))
 
     def fault(self, cause: str) -> InvalidInput:
         subject = f"{dotted(self.at)}: " if self.at else ""
@@ -56,7 +61,7 @@ class Place:
         return None
 
 
-def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
+def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, TomlPosition]:
     """Read a file as `shape`. The refusal is one line that holds all of the file's faults."""
     text = read_text(path, name)
     _check_dotted_keys(name, text)
@@ -67,16 +72,16 @@ def read_toml(path: Path, name: str, shape: type[Shape]) -> tuple[Shape, Place]:
     except ValueError as error:
         raise _syntax_fault(name, text, str(error)) from None
     try:
-        return shape.model_validate(table), Place(name, text)
+        return shape.model_validate(table), TomlPosition(name, text)
     except ValidationError as error:
         wrong = islice(field_faults(error, mapping="a table"), FAULTS_IN_MESSAGE)
-        faults = [Place(name, text, at).fault(cause).message for at, cause in wrong]
+        faults = [TomlPosition(name, text, at).fault(cause).message for at, cause in wrong]
         raise InvalidInput("; ".join(faults), faults, summary=faults[0]) from None
 
 
 def _check_dotted_keys(name: str, text: str) -> None:
-    """tomllib takes time and memory with the square of a key's parts, and much for each."""
-    bare = re.sub(_PROSE, lambda found: "\n" * found[0].count("\n"), text, flags=_FLAGS)
+    """Refuse very long dotted keys, on which tomllib takes quadratic time and memory."""
+    bare = re.sub(_SKIPPED, lambda found: "\n" * found[0].count("\n"), text, flags=_FLAGS)
     if bare.count(".") > limits.MANIFEST_DOTS:
         cause = f"has more than {limits.MANIFEST_DOTS:,} dots outside its strings and comments"
         raise file_fault(name, None, cause)
@@ -100,7 +105,7 @@ def _offsets(text: str) -> dict[Location, int]:
     offsets: dict[Location, int] = {}
     lengths: Counter[Location] = Counter()
     table: Location = ()
-    for found in _LANDMARK.finditer(text):
+    for found in _HEADER_OR_KEY.finditer(text):
         if found["key"]:
             offsets.setdefault((*table, *found["key"].lower().split(".")), found.start())
         elif found["table"]:

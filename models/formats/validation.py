@@ -5,7 +5,7 @@ from typing import Any
 
 from models.common import limits
 from models.common.enums import Outcome
-from models.common.messages import printable
+from models.common.refusals import printable
 from models.rules.checklists import Verdict
 
 Json = dict[str, Any]
@@ -43,7 +43,7 @@ def debug_scripts(record: Json) -> Iterator[tuple[str, Json]]:
 
 
 def script_verdicts(script: Json) -> list[Json]:
-    """A script that did not run, or whose precondition was unmet, has shown nothing."""
+    """Return a script's verdicts, or none if it did not run or its precondition failed."""
     if script.get("ran") is not True or script.get("preconditionUnmet"):
         return []
     return [each for each in entries(script, "verdicts") if isinstance(each.get("pass"), bool)]

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from models.common import limits
 from models.common.enums import Outcome, Rating
-from models.common.messages import LISTED_FAULTS, invalid, quoted, suggestion
-from models.common.refusals import TooLarge
+from models.common.refusals import LISTED_FAULTS, TooLarge, invalid, quoted, suggestion
 from models.formats.text_files import decode_text, file_fault
 from models.rules.checklists import Assessment, DomainRating, Rubric, Verdict
 

@@ -12,12 +12,12 @@ from sqlmodel import Session, col, select
 from models.accounts.audit import audit, without_secrets
 from models.common.clock import now
 from models.common.enums import LIVE, AuditAction, ChangeKind, JobKind, PublicationStatus, TaskKind
+from models.common.limits import check_batch
 from models.common.refusals import Conflict, NotFound, Refusal
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.job_queue import make_due_now
 from models.rules.access import Caller
-from models.rules.batches import check_batch
 from models.rules.publishing import check_previewable, check_publishable
 from models.rules.reports import Release
 from models.rules.reviewing import check_prose

@@ -8,8 +8,7 @@ from models.accounts.audit import audit, mask_history
 from models.common import limits
 from models.common.digests import sha256
 from models.common.enums import AuditAction, ChangeKind, TaskKind
-from models.common.messages import find_unstorable, invalid
-from models.common.refusals import TooLarge
+from models.common.refusals import TooLarge, find_unstorable, invalid
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.job_queue import make_due_now

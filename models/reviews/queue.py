@@ -11,7 +11,7 @@ from models.common.clock import in_seconds, now
 from models.common.refusals import InvalidInput, TooLarge
 from models.database.connection import Database
 from models.database.locks import lock_run
-from models.formats.json_files import find_non_finite
+from models.formats.text_files import find_non_finite
 from models.rules.access import Caller
 from models.rules.reviewing import check_reviewable
 from models.tables.reviews import Review, ReviewProgress

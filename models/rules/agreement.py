@@ -1,4 +1,4 @@
-"""Where reviewers differ, and where models do."""
+"""Statistics on how far reviewers agree, and on which checklist points each model passes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -114,7 +114,7 @@ def pass_rates(rubric: Rubric, models: Mapping[str, Sequence[Passes]]) -> list[I
 
 
 def _rates(runs: Sequence[Passes]) -> dict[str, float]:
-    """Reviews of runs that have equally many weigh the same, so they are counted together."""
+    """Return each point's pass rate over these runs, with every run weighing the same."""
     alike: defaultdict[int, list[Sequence[str]]] = defaultdict(list)
     for reviews in runs:
         alike[len(reviews)] += reviews

@@ -1,4 +1,4 @@
-"""Leaderboards: what a model's published runs of one variant come to, and how models rank."""
+"""Leaderboards: each model's statistics over its published runs of a variant, and its rank."""
 
 import math
 import statistics

@@ -80,7 +80,7 @@ class Rubric:
         denominator = math.lcm(*(point.weight.denominator for point in scored))
         return denominator, [(point.id, int(point.weight * denominator)) for point in scored]
 
-    def judges_like(self, other: "Rubric") -> bool:
+    def has_same_scoring(self, other: "Rubric") -> bool:
         """Whether the domains, verdict ids and weights are the same, whatever the wording."""
         return self._terms() == other._terms()
 
@@ -103,7 +103,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Assessment:
-    """All that a reviewer writes."""
+    """The content of a review: its writeup, its ratings and its verdicts."""
 
     writeup: str
     ratings: tuple[DomainRating, ...]

@@ -1,4 +1,4 @@
-"""What a release, or its preview, says of itself. It never holds a secret."""
+"""The report of what a release or a preview sent, redacted and withheld. It holds no secret."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Finding:
     reason: str | None = None
 
 
-class KeptBack:
+class WithheldFiles:
     """Looks up the files that an earlier report withheld from one exit."""
 
     def __init__(self, findings: Iterable[Finding], exit: str) -> None:

@@ -7,13 +7,13 @@ from difflib import get_close_matches
 
 from models.common import limits
 from models.common.enums import CaseType
-from models.common.messages import find_unstorable
 from models.common.refusals import (
     CaseUnknown,
     InvalidInput,
     NotReviewable,
     ReviewIncomplete,
     TooLarge,
+    find_unstorable,
 )
 from models.rules.checklists import Assessment, Rubric
 

@@ -1,4 +1,4 @@
-"""Scores and ratings. Scores are fractions, so that what is equal on paper is equal here."""
+"""Scores and ratings. Scores are exact fractions, so that rounding never breaks a tie."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _TIERS = {rating: len(Rating) - place for place, rating in enumerate(Rating)}
 
 @dataclass(frozen=True)
 class Grade:
-    """What one review comes to. Without a checklist it has a rating alone."""
+    """The rating and score of one review. Without a checklist it has only a rating."""
 
     rating: Rating
     earned_weight: Fraction | None
@@ -20,7 +20,7 @@ class Grade:
 
 
 def tier(rating: Rating) -> int:
-    """From 1 for broken to 5 for flawless."""
+    """Return a rating as a number, from 1 for broken to 5 for flawless."""
     return _TIERS[rating]
 
 

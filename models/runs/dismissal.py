@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from models.accounts.audit import audit, without_secrets
 from models.cabinet import Cabinet
 from models.common.enums import LIVE, AuditAction
+from models.common.limits import check_batch
 from models.common.refusals import Conflict
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.rules.access import Caller
-from models.rules.batches import check_batch
 from models.rules.reviewing import check_prose
 from models.runs.uploads import sweep_unused_trees
 from models.scores import refresh_worklists

@@ -14,18 +14,17 @@ from models.accounts.audit import audit
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.enums import AuditAction, TaskKind
+from models.common.limits import check_page
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import lock_run, no_such_run
-from models.formats.events import read_events
 from models.formats.media import find_build_root, list_media
 from models.formats.records import RunRecord, parse_record
-from models.formats.run_directory import EVENTS_NAME
+from models.formats.run_directory import EVENTS_NAME, read_events
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
-from models.rules.batches import check_page
 from models.scores import refresh_worklists
-from models.stores.chunk_reader import ChunkReader
+from models.stores.buckets import ChunkReader
 from models.stores.trees import StoredTree, Tree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask

@@ -1,4 +1,4 @@
-"""Deletes the trees that no run refers to, such as those of an upload that was killed.
+"""Stores a run's uploaded tree, and deletes trees that no run refers to.
 
 An upload notes its tree in the database before it stores a byte, and holds a lock that ends with
 its process. The transaction that gives the tree to a run removes the note. So a noted tree whose
@@ -16,8 +16,8 @@ import structlog
 from sqlmodel import Session, col, select
 
 from models.cabinet import Cabinet
-from models.common.batching import batched
 from models.common.clock import now
+from models.common.limits import batched
 from models.common.refusals import Conflict, Refusal
 from models.database.shared_values import set_shared_value
 from models.rules.access import Caller
@@ -88,7 +88,7 @@ def sweep_interrupted_uploads(cabinet: Cabinet) -> None:
 
 
 def _delete_if_noted(cabinet: Cabinet, key: str) -> None:
-    """After a failure the note stays, and the next sweep tries again."""
+    """Delete a tree that is still noted as unattached. If that fails, the next sweep retries."""
     try:
         with cabinet.db.write() as session:
             # This waits for a transaction that is giving the tree to a run, and bars a later one.

@@ -1,1 +1,1 @@
-"""The public snapshot's format, reader and verifier, and what the database knows of it."""
+"""The public snapshot's format, reader and verifier, and the database's record of its objects."""

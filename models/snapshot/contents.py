@@ -9,8 +9,8 @@ from functools import cache
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.common.batching import batched
 from models.common.enums import ChangeKind
+from models.common.limits import batched
 from models.publishing.progress import find_release_reports
 from models.publishing.run_secrets import Secrets, find_secrets
 from models.rules.publishing import PUBLISHABLE_STATES

@@ -31,12 +31,12 @@ BRANCH_DIGITS = 1
 SHARD_DIGITS = 3
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_INERT_TYPE = re.compile(r"(image|video|audio|model)/(?!.*xml).*|application/json|text/plain")
+_SAFE_TYPE = re.compile(r"(image|video|audio|model)/(?!.*xml).*|application/json|text/plain")
 
 M = TypeVar("M", bound=BaseModel)
 
 
-class Part(BaseModel):
+class SnapshotModel(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
@@ -46,17 +46,17 @@ class Part(BaseModel):
     )
 
 
-def check_new_fields(part: type[Part], *, originally_required: int) -> None:
+def check_new_fields(part: type[SnapshotModel], *, originally_required: int) -> None:
     """Refuse a new required field, with which no snapshot that is already public could be read."""
     if sum(field.is_required() for field in part.model_fields.values()) > originally_required:
         raise TypeError(f"Give each new field of {part.__name__} the default None.")
 
 
-class Document(Part):
+class SnapshotDocument(SnapshotModel):
     schema_version: Literal[2] = 2
 
 
-class Stored(Part):
+class Stored(SnapshotModel):
     """An immutable object. `key` is relative to the bucket, and ends in its digest."""
 
     key: Key
@@ -64,7 +64,7 @@ class Stored(Part):
     size: int
 
 
-class Subject(Part):
+class Subject(SnapshotModel):
     """`testType` is the catalog's, whatever the record says."""
 
     test_case_slug: str
@@ -75,15 +75,15 @@ class Subject(Part):
     model_id: str
 
 
-class Tokens(Part):
+class Tokens(SnapshotModel):
     output: int | None
 
 
-class Cost(Part):
+class Cost(SnapshotModel):
     comparable: float | None
 
 
-class Metrics(Part):
+class Metrics(SnapshotModel):
     """What lists and boards use of the record's metrics. Null is unknown."""
 
     run_time_seconds: float | None
@@ -97,7 +97,7 @@ class Metrics(Part):
         )
 
 
-class Performance(Part):
+class Performance(SnapshotModel):
     correct: bool
     total_fuel: int | None
 
@@ -106,7 +106,7 @@ class Performance(Part):
         return None if correct is None else cls(correct=correct, total_fuel=fuel)
 
 
-class Score(Part):
+class Score(SnapshotModel):
     """`value` is `earned` over `total`, from 0 to 1. A run's is the mean of its reviews'."""
 
     value: float
@@ -120,12 +120,12 @@ class Score(Part):
         return cls(value=float(score), earned=float(score * total), total=float(total))
 
 
-class RunLinks(Part):
+class RunLinks(SnapshotModel):
     source_repo: str | None
     playable_build: str | None
 
 
-class RunFields(Part):
+class RunFields(SnapshotModel):
     """The columns of a run that the snapshot, the API and the pages all show under one name."""
 
     started_at: AwareDatetime = Field(description="When it began.")
@@ -148,13 +148,13 @@ class RunCard(RunFields):
     links: RunLinks
 
 
-class Check(Part):
+class Check(SnapshotModel):
     id: str
     status: Outcome
     note: str | None
 
 
-class PublishedReview(Part):
+class PublishedReview(SnapshotModel):
     reviewer: str
     reviewed_at: AwareDatetime
     writeup: str
@@ -187,7 +187,7 @@ class Events(Stored):
     count: int
 
 
-class RunDocument(RunCard, Document):
+class RunDocument(RunCard, SnapshotDocument):
     """`omissions` says what of the run's files is left out, and why."""
 
     commit_id: str | None
@@ -209,13 +209,13 @@ class RunEntry(RunCard):
     document: Stored
 
 
-class Shard(Document):
+class Shard(SnapshotDocument):
     """The runs whose id's SHA-256 starts with the same three hex digits, newest first."""
 
     runs: tuple[RunEntry, ...]
 
 
-class Slice(Part):
+class Slice(SnapshotModel):
     """A branch or a shard: the runs whose id's SHA-256 starts with `prefix`."""
 
     prefix: str
@@ -223,11 +223,11 @@ class Slice(Part):
     document: Stored
 
 
-class Branch(Document):
+class Branch(SnapshotDocument):
     shards: tuple[Slice, ...]
 
 
-class BoardFields(Part):
+class BoardFields(SnapshotModel):
     """The columns of a board that the snapshot, the API and the pages all show under one name."""
 
     rank: int | None = Field(
@@ -275,7 +275,7 @@ def in_rank_order(rows: Iterable[BoardRow]) -> tuple[BoardRow, ...]:
     return tuple(sorted(rows, key=lambda row: (row.rank is None, row.rank, row.model_id)))
 
 
-class ReferenceFrame(Part):
+class ReferenceFrame(SnapshotModel):
     """These objects are replaced in place by `tcab publish-reference`, so they have no digest."""
 
     index: int
@@ -283,12 +283,12 @@ class ReferenceFrame(Part):
     actions_key: str
 
 
-class ReferenceSheet(Part):
+class ReferenceSheet(SnapshotModel):
     frames: tuple[int, ...]
     files: tuple[ReferenceFrame, ...]
 
 
-class PublishedVariant(Part):
+class PublishedVariant(SnapshotModel):
     """`reviewItems` has the errata applied. A point's weight is an exact fraction."""
 
     slug: str
@@ -307,7 +307,7 @@ class PublishedVariant(Part):
         return Rubric(self.domains, self.review_items)
 
 
-class CaseCard(Part):
+class CaseCard(SnapshotModel):
     slug: str
     version: str
     name: str
@@ -320,7 +320,7 @@ class CaseCard(Part):
     run_count: int
 
 
-class CaseDocument(CaseCard, Document):
+class CaseDocument(CaseCard, SnapshotDocument):
     """One version of a test case. The first variant is the default."""
 
     description: str | None
@@ -336,13 +336,13 @@ class CaseEntry(CaseCard):
     document: Stored
 
 
-class CaseList(Document):
+class CaseList(SnapshotDocument):
     """By slug, and then from the oldest version to the newest."""
 
     cases: tuple[CaseEntry, ...]
 
 
-class Ring(Part):
+class Ring(SnapshotModel):
     """A model's published runs by state. The five parts add up to `runCount`."""
 
     model_id: str
@@ -354,11 +354,11 @@ class Ring(Part):
     hung: int
 
 
-class ModelList(Document):
+class ModelList(SnapshotDocument):
     models: tuple[Ring, ...]
 
 
-class Index(Document):
+class Index(SnapshotDocument):
     """`index.json`, the one object that changes. Equal content has an equal `snapshotId`."""
 
     snapshot_id: str
@@ -388,9 +388,9 @@ def media_key(run_id: str, digest: str, extension: str) -> str:
     return f"{MEDIA_PREFIX}{fingerprint(run_id, 32)}/{digest}{extension}"
 
 
-def inert_extension(name: str) -> str:
+def safe_extension(name: str) -> str:
     """The file's own extension, or `.bin` where a browser might run a script in such a file."""
-    is_inert = _INERT_TYPE.fullmatch(media_type(name))
+    is_inert = _SAFE_TYPE.fullmatch(media_type(name))
     return posixpath.splitext(name)[1].lower() if is_inert else ".bin"
 
 
@@ -399,13 +399,13 @@ def snapshot_id(index: Index) -> str:
     return sha256(encode(content))[:32]
 
 
-def narrowed(whole: object, kind: type[M], **given: Any) -> M:
-    """Make a `kind`, taking each field that is not `given` from the same attribute of `whole`.
+def copy_fields(source: object, kind: type[M], **given: Any) -> M:
+    """Build a `kind` from `given`, and copy each other field from that attribute of `source`.
 
     That includes optional fields: one with no source raises, and is never published as null.
     """
     taken = kind.model_fields.keys() - given.keys() - {"schema_version"}
-    return kind(**{name: getattr(whole, name) for name in taken}, **given)
+    return kind(**{name: getattr(source, name) for name in taken}, **given)
 
 
 def json_schema() -> dict[str, Any]:

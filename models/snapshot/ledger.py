@@ -1,7 +1,8 @@
-"""The snapshot writer's bookkeeping. What takes a lease raises LeaseLost if it has lapsed.
+"""The ledger: a table of every object in the public bucket, from its upload to its deletion.
 
-The staged and live rows are the next snapshot. A writer that dies consumes no change, so its
-successor stages every slot again that it had touched.
+A slot is the thing that an object shows, such as `run:ID`. The staged and live rows are the next
+snapshot. A writer that dies consumes no change, so the next one stages its slots again. A function
+that takes a lease raises LeaseLost if it has lapsed.
 """
 
 from collections import defaultdict
@@ -12,9 +13,9 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.common.batching import batched
 from models.common.clock import format_timestamp, in_seconds, now
 from models.common.enums import ChangeKind
+from models.common.limits import batched
 from models.database.connection import Database, upsert
 from models.database.shared_values import find_shared_value, set_shared_value
 from models.job_queue import Lease, finish_job, lock_job
@@ -43,7 +44,7 @@ def begin_snapshot(db: Database, lease: Lease, index_digest: str | None, basis: 
     Returns whether the index must be switched even to the same content: it is not ours, or an
     earlier writer may still be about to switch it, and has to fail.
     """
-    with _held(db, lease) as session:
+    with _under_lease(db, lease) as session:
         own = (find_shared_value(session, _OWN_INDEXES) or "").split()
         is_foreign = index_digest not in own or find_shared_value(session, BASIS) != basis
         if is_foreign:
@@ -58,7 +59,7 @@ def stage_objects(
     db: Database, lease: Lease, slots: Collection[str], objects: Sequence[SnapshotObject]
 ) -> set[str]:
     """Make `objects` all that these slots hold. Returns the keys that are in the bucket already."""
-    with _held(db, lease) as session:
+    with _under_lease(db, lease) as session:
         in_slots = _SLOT.in_(slots)
         held = select(SnapshotObject.key, SnapshotObject.state).where(in_slots, _IS_WANTED)
         live = {key for key, state in session.exec(held) if state is ObjectState.LIVE}
@@ -90,7 +91,7 @@ def adopt_objects(db: Database, keys: Iterable[str], *, abandoned: bool) -> None
 
 
 def find_slots(db: Database, kind: str) -> set[str]:
-    """The slots of one kind that hold something."""
+    """Return the slots of one kind that have a staged or live object."""
     # The semicolon is the character after the colon that ends every kind.
     of_kind = (kind <= _SLOT) & (kind.replace(":", ";") > _SLOT)
     with db.read() as session:
@@ -109,7 +110,7 @@ def find_entries(db: Database, parents: Collection[str]) -> Mapping[str, list[st
 
 
 def find_replaced(db: Database, changes: Changes) -> dict[str, str]:
-    """By key, the slots of what this switch retires, and of the changed runs' earlier versions.
+    """Map to their slots the objects that this snapshot replaces, and changed runs' older ones.
 
     What the switch purges is left out.
     """
@@ -126,14 +127,14 @@ def find_replaced(db: Database, changes: Changes) -> dict[str, str]:
 
 
 def end_grace_period(db: Database, lease: Lease, slots: Iterable[str]) -> None:
-    """Have what these slots no longer hold deleted as soon as the index is switched."""
-    with _held(db, lease) as session:
+    """Mark these slots' replaced objects for deletion as soon as the index is switched."""
+    with _under_lease(db, lease) as session:
         _end_grace_period(session, slots)
 
 
-def announce_switch(db: Database, lease: Lease, *, old: str | None, new: str) -> None:
+def record_pending_switch(db: Database, lease: Lease, *, old: str | None, new: str) -> None:
     """Note the old index and the new: after a crash the bucket may hold either."""
-    with _held(db, lease) as session:
+    with _under_lease(db, lease) as session:
         set_shared_value(session, _OWN_INDEXES, f"{old} {new}")
 
 
@@ -142,7 +143,7 @@ def switching(
     db: Database, lease: Lease, changes: Changes, *, digest: str, basis: str, calls_hook: bool
 ) -> Iterator[None]:
     """Keep the job from being taken over while the block switches the index, then record it."""
-    with _held(db, lease) as session:
+    with _under_lease(db, lease) as session:
         yield
         set_shared_value(session, _OWN_INDEXES, digest)
         set_shared_value(session, BASIS, basis)
@@ -153,8 +154,8 @@ def switching(
 
 
 def settle_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
-    """Record that the index in the bucket shows these changes as it is."""
-    with _held(db, lease) as session:
+    """Record the changes as published when they left the index as it was."""
+    with _under_lease(db, lease) as session:
         _settle(session, changes)
 
 
@@ -165,7 +166,7 @@ def is_hook_due(db: Database) -> bool:
 
 
 def record_hook(db: Database, lease: Lease, *, again_at: datetime | None) -> None:
-    with _held(db, lease) as session:
+    with _under_lease(db, lease) as session:
         if again_at:
             set_shared_value(session, HOOK_DUE_AT, format_timestamp(again_at))
         else:
@@ -174,8 +175,8 @@ def record_hook(db: Database, lease: Lease, *, again_at: datetime | None) -> Non
 
 @contextmanager
 def expired_keys(db: Database, lease: Lease) -> Iterator[Sequence[str]]:
-    """Some keys for the block to delete. No other writer can stage them until it has."""
-    with _held(db, lease) as session:
+    """Yield a batch of expired keys for the block to delete, while holding the job's lock."""
+    with _under_lease(db, lease) as session:
         expired = select(SnapshotObject.key).where(_IS_RETIRED, _is_due()).limit(_AT_ONCE)
         keys = session.exec(expired).all()
         yield keys
@@ -190,7 +191,7 @@ def finish_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
 
 
 @contextmanager
-def _held(db: Database, lease: Lease) -> Iterator[Session]:
+def _under_lease(db: Database, lease: Lease) -> Iterator[Session]:
     with db.write() as session:
         lock_job(session, lease)
         yield session
@@ -206,7 +207,7 @@ def _settle(session: Session, changes: Changes) -> None:
 
 
 def _purged_slots(changes: Changes) -> set[str]:
-    """Those whose objects may name a run that was withdrawn."""
+    """Return the slots whose objects may name a run that was withdrawn."""
     run_ids = changes.purges.values()
     return {slot for key in run_ids for slot in (RUN + key, SHARD + shard_of(key), _UNKNOWN)}
 

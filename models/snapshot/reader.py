@@ -19,13 +19,13 @@ from models.snapshot.documents import (
     CaseDocument,
     CaseEntry,
     CaseList,
-    Document,
     Index,
     ModelList,
     Ring,
     RunDocument,
     RunEntry,
     Shard,
+    SnapshotDocument,
     Stored,
     shard_of,
 )
@@ -33,7 +33,7 @@ from models.stores.buckets import MissingObject, StoreError, is_key
 from models.stores.folder_bucket import FolderBucket
 
 Fetch = Callable[[str], Iterator[bytes]]
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=SnapshotDocument)
 
 
 class BrokenSnapshot(Exception):

@@ -84,7 +84,7 @@ def request_rebuild(db: Database) -> int:
     return change.id
 
 
-def awaits_change(db: Database, change_id: int) -> bool:
+def is_change_pending(db: Database, change_id: int) -> bool:
     with db.read() as session:
         return session.get(SnapshotChange, change_id) is not None
 

@@ -20,7 +20,7 @@ from models.rules.checklists import Rubric
 from models.rules.publishing import PUBLISHABLE_STATES, STATISTIC_ONLY, check_publishable
 from models.rules.reviewing import check_assessment
 from models.snapshot import documents as public
-from models.snapshot.documents import INDEX_KEY, narrowed, snapshot_id
+from models.snapshot.documents import INDEX_KEY, copy_fields, snapshot_id
 from models.snapshot.reader import BrokenSnapshot, Snapshot
 
 _READS_AT_ONCE = 8
@@ -45,7 +45,7 @@ class _Verifier:
         self._snapshot = snapshot
         self._faults: list[str] = []
         self._read = {INDEX_KEY}
-        self._is_whole = True
+        self._read_everything = True
         self._cases: dict[str, public.CaseDocument] = {}
         self._rubrics: dict[Board, tuple[public.CaseDocument, Rubric]] = {}
         self._results: dict[Board, dict[str, list[boards.Result]]] = {}
@@ -61,19 +61,19 @@ class _Verifier:
         for branch in index.runs:
             self._check_branch(branch)
         # With a run unread, every figure that counts it would be named in its place.
-        if self._is_whole:
+        if self._read_everything:
             for key, case in self._cases.items():
                 self._check_case(key, case)
         with self._reading(index.models):
             rings = self._snapshot.models()
-            if self._is_whole:
+            if self._read_everything:
                 self._check_rings(index.models.key, rings)
         return Verification(len(self._read), sorted(self._faults))
 
     def _read_case(self, entry: public.CaseEntry) -> None:
         with self._reading(entry.document):
             case = self._cases[entry.document.key] = self._snapshot.case(entry)
-            listed = narrowed(case, public.CaseEntry, document=entry.document)
+            listed = copy_fields(case, public.CaseEntry, document=entry.document)
             self._compare(self._snapshot.index.cases.key, f"cases[{case.slug!r}]", entry, listed)
             for variant in case.variants:
                 board = (case.slug, case.version, variant.slug)
@@ -99,7 +99,7 @@ class _Verifier:
             for entry in entries:
                 with self._reading(entry.document):
                     run = self._snapshot.run(entry)
-                    listed = narrowed(run, public.RunEntry, document=entry.document)
+                    listed = copy_fields(run, public.RunEntry, document=entry.document)
                     self._compare(shard.document.key, f"runs[{entry.id!r}]", entry, listed)
                     self._check_run(entry.document.key, run)
             return [(shard.document.key, entry.id) for entry in entries]
@@ -114,7 +114,9 @@ class _Verifier:
         subject = run.subject
         board = (subject.test_case_slug, subject.test_case_version, subject.variant)
         if board not in self._rubrics:
-            self._require(key, not self._is_whole, "is a run of a variant that no case declares")
+            self._require(
+                key, not self._read_everything, "is a run of a variant that no case declares"
+            )
             return
         case, rubric = self._rubrics[board]
         check_publishable(run.state, case.test_type, reviews=len(run.reviews), has_tree=True)
@@ -144,7 +146,7 @@ class _Verifier:
         lacking = ("tooling", "environment", "validation") if run.state in STATISTIC_ONLY else ()
         # An id that was redacted is no longer a valid one.
         record = parse_record({name: {} for name in lacking} | run.record | {"id": "run"})
-        subject = narrowed(
+        subject = copy_fields(
             record,
             public.Subject,
             test_case_slug=record.case_slug,
@@ -205,11 +207,11 @@ class _Verifier:
         try:
             yield
         except BrokenSnapshot as error:
-            self._is_whole = False
+            self._read_everything = False
             self._faults.append(str(error))
         except Refusal as refusal:
-            self._is_whole = False
-            self._faults.append(" ".join([f"{stored.key}:", refusal.message, *refusal.details]))
+            self._read_everything = False
+            self._faults.append(" ".join([f"{stored.key}:", *refusal.lines]))
 
     def _require(self, key: str, holds: bool, fault: str) -> None:
         if not holds:
@@ -225,7 +227,7 @@ def _leaderboard(
     figures = {model: boards.entry_statistics(measure, runs) for model, runs in results.items()}
     ranks = boards.ranks({model: each.merit for model, each in figures.items()})
     return public.in_rank_order(
-        narrowed(each, public.BoardRow, model_id=model, rank=ranks[model])
+        copy_fields(each, public.BoardRow, model_id=model, rank=ranks[model])
         for model, each in figures.items()
     )
 
@@ -238,7 +240,7 @@ def _differences(where: str, stated: Any, expected: Any) -> Iterator[str]:
     if stated == expected:
         return
     alike = type(stated) is type(expected)
-    if alike and (isinstance(stated, public.Part) or dataclasses.is_dataclass(stated)):
+    if alike and (isinstance(stated, public.SnapshotModel) or dataclasses.is_dataclass(stated)):
         for name, value in vars(expected).items():
             # A snapshot says nothing about a field that was added after it was written.
             if name in getattr(stated, "model_fields_set", vars(stated)):

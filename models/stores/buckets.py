@@ -1,13 +1,17 @@
-"""What the cabinet asks of an object store, be it a folder or S3."""
+"""The interface of an object store, which is a folder or S3."""
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import TYPE_CHECKING, BinaryIO, Protocol
 
 from models.common.limits import KIB
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 CHUNK_BYTES = 256 * KIB
 
@@ -21,7 +25,7 @@ class MissingObject(StoreError):
         super().__init__(f"The store has no object {key!r}.")
 
 
-class SwapLost(StoreError):
+class WriteConflict(StoreError):
     def __init__(self, key: str) -> None:
         super().__init__(f"Another writer changed {key!r} first.")
 
@@ -34,7 +38,7 @@ class StoredObject:
 
 
 def is_key(key: str) -> bool:
-    """Whether every store reads `key` alike: as names between slashes, leading only down."""
+    """Tell whether `key` is a relative path with no NUL and no empty, `.` or `..` part."""
     return "\0" not in key and {"", ".", ".."}.isdisjoint(key.split("/"))
 
 
@@ -61,7 +65,7 @@ class Bucket(Protocol):
         """Remove what a killed process left of its write to `key`, which nobody is writing now."""
 
     def read(self, key: str) -> bytes:
-        """Raises MissingObject."""
+        """Return the object's bytes, or raise MissingObject."""
 
     def exists(self, key: str) -> bool: ...
 
@@ -72,7 +76,7 @@ class Bucket(Protocol):
         """The object as a file to read for the length of a `with`. Raises MissingObject."""
 
     def find_versioned(self, key: str) -> tuple[bytes, str] | None:
-        """The object, and the version that `swap` expects."""
+        """Return the object and the version that `swap` expects, or None if it is absent."""
 
     def swap(
         self,
@@ -83,10 +87,27 @@ class Bucket(Protocol):
         content_type: str,
         cache_control: str | None = None,
     ) -> None:
-        """Write only if the object is at version `expected` (None: absent), or raise SwapLost."""
+        """Write if the object is at version `expected` (None: absent), or raise WriteConflict."""
 
     def list(self, prefix: str) -> Iterator[StoredObject]:
         """Every object whose key starts with `prefix`, in key order."""
 
     def delete(self, keys: Iterable[str]) -> None:
-        """Keys that name nothing are passed over."""
+        """Delete the objects, ignoring keys that do not exist."""
+
+
+class ChunkReader(io.RawIOBase):
+    """Reads an iterator of chunks as a file, on demand. An empty chunk ends the file."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._chunk = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if count := self._chunk.readinto(buffer):
+            return count
+        self._chunk = io.BytesIO(next(self._chunks, b""))
+        return self._chunk.readinto(buffer)

@@ -18,7 +18,7 @@ from models.stores.buckets import (
     MissingObject,
     StoredObject,
     StoreError,
-    SwapLost,
+    WriteConflict,
     check_key,
     is_key,
 )
@@ -61,7 +61,7 @@ class FolderBucket:
             self._move(staged, key)
 
     def discard_unfinished(self, key: str) -> None:
-        with self._explaining("clear the unfinished writes of", key):
+        with self._as_store_error("clear the unfinished writes of", key):
             self._sweep()
 
     def read(self, key: str) -> bytes:
@@ -109,24 +109,24 @@ class FolderBucket:
             with locked_folder(self.root):
                 found = self.find_versioned(key)
                 if (found[1] if found else None) != expected:
-                    raise SwapLost(key)
+                    raise WriteConflict(key)
                 self._move(staged, key)
 
     def list(self, prefix: str) -> Iterator[StoredObject]:
         folder = prefix[: prefix.rfind("/") + 1]
         if not folder or _is_visible(folder.removesuffix("/")):
-            with self._explaining("list", prefix):
+            with self._as_store_error("list", prefix):
                 yield from self._walk(folder, prefix)
 
     def delete(self, keys: Iterable[str]) -> None:
         changed = set()
         for key in keys:
-            with self._explaining("delete", key):
+            with self._as_store_error("delete", key):
                 if self.exists(key):
                     (self.root / key).unlink(missing_ok=True)
                     changed.add(self._prune((self.root / key).parent))
         for folder in changed:
-            with self._explaining("delete from", str(folder)), suppress(FileNotFoundError):
+            with self._as_store_error("delete from", str(folder)), suppress(FileNotFoundError):
                 sync_path(folder)
 
     def _walk(self, folder: str, prefix: str) -> Iterator[StoredObject]:
@@ -160,7 +160,7 @@ class FolderBucket:
         check_key(key)
         if not _is_visible(key):
             raise StoreError(f"Keys under {SCRATCH}/ are reserved.")
-        with self._explaining("write", key), ExitStack() as stack:
+        with self._as_store_error("write", key), ExitStack() as stack:
             self._scratch.mkdir(parents=True, exist_ok=True)
             if not self._has_swept:
                 self._sweep()
@@ -200,7 +200,7 @@ class FolderBucket:
     def _reading(self, key: str) -> Iterator[Path]:
         if not _is_visible(key):
             raise MissingObject(key)
-        with self._explaining("read", key):
+        with self._as_store_error("read", key):
             try:
                 yield self.root / key
             except OSError as error:
@@ -209,7 +209,7 @@ class FolderBucket:
                 raise
 
     @contextmanager
-    def _explaining(self, verb: str, key: str) -> Iterator[None]:
+    def _as_store_error(self, verb: str, key: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -1,18 +1,36 @@
-"""Decides which entries of an uploaded tar a tree keeps, and writes their bytes end to end."""
+"""Reads an uploaded tar once, in bounded memory and time, and packs the files that a tree keeps.
 
+`tarfile` parses each header block, but does not walk the archive: it reads extended headers
+of any size into memory, and takes a cut or damaged header for the archive's end.
+"""
+
+import gzip
 import hashlib
+import io
 import stat
 import tarfile
+import zlib
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import IO, BinaryIO, NamedTuple
+from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple
 
 from models.common import limits
-from models.common.refusals import TooLarge
+from models.common.refusals import InvalidInput, TooLarge
 from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
-from models.stores.tar_reader import BadArchive, TarReader
+from models.stores.buckets import CHUNK_BYTES
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 NAME_BYTES = 255
 """The longest name that common file systems take."""
+
+
+BLOCK = tarfile.BLOCKSIZE
+GZIP_MAGIC = b"\x1f\x8b"
+GNU_NAMES = {tarfile.GNUTYPE_LONGNAME: "path", tarfile.GNUTYPE_LONGLINK: "linkpath"}
+PAX_TYPES = {tarfile.XHDTYPE, tarfile.SOLARIS_XHDTYPE}
+DESCRIBING_TYPES = {*GNU_NAMES, *PAX_TYPES, tarfile.XGLTYPE}
 
 
 class Entry(NamedTuple):
@@ -84,7 +102,7 @@ class Packer:
 
 
 def _find_run_folder(files: dict[str, Entry]) -> str:
-    """The `<id>/` before every path of a tar of the run's folder itself, or else nothing."""
+    """Return the `<id>/` that starts every path if the run's folder itself was packed."""
     top = next(iter(files), "").partition("/")[0] + "/"
     if top == IMPLEMENTATION or not all(path.startswith(top) for path in files):
         return ""
@@ -125,3 +143,168 @@ def _check_no_file_is_a_folder(files: dict[str, Entry]) -> None:
 
 def _bytes(path: str) -> bytes:
     return path.encode(errors="surrogateescape")
+
+
+class BadArchive(InvalidInput):
+    status = 400
+
+
+class TarReader:
+    """Iterates over the entries of a plain or gzip tar. `content` reads the current one."""
+
+    def __init__(self, source: BinaryIO) -> None:
+        self._stream = _decompressed(source)
+        self._unpacked_bytes = 0
+        self._header_count = 0
+        self._extended_bytes = 0
+        self._left = 0
+
+    def __iter__(self) -> Iterator[tarfile.TarInfo]:
+        while entry := self._next_entry():
+            size = 0 if _has_no_content(entry) else entry.size
+            self.count_unpacked(size)
+            self._left = size
+            yield entry
+            for _ in self.content():
+                pass
+            self._read(-size % BLOCK)
+        self._check_end()
+
+    def content(self) -> Iterator[bytes]:
+        while self._left:
+            chunk = self._read(min(self._left, CHUNK_BYTES))
+            self._left -= len(chunk)
+            yield chunk
+
+    def count_unpacked(self, size: int) -> None:
+        self._unpacked_bytes += size
+        if self._unpacked_bytes > limits.UNPACKED_BYTES:
+            raise TooLarge(f"The tree unpacks to more than {limits.UNPACKED_BYTES:,} bytes.")
+
+    def _next_entry(self) -> tarfile.TarInfo | None:
+        fields: dict[str, str] = {}
+        while (entry := self._next_header()) and entry.type in DESCRIBING_TYPES:
+            data = self._read_extended(entry.size)
+            if entry.type in GNU_NAMES:
+                fields[GNU_NAMES[entry.type]] = _text(data.partition(b"\0")[0])
+            elif entry.type in PAX_TYPES:
+                fields |= _pax_fields(data)
+        if entry is None:
+            return None
+        entry.name = fields.get("path", entry.name)
+        entry.linkname = fields.get("linkpath", entry.linkname)
+        if "size" in fields:
+            entry.size = _number(fields["size"])
+        if entry.issparse() or "sparse" in fields:
+            raise BadArchive(f"{entry.name!r} is packed as a sparse file. Pack it whole.")
+        return entry
+
+    def _next_header(self) -> tarfile.TarInfo | None:
+        block = self._read(BLOCK)
+        if block == bytes(BLOCK):
+            return None
+        self._header_count += 1
+        if self._header_count > limits.TAR_HEADERS:
+            raise TooLarge(f"The archive has more than {limits.TAR_HEADERS:,} headers.")
+        try:
+            entry = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+        except tarfile.HeaderError as error:
+            raise _damaged(str(error)) from None
+        if entry.size < 0:
+            raise _damaged("a negative size")
+        return entry
+
+    def _read_extended(self, size: int) -> bytes:
+        self._extended_bytes += size
+        if size > limits.TAR_ONE_EXTENDED_BYTES or self._extended_bytes > limits.TAR_EXTENDED_BYTES:
+            raise TooLarge(
+                f"An extended header is larger than {limits.TAR_ONE_EXTENDED_BYTES:,} bytes, "
+                f"or all of them together than {limits.TAR_EXTENDED_BYTES:,}."
+            )
+        return self._read(size + -size % BLOCK)[:size]
+
+    def _check_end(self) -> None:
+        """Read to the very end, where gzip keeps its checksum."""
+        while padding := self._read_up_to(CHUNK_BYTES):
+            self.count_unpacked(len(padding))
+            if padding.count(0) != len(padding):
+                raise _damaged("data follows the end marker")
+
+    def _read(self, size: int) -> bytes:
+        data = self._read_up_to(size)
+        if len(data) < size:
+            raise _damaged("it ends early")
+        return data
+
+    def _read_up_to(self, size: int) -> bytes:
+        try:
+            return self._stream.read(size)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise _damaged(str(error)) from None
+
+
+class _Upload(io.RawIOBase):
+    """Counts the uploaded bytes against the limit. Its first read is enough to detect gzip."""
+
+    def __init__(self, source: BinaryIO) -> None:
+        self._source = source
+        self._size = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        data = self._source.read(len(view))
+        if self._size == 0 and len(data) == 1:
+            data += self._source.read(1)
+        self._size += len(data)
+        check_upload_size(self._size)
+        view[: len(data)] = data
+        return len(data)
+
+
+def check_upload_size(size: int) -> None:
+    if size > limits.UPLOAD_BYTES:
+        raise TooLarge(f"The upload is larger than {limits.UPLOAD_BYTES:,} bytes.")
+
+
+def _decompressed(source: BinaryIO) -> io.BufferedIOBase:
+    upload = io.BufferedReader(_Upload(source), CHUNK_BYTES)
+    return gzip.GzipFile(fileobj=upload) if upload.peek().startswith(GZIP_MAGIC) else upload
+
+
+def _has_no_content(entry: tarfile.TarInfo) -> bool:
+    return entry.isdir() or entry.issym() or entry.islnk() or entry.isdev()
+
+
+def _pax_fields(data: bytes) -> dict[str, str]:
+    """The fields that matter here, from records of the form `LENGTH name=value\\n`."""
+    fields = {}
+    start = 0
+    while start < len(data):
+        digits = data[start : start + 20].partition(b" ")[0]
+        end = start + _number(_text(digits))
+        name, equals, value = data[start + len(digits) + 1 : end].partition(b"=")
+        if end > len(data) or not equals or not value.endswith(b"\n"):
+            raise _damaged("a malformed extended header")
+        if name in (b"path", b"linkpath", b"size"):
+            fields[name.decode()] = _text(value[:-1])
+        elif name.startswith(b"GNU.sparse."):
+            fields["sparse"] = ""
+        start = end
+    return fields
+
+
+def _number(digits: str) -> int:
+    if not (digits.isascii() and digits.isdigit() and len(digits) <= 20):
+        raise _damaged("a malformed extended header")
+    return int(digits)
+
+
+def _text(name: bytes) -> str:
+    return name.decode(errors="surrogateescape")
+
+
+def _damaged(cause: str) -> BadArchive:
+    return BadArchive(f"The upload is not a whole tar or tar.gz ({cause}). Send it again.")

@@ -12,13 +12,13 @@ from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from models.common.batching import batched
+from models.common.limits import batched
 from models.stores.buckets import (
     CHUNK_BYTES,
     MissingObject,
     StoredObject,
     StoreError,
-    SwapLost,
+    WriteConflict,
     check_key,
     is_key,
 )
@@ -45,7 +45,7 @@ ADVICE = {
     "429": "The service is limiting requests; try again later.",
 }
 ABSENT = {"NoSuchKey", "404"}
-SWAP_LOST = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
+WRITE_CONFLICTS = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
 
 
 class S3Bucket:
@@ -73,7 +73,7 @@ class S3Bucket:
         self, key: str, data: bytes, *, content_type: str, cache_control: str | None = None
     ) -> None:
         check_key(key)
-        with self._explaining("write", key):
+        with self._as_store_error("write", key):
             self._client.put_object(
                 Bucket=self.name, Key=key, Body=data, **_headers(content_type, cache_control)
             )
@@ -83,19 +83,19 @@ class S3Bucket:
     ) -> None:
         check_key(key)
         headers = _headers(content_type, cache_control)
-        with self._explaining("write", key):
+        with self._as_store_error("write", key):
             self._client.upload_file(str(path), self.name, key, headers, Config=TRANSFER)
 
     def put_stream(self, key: str, file: BinaryIO, *, content_type: str) -> None:
         check_key(key)
         headers = _headers(content_type, None)
-        with self._explaining("write", key):
+        with self._as_store_error("write", key):
             file.seek(0)
             self._client.upload_fileobj(file, self.name, key, headers, Config=TRANSFER)
 
     def discard_unfinished(self, key: str) -> None:
         pages = self._client.get_paginator("list_multipart_uploads")
-        with self._explaining("abort the multipart uploads of", key):
+        with self._as_store_error("abort the multipart uploads of", key):
             for page in pages.paginate(Bucket=self.name, Prefix=key):
                 for upload in page.get("Uploads", []):
                     if upload["Key"] == key:
@@ -135,7 +135,7 @@ class S3Bucket:
         with tempfile.TemporaryFile() as copy:
             # Opened again, so that a failed write is not tried again when `copy` closes.
             with (
-                self._explaining("download", key),
+                self._as_store_error("download", key),
                 open(copy.fileno(), "wb", closefd=False) as file,
             ):
                 file.writelines(self.stream(key))
@@ -160,24 +160,24 @@ class S3Bucket:
         check_key(key)
         headers = _headers(content_type, cache_control)
         headers |= {"IfNoneMatch": "*"} if expected is None else {"IfMatch": expected}
-        with self._explaining("write", key):
+        with self._as_store_error("write", key):
             try:
                 self._client.put_object(Bucket=self.name, Key=key, Body=data, **headers)
             except ClientError as error:
-                if _code(error) in SWAP_LOST:
-                    raise SwapLost(key) from None
+                if _code(error) in WRITE_CONFLICTS:
+                    raise WriteConflict(key) from None
                 raise
 
     def list(self, prefix: str) -> Iterator[StoredObject]:
         pages = self._client.get_paginator("list_objects_v2")
-        with self._explaining("list", prefix):
+        with self._as_store_error("list", prefix):
             for page in pages.paginate(Bucket=self.name, Prefix=prefix):
                 for found in page.get("Contents", []):
                     yield StoredObject(found["Key"], found["Size"], found["LastModified"])
 
     def delete(self, keys: Iterable[str]) -> None:
         for batch in batched(filter(is_key, keys), DELETE_BATCH):
-            with self._explaining("delete", batch[0]):
+            with self._as_store_error("delete", batch[0]):
                 answer = self._client.delete_objects(
                     Bucket=self.name,
                     Delete={"Objects": [{"Key": key} for key in batch], "Quiet": True},
@@ -195,7 +195,7 @@ class S3Bucket:
     def _reading(self, key: str) -> Iterator[None]:
         if not is_key(key):
             raise MissingObject(key)
-        with self._explaining("read", key):
+        with self._as_store_error("read", key):
             try:
                 yield
             except ClientError as error:
@@ -204,7 +204,7 @@ class S3Bucket:
                 raise
 
     @contextmanager
-    def _explaining(self, verb: str, key: str) -> Iterator[None]:
+    def _as_store_error(self, verb: str, key: str) -> Iterator[None]:
         try:
             yield
         except (ClientError, BotoCoreError, Boto3Error, OSError) as error:

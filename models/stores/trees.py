@@ -130,7 +130,7 @@ class Tree:
 
     @contextmanager
     def local(self) -> Iterator["LocalTree"]:
-        """For reading many files: one download from S3, and none from a folder."""
+        """Open the tree for reading many files, which downloads it once if it is on S3."""
         with self.bucket.local_file(tree_objects(self.key)[0]) as pack:
             ends = (entry.offset + entry.size for entry in self.files.values())
             if os.fstat(pack.fileno()).st_size < max(ends, default=0):

@@ -3,18 +3,7 @@
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
-from models.tables import accounts, catalog, publishing, reviews, runs, snapshot
-
-__all__ = [
-    "accounts",
-    "catalog",
-    "metadata",
-    "publishing",
-    "reviews",
-    "runs",
-    "snapshot",
-    "table_of",
-]
+from models.tables import accounts, catalog, publishing, reviews, runs, snapshot  # noqa: F401
 
 metadata = SQLModel.metadata
 

@@ -11,8 +11,7 @@ from sqlalchemy.exc import DontWrapMixin
 from sqlmodel import Field
 
 from models.common.clock import format_timestamp
-from models.common.messages import find_unstorable
-from models.common.refusals import InvalidInput
+from models.common.refusals import InvalidInput, find_unstorable
 
 
 class _UnstorableText(InvalidInput, DontWrapMixin):

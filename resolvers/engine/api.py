@@ -11,7 +11,7 @@ from graphql import GraphQLError
 
 from models.cabinet import Cabinet
 from models.common import limits
-from models.common.refusals import Refusal, Relayed
+from models.common.refusals import ApiRefusal, Refusal
 from models.database.connection import POSTGRES_ARGUMENTS
 from resolvers.engine.answers import Answers, Reader
 from resolvers.engine.context import Context
@@ -93,7 +93,7 @@ class Api:
         """For callers in this process. Raises the first error as a Refusal."""
         answer = json.loads(await self.answer(query, variables, token=token))
         for error in answer.get("errors", ()):
-            raise Relayed(error["message"], error["extensions"])
+            raise ApiRefusal(error["message"], error["extensions"])
         data: dict[str, Any] = answer["data"]
         return data
 

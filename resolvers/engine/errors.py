@@ -9,8 +9,7 @@ import structlog
 from graphql import GraphQLError
 
 from models.common import limits
-from models.common.messages import shortened
-from models.common.refusals import InvalidInput, Refusal, TooLarge
+from models.common.refusals import InvalidInput, Refusal, TooLarge, shortened
 from models.stores.buckets import StoreError
 
 log = structlog.get_logger()

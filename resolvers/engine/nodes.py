@@ -12,7 +12,7 @@ from graphql import get_named_type, get_nullable_type, is_list_type
 from sqlmodel import SQLModel
 
 from models.common import limits
-from models.common.batching import batched
+from models.common.limits import batched
 from models.tables import table_of
 from resolvers.engine.readings import Computed, Expression, Reading, Row, Rows, Value, Within
 

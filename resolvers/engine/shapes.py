@@ -12,8 +12,8 @@ from graphql import GraphQLEnumType, GraphQLSchema
 from graphql.execution.values import get_variable_values
 
 from models.common import limits
+from models.common.limits import check_batch
 from models.common.refusals import TooLarge
-from models.rules.batches import check_batch
 from resolvers.engine.documents import Document, InvalidDocument
 from resolvers.engine.readings import Bindings, Late
 

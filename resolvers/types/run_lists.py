@@ -8,9 +8,9 @@ import strawberry
 from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
 
 from models.common.enums import PublicationStatus, RunOrder, RunState
+from models.common.limits import check_batch
 from models.reviews.queue import awaits_review_by
 from models.rules.access import Caller, require_caller
-from models.rules.batches import check_batch
 from models.tables import runs
 from resolvers.engine.fields import reads
 from resolvers.engine.readings import Expression, Reading, Row, Within, derive, related

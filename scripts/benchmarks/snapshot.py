@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from jobs.snapshot.writer import write_snapshot
 from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog
-from models.common.batching import batched
+from models.common.limits import batched
 from models.config.settings import Settings
 from models.scores import recompute_outdated, refresh_board
 from models.snapshot.documents import MEDIA_PREFIX

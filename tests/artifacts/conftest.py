@@ -7,7 +7,7 @@ import httpx
 import pytest
 import uvicorn
 
-from app.artifacts.service import create_artifact_app
+from app.artifacts.service import ArtifactService
 from models.runs.reporting import find_run_files
 from models.tables.runs import RunReport
 
@@ -81,6 +81,6 @@ def overrides(listener, more_settings):
 
 @pytest.fixture
 def service(listener, cabinet, staff):
-    listener.app = create_artifact_app(cabinet)
+    listener.app = ArtifactService(cabinet)
     with Service(listener.port, staff) as client:
         yield client

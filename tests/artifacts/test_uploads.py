@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.artifacts.service import create_artifact_app
+from app.artifacts.service import ArtifactService
 from models.common import limits
 from models.stores.trees import tree_objects
 from models.tables.runs import RunTree
@@ -51,7 +51,7 @@ def test_an_upload_is_playable_and_reports_what_it_dropped(service, staff):
 
 def test_trees_are_kept_and_served_in_s3(service, listener, staff, s3_server):
     bucket = s3_server.open_bucket(s3_server.create_bucket())
-    listener.app = create_artifact_app(replace(staff.cabinet, artifacts=bucket))
+    listener.app = ArtifactService(replace(staff.cabinet, artifacts=bucket))
     run_id, data = staff.report(files=None), os.urandom(700_000)
 
     service.upload(run_id, make_tar({INDEX: "game", "implementation/dist/big.bin": data}))
@@ -92,7 +92,7 @@ def test_a_broken_upload_leaves_the_earlier_tree_whole(service, staff, monkeypat
 
 
 def test_an_upload_that_falls_silent_is_given_up(service, staff, monkeypatch):
-    monkeypatch.setattr("app.artifacts.uploads.SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr("app.artifacts.run_files.SILENCE_SECONDS", 0.05)
     run_id, archive = staff.report(files=None), make_tar({INDEX: "game"})
     headers = service.bearer("driver") | {"Content-Length": len(archive) + 1}
 

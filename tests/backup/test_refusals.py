@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from app.backup import tables
+from app.backup import copying
 from app.backup.restoring import restore_backup
 from app.backup.writing import write_backup
 from models.common.refusals import Conflict, InvalidInput, NotFound
@@ -58,7 +58,7 @@ def test_an_interrupted_restore_can_be_run_again(
     backup, staff, target, open_cabinet, postgres_url, to_postgres, monkeypatch
 ):
     target = on_postgres(target, postgres_url) if to_postgres else target
-    read = tables._read
+    read = copying._read
 
     def interrupted(source, table, names):
         yield from read(source, table, names)
@@ -66,7 +66,7 @@ def test_an_interrupted_restore_can_be_run_again(
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(tables, "_read", interrupted)
+        patch.setattr(copying, "_read", interrupted)
         with pytest.raises(KeyboardInterrupt):
             restore_backup(target, backup)
     restored = open_cabinet(target)

@@ -1,6 +1,6 @@
 """Steps that many tests of the console take."""
 
-from app.api.credentials import SESSION_COOKIE
+from app.api.guard import SESSION_COOKIE
 from models.accounts.accounts import start_session
 
 

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from app.api.credentials import SESSION_COOKIE
+from app.api.guard import SESSION_COOKIE
 
 
 @pytest.fixture

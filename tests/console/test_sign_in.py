@@ -1,6 +1,6 @@
 import pytest
 
-from app.api.credentials import SESSION_COOKIE
+from app.api.guard import SESSION_COOKIE
 from models.accounts.accounts import find_caller, issue_token
 from models.common.enums import TokenKind
 from tests.console.markup import Page

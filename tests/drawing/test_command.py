@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from app.drawing.workspace import Workspace
+from app.drawing.canvas import Workspace
 
 
 @pytest.fixture

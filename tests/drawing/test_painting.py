@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.drawing.actions import DrawingError
-from app.drawing.painting import render
+from app.drawing.canvas import DrawingError, render
 
 WIDTH, HEIGHT = 12, 9
 CANVAS = {(x, y) for x in range(WIDTH) for y in range(HEIGHT)}

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from models.common import limits
-from models.formats.events import read_events
+from models.formats.run_directory import read_events
 from tests.formats.samples import as_editors_save
 
 START = b'{"type": "start"}\n'

@@ -8,8 +8,8 @@ import pytest
 from models.common import limits
 from models.common.enums import RunState
 from models.common.refusals import InvalidInput, TooLarge
-from models.formats.json_files import load_record
 from models.formats.records import parse_record
+from models.formats.text_files import load_record
 from tests.formats.samples import RECORD, as_editors_save, record_with
 
 
@@ -169,7 +169,7 @@ def test_a_damaged_record_file_is_refused_with_its_place(data, message):
 
 
 def test_the_readers_that_the_cli_uses_do_not_import_pydantic():
-    script = "import sys, models.formats.json_files, models.formats.writeups; print(*sys.modules)"
+    script = "import sys, models.formats.text_files, models.formats.writeups; print(*sys.modules)"
 
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from app.api import endpoint
-from app.artifacts.uploads import UPLOADS_AT_ONCE
+from app.artifacts.run_files import UPLOADS_AT_ONCE
 from models.common import limits
 from models.tables.runs import Run
 from tests.api.operations import REVIEW, review_input

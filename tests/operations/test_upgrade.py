@@ -11,7 +11,7 @@ from models import scores
 from models.database.connection import Database
 from models.formats.records import parse_record
 from models.snapshot import schedule
-from models.snapshot.documents import Part, RunFields, check_new_fields, narrowed
+from models.snapshot.documents import RunFields, SnapshotModel, check_new_fields, copy_fields
 from models.snapshot.verify import _differences, verify_snapshot
 from models.tables.catalog import BoardEntry
 from models.tables.publishing import SnapshotChange
@@ -125,12 +125,12 @@ def test_a_snapshot_in_an_earlier_format_is_written_again(cabinet, staff, monkey
 
 
 def test_an_optional_public_field_is_filled_or_refused_and_never_left_null():
-    class Public(Part):
+    class Public(SnapshotModel):
         cost: float | None = None
 
-    assert narrowed(Run(cost=3), Public).cost == 3
+    assert copy_fields(Run(cost=3), Public).cost == 3
     with pytest.raises(AttributeError, match="cost"):
-        narrowed(BoardEntry(), Public)
+        copy_fields(BoardEntry(), Public)
 
 
 def test_a_new_public_field_is_refused_without_a_default():
@@ -146,7 +146,7 @@ def test_a_new_public_field_is_refused_without_a_default():
 
 
 def test_a_kept_snapshot_verifies_without_a_field_that_was_added_later():
-    class Later(Part):
+    class Later(SnapshotModel):
         fuel: int | None = None
 
     assert not list(_differences("run", Later.model_validate({}), Later(fuel=5)))

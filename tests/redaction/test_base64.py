@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 import pytest
 
-from jobs.redaction.scrubber import MARKER, Fate
+from jobs.redaction.scrubber import Fate
 from jobs.redaction.streams import CHUNK_BYTES
+from models.rules.reports import MARKER
 from tests.redaction.keys import HEX, KEY, SCRUBBER, SHAPES, VALUE, draw, make_key, release
 
 scrub = SCRUBBER.scrub_text

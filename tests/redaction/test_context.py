@@ -9,7 +9,8 @@ from uuid import UUID
 
 import pytest
 
-from jobs.redaction.scrubber import MARKER, Fate, Scrubber
+from jobs.redaction.scrubber import Fate, Scrubber
+from models.rules.reports import MARKER
 from tests.redaction.keys import ALNUM, HEX, KEY, UPPER, draw, make_jwt, make_key
 
 RANDOM = draw(ALNUM, 32, 3)

@@ -14,9 +14,10 @@ import brotli
 import pytest
 from PIL import Image, PngImagePlugin
 
-from jobs.redaction.scrubber import MARKER, Fate, FileVerdict, Scrubber
+from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from jobs.redaction.streams import CHUNK_BYTES
 from models.common.limits import MIB
+from models.rules.reports import MARKER
 from tests.redaction.keys import ALNUM, KEY, SCRUBBER, VALUE, draw, release
 
 

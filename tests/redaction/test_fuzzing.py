@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.redaction.scrubber import MARKER, Fate
+from jobs.redaction.scrubber import Fate
+from models.rules.reports import MARKER
 from tests.redaction.keys import KEY, SCRUBBER, SHAPES, VALUE, make_key, release
 from tests.redaction.test_files import ALL, text
 

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.redaction.scrubber import MARKER, Scrubber
+from jobs.redaction.scrubber import Scrubber
+from models.rules.reports import MARKER
 from tests.redaction.keys import ALNUM, HEX, SHAPES, URL_SAFE, draw, make_jwt, make_key
 
 quick = settings(max_examples=100, derandomize=True, database=None, deadline=None)

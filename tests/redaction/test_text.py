@@ -5,7 +5,8 @@ from uuid import UUID
 
 import pytest
 
-from jobs.redaction.scrubber import MARKER, Scrubber
+from jobs.redaction.scrubber import Scrubber
+from models.rules.reports import MARKER
 from tests.redaction.keys import ALNUM, HEX, KEY, SCRUBBER, SHAPES, URL_SAFE, VALUE, draw, make_key
 
 scrub = SCRUBBER.scrub_text

@@ -1,7 +1,6 @@
 import pytest
 
-from app.references.publishing import ReferencePublisher
-from app.references.selection import select_references
+from app.references.publishing import ReferencePublisher, select_references
 from models.common.enums import Environment
 from tests.standins.cloudflare import CloudflareStandIn
 from tests.support.catalog import write_version

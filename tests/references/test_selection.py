@@ -1,6 +1,6 @@
 import pytest
 
-from app.references.selection import select_references
+from app.references.publishing import select_references
 from models.common.refusals import InvalidInput, NotFound
 
 

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from app.demo.roster import SAMPLE_CHECKOUT
-from app.drawing.painting import render
-from models.stores.opening import open_public_bucket
+from app.drawing.canvas import render
+from models.cabinet import open_public_bucket
 from tests.support.catalog import write_version
 
 FRAMES = "media/references/spark/v1.0.0/base/frames/"

@@ -15,7 +15,7 @@ from models.snapshot.documents import INDEX_KEY
 from models.snapshot.reader import Snapshot
 from models.snapshot.schedule import awaits_purge, request_rebuild
 from models.snapshot.verify import verify_snapshot
-from models.stores.buckets import SwapLost
+from models.stores.buckets import WriteConflict
 from models.tables.publishing import Job, SharedValue, SnapshotChange
 from models.tables.snapshot import SnapshotObject
 from tests.snapshot.helpers import (
@@ -322,7 +322,7 @@ def test_an_index_that_changed_meanwhile_is_not_overwritten(staff, cabinet):
     def intrude():
         cabinet.public.put(INDEX_KEY, b"{}", content_type="application/json")
 
-    with pytest.raises(SwapLost):
+    with pytest.raises(WriteConflict):
         sync_snapshot(watching(cabinet, once("put", intrude)))
 
     assert cabinet.public.read(INDEX_KEY) == b"{}"

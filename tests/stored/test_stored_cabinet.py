@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from app.backup.copying import copy_tables, reflect_tables
 from app.backup.restoring import restore_backup
-from app.backup.tables import copy_tables, reflect_tables
 from app.backup.writing import write_backup
 from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet

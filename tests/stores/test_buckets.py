@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from models.cabinet import open_artifact_bucket, open_public_bucket
 from models.config.settings import Settings
-from models.stores.buckets import MissingObject, StoreError, SwapLost
+from models.stores.buckets import MissingObject, StoreError, WriteConflict
 from models.stores.folder_bucket import FolderBucket
-from models.stores.opening import open_artifact_bucket, open_public_bucket
 from models.stores.s3_bucket import S3Bucket
 
 TEXT = {"content_type": "text/plain"}
@@ -83,14 +83,14 @@ def test_listing_goes_by_prefix_in_key_order(bucket):
 
 
 def test_a_swap_needs_the_current_version(bucket):
-    with pytest.raises(SwapLost):
+    with pytest.raises(WriteConflict):
         bucket.swap("index", b"0", expected='"unknown"', **TEXT)
     bucket.swap("index", b"1", expected=None, **TEXT)
     _, first = bucket.find_versioned("index")
     bucket.swap("index", b"2", expected=first, **TEXT)
 
     for stale in (None, first):
-        with pytest.raises(SwapLost):
+        with pytest.raises(WriteConflict):
             bucket.swap("index", b"3", expected=stale, **TEXT)
     assert bucket.read("index") == b"2"
 
@@ -98,7 +98,7 @@ def test_a_swap_needs_the_current_version(bucket):
 COUNTER = """
 import sys
 from pathlib import Path
-from models.stores.buckets import SwapLost
+from models.stores.buckets import WriteConflict
 from models.stores.folder_bucket import FolderBucket
 
 bucket, wins = FolderBucket(Path(sys.argv[1])), 0
@@ -107,7 +107,7 @@ while wins < 25:
     try:
         bucket.swap("count", b"%d" % (int(count) + 1), expected=version, content_type="")
         wins += 1
-    except SwapLost:
+    except WriteConflict:
         pass
 """
 

@@ -17,7 +17,7 @@ from models.common import limits
 from models.common.refusals import TooLarge
 from models.stores.buckets import MissingObject, StoreError
 from models.stores.folder_bucket import FolderBucket
-from models.stores.tar_reader import BadArchive
+from models.stores.packing import BadArchive
 from models.stores.trees import Tree, delete_tree, store_tree, tree_objects
 from tests.stores.archives import file, link, tar
 from tests.support.reading import read_stored

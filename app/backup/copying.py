@@ -1,26 +1,35 @@
-"""Copies every row from one database to another at the same migration, one row at a time.
+"""Copies a database's rows, and a bucket's objects, for backups and restores.
 
-The tables are those that the target really has, so no list of them is kept. Rows pass between the
-drivers themselves, since a batch of large records would not fit in memory.
+The tables are those that the target really has, so no list of them is kept. Rows pass one at a time
+between the drivers themselves, since a batch of large records would not fit in memory.
 """
 
 import sqlite3
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 import sqlalchemy as sa
 
 from models.common.clock import format_timestamp
+from models.common.limits import batched
 from models.stores.buckets import StoreError
 
 Row = tuple[Any, ...]
 
 
+_AT_ONCE = 8
+_QUEUED = 64
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
 def reflect_tables(connection: sa.Connection) -> list[sa.Table]:
-    """Each table comes after those that it refers to."""
+    """List the database's tables, each after those that it refers to."""
     metadata = sa.MetaData()
     metadata.reflect(connection, only=lambda name, _: name != "alembic_version")
     return metadata.sorted_tables
@@ -79,3 +88,10 @@ def _cursor(connection: sa.Connection) -> Any:
 
 def _quoted(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
+
+
+def map_in_threads(call: Callable[[T], R | None], items: Iterable[T]) -> Iterator[R]:
+    """Call a function on a few items at a time, and yield the results that are not None."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for batch in batched(items, _QUEUED):
+            yield from (result for result in pool.map(call, batch) if result is not None)

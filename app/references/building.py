@@ -1,21 +1,100 @@
-"""Script references: a `draw.sh` that draws the correct frames."""
+"""Builds a reference: a site with its case's `[build]` commands, or frames with its `draw.sh`."""
 
 import os
 import shlex
 import shutil
+import signal
+import subprocess
 import sysconfig
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image
 
-from app.drawing.actions import read_log
-from app.drawing.workspace import Workspace
-from app.references.shell import ReferenceFailed, run_shell
+from app.drawing.canvas import Workspace, read_log
+from jobs.redaction.known import find_credentials
+from models.common.limits import KIB
 from models.formats.media_types import media_type
-from models.rules.cases import CaseSpec, DrawingTool
+from models.formats.run_directory import BUILD_ROOTS
+from models.rules.cases import BuildCommands, CaseSpec, DrawingTool
 from models.stores.buckets import Bucket
 
+_SHOWN_BYTES = 4 * KIB
+
+
+_OUTPUTS = [Path(root).name for root in BUILD_ROOTS]
+_RELEASE_SETTINGS = ("TCAB_", "CLOUDFLARE_", "CF_", "WRANGLER_", "GH_", "GITHUB_", "AWS_")
+
+
 SCRIPT = "draw.sh"
+
+
+class ReferenceFailed(Exception):
+    """One variant's reference could not be made. The message is not scrubbed yet."""
+
+
+def run_shell(
+    name: str, arguments: Sequence[str], *, cwd: Path, env: Mapping[str, str], seconds: float
+) -> str:
+    """Run `sh` with `arguments`, and return its last output. Nothing that it started survives."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            ["/bin/sh", *arguments],
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        try:
+            status = process.wait(seconds)
+            fault = f"exited with status {status}" if status else None
+        except subprocess.TimeoutExpired:
+            fault = f"was stopped at its time limit of {seconds:g} s"
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        if output.seek(max(output.tell() - _SHOWN_BYTES, 0)):
+            output.readline()  # The scrubber would not know a key that was cut in two.
+        last_output = output.read().decode(errors="replace").strip()
+    if fault:
+        raise ReferenceFailed(f"{name} {fault}.\n{last_output}".strip())
+    return last_output
+
+
+def build_site(commands: BuildCommands | None, source: Path, copy: Path, *, seconds: float) -> Path:
+    """Build a copy of `source`, and return the folder that holds the site."""
+    if not commands:
+        raise ReferenceFailed("The manifest has no [build] table.")
+    if not source.is_dir():
+        raise ReferenceFailed(f"{source} is not a folder.")
+
+    def left_out(folder: str, _: list[str]) -> list[str]:
+        # What an earlier build left in the checkout must not be taken for this one's output.
+        return [".git", "node_modules", *(_OUTPUTS if Path(folder) == source else ())]
+
+    shutil.copytree(source, copy, symlinks=True, ignore=left_out)
+    for step, command in (("install", commands.install), ("build", commands.build)):
+        if command:
+            name = f"The {step} command `{command}`"
+            run_shell(name, ["-c", command], cwd=copy, env=_build_environment(), seconds=seconds)
+    for root in _OUTPUTS:
+        if not (copy / root).is_symlink() and any((copy / root).glob("*")):
+            return copy / root
+    raise ReferenceFailed(f"The build left no files in any of {', '.join(_OUTPUTS)}.")
+
+
+def _build_environment() -> dict[str, str]:
+    """Return this process's environment without its credentials."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(_RELEASE_SETTINGS) and not find_credentials({name: value})
+    }
 
 
 def seed_workspace(root: Path, case: CaseSpec) -> Workspace:
@@ -54,10 +133,10 @@ def draw_frames(
         "HOME": str(scratch),
         "TCAB_REFERENCE_DIR": str(source),
     }
-    said = run_shell(SCRIPT, [str(source / SCRIPT)], cwd=workspace.root, env=env, seconds=seconds)
+    output = run_shell(SCRIPT, [str(source / SCRIPT)], cwd=workspace.root, env=env, seconds=seconds)
     if failed_call.exists():
         call = failed_call.read_text(errors="replace").strip()
-        raise ReferenceFailed(f"{SCRIPT} went on after a call failed: {call}\n{said}".strip())
+        raise ReferenceFailed(f"{SCRIPT} went on after a call failed: {call}\n{output}".strip())
     return _collect_frames(workspace, blank, scratch / "frames")
 
 
