@@ -14,15 +14,15 @@ from sqlmodel import SQLModel
 
 from models.common.limits import check_page
 from models.common.refusals import InvalidInput
-from resolvers.engine.fields import reads
-from resolvers.engine.readings import (
+from resolvers.engine.fields import sql_field
+from resolvers.engine.sources import (
     Computed,
     Expression,
-    Reading,
+    Nested,
     Row,
     Rows,
+    Source,
     Value,
-    Within,
     derive,
     row_of,
 )
@@ -30,7 +30,7 @@ from resolvers.engine.readings import (
 
 @dataclass(frozen=True)
 class Order:
-    """Columns that are never null and together unique, greatest first.
+    """A descending order by columns that are never null, and together unique.
 
     `cursor` is the type of a tuple of the order's name and the columns' values.
     """
@@ -58,6 +58,8 @@ class Order:
 
 @dataclass(frozen=True)
 class Page:
+    """The page that a client asked for. The fields of a `Connection` take it as their parent."""
+
     table: type[SQLModel]
     where: Callable[[Row], Sequence[Expression]]
     order: Order
@@ -88,14 +90,14 @@ class Page:
 
 @strawberry.type(description="Where a page ends.")
 class PageInfo:
-    @reads("Whether more follows this page.")
-    def has_next_page(page: Any) -> Reading[bool]:
+    @sql_field("Whether more follows this page.")
+    def has_next_page(page: Any) -> Source[bool]:
         rows = page.rows()
         beyond = rows.select(page.key(rows.row)[-1]).limit(1).offset(page.first)
         return Value(beyond.scalar_subquery().is_not(None))
 
-    @reads("Pass it as `after` for the next page. Null on an empty page.")
-    def end_cursor(page: Any) -> Reading[str | None]:
+    @sql_field("Pass it as `after` for the next page. Null on an empty page.")
+    def end_cursor(page: Any) -> Source[str | None]:
         rows = page.rows()
         shown = rows.select(*page.key(rows.row)).subquery().c
         last: Rows[Any] = Rows(shown, order=list(shown), limit=1)
@@ -104,10 +106,10 @@ class PageInfo:
 
 @strawberry.type
 class Connection:
-    @reads("Where this page ends.")
-    def page_info(page: Any) -> Reading[PageInfo]:
-        return Within(page)
+    @sql_field("Where this page ends.")
+    def page_info(page: Any) -> Source[PageInfo]:
+        return Nested(page)
 
-    @reads("How many match in all, on any page.", cost=10_000)
-    def total_count(page: Any) -> Reading[int]:
+    @sql_field("How many match in all, on any page.", cost=10_000)
+    def total_count(page: Any) -> Source[int]:
         return Value(page.all_rows().scalar(sa.func.count()))

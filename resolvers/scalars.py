@@ -9,6 +9,7 @@ from strawberry.scalars import JSON
 
 from models.common import enums
 from models.common.clock import format_timestamp
+from resolvers.engine.strawberry_internals import describe_enum_values
 
 BigInt = NewType("BigInt", int)
 
@@ -25,13 +26,12 @@ SCALARS: dict[object, Any] = {
 }
 
 
-def _expose(words: type[Enum], description: str, **meanings: str) -> None:
-    strawberry.enum(words, description=description)
-    for value in words.__strawberry_definition__.values:  # type: ignore[attr-defined]
-        value.description = meanings.get(value.name)
+def _add_enum(enum: type[Enum], description: str, **meanings: str) -> None:
+    strawberry.enum(enum, description=description)
+    describe_enum_values(enum, meanings)
 
 
-_expose(
+_add_enum(
     enums.RunState,
     "How a run ended.",
     COMPLETED="The model finished. Published through review.",
@@ -42,9 +42,9 @@ _expose(
     INFRASTRUCTURE="The cabinet's own fault. Never published.",
     UNRECOGNIZED="The record names a state that this backend does not know. Never published.",
 )
-_expose(enums.Rating, "How faithful a domain is to the case's specification, best first.")
-_expose(enums.Outcome, "Whether a checklist point is met.")
-_expose(
+_add_enum(enums.Rating, "How faithful a domain is to the case's specification, best first.")
+_add_enum(enums.Outcome, "Whether a checklist point is met.")
+_add_enum(
     enums.PublicationStatus,
     "How far a publication, preview or withdrawal is.",
     QUEUED="Waiting for a worker, or for its next attempt.",
@@ -52,39 +52,39 @@ _expose(
     SUCCEEDED="Every step is done.",
     FAILED="It stopped for good at `step`. Ask again to retry.",
 )
-_expose(
+_add_enum(
     enums.RunOrder,
     "An order of runs. A run with no value comes last, and ties go by id.",
     NEWEST="Latest `finishedAt` first.",
     BEST_SCORE="Highest `score` first.",
     LOWEST_COST="Lowest `metrics.cost` first.",
 )
-_expose(
+_add_enum(
     enums.Role,
     "What an account may do.",
     DRIVER="Report runs and upload their files.",
     REVIEWER="Review runs.",
     OPERATOR="Everything.",
 )
-_expose(
+_add_enum(
     enums.TokenKind,
     "What a token is for.",
     BEARER="Programs and the CLI. It lasts until it is revoked.",
     SESSION="A signed-in browser.",
     SIGN_IN_LINK="Signs a browser in, once.",
 )
-_expose(
+_add_enum(
     enums.ReviewStanding,
     "Whether a review counts.",
     COUNTED="It is shown, aggregated and published.",
     RETRACTED="Its author took it back.",
     EXCLUDED="An operator set it aside.",
 )
-_expose(
+_add_enum(
     enums.BoardMeasure,
     "What a leaderboard ranks by.",
     SCORE="The highest mean score.",
     TIER="The highest mean tier, where there is no checklist.",
     FUEL="The lowest fuel of a correct run, in a performance case.",
 )
-_expose(enums.AuditAction, "What an entry of the audit log records.")
+_add_enum(enums.AuditAction, "What an entry of the audit log records.")

@@ -3,7 +3,7 @@
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
-from resolvers.engine.executor import PreparedOperations, RowPlanningExecutor, Schema
+from resolvers.engine.executor import PlanningExecutor, Schema, UsePlanCache
 from resolvers.engine.fields import attribute_or_key
 from resolvers.mutations.accounts import AccountMutations
 from resolvers.mutations.publishing import PublishingMutations
@@ -37,7 +37,7 @@ schema = Schema(
     Query,
     Mutation,
     Subscription,
-    extensions=[PreparedOperations],
-    execution_context_class=RowPlanningExecutor,
+    extensions=[UsePlanCache],
+    execution_context_class=PlanningExecutor,
     config=StrawberryConfig(default_resolver=attribute_or_key, scalar_map=SCALARS),
 )

@@ -1,4 +1,4 @@
-"""Watching publications."""
+"""The subscription that follows publications as they progress."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -9,7 +9,7 @@ import strawberry
 from models.publishing.requests import PublicationWatch
 from resolvers.engine.context import Info
 from resolvers.engine.nodes import node
-from resolvers.types.publishing import Publication, serial
+from resolvers.types.publishing import Publication, parse_serial_id
 
 _POLL_SECONDS = 0.1
 
@@ -23,14 +23,14 @@ class Subscription:
     async def publication_progress(
         self, info: Info, ids: list[strawberry.ID]
     ) -> AsyncGenerator[Publication, None]:
-        watch = PublicationWatch([serial(each) for each in ids])
+        watch = PublicationWatch([parse_serial_id(each) for each in ids])
 
         def poll() -> list[int]:
-            with closing(info.context.afresh()) as context:
+            with closing(info.context.renewed()) as context:
                 return context.read(watch.poll)
 
         while watch.pending:
             for changed in await asyncio.to_thread(poll):
-                await asyncio.to_thread(info.context.afresh().check_may_read)
+                await asyncio.to_thread(info.context.renewed().check_may_read)
                 yield node(Publication, changed)
             await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

@@ -1,4 +1,4 @@
-"""Reads that compare reviews."""
+"""Queries that compare reviews: pass rates, agreement and disagreements."""
 
 import itertools
 from collections import defaultdict
@@ -21,21 +21,21 @@ _PASS = Outcome.PASS.value
 
 
 def find_pass_rates(session: Session, variant_id: int) -> list[ItemPassRates]:
-    """Over the runs that the variant's leaderboard ranks."""
+    """Return each point's pass rate by model, over the runs that the leaderboard ranks."""
     ranked = col(Run.published) & (col(Run.state) == RunState.COMPLETED)
     rubric = session.get_one(Variant, variant_id).rubric
     return agreement.pass_rates(rubric, _passes_by_model(session, variant_id, ranked))
 
 
 def find_item_agreement(session: Session, variant_id: int) -> list[ItemAgreement]:
-    """Over every run of the variant that has two reviews or more."""
+    """Return how far reviewers agree on each point, over runs with two reviews or more."""
     rubric = session.get_one(Variant, variant_id).rubric
     models = _passes_by_model(session, variant_id, col(Run.review_count) > 1)
     return agreement.item_agreement(rubric, itertools.chain(*models.values()))
 
 
 def find_disagreements(session: Session, run_ids: list[str]) -> list[list[Disagreement]]:
-    """One answer for each run, in the same order."""
+    """Return what each run's reviews differ on, in the order of `run_ids`."""
     query = (
         select(Review, Account.username, Variant)
         .join(Account)

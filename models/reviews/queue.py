@@ -21,7 +21,7 @@ CLAIM_SECONDS = 15 * 60
 
 
 def awaits_review_by(run: Any, account_id: Any) -> sa.ColumnElement[bool]:
-    """Whether the run (a table's columns) wants reviews, and has none by this account."""
+    """Return the SQL condition that `run` wants reviews, and has none by this account."""
     own = sa.exists().where(col(Review.run_id) == run.id, col(Review.account_id) == account_id)
     return sa.and_(run.wants_reviews, ~own)
 
@@ -67,7 +67,7 @@ def skip_run(db: Database, run_id: str, *, by: Caller) -> None:
 
 
 def save_draft(db: Database, run_id: str, draft: object, *, by: Caller) -> None:
-    """Keep any JSON value (None discards it). Saving renews the caller's claim on the run."""
+    """Store any JSON value as the draft, or discard it for None, and renew the claim."""
     if fault := next(find_non_finite({"draft": draft}, "draft"), None):
         raise InvalidInput("draft holds NaN or an infinity, which are not JSON.", [fault])
     text = None if draft is None else json.dumps(draft)

@@ -1,8 +1,9 @@
-"""What the resolvers of one request share."""
+"""What the resolvers of one request share: the caller, a read transaction and its limits."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, TypeVar
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any, TypeVar
 
 import psycopg
 import sqlalchemy as sa
@@ -13,32 +14,30 @@ from models.accounts.accounts import find_caller
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.enums import Role
+from models.database.connection import Database
 from models.rules.access import Caller, require_role
 from resolvers.engine.errors import AnswerTooLarge
-from resolvers.engine.timed_view import TimedView
-from resolvers.engine.visibility import restrict_sql
-
-if TYPE_CHECKING:
-    from resolvers.engine.operations import Operations, Prepared
+from resolvers.engine.plan_cache import PlanCache, PreparedRequest
+from resolvers.engine.visibility import restrict_connection, restrict_sql
 
 T = TypeVar("T")
 
 
 class Context:
-    """Resolvers are synchronous, and run in one thread. A query sees one state of the database."""
+    """One request's caller and read transaction. Its resolvers all run in one thread."""
 
-    def __init__(self, cabinet: Cabinet, operations: "Operations", token: str | None) -> None:
+    def __init__(self, cabinet: Cabinet, plan_cache: "PlanCache", token: str | None) -> None:
         self.cabinet = cabinet
         self.db = cabinet.db
-        self.operations = operations
+        self.plan_cache = plan_cache
         self.token = token
         self.is_socket = False
         self.connection_params: dict[str, object] = {}
-        self.prepared: Prepared | None = None
+        self.prepared: PreparedRequest | None = None
         self.committed: dict[str, None] = {}
         self._answer_bytes = 0
         self._viewer: list[Caller | None] = []
-        self._view: TimedView | None = None
+        self._transaction: TimedTransaction | None = None
 
     def find_viewer(self) -> Caller | None:
         if not self._viewer:
@@ -52,9 +51,9 @@ class Context:
         policy = self.cabinet.read_policy
         return policy.only_reporter(self.find_viewer() if policy.needs_account else None)
 
-    def afresh(self) -> "Context":
-        """For one event of a socket, which may outlive its token and is to show the present."""
-        return Context(self.cabinet, self.operations, self.token)
+    def renewed(self) -> "Context":
+        """Return a context for one event of a socket, which checks the token and reads anew."""
+        return Context(self.cabinet, self.plan_cache, self.token)
 
     def begin_mutation(self, role: Role) -> Caller:
         """Check the caller's role, and end the read transaction, which would hide the write."""
@@ -67,26 +66,26 @@ class Context:
         self.check_limits()
 
     def check_limits(self) -> None:
-        """Once the answer is too large or too late, every call raises."""
+        """Raise if the answer has become too large, or has taken too long."""
         if self._answer_bytes > limits.ANSWER_BYTES:
             raise AnswerTooLarge
-        if self._view is not None:
-            self._view.check()
+        if self._transaction is not None:
+            self._transaction.check()
 
-    def reading(self) -> AbstractContextManager[sa.Connection]:
+    def connection(self) -> AbstractContextManager[sa.Connection]:
         self.check_limits()
-        if self._view is None:
-            self._view = TimedView(self.db, self._only_reporter())
-        return self._view.reading()
+        if self._transaction is None:
+            self._transaction = TimedTransaction(self.db, self._only_reporter())
+        return self._transaction.connection()
 
     def read(self, find: Callable[..., T], *arguments: object) -> T:
-        """Call `find(session, *arguments)` in the request's view."""
-        with self.reading() as connection, Session(connection) as session:
+        """Call `find(session, *arguments)` in the request's read transaction."""
+        with self.connection() as connection, Session(connection) as session:
             return find(session, *arguments)
 
     def fetch_raw(self, sql: str, values: list[Any]) -> bytes:
         """Run a compiled plan."""
-        with self.reading() as connection:
+        with self.connection() as connection:
             sql = restrict_sql(sql, self._only_reporter(), connection.dialect)
             driver: Any = connection.connection.driver_connection
             cursor = driver.cursor() if self.db.is_sqlite else psycopg.RawCursor(driver)
@@ -98,9 +97,46 @@ class Context:
         return str(text or "").encode()
 
     def close(self) -> None:
-        if self._view is not None:
-            self._view.close()
-            self._view = None
+        if self._transaction is not None:
+            self._transaction.close()
+            self._transaction = None
 
 
 Info = strawberry.Info[Context]
+
+
+class TimedTransaction:
+    """A read transaction that raises TimeoutError once it has been open for `QUERY_SECONDS`."""
+
+    def __init__(self, db: Database, reporter: int | None) -> None:
+        self.is_overdue = False
+        self._connection = db.connect_reader()
+        restrict_connection(self._connection, reporter)
+        driver: Any = self._connection.connection.driver_connection
+        self._interrupt = driver.interrupt if db.is_sqlite else driver.cancel_safe
+        self._alarm = threading.Timer(limits.QUERY_SECONDS, self._expire)
+        self._alarm.start()
+
+    @contextmanager
+    def connection(self) -> Iterator[sa.Connection]:
+        self.check()
+        try:
+            yield self._connection
+        except Exception:
+            self.check()
+            raise
+
+    def check(self) -> None:
+        if self.is_overdue:
+            raise TimeoutError from None
+
+    def close(self) -> None:
+        # Waited for, so that it cannot interrupt whoever gets the connection next.
+        self._alarm.cancel()
+        self._alarm.join()
+        self._connection.close()
+
+    def _expire(self) -> None:
+        self.is_overdue = True
+        with suppress(psycopg.OperationalError):
+            self._interrupt()

@@ -24,7 +24,7 @@ _OUTAGES = (
 
 
 class AnswerTooLarge(Exception):
-    """No Refusal, since the executor is not to try what a plan found too large."""
+    """It is not a Refusal, because the executor would then try the same query again."""
 
 
 def explain(error: GraphQLError) -> None:
@@ -68,7 +68,7 @@ def explain_exception(exception: Exception) -> GraphQLError:
 
 
 def note_committed(error: GraphQLError, keys: list[str]) -> None:
-    """A client takes an error to have changed nothing, so it is told of each mutation that did."""
+    """Name the mutations that took effect, since an error usually means that none did."""
     error.message += f" Before this error, the request carried out: {', '.join(keys)}."
     error.extensions = {**(error.extensions or {}), "committed": keys}
 

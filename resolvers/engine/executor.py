@@ -1,25 +1,25 @@
-"""Strawberry's executor, taught to use our prepared operations and plans."""
+"""Connects Strawberry's executor to the plan cache and to our error codes."""
 
 import asyncio
 import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import strawberry
 from graphql import DocumentNode, GraphQLError, OperationType
-from graphql.pyutils import Path
 from strawberry.extensions import SchemaExtension
-from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
 from models.common.refusals import InvalidInput, Refusal
 from resolvers.engine.context import Context
-from resolvers.engine.documents import InvalidDocument
 from resolvers.engine.errors import explain, explain_exception
+from resolvers.engine.graphql_internals import ExecutorHooks
 from resolvers.engine.nodes import Node
-from resolvers.engine.operations import ROW_KEY
-from resolvers.engine.readings import Bindings
+from resolvers.engine.parsing import InvalidRequest
+from resolvers.engine.plan_cache import ROW_KEY
+from resolvers.engine.sources import Bindings
+from resolvers.engine.strawberry_internals import StrawberryExecutor
 
 # Not the loop's own, in which slow events would hold up the console.
 _EVENT_THREADS = ThreadPoolExecutor(4, "event")
@@ -31,15 +31,15 @@ class Schema(strawberry.Schema):
             explain(error)
 
 
-class PreparedOperations(SchemaExtension):
-    """Takes the parsed, validated and measured operation from the cache, on any transport."""
+class UsePlanCache(SchemaExtension):
+    """Takes the parsed and validated request from the plan cache, over HTTP or a socket."""
 
     def on_parse(self) -> Iterator[None]:
         request = self.execution_context
         request.validation_rules = ()
         try:
             request.graphql_document = self._prepare(request.context)
-        except InvalidDocument as invalid:
+        except InvalidRequest as invalid:
             request.pre_execution_errors = invalid.errors
         except Refusal as refusal:
             request.pre_execution_errors = [explain_exception(refusal)]
@@ -48,7 +48,7 @@ class PreparedOperations(SchemaExtension):
     def _prepare(self, context: Context) -> DocumentNode:
         request = self.execution_context
         context.check_may_read()
-        context.prepared = context.operations.prepare(
+        context.prepared = context.plan_cache.prepare(
             request.query or "", request.operation_name, request.variables or {}
         )
         document = context.prepared.document
@@ -59,7 +59,7 @@ class PreparedOperations(SchemaExtension):
         return document.tree
 
 
-class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
+class PlanningExecutor(ExecutorHooks, StrawberryExecutor):
     """Reads all that a mutation selects of the row that it returns in one statement.
 
     A subscription's events are read in a thread, as every other operation is.
@@ -71,34 +71,24 @@ class RowPlanningExecutor(StrawberryGraphQLCoreExecutionContext):
         return super().execute_operation(serially)
 
     def _execute_event(self) -> Any:
-        with closing(self.context_value.afresh()) as self.context_value:
+        with closing(self.context_value.renewed()) as self.context_value:
             return super().execute_operation()
 
-    def complete_value(
-        self, return_type: Any, fields: Any, info: Any, path: Path, *rest: Any
-    ) -> Any:
-        """A mutation whose value is to be completed has returned, and so has committed."""
-        if path.typename == "Mutation" and info.field_name != "__typename":
-            self.context_value.committed[path.key] = None
-        return super().complete_value(return_type, fields, info, path, *rest)
+    def after_mutation(self, key: str) -> None:
+        self.context_value.committed[key] = None
 
-    def complete_object_value(
-        self, return_type: Any, fields: Any, info: Any, path: Path, result: Any, *rest: Any
-    ) -> Any:
-        is_mutated_row = path.prev is None and path.typename == "Mutation"
-        if is_mutated_row and isinstance(result, Node):
-            try:
-                if answer := self._read_planned(path.key, result):
-                    return json.loads(answer)
-            except Refusal:
-                pass  # Met again below, and reported at the right path.
-        return super().complete_object_value(return_type, fields, info, path, result, *rest)
+    def read_mutation_result(self, key: str, result: object) -> Any:
+        if isinstance(result, Node):
+            # The executor meets a refusal again, and reports it at the right path.
+            with suppress(Refusal):
+                return json.loads(self._read_planned(key, result) or "null")
+        return None
 
     def _read_planned(self, key: object, row: Node) -> bytes | None:
         context: Context = self.context_value
         prepared = context.prepared
         assert prepared is not None
-        plan = context.operations.plan_row(prepared.operation, key, row.siblings)
+        plan = context.plan_cache.plan_row(prepared.operation, key, row.siblings)
         if plan is None:
             return None
         variables = {**prepared.variables, ROW_KEY: row.key}

@@ -1,4 +1,4 @@
-"""Strawberry fields that are declared by what they read."""
+"""The helpers that declare the schema's fields and mutations."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -8,14 +8,13 @@ from typing import Any, get_args
 
 import strawberry
 from pydantic import AwareDatetime, BaseModel
-from strawberry.types.field import StrawberryField
 
 from models.cabinet import Cabinet
 from models.common.enums import Role
-from resolvers.engine.nodes import COST, Node, resolve_reading
-from resolvers.engine.readings import Reading, Row, T, Value
+from resolvers.engine.nodes import COST, Node, resolve_source
+from resolvers.engine.sources import Row, Source, T, Value
 
-DECLARATION = "declaration"
+SQL_FIELD = "declaration"
 ROLE = "role"
 
 # Parameters of these names are filled in by the server, and are no arguments in the schema.
@@ -23,10 +22,10 @@ _SUPPLIED = frozenset({"viewer", "by", "cabinet", "db", "links", "read_policy"})
 
 
 @dataclass(frozen=True)
-class Declaration:
-    """`supplied` names the parameters that the server fills in: `viewer`, or a cabinet's part."""
+class SqlField:
+    """A `sql_field` function, and the names of its parameters that the server fills in."""
 
-    read: Callable[..., Reading[Any]]
+    read: Callable[..., Source[Any]]
     supplied: frozenset[str] = frozenset()
 
     def __call__(
@@ -35,17 +34,17 @@ class Declaration:
         arguments: Mapping[str, Any],
         cabinet: Cabinet,
         viewer: Callable[[], object],
-    ) -> Reading[Any]:
+    ) -> Source[Any]:
         return self.read(parent, **arguments, **_supply(self.supplied, cabinet, viewer))
 
 
 def column(name: str, description: str, *, cost: int = 1) -> Any:
-    """A field that is one of its table's columns."""
+    """Declare a field that is one of its table's columns."""
 
-    def read(row: Row) -> Reading[Any]:
+    def read(row: Row) -> Source[Any]:
         return Value(row[name])
 
-    return _declared(Declaration(read), description, cost)
+    return _declared(SqlField(read), description, cost)
 
 
 def with_columns(public: type[BaseModel]) -> Callable[[type[T]], type[T]]:
@@ -64,15 +63,15 @@ def with_columns(public: type[BaseModel]) -> Callable[[type[T]], type[T]]:
     return add
 
 
-def reads(description: str, *, cost: int = 1) -> Callable[[Callable[..., Reading[Any]]], Any]:
-    """Make a field of a function `(parent, arguments...) -> Reading[field type]`.
+def sql_field(description: str, *, cost: int = 1) -> Callable[[Callable[..., Source[Any]]], Any]:
+    """Declare a field by a function `(parent, arguments...) -> Source[field type]`.
 
-    With `Reading[Any]`, the type is the annotation of the attribute that the field is assigned to.
+    With `Source[Any]`, the type is the annotation of the attribute that the field is assigned to.
     """
 
-    def declare(read: Callable[..., Reading[Any]]) -> Any:
+    def declare(read: Callable[..., Source[Any]]) -> Any:
         supplied = _SUPPLIED.intersection(inspect.signature(read).parameters)
-        return _declared(Declaration(read, supplied), description, cost)
+        return _declared(SqlField(read, supplied), description, cost)
 
     return declare
 
@@ -98,14 +97,13 @@ def mutation(description: str, *, role: Role) -> Callable[[Callable[..., object]
     return declare
 
 
-def resolves(description: str, *, cost: int = 1) -> Callable[[Callable[..., object]], Any]:
-    """Make a field of an ordinary resolver. A query that selects it is not planned."""
-    field: StrawberryField = strawberry.field(description=description, metadata={COST: cost})
-    return field
+def python_field(description: str, *, cost: int = 1) -> Callable[[Callable[..., object]], Any]:
+    """Declare a field with an ordinary resolver. A query that selects it is not planned."""
+    return strawberry.field(description=description, metadata={COST: cost})  # type: ignore[no-any-return]
 
 
-def plain(description: str) -> Any:
-    """A field of a Python value: its attribute, or its key, of the same name."""
+def attribute(description: str) -> Any:
+    """Declare a field that is its parent's attribute, or key, of the same name."""
     return strawberry.field(description=description)
 
 
@@ -113,17 +111,17 @@ def attribute_or_key(value: Any, name: str) -> Any:
     return value[name] if isinstance(value, dict) else getattr(value, name)
 
 
-def _declared(declaration: Declaration, description: str, cost: int) -> Any:
+def _declared(declaration: SqlField, description: str, cost: int) -> Any:
     def resolve(root: Node | None, info: strawberry.Info, **given: Any) -> Any:
         context = info.context
-        return resolve_reading(
+        return resolve_source(
             root,
             info,
             lambda parent: declaration(parent, given, context.cabinet, context.find_viewer),
         )
 
     [field_type] = get_args(inspect.signature(declaration.read).return_annotation)
-    metadata = {DECLARATION: declaration, COST: cost}
+    metadata = {SQL_FIELD: declaration, COST: cost}
     return _field(resolve, declaration.read, field_type, description, metadata)
 
 
@@ -145,7 +143,7 @@ def _field(
     description: str,
     metadata: dict[str, object],
 ) -> Any:
-    """Strawberry takes the arguments from the resolver's signature, so it is given the declared."""
+    """Give `resolve` the arguments of `declared`, since Strawberry reads them off a signature."""
     _, *parameters = inspect.signature(declared).parameters.values()
     named = [
         each.replace(kind=each.KEYWORD_ONLY) for each in parameters if each.name not in _SUPPLIED

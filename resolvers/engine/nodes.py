@@ -1,4 +1,4 @@
-"""How Strawberry's own executor reads a declared field: one statement for all of its siblings."""
+"""Reads SQL fields for Strawberry's executor, with one statement for all the rows of a list."""
 
 import json
 from collections import Counter, defaultdict
@@ -14,23 +14,24 @@ from sqlmodel import SQLModel
 from models.common import limits
 from models.common.limits import batched
 from models.tables import table_of
-from resolvers.engine.readings import Computed, Expression, Reading, Row, Rows, Value, Within
+from resolvers.engine.sources import Computed, Expression, Nested, Row, Rows, Source, Value
+from resolvers.engine.strawberry_internals import current_field
 
 Key = tuple[Any, ...]
-Read = Callable[[Any], Reading[Any]]
+Read = Callable[[Any], Source[Any]]
 
 COST = "cost"
 _HEAVY_ROWS_AT_ONCE = 16
 _KEYS_AT_ONCE = 10_000
 
 
-class Stored:
+class TableType:
     """A GraphQL type whose objects are rows of `table`."""
 
     table: ClassVar[type[SQLModel]]
 
 
-S = TypeVar("S", bound=Stored)
+S = TypeVar("S", bound=TableType)
 
 
 @dataclass
@@ -50,12 +51,14 @@ class Siblings:
 
 @dataclass
 class Node:
+    """Stands for one row while the executor resolves its fields."""
+
     siblings: Siblings
     key: Key
 
 
 def nodes(kind: type[S], keys: Iterable[object]) -> list[S]:
-    """What a resolver returns to stand for these rows."""
+    """Return stand-ins for the rows with these ids. Their fields are read when selected."""
     siblings = Siblings(table_of(kind.table), ["id"], [(key,) for key in keys])
     return cast(list[S], [Node(siblings, key) for key in siblings.keys])
 
@@ -69,14 +72,14 @@ def key_of(root: object) -> Any:
 
 
 def for_all_siblings(root: object, info: strawberry.Info, find: Callable[[Any], Any]) -> Any:
-    """Answer a Python field with one call of `find`, from all keys to their answers in order."""
+    """Resolve a field for all rows with one call of `find`, which maps ids to their answers."""
     keys = cast(Node, root).siblings.keys
     return _once(root, info, lambda: dict(zip(keys, find([key for (key,) in keys]), strict=True)))
 
 
-def resolve_reading(root: Node | None, info: strawberry.Info, read: Read) -> Any:
+def resolve_source(root: Node | None, info: strawberry.Info, read: Read) -> Any:
     parent = root or Node(Siblings(None, [], [()]), ())
-    answer = _once(parent, info, lambda: _Load(parent.siblings, info).answers(read))
+    answer = _once(parent, info, lambda: _FieldLoader(parent.siblings, info).answers(read))
     # A row is read once, but the answer holds its text wherever the row appears.
     info.context.count_answer(parent.siblings.sizes[info.path.key, parent.key])
     return answer
@@ -90,13 +93,15 @@ def _once(root: object, info: strawberry.Info, find: Callable[[], dict[Key, Any]
     return answers[info.path.key].get(parent.key)
 
 
-class _Load:
+class _FieldLoader:
+    """Reads one field for all siblings."""
+
     def __init__(self, siblings: Siblings, info: strawberry.Info) -> None:
         self.siblings = siblings
         self.context = info.context
         self.name = info.path.key
-        self.type = info._raw_info.return_type
-        self.is_heavy = info._field.metadata.get(COST, 1) > 1
+        self.type, metadata = current_field(info)
+        self.is_heavy = metadata.get(COST, 1) > 1
         self.alias = None if siblings.table is None else siblings.table.alias()
 
     def answers(self, read: Read) -> dict[Key, Any]:
@@ -115,7 +120,7 @@ class _Load:
                     self.siblings.table,
                     self.siblings.identity,
                     keys,
-                    lambda row: cast(Within[Any], read(parent_of(row))).parent,
+                    lambda row: cast(Nested[Any], read(parent_of(row))).parent,
                 )
                 return {key: Node(inner, key) for key in keys}
 
@@ -125,10 +130,10 @@ class _Load:
         return {key: function(*found[0]) for key, found in self._fetch(inputs, over).items()}
 
     def _children(self, rows: Rows[Any]) -> dict[Key, Any]:
-        found = self._fetch(list(rows.source.primary_key), rows)
+        found = self._fetch(list(rows.table.primary_key), rows)
         is_list = is_list_type(get_nullable_type(self.type))
         kept = {key: each[: rows.limit if is_list else 1] for key, each in found.items()}
-        table = cast(sa.Table, cast(sa.Alias, rows.source).element)
+        table = cast(sa.Table, cast(sa.Alias, rows.table).element)
         keys = list({key for each in kept.values() for key in each})
         children = Siblings(table, table.primary_key.columns.keys(), keys)
         if not is_list:
@@ -146,7 +151,7 @@ class _Load:
         queries = [query]
         if self.alias is not None:
             if rows:
-                joined = self.alias.join(rows.source, sa.true())
+                joined = self.alias.join(rows.table, sa.true())
                 query = query.select_from(joined).limit(None)
             batches = batched(self.siblings.keys, _KEYS_AT_ONCE)
             queries = [query.where(sa.tuple_(*identity).in_(batch)) for batch in batches]
@@ -158,10 +163,10 @@ class _Load:
         return found
 
     def _execute(self, queries: list[sa.Select[Any]]) -> list[Key]:
-        """Stops at the row with which the answer would be too large."""
+        """Run the queries, and stop at the row that makes the answer too large."""
         options = {"stream_results": self.is_heavy, "max_row_buffer": _HEAVY_ROWS_AT_ONCE}
         results, size = [], 0
-        with self.context.reading() as connection:
+        with self.context.connection() as connection:
             for query in queries:
                 with connection.execute(query, execution_options=options) as rows:
                     for row in rows:

@@ -1,45 +1,59 @@
-"""Turns a selection into one SQL statement whose result is the JSON of the answer.
+"""Turns selected fields into one SQL statement whose result is the JSON of the answer.
 
-A value that needs Python leaves the database as a hole: a JSON list of its filler's number and its
-inputs, between two control characters that JSON text cannot hold.
+Where a value needs Python, the database writes a marker: a JSON list of a function's number and its
+inputs, between two control characters that JSON text cannot hold. `Plan.finish` replaces it.
 """
 
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 import graphql
 import orjson
 import sqlalchemy as sa
+from graphql import GraphQLEnumType, GraphQLOutputType, GraphQLScalarType
 
 from models.cabinet import Cabinet
 from models.common import limits
-from resolvers.engine.completion import Convert, Unplannable, completer, decoder
+from models.tables.columns import JsonColumn, Timestamp
 from resolvers.engine.errors import AnswerTooLarge
-from resolvers.engine.readings import Computed, Expression, Late, Reading, Rows, Value, Within
-from resolvers.engine.selections import Selection
-from resolvers.engine.spelling import SPELLINGS, Fragment, Part, or_null
-from resolvers.engine.statements import Statement, compile_statement
+from resolvers.engine.parsing import Selection
+from resolvers.engine.sources import Computed, Deferred, Expression, Nested, Rows, Source, Value
+from resolvers.engine.sql import (
+    JSON_DIALECTS,
+    Part,
+    SqlTemplate,
+    Statement,
+    compile_statement,
+    or_null,
+)
 
-_HOLE = "\x01"
+_MARKER = "\x01"
 # The most that SQLite binds in one statement. PostgreSQL takes twice as many.
 _MOST_PARAMETERS = 32_766
-_VIEWER = Late(lambda given: given.viewer, needs_viewer=True)
+_VIEWER = Deferred(lambda given: given.viewer, needs_viewer=True)
 # An answer that is too large stays in PostgreSQL, and a null comes in its place.
 _BOUNDED = "SELECT (SELECT t FROM ({0} OFFSET 0) AS whole (t) WHERE octet_length(t) <= {1})"
 
 Filler = Callable[[list[Any]], object]
 
 
+Convert = Callable[[Any], Any]
+
+
 @dataclass(frozen=True)
 class Plan:
+    """A statement, and the Python functions for the values that SQL cannot compute."""
+
     statement: Statement
     fillers: Sequence[Filler]
     number: int = field(default_factory=itertools.count().__next__)
 
     def finish(self, text: bytes) -> bytes:
-        """Fill the holes in what the database wrote."""
+        """Replace each marker in what the database wrote by the value that Python computes."""
         if not 0 < len(text) <= limits.ANSWER_BYTES:
             raise AnswerTooLarge
         if not self.fillers:
@@ -52,19 +66,19 @@ class Plan:
 
 
 class Planner:
-    """Makes one plan."""
+    """Builds one plan, and is then thrown away."""
 
     def __init__(self, cabinet: Cabinet) -> None:
         self._cabinet = cabinet
         self._dialect = cabinet.db.engine.dialect
-        self._spelling = SPELLINGS[self._dialect.name]
+        self._json = JSON_DIALECTS[self._dialect.name]
         self._fillers: list[Filler] = []
 
     def plan(self, selections: Sequence[Selection], of: Rows[Any] | None = None) -> Plan:
         """Plan a query's root fields, or the fields of one row."""
-        answer = self._spelling.join(self._object(selections, of.row if of else None, depth=0))
+        answer = self._json.join(self._object(selections, of.row if of else None, depth=0))
         query = sa.select(self._first(of, answer) if of else answer)
-        statement = compile_statement(query, self._dialect, self._spelling.placeholder)
+        statement = compile_statement(query, self._dialect)
         if len(statement.parameters) > _MOST_PARAMETERS:
             raise Unplannable
         if self._dialect.name == "postgresql":
@@ -83,47 +97,49 @@ class Planner:
             return [f'"{selection.parent_type}"']
         if selection.declaration is None:
             raise Unplannable
-        reading = selection.declaration(parent, selection.arguments, self._cabinet, lambda: _VIEWER)
-        return self._reading(reading, selection, depth)
+        source = selection.declaration(parent, selection.arguments, self._cabinet, lambda: _VIEWER)
+        return self._source(source, selection, depth)
 
-    def _reading(self, reading: Reading[Any], selection: Selection, depth: int) -> list[Part]:
-        match reading:
-            case Within(parent):
+    def _source(self, source: Source[Any], selection: Selection, depth: int) -> list[Part]:
+        match source:
+            case Nested(parent):
                 return self._object(selection.children, parent, depth)
             case Value(expression) if selection.is_leaf:
                 return self._leaf(expression, selection)
             case Value(expression):
-                return self._hole(selection, lambda value: value, [expression], [None])
+                return self._marker(selection, lambda value: value, [expression], [None])
             case Computed(function, inputs, over):
-                hole = self._hole(selection, function, inputs, [decoder(each) for each in inputs])
-                return [self._first(over, self._spelling.join(hole))] if over else hole
-            case Rows() if depth < self._spelling.deepest:
-                return self._rows(reading, selection, depth + 1)
+                marker = self._marker(
+                    selection, function, inputs, [input_decoder(each) for each in inputs]
+                )
+                return [self._first(over, self._json.join(marker))] if over else marker
+            case Rows() if depth < self._json.max_depth:
+                return self._rows(source, selection, depth + 1)
         raise Unplannable
 
     def _leaf(self, expression: Expression, selection: Selection) -> list[Part]:
         scalar = graphql.get_named_type(selection.type).name
         if scalar == "ID" and isinstance(expression.type, sa.Integer):
             expression = sa.cast(expression, sa.Text)
-        return self._spelling.value(expression, is_json=scalar == "JSON")
+        return self._json.value(expression, is_json=scalar == "JSON")
 
     def _rows(self, rows: Rows[Any], selection: Selection, depth: int) -> list[Part]:
-        item = self._spelling.join(self._object(selection.children, rows.row, depth))
+        item = self._json.join(self._object(selection.children, rows.row, depth))
         if not selection.is_list:
             return [self._first(rows, item)]
-        return ["[", Fragment(self._spelling.items, rows.scalar(item.label("item"))), "]"]
+        return ["[", SqlTemplate(self._json.items, rows.scalar(item.label("item"))), "]"]
 
     def _first(self, rows: Rows[Any], item: Expression) -> Expression:
         return or_null((replace(rows, limit=1) if rows.order else rows).scalar(item))
 
-    def _hole(
+    def _marker(
         self,
         selection: Selection,
         function: Callable[..., object],
         inputs: Sequence[Expression],
         decoders: Sequence[Convert | None],
     ) -> list[Part]:
-        complete = completer(selection)
+        complete = output_converter(selection)
         to_decode = [(place, decode) for place, decode in enumerate(decoders) if decode]
 
         def fill(values: list[Any]) -> object:
@@ -131,8 +147,65 @@ class Planner:
                 values[place] = decode(values[place])
             return complete(function(*values)) if complete else function(*values)
 
-        parts: list[Part] = [f"{_HOLE}[{len(self._fillers)}"]
+        parts: list[Part] = [f"{_MARKER}[{len(self._fillers)}"]
         self._fillers.append(fill)
         for expression in inputs:
-            parts += [",", *self._spelling.value(expression)]
-        return [*parts, f"]{_HOLE}"]
+            parts += [",", *self._json.value(expression)]
+        return [*parts, f"]{_MARKER}"]
+
+
+class Unplannable(Exception):
+    """The selection is left to Strawberry's executor."""
+
+
+def output_converter(selection: Selection) -> Convert | None:
+    """Return a function that gives a Python value its selected form, or None if it has it."""
+    return _of_type(selection.type, selection.children)
+
+
+def input_decoder(expression: Expression) -> Convert | None:
+    """Return a function that turns the database's JSON into the column's Python value."""
+    match expression.type:
+        case JsonColumn() as document:
+            return _keeping_null(document.adapter.validate_python)
+        case sa.Enum(enum_class=enum) if enum:
+            return dict(enum.__members__).get
+        case Timestamp():
+            return _keeping_null(datetime.fromisoformat)
+        case sa.Float():
+            return _keeping_null(float)
+    return None
+
+
+def _of_type(declared: GraphQLOutputType, children: tuple[Selection, ...]) -> Convert | None:
+    kind = graphql.get_nullable_type(declared)
+    if isinstance(kind, graphql.GraphQLList):
+        item = _of_type(kind.of_type, children)
+        return item and _keeping_null(lambda values: [item(value) for value in values])
+    if isinstance(kind, GraphQLEnumType):
+        return {each.value: name for name, each in kind.values.items()}.get
+    if isinstance(kind, GraphQLScalarType):
+        as_it_is = kind.name in ("String", "Int", "Boolean")
+        return None if as_it_is else _keeping_null(kind.coerce_output_value)
+    fields = [(child.key, *_attribute_of(child)) for child in children]
+
+    def complete(value: Any) -> dict[str, Any] | None:
+        if value is None:
+            return None
+        get = value.get if type(value) is dict else partial(getattr, value)
+        return {key: convert(get(name)) if convert else get(name) for key, name, convert in fields}
+
+    return complete
+
+
+def _attribute_of(selection: Selection) -> tuple[str, Convert | None]:
+    """Return the attribute or key that a field comes from, and its conversion."""
+    if selection.name == "__typename":
+        return "__class__", lambda _: selection.parent_type
+    if selection.field is None or selection.field.base_resolver:
+        raise Unplannable
+    return selection.field.python_name, output_converter(selection)
+
+
+def _keeping_null(convert: Convert) -> Convert:
+    return lambda value: None if value is None else convert(value)

@@ -7,17 +7,17 @@ from models.common.enums import Role, TokenKind
 from models.config.links import Links
 from models.database.connection import Database
 from models.rules.access import Caller
-from resolvers.engine.fields import mutation, plain
+from resolvers.engine.fields import attribute, mutation
 from resolvers.engine.nodes import node
 from resolvers.types.accounts import Account, Token
-from resolvers.types.publishing import serial
+from resolvers.types.publishing import parse_serial_id
 
 
 @strawberry.type(description="A new bearer token.")
 class IssuedToken:
-    secret: str = plain("Send it as `Authorization: Bearer <secret>`. It is never shown again.")
-    token: Token = plain("What is kept of it.")
-    account: Account = plain("Whose it is.")
+    secret: str = attribute("Send it as `Authorization: Bearer <secret>`. It is never shown again.")
+    token: Token = attribute("What is kept of it.")
+    account: Account = attribute("Whose it is.")
 
 
 @strawberry.type
@@ -28,14 +28,14 @@ class AccountMutations:
         role=Role.OPERATOR,
     )
     def create_account(self, db: Database, by: Caller, username: str, role: Role) -> IssuedToken:
-        return _shown(accounts.create_account(db, username, role, by=by))
+        return _issued_token(accounts.create_account(db, username, role, by=by))
 
     @mutation(
         "Give an account another token. Refusals: NOT_FOUND, CONFLICT (it is closed).",
         role=Role.OPERATOR,
     )
     def issue_token(self, db: Database, by: Caller, username: str) -> IssuedToken:
-        return _shown(accounts.issue_token(db, username, by=by))
+        return _issued_token(accounts.issue_token(db, username, by=by))
 
     @mutation(
         "Return a URL that signs a browser in to the account, once, within a day. Refusals: "
@@ -51,7 +51,7 @@ class AccountMutations:
         role=Role.OPERATOR,
     )
     def revoke_token(self, db: Database, by: Caller, id: strawberry.ID) -> Token:
-        return node(Token, accounts.revoke_token(db, serial(id), by=by))
+        return node(Token, accounts.revoke_token(db, parse_serial_id(id), by=by))
 
     @mutation(
         "End all of an account's tokens, for good. Its reviews still count. Refusals: NOT_FOUND, "
@@ -62,7 +62,7 @@ class AccountMutations:
         return node(Account, accounts.close_account(db, username, by=by))
 
 
-def _shown(issued: accounts.IssuedToken) -> IssuedToken:
+def _issued_token(issued: accounts.IssuedToken) -> IssuedToken:
     return IssuedToken(
         secret=issued.secret,
         token=node(Token, issued.token_id),

@@ -1,4 +1,4 @@
-"""Reviewing."""
+"""The mutations that submit and set aside reviews, and that work the review queue."""
 
 import strawberry
 from strawberry.scalars import JSON
@@ -9,7 +9,7 @@ from models.reviews import queue, submission
 from models.reviews.exclusion import set_review_standing
 from models.rules.access import Caller
 from models.rules.checklists import Assessment, DomainRating, Verdict
-from resolvers.engine.fields import mutation, plain
+from resolvers.engine.fields import attribute, mutation
 from resolvers.engine.nodes import node
 from resolvers.types.reviews import Review
 from resolvers.types.runs import Run
@@ -17,21 +17,21 @@ from resolvers.types.runs import Run
 
 @strawberry.input(description="The tier of one domain.")
 class DomainRatingInput:
-    domain: str = plain("The domain's id.")
-    rating: Rating = plain("Its tier.")
+    domain: str = attribute("The domain's id.")
+    rating: Rating = attribute("Its tier.")
 
 
 @strawberry.input(description="The judgement of one checklist point.")
 class VerdictInput:
-    id: str = plain("One of the checklist's `verdictIds`.")
-    outcome: Outcome = plain("Whether the point is met.")
+    id: str = attribute("One of the checklist's `verdictIds`.")
+    outcome: Outcome = attribute("Whether the point is met.")
     note: str | None = strawberry.field(default=None, description="What you saw. It is published.")
 
 
 @strawberry.input(description="A whole review.")
 class ReviewInput:
-    writeup: str = plain("Markdown, which must not be empty.")
-    ratings: list[DomainRatingInput] = plain("Exactly one for each of the variant's domains.")
+    writeup: str = attribute("Markdown, which must not be empty.")
+    ratings: list[DomainRatingInput] = attribute("Exactly one for each of the variant's domains.")
     verdicts: list[VerdictInput] = strawberry.field(
         default_factory=list, description="Exactly one for each of the variant's verdict ids."
     )

@@ -9,15 +9,15 @@ from models.common.enums import Role
 from models.database.connection import Database
 from models.rules.access import Caller
 from models.runs import dismissal, reporting
-from resolvers.engine.fields import mutation, plain
+from resolvers.engine.fields import attribute, mutation
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.runs import Run
 
 
 @strawberry.type(description="What an ingest found.")
 class IngestReport:
-    versions: int = plain("Case versions that were read from the checkout.")
-    problems: list[str] = plain(
+    versions: int = attribute("Case versions that were read from the checkout.")
+    problems: list[str] = attribute(
         "What could not be taken: a line each, with the path and the cause."
     )
 

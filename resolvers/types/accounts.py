@@ -10,16 +10,16 @@ from pydantic import Field, TypeAdapter
 from models.common.enums import AuditAction, Role, TokenKind
 from models.rules.access import Caller, require_role
 from models.tables import accounts
-from resolvers.engine.fields import column, reads
-from resolvers.engine.nodes import Stored
-from resolvers.engine.readings import Expression, Reading, Row, Value, Within, derive, related
+from resolvers.engine.fields import column, sql_field
+from resolvers.engine.nodes import TableType
+from resolvers.engine.sources import Expression, Nested, Row, Source, Value, derive, related
 from resolvers.paging import Connection, Order, Page
 
 _Serial = Annotated[int, Field(ge=0, lt=2**63)]
 _LATEST_FIRST = Order("LATEST", ("id",), TypeAdapter(tuple[str, _Serial]))
 
 
-def id_of(viewer: Caller | None) -> Expression:
+def viewer_id(viewer: Caller | None) -> Expression:
     """The viewer's account id, or null."""
     return sa.literal(derive(lambda caller: caller and caller.id, viewer), sa.BigInteger)
 
@@ -31,7 +31,7 @@ def is_operator(viewer: Caller | None) -> Expression:
 
 
 @strawberry.type(description="A token. Its secret is shown once, when it is issued.")
-class Token(Stored):
+class Token(TableType):
     table = accounts.Token
 
     id: strawberry.ID = column("id", "Names the token in `revokeToken`.")
@@ -42,26 +42,26 @@ class Token(Stored):
 
 
 @strawberry.type(description="A person or a driver.")
-class Account(Stored):
+class Account(TableType):
     table = accounts.Account
 
     username: str = column("username", "Unique, whatever the letter case.")
     role: Role = column("role", "What it may do.")
     created_at: datetime = column("created_at", "When it was created.")
 
-    @reads("A closed account cannot act, and keeps its reviews.")
-    def closed(account: Row) -> Reading[bool]:
+    @sql_field("A closed account cannot act, and keeps its reviews.")
+    def closed(account: Row) -> Source[bool]:
         return Value(account.closed_at.is_not(None))
 
-    @reads("Its bearer tokens, newest first. For operators.")
-    def tokens(account: Row, viewer: Caller | None) -> Reading[list[Token]]:
+    @sql_field("Its bearer tokens, newest first. For operators.")
+    def tokens(account: Row, viewer: Caller | None) -> Source[list[Token]]:
         rows = related(accounts.Token, "-id", account_id=account.id, kind=TokenKind.BEARER)
         rows.where = [*rows.where, is_operator(viewer)]
         return rows
 
 
 @strawberry.type(description="Something that was done.")
-class AuditEntry(Stored):
+class AuditEntry(TableType):
     table = accounts.AuditEntry
 
     id: strawberry.ID = column("id", "Grows with time.")
@@ -70,41 +70,41 @@ class AuditEntry(Stored):
     run_id: strawberry.ID | None = column("run_id", "The run that it was done to, if any.")
     detail: str | None = column("detail", "The reason given, or what was affected.")
 
-    @reads("Who did it. Null for a worker, an ingest, or a command on the backend's machine.")
-    def account(entry: Row) -> Reading[Account | None]:
+    @sql_field("Who did it. Null for a worker, an ingest, or a command on the backend's machine.")
+    def account(entry: Row) -> Source[Account | None]:
         return related(accounts.Account, id=entry.account_id)
 
 
 @strawberry.type(description="A page of the audit log.")
 class AuditConnection(Connection):
-    @reads("The entries, latest first.")
-    def nodes(page: Any) -> Reading[list[AuditEntry]]:
-        rows: Reading[list[AuditEntry]] = page.rows()
+    @sql_field("The entries, latest first.")
+    def nodes(page: Any) -> Source[list[AuditEntry]]:
+        rows: Source[list[AuditEntry]] = page.rows()
         return rows
 
 
 @strawberry.type
 class AccountQueries:
-    @reads("The account of the request's token. Null without a valid one.")
-    def viewer(_: Any, viewer: Caller | None) -> Reading[Account | None]:
-        return related(accounts.Account, id=id_of(viewer))
+    @sql_field("The account of the request's token. Null without a valid one.")
+    def viewer(_: Any, viewer: Caller | None) -> Source[Account | None]:
+        return related(accounts.Account, id=viewer_id(viewer))
 
-    @reads("Every account, by name. For operators.")
-    def accounts(_: Any, viewer: Caller | None) -> Reading[list[Account]]:
+    @sql_field("Every account, by name. For operators.")
+    def accounts(_: Any, viewer: Caller | None) -> Source[list[Account]]:
         rows = related(accounts.Account, "folded_username")
         rows.where = [is_operator(viewer)]
         return rows
 
-    @reads("Every report, review, publish, withdrawal and account change. For operators.")
+    @sql_field("Every report, review, publish, withdrawal and account change. For operators.")
     def audit_log(
         _: Any,
         viewer: Caller | None,
         run_id: strawberry.ID | None = None,
         first: int = 50,
         after: str | None = None,
-    ) -> Reading[AuditConnection]:
+    ) -> Source[AuditConnection]:
         def where(entry: Row) -> list[Expression]:
             allowed = is_operator(viewer)
             return [allowed] if run_id is None else [allowed, entry.run_id == run_id]
 
-        return Within(Page(accounts.AuditEntry, where, _LATEST_FIRST, first, after))
+        return Nested(Page(accounts.AuditEntry, where, _LATEST_FIRST, first, after))

@@ -11,43 +11,43 @@ from models.reviews import comparison
 from models.snapshot.documents import BoardFields
 from models.tables import catalog, runs
 from resolvers.engine.context import Info
-from resolvers.engine.fields import column, plain, reads, resolves, with_columns
-from resolvers.engine.nodes import Stored, key_of
-from resolvers.engine.readings import Reading, Row, Value, Within, related
+from resolvers.engine.fields import attribute, column, python_field, sql_field, with_columns
+from resolvers.engine.nodes import TableType, key_of
+from resolvers.engine.sources import Nested, Row, Source, Value, related
 from resolvers.scalars import BigInt
 from resolvers.types.catalog import Variant
 
 
 @strawberry.type(description="One model's published runs of one variant.")
 @with_columns(BoardFields)
-class LeaderboardEntry(Stored):
+class LeaderboardEntry(TableType):
     table = catalog.BoardEntry
 
     fuel: BigInt | None
     run_count: int = column("completed", "Its published runs that completed.")
     failure_count: int = column("failures", "Its published runs that did not. They never rank.")
 
-    @reads("The variant whose board this is on.")
-    def variant(entry: Row) -> Reading[Variant]:
+    @sql_field("The variant whose board this is on.")
+    def variant(entry: Row) -> Source[Variant]:
         return related(catalog.Variant, id=entry.variant_id)
 
 
 @strawberry.type(description="How often one model passes one checklist point.")
 class ModelPassRate:
-    model_id: str = plain("As the records spell it.")
-    run_count: int = plain("Its published completed runs.")
-    pass_rate: float = plain("The share of a run's reviews that pass it, averaged over runs.")
+    model_id: str = attribute("As the records spell it.")
+    run_count: int = attribute("Its published completed runs.")
+    pass_rate: float = attribute("The share of a run's reviews that pass it, averaged over runs.")
 
 
 @strawberry.type(description="One row of the item-by-model table.")
 class ItemPassRates:
-    id: str = plain("The verdict id.")
-    title: str = plain("For people.")
-    models: list[ModelPassRate] = plain("Each model that has a published completed run, by id.")
+    id: str = attribute("The verdict id.")
+    title: str = attribute("For people.")
+    models: list[ModelPassRate] = attribute("Each model that has a published completed run, by id.")
 
 
 @strawberry.type(description="The ranking of models on one variant, from published runs alone.")
-class Leaderboard(Stored):
+class Leaderboard(TableType):
     table = catalog.Variant
 
     slug: str = column("case_slug", "The case.")
@@ -55,12 +55,12 @@ class Leaderboard(Stored):
     variant: str = column("slug", "The variant's slug.")
     measure: BoardMeasure = column("measure", "What it ranks by.")
 
-    @reads("Best first, unranked models last, and equals by model id.")
-    def entries(variant: Row) -> Reading[list[LeaderboardEntry]]:
+    @sql_field("Best first, unranked models last, and equals by model id.")
+    def entries(variant: Row) -> Source[list[LeaderboardEntry]]:
         rows = related(catalog.BoardEntry, variant_id=variant.id)
         return replace(rows, order=[rows.row.rank.asc().nulls_last(), rows.row.model_id])
 
-    @resolves(
+    @python_field(
         "Pass rates by checklist point and model, which show where models differ.",
         cost=20_000,
     )
@@ -70,11 +70,11 @@ class Leaderboard(Stored):
 
 
 def _total(name: str, description: str) -> Any:
-    def read(model: Row) -> Reading[Any]:
+    def read(model: Row) -> Source[Any]:
         entries = related(catalog.BoardEntry, model_id=model.id)
         return Value(entries.scalar(sa.func.coalesce(sa.func.sum(entries.row[name]), 0)))
 
-    return reads(description, cost=5)(read)
+    return sql_field(description, cost=5)(read)
 
 
 @strawberry.type(description="How a model's published runs ended. The parts add up to all of them.")
@@ -87,29 +87,29 @@ class Reliability:
 
 
 @strawberry.type(description="A model of which a run has been reported.")
-class Model(Stored):
+class Model(TableType):
     table = runs.Model
 
     id: strawberry.ID = column("id", "As the records spell it. Letter case counts.")
 
-    @reads("How its published runs ended.")
-    def reliability(model: Row) -> Reading[Reliability]:
-        return Within(model)
+    @sql_field("How its published runs ended.")
+    def reliability(model: Row) -> Source[Reliability]:
+        return Nested(model)
 
-    @reads("Its entry on each leaderboard on which it has a published run.")
-    def results(model: Row) -> Reading[list[LeaderboardEntry]]:
+    @sql_field("Its entry on each leaderboard on which it has a published run.")
+    def results(model: Row) -> Source[list[LeaderboardEntry]]:
         return related(catalog.BoardEntry, "variant_id", model_id=model.id)
 
 
 @strawberry.type
 class BoardQueries:
-    @reads(
+    @sql_field(
         "One variant's board: by default the newest version's first variant. "
         "Null if there is no such variant."
     )
     def leaderboard(
         _: Any, slug: str, version: str | None = None, variant: str | None = None
-    ) -> Reading[Leaderboard | None]:
+    ) -> Source[Leaderboard | None]:
         versions = replace(
             related(catalog.CaseVersion, "-order_key", "version", slug=slug), limit=1
         )
@@ -117,10 +117,10 @@ class BoardQueries:
         named = {} if variant is None else {"slug": variant}
         return related(catalog.Variant, "position", case_slug=slug, case_version=wanted, **named)
 
-    @reads("Every model, by id.")
-    def models(_: Any) -> Reading[list[Model]]:
+    @sql_field("Every model, by id.")
+    def models(_: Any) -> Source[list[Model]]:
         return related(runs.Model, "id")
 
-    @reads("One model. Null if no run of it was reported.")
-    def model(_: Any, id: strawberry.ID) -> Reading[Model | None]:
+    @sql_field("One model. Null if no run of it was reported.")
+    def model(_: Any, id: strawberry.ID) -> Source[Model | None]:
         return related(runs.Model, id=id)

@@ -9,9 +9,9 @@ from models.config.links import Links, reference_frames_prefix
 from models.reviews import comparison
 from models.tables import catalog
 from resolvers.engine.context import Info
-from resolvers.engine.fields import column, plain, reads, resolves
-from resolvers.engine.nodes import Stored, key_of
-from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
+from resolvers.engine.fields import attribute, column, python_field, sql_field
+from resolvers.engine.nodes import TableType, key_of
+from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
 from resolvers.types import rubrics
 
 if TYPE_CHECKING:
@@ -21,25 +21,25 @@ LazyLeaderboard = Annotated["Leaderboard", strawberry.lazy("resolvers.types.boar
 
 
 def _from_profile(name: str, description: str) -> Any:
-    def read(version: Row) -> Reading[Any]:
+    def read(version: Row) -> Source[Any]:
         return Computed(attrgetter(name), [version.profile])
 
-    return reads(description, cost=5)(read)
+    return sql_field(description, cost=5)(read)
 
 
 @strawberry.type(description="How far reviewers agree on one checklist point.")
 class ItemAgreement:
-    id: str = plain("The verdict id.")
-    title: str = plain("For people.")
-    run_count: int = plain("Runs with two reviews or more.")
-    disputed_run_count: int = plain("Those of them whose reviews differ on this point.")
-    agreement: float | None = plain(
+    id: str = attribute("The verdict id.")
+    title: str = attribute("For people.")
+    run_count: int = attribute("Runs with two reviews or more.")
+    disputed_run_count: int = attribute("Those of them whose reviews differ on this point.")
+    agreement: float | None = attribute(
         "The share of pairs of reviewers who agree, averaged over runs. Null with no such run."
     )
 
 
 @strawberry.type(description="One way to pose a case version, with a leaderboard of its own.")
-class Variant(Stored):
+class Variant(TableType):
     table = catalog.Variant
 
     slug: str = column("slug", "Unique in the version.")
@@ -48,26 +48,28 @@ class Variant(Stored):
     total_weight: float = column("total_weight", "The weight of all scored points. 0 with none.")
     proofs: list[rubrics.Proof] = column("proofs", "The case's proofs, then the variant's own.")
 
-    @reads("The version that declares it.")
+    @sql_field("The version that declares it.")
     def case_version(
         variant: Row,
-    ) -> Reading[Annotated["CaseVersion", strawberry.lazy("resolvers.types.catalog")]]:
+    ) -> Source[Annotated["CaseVersion", strawberry.lazy("resolvers.types.catalog")]]:
         return related(catalog.CaseVersion, slug=variant.case_slug, version=variant.case_version)
 
-    @reads("What a review rates: the case's common domains, then the variant's own.", cost=20)
-    def domains(variant: Row) -> Reading[list[rubrics.Domain]]:
+    @sql_field("What a review rates: the case's common domains, then the variant's own.", cost=20)
+    def domains(variant: Row) -> Source[list[rubrics.Domain]]:
         return Computed(attrgetter("domains"), [variant.rubric])
 
-    @reads("What a review gives verdicts on: the case's items, then the variant's own.", cost=20)
-    def checklist(variant: Row) -> Reading[list[rubrics.ReviewItem]]:
+    @sql_field(
+        "What a review gives verdicts on: the case's items, then the variant's own.", cost=20
+    )
+    def checklist(variant: Row) -> Source[list[rubrics.ReviewItem]]:
         return Computed(attrgetter("checklist"), [variant.rubric])
 
-    @reads("The URL of the correct build. Null if none is recorded for this environment.")
-    def reference_build(variant: Row) -> Reading[str | None]:
+    @sql_field("The URL of the correct build. Null if none is recorded for this environment.")
+    def reference_build(variant: Row) -> Source[str | None]:
         return Value(lookup(catalog.ReferenceBuild, "url", **_identity(variant)))
 
-    @reads("The correct drawing of an asset variant. Null if none is published.")
-    def reference_sheet(variant: Row, links: Links) -> Reading[rubrics.ReferenceSheet | None]:
+    @sql_field("The correct drawing of an asset variant. Null if none is published.")
+    def reference_sheet(variant: Row, links: Links) -> Source[rubrics.ReferenceSheet | None]:
         def describe(frames: tuple[int, ...], *identity: str) -> dict[str, object]:
             base = f"{links.snapshot}/{reference_frames_prefix(*identity)}"
             files = [
@@ -84,11 +86,11 @@ class Variant(Stored):
         inputs = [sheet.row[name] for name in ("frames", "slug", "version", "variant")]
         return Computed(describe, inputs, over=sheet)
 
-    @reads("How models rank on it.")
-    def leaderboard(variant: Row) -> Reading[LazyLeaderboard]:
-        return Within(variant)
+    @sql_field("How models rank on it.")
+    def leaderboard(variant: Row) -> Source[LazyLeaderboard]:
+        return Nested(variant)
 
-    @resolves(
+    @python_field(
         "Agreement between reviewers by checklist point, to find unclear ones.",
         cost=20_000,
     )
@@ -102,7 +104,7 @@ def _identity(variant: Row) -> dict[str, Any]:
 
 
 @strawberry.type(description="One version of a test case.")
-class CaseVersion(Stored):
+class CaseVersion(TableType):
     table = catalog.CaseVersion
 
     slug: str = column("slug", "The case's slug.")
@@ -119,35 +121,35 @@ class CaseVersion(Stored):
     sequences: list[rubrics.Sequence] = _from_profile("sequences", "A sprite sheet's animations.")
     errata: list[rubrics.Erratum] = _from_profile("errata", "Its known faults.")
 
-    @reads("The manifest's `type`, such as `end-to-end` or `asset-generation`.")
-    def test_type(version: Row) -> Reading[str]:
+    @sql_field("The manifest's `type`, such as `end-to-end` or `asset-generation`.")
+    def test_type(version: Row) -> Source[str]:
         return Computed(str, [version.test_type])
 
-    @reads("In the manifest's order. The first is the default.")
-    def variants(version: Row) -> Reading[list[Variant]]:
+    @sql_field("In the manifest's order. The first is the default.")
+    def variants(version: Row) -> Source[list[Variant]]:
         return related(
             catalog.Variant, "position", case_slug=version.slug, case_version=version.version
         )
 
 
 @strawberry.type(description="A task that models are given.")
-class TestCase(Stored):
+class TestCase(TableType):
     table = catalog.Case
 
     slug: str = column("slug", "Its identity, which may differ from its folder's name.")
     name: str = column("name", "The newest version's name.")
 
-    @reads("Newest first, by number: v1.10.0 is newer than v1.9.0.")
-    def versions(case: Row) -> Reading[list[CaseVersion]]:
+    @sql_field("Newest first, by number: v1.10.0 is newer than v1.9.0.")
+    def versions(case: Row) -> Source[list[CaseVersion]]:
         return related(catalog.CaseVersion, "-order_key", "version", slug=case.slug)
 
 
 @strawberry.type
 class CatalogQueries:
-    @reads("Every ingested case, by slug.")
-    def test_cases(_: Any) -> Reading[list[TestCase]]:
+    @sql_field("Every ingested case, by slug.")
+    def test_cases(_: Any) -> Source[list[TestCase]]:
         return related(catalog.Case, "slug")
 
-    @reads("One case. Null if it is not ingested.")
-    def test_case(_: Any, slug: str) -> Reading[TestCase | None]:
+    @sql_field("One case. Null if it is not ingested.")
+    def test_case(_: Any, slug: str) -> Source[TestCase | None]:
         return related(catalog.Case, slug=slug)

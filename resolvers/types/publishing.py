@@ -8,9 +8,9 @@ import strawberry
 from models.common.enums import PublicationStatus, TaskKind
 from models.common.refusals import NotFound
 from models.tables import accounts, publishing, runs
-from resolvers.engine.fields import column, plain, reads
-from resolvers.engine.nodes import Stored
-from resolvers.engine.readings import Reading, Row, derive, related
+from resolvers.engine.fields import attribute, column, sql_field
+from resolvers.engine.nodes import TableType
+from resolvers.engine.sources import Row, Source, derive, related
 from resolvers.scalars import BigInt
 from resolvers.types.accounts import Account
 from resolvers.types.reviews import LazyRun
@@ -18,54 +18,56 @@ from resolvers.types.reviews import LazyRun
 _EXIT = "`repository`, `build` or `snapshot`."
 
 
-def find_serial(text: str) -> int | None:
+def find_serial_id(text: str) -> int | None:
     """The number behind an ID that the database assigned."""
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
 
 
-def serial(text: str) -> int:
-    if (number := find_serial(text)) is None:
+def parse_serial_id(text: str) -> int:
+    if (number := find_serial_id(text)) is None:
         raise NotFound(f"Nothing has the id {text[:40]!r}.")
     return number
 
 
 @strawberry.type(description="A file that was rewritten or withheld. It never shows the secret.")
 class Finding:
-    exit: str = plain(_EXIT)
-    path: str = plain("The file's path, itself scrubbed.")
-    kinds: list[str] = plain("What was found, such as `anthropic-key`.")
-    count: int = plain("How many secrets were replaced.")
-    reason: str | None = plain("Why the file was withheld.")
+    exit: str = attribute(_EXIT)
+    path: str = attribute("The file's path, itself scrubbed.")
+    kinds: list[str] = attribute("What was found, such as `anthropic-key`.")
+    count: int = attribute("How many secrets were replaced.")
+    reason: str | None = attribute("Why the file was withheld.")
 
 
 @strawberry.type(description="A secret that the run holds. Its value is never shown.")
 class ExposedKey:
-    kind: str = plain("What it is, such as `anthropic-key`.")
-    places: list[str] = plain("Where in the run it was found, released or not: the first 20.")
+    kind: str = attribute("What it is, such as `anthropic-key`.")
+    places: list[str] = attribute("Where in the run it was found, released or not: the first 20.")
 
 
 @strawberry.type(description="A file that would leave.")
 class ReleasedFile:
-    exit: str = plain(_EXIT)
-    path: str = plain("Its path there.")
-    size: BigInt = plain("In bytes, after scrubbing.")
+    exit: str = attribute(_EXIT)
+    path: str = attribute("Its path there.")
+    size: BigInt = attribute("In bytes, after scrubbing.")
 
 
 @strawberry.type(description="What a release sent out, or what a preview found that it would.")
 class ReleaseReport:
-    repository: str | None = plain("The repository's name. Null where the run gets none.")
-    source_file_count: int = plain("Files in the repository.")
-    build_file_count: int = plain("Files in the playable build.")
-    redacted: list[Finding] = plain("Files and reviews in which secrets were replaced.")
-    withheld: list[Finding] = plain("Files that were left out.")
-    keys_to_rotate: list[ExposedKey] = plain("The secrets that were found. Revoke each.")
-    breaches: list[str] = plain("Limits of a host that stop the release.")
-    notes: list[str] = plain("What else an operator should know, such as a missing README.")
-    files: list[ReleasedFile] = plain("Every file that would leave. Filled for a preview alone.")
+    repository: str | None = attribute("The repository's name. Null where the run gets none.")
+    source_file_count: int = attribute("Files in the repository.")
+    build_file_count: int = attribute("Files in the playable build.")
+    redacted: list[Finding] = attribute("Files and reviews in which secrets were replaced.")
+    withheld: list[Finding] = attribute("Files that were left out.")
+    keys_to_rotate: list[ExposedKey] = attribute("The secrets that were found. Revoke each.")
+    breaches: list[str] = attribute("Limits of a host that stop the release.")
+    notes: list[str] = attribute("What else an operator should know, such as a missing README.")
+    files: list[ReleasedFile] = attribute(
+        "Every file that would leave. Filled for a preview alone."
+    )
 
 
 @strawberry.type
-class _Task(Stored):
+class _Task(TableType):
     table = publishing.ReleaseTask
 
     id: strawberry.ID = column("id", "Unique among publications, previews and withdrawals.")
@@ -79,12 +81,12 @@ class _Task(Stored):
     finished_at: datetime | None = column("finished_at", "When it succeeded or failed.")
     report: ReleaseReport | None = column("report", "Null until the files are staged.", cost=50)
 
-    @reads("The run that it concerns.")
-    def run(task: Row) -> Reading[LazyRun]:
+    @sql_field("The run that it concerns.")
+    def run(task: Row) -> Source[LazyRun]:
         return related(runs.Run, id=task.run_id)
 
-    @reads("The operator who asked for it.")
-    def requested_by(task: Row) -> Reading[Account]:
+    @sql_field("The operator who asked for it.")
+    def requested_by(task: Row) -> Source[Account]:
         return related(accounts.Account, id=task.requested_by)
 
 
@@ -109,6 +111,6 @@ class Withdrawal(_Task):
 
 @strawberry.type
 class TaskQueries:
-    @reads("One publication. Null if there is none with this id.")
-    def publication(_: Any, id: strawberry.ID) -> Reading[Publication | None]:
-        return related(publishing.ReleaseTask, id=derive(find_serial, id), kind=TaskKind.PUBLISH)
+    @sql_field("One publication. Null if there is none with this id.")
+    def publication(_: Any, id: strawberry.ID) -> Source[Publication | None]:
+        return related(publishing.ReleaseTask, id=derive(find_serial_id, id), kind=TaskKind.PUBLISH)

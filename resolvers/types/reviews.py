@@ -1,4 +1,4 @@
-"""Reviews."""
+"""The types for reviews, their revisions and their disagreements."""
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +7,9 @@ import strawberry
 
 from models.common.enums import Outcome, Rating, ReviewStanding
 from models.tables import accounts, reviews, runs
-from resolvers.engine.fields import column, plain, reads
-from resolvers.engine.nodes import Stored
-from resolvers.engine.readings import Reading, Row, related
+from resolvers.engine.fields import attribute, column, sql_field
+from resolvers.engine.nodes import TableType
+from resolvers.engine.sources import Row, Source, related
 from resolvers.types.accounts import Account
 
 if TYPE_CHECKING:
@@ -20,19 +20,19 @@ LazyRun = Annotated["Run", strawberry.lazy("resolvers.types.runs")]
 
 @strawberry.type(description="The tier that a review gives one domain.")
 class DomainRating:
-    domain: str = plain("The domain's id.")
-    rating: Rating = plain("Its tier.")
+    domain: str = attribute("The domain's id.")
+    rating: Rating = attribute("Its tier.")
 
 
 @strawberry.type(description="The judgement of one checklist point.")
 class Verdict:
-    id: str = plain("The verdict id.")
-    outcome: Outcome = plain("Whether the point is met.")
-    note: str | None = plain("What the reviewer saw, if they say.")
+    id: str = attribute("The verdict id.")
+    outcome: Outcome = attribute("Whether the point is met.")
+    note: str | None = attribute("What the reviewer saw, if they say.")
 
 
 @strawberry.type
-class _Judgement:
+class _ReviewContent:
     revision: int = column("revision", "Counts from 1. Send it as `baseRevision` when editing.")
     reviewed_at: datetime = column("reviewed_at", "When this revision was submitted.")
     writeup: str = column("writeup", "Markdown, as the reviewer wrote it.", cost=5)
@@ -41,12 +41,12 @@ class _Judgement:
 
 
 @strawberry.type(description="A review as it was before its author replaced it.")
-class ReviewRevision(_Judgement, Stored):
+class ReviewRevision(_ReviewContent, TableType):
     table = reviews.ReviewRevision
 
 
 @strawberry.type(description="One account's assessment of one run.")
-class Review(_Judgement, Stored):
+class Review(_ReviewContent, TableType):
     table = reviews.Review
 
     rating: Rating = column("rating", "The worst of its domains' tiers.")
@@ -59,28 +59,28 @@ class Review(_Judgement, Stored):
     standing: ReviewStanding = column("standing", "Whether it counts.")
     standing_reason: str | None = column("standing_reason", "Why it was retracted or excluded.")
 
-    @reads("Its author.")
-    def reviewer(review: Row) -> Reading[Account]:
+    @sql_field("Its author.")
+    def reviewer(review: Row) -> Source[Account]:
         return related(accounts.Account, id=review.account_id)
 
-    @reads("The run that it assesses.")
-    def run(review: Row) -> Reading[LazyRun]:
+    @sql_field("The run that it assesses.")
+    def run(review: Row) -> Source[LazyRun]:
         return related(runs.Run, id=review.run_id)
 
-    @reads("The revisions that it replaced, latest first. They are never published.")
-    def revisions(review: Row) -> Reading[list[ReviewRevision]]:
+    @sql_field("The revisions that it replaced, latest first. They are never published.")
+    def revisions(review: Row) -> Source[list[ReviewRevision]]:
         return related(reviews.ReviewRevision, "-id", review_id=review.id)
 
 
 @strawberry.type(description="What one reviewer said.")
 class Opinion:
-    reviewer: str = plain("Their username.")
-    value: str = plain("The tier or outcome, in lower case.")
+    reviewer: str = attribute("Their username.")
+    value: str = attribute("The tier or outcome, in lower case.")
 
 
 @strawberry.type(description="A rating or a verdict on which a run's reviews differ.")
 class Disagreement:
-    subject: str = plain("`rating` or `verdict`.")
-    id: str = plain("The domain's id, or the verdict id.")
-    title: str = plain("For people.")
-    opinions: list[Opinion] = plain("One for each counted review.")
+    subject: str = attribute("`rating` or `verdict`.")
+    id: str = attribute("The domain's id, or the verdict id.")
+    title: str = attribute("For people.")
+    opinions: list[Opinion] = attribute("One for each counted review.")

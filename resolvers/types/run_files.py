@@ -13,41 +13,41 @@ from models.rules.access import ReadPolicy
 from models.runs.reporting import read_event_page
 from models.tables import runs
 from resolvers.engine.context import Info
-from resolvers.engine.fields import column, plain, reads, resolves
-from resolvers.engine.nodes import Stored, key_of
-from resolvers.engine.readings import Computed, Reading, Row, lookup
+from resolvers.engine.fields import attribute, column, python_field, sql_field
+from resolvers.engine.nodes import TableType, key_of
+from resolvers.engine.sources import Computed, Row, Source, lookup
 from resolvers.scalars import BigInt
 
 
 @strawberry.type(description="An entry of the upload that was not kept, such as a symlink.")
 class DroppedEntry:
-    path: str = plain("Its path in the run directory.")
-    reason: str = plain("Why it was not kept.")
+    path: str = attribute("Its path in the run directory.")
+    reason: str = attribute("Why it was not kept.")
 
 
 @strawberry.type(description="A proof, a validator's output, or a produced asset.")
 class Media:
-    group: str = plain("`proof`, `validation` or `asset`.")
-    name: str = plain("Its logical file name, such as `regenerated-2.png`.")
-    kind: str = plain("`image`, `video`, `audio`, `model` or `data`.")
-    label: str = plain("For people.")
-    url: str = plain(
+    group: str = attribute("`proof`, `validation` or `asset`.")
+    name: str = attribute("Its logical file name, such as `regenerated-2.png`.")
+    kind: str = attribute("`image`, `video`, `audio`, `model` or `data`.")
+    label: str = attribute("For people.")
+    url: str = attribute(
         "Where the artifact service serves it, unscrubbed. A `?key=` lasts 12 to 18 hours."
     )
-    proof_id: str | None = plain("The proof that it is, if any.")
-    verdict_id: str | None = plain("The checklist point that it was recorded for, if any.")
-    index: int | None = plain("Its frame index, or its place in a list.")
-    part: str | None = plain("The voxel part that it belongs to, if any.")
+    proof_id: str | None = attribute("The proof that it is, if any.")
+    verdict_id: str | None = attribute("The checklist point that it was recorded for, if any.")
+    index: int | None = attribute("Its frame index, or its place in a list.")
+    part: str | None = attribute("The voxel part that it belongs to, if any.")
 
 
 @strawberry.type(description="A stretch of a run's event stream.")
 class EventPage:
-    events: list[JSON] = plain("In the order in which they happened, unscrubbed.")
-    has_more: bool = plain("Whether more follow.")
+    events: list[JSON] = attribute("In the order in which they happened, unscrubbed.")
+    has_more: bool = attribute("Whether more follow.")
 
 
 @strawberry.type(description="The uploaded run directory. It is private, and not scrubbed.")
-class Artifacts(Stored):
+class Artifacts(TableType):
     table = runs.RunTree
 
     uploaded_at: datetime = column("uploaded_at", "When it was uploaded.")
@@ -55,19 +55,19 @@ class Artifacts(Stored):
     file_count: int = column("file_count", "Files that were kept.")
     size: BigInt = column("size", "Their bytes in all.")
 
-    @reads("Entries that were not kept.")
-    def dropped(tree: Row) -> Reading[list[DroppedEntry]]:
+    @sql_field("Entries that were not kept.")
+    def dropped(tree: Row) -> Source[list[DroppedEntry]]:
         return Computed(list, [tree.dropped])
 
-    @reads("The whole directory as a gzipped tar. A `?key=` in the URL lasts 12 to 18 hours.")
-    def archive_url(tree: Row, links: Links, read_policy: ReadPolicy) -> Reading[str]:
+    @sql_field("The whole directory as a gzipped tar. A `?key=` in the URL lasts 12 to 18 hours.")
+    def archive_url(tree: Row, links: Links, read_policy: ReadPolicy) -> Source[str]:
         def locate(run_id: str, access_key: str) -> str:
             return links.artifact(run_id, "archive.tar.gz", read_policy.file_key(access_key))
 
         return Computed(locate, _access(tree))
 
-    @reads("What pages show of it.", cost=10)
-    def media(tree: Row, links: Links, read_policy: ReadPolicy) -> Reading[list[Media]]:
+    @sql_field("What pages show of it.", cost=10)
+    def media(tree: Row, links: Links, read_policy: ReadPolicy) -> Source[list[Media]]:
         def locate(run_id: str, access_key: str, media: list[StoredMedia]) -> list[dict[str, Any]]:
             key = read_policy.file_key(access_key)
             return [
@@ -77,7 +77,7 @@ class Artifacts(Stored):
 
         return Computed(locate, [*_access(tree), tree.media])
 
-    @resolves(
+    @python_field(
         "Up to `first` events (at most 500), after skipping `offset`. "
         "A page ends early once it holds 8 MiB.",
         cost=20_000,

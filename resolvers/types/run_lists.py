@@ -1,4 +1,4 @@
-"""Finding runs."""
+"""The queries that find one run, or a filtered page of runs."""
 
 from functools import partial
 from typing import Any
@@ -12,10 +12,10 @@ from models.common.limits import check_batch
 from models.reviews.queue import awaits_review_by
 from models.rules.access import Caller, require_caller
 from models.tables import runs
-from resolvers.engine.fields import reads
-from resolvers.engine.readings import Expression, Reading, Row, Within, derive, related
+from resolvers.engine.fields import sql_field
+from resolvers.engine.sources import Expression, Nested, Row, Source, derive, related
 from resolvers.paging import Connection, Order, Page
-from resolvers.types.accounts import id_of
+from resolvers.types.accounts import viewer_id
 from resolvers.types.runs import Run
 
 _BY_NUMBER: TypeAdapter[Any] = TypeAdapter(tuple[str, FiniteFloat, str])
@@ -77,26 +77,26 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
         (wanted.dismissed, run.dismissed),
     ]
     if wanted.needs_my_review is not None:
-        reviewer = id_of(derive(require_caller, viewer))
+        reviewer = viewer_id(derive(require_caller, viewer))
         flags.append((wanted.needs_my_review, awaits_review_by(run, reviewer)))
     return conditions + [holds if flag else ~holds for flag, holds in flags if flag is not None]
 
 
 @strawberry.type(description="A page of runs.")
 class RunConnection(Connection):
-    @reads("The runs on this page.")
-    def nodes(page: Any) -> Reading[list[Run]]:
-        rows: Reading[list[Run]] = page.rows()
+    @sql_field("The runs on this page.")
+    def nodes(page: Any) -> Source[list[Run]]:
+        rows: Source[list[Run]] = page.rows()
         return rows
 
 
 @strawberry.type
 class RunQueries:
-    @reads("One run, public or not. Null if none has this id.")
-    def run(_: Any, id: strawberry.ID) -> Reading[Run | None]:
+    @sql_field("One run, public or not. Null if none has this id.")
+    def run(_: Any, id: strawberry.ID) -> Source[Run | None]:
         return related(runs.Run, id=id)
 
-    @reads("Runs, public or not, up to 500 a page. Pages stay stable under ties and new runs.")
+    @sql_field("Runs, public or not, up to 500 a page. Pages stay stable under ties and new runs.")
     def runs(
         _: Any,
         viewer: Caller | None,
@@ -104,6 +104,6 @@ class RunQueries:
         order_by: RunOrder = RunOrder.NEWEST,
         first: int = 50,
         after: str | None = None,
-    ) -> Reading[RunConnection]:
+    ) -> Source[RunConnection]:
         where = partial(_conditions, filter or RunFilter(), viewer)
-        return Within(Page(runs.Run, where, _ORDERS[order_by], first, after))
+        return Nested(Page(runs.Run, where, _ORDERS[order_by], first, after))

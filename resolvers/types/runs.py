@@ -1,4 +1,4 @@
-"""A run."""
+"""The `Run` type: its record, reviews, files and publication."""
 
 import json
 from dataclasses import replace
@@ -19,11 +19,11 @@ from models.rules.reviewing import is_reviewed_by_people
 from models.snapshot.documents import RunFields
 from models.tables import catalog, publishing, reviews, runs
 from resolvers.engine.context import Info
-from resolvers.engine.fields import column, plain, reads, resolves, with_columns
-from resolvers.engine.nodes import Stored, for_all_siblings
-from resolvers.engine.readings import Computed, Reading, Row, Value, Within, lookup, related
+from resolvers.engine.fields import attribute, column, python_field, sql_field, with_columns
+from resolvers.engine.nodes import TableType, for_all_siblings
+from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
 from resolvers.scalars import BigInt
-from resolvers.types.accounts import id_of
+from resolvers.types.accounts import viewer_id
 from resolvers.types.catalog import Variant
 from resolvers.types.publishing import Preview, Publication, Withdrawal
 from resolvers.types.reviews import Disagreement, Review, Verdict
@@ -39,13 +39,13 @@ class Metrics:
 
 @strawberry.type(description="Why a request would be refused.")
 class Refusal:
-    code: str = plain("The `code` that the error would have.")
-    message: str = plain("What to do about it.")
+    code: str = attribute("The `code` that the error would have.")
+    message: str = attribute("What to do about it.")
 
 
 @strawberry.type(description="One attempt of one model at one variant of a case.")
 @with_columns(RunFields)
-class Run(Stored):
+class Run(TableType):
     table = runs.Run
 
     id: strawberry.ID = column("id", "The record's id.")
@@ -73,70 +73,70 @@ class Run(Stored):
     dismissed: bool = column("dismissed", "Whether an operator took it off the worklists.")
     dismissal_reason: str | None = column("dismissal_reason", "Why, if they said.")
 
-    @reads("Null until its case version and variant are ingested.")
-    def variant(run: Row) -> Reading[Variant | None]:
+    @sql_field("Null until its case version and variant are ingested.")
+    def variant(run: Row) -> Source[Variant | None]:
         return related(catalog.Variant, id=run.variant_id)
 
-    @reads("Its time, cost and tokens.")
-    def metrics(run: Row) -> Reading[Metrics]:
-        return Within(run)
+    @sql_field("Its time, cost and tokens.")
+    def metrics(run: Row) -> Source[Metrics]:
+        return Nested(run)
 
-    @reads("The record as it was reported, unknown fields included. Not scrubbed.", cost=200)
-    def record(run: Row) -> Reading[JSON]:
+    @sql_field("The record as it was reported, unknown fields included. Not scrubbed.", cost=200)
+    def record(run: Row) -> Source[JSON]:
         return Value(lookup(runs.RunReport, "record", run_id=run.id))
 
-    @reads("What the record's scripts decided, to pre-fill a review.", cost=200)
-    def automated_verdicts(run: Row) -> Reading[list[Verdict]]:
+    @sql_field("What the record's scripts decided, to pre-fill a review.", cost=200)
+    def automated_verdicts(run: Row) -> Source[list[Verdict]]:
         record = lookup(runs.RunReport, "record", run_id=run.id)
         return Computed(lambda text: automated_verdicts(json.loads(text)), [record])
 
-    @reads("Whether it takes reviews: its case is ingested, and is no performance case.")
-    def reviewable(run: Row) -> Reading[bool]:
+    @sql_field("Whether it takes reviews: its case is ingested, and is no performance case.")
+    def reviewable(run: Row) -> Source[bool]:
         return Computed(is_reviewed_by_people, [run.test_type])
 
-    @reads("Its counted reviews, in the order of their first submission.")
-    def reviews(run: Row) -> Reading[list[Review]]:
+    @sql_field("Its counted reviews, in the order of their first submission.")
+    def reviews(run: Row) -> Source[list[Review]]:
         return related(reviews.Review, "id", run_id=run.id, standing=ReviewStanding.COUNTED)
 
-    @reads("Its retracted and excluded reviews, which count nowhere and are never published.")
-    def set_aside_reviews(run: Row) -> Reading[list[Review]]:
+    @sql_field("Its retracted and excluded reviews, which count nowhere and are never published.")
+    def set_aside_reviews(run: Row) -> Source[list[Review]]:
         rows = related(reviews.Review, "id", run_id=run.id)
         return replace(rows, where=[*rows.where, rows.row.standing != ReviewStanding.COUNTED])
 
-    @reads("The viewer's own review, whatever its standing. Null with none, or with no viewer.")
-    def my_review(run: Row, viewer: Caller | None) -> Reading[Review | None]:
-        return related(reviews.Review, run_id=run.id, account_id=id_of(viewer))
+    @sql_field("The viewer's own review, whatever its standing. Null with none, or with no viewer.")
+    def my_review(run: Row, viewer: Caller | None) -> Source[Review | None]:
+        return related(reviews.Review, run_id=run.id, account_id=viewer_id(viewer))
 
-    @reads("What the viewer last gave `saveDraft`. Submitting a review clears it.", cost=20)
-    def my_draft(run: Row, viewer: Caller | None) -> Reading[JSON | None]:
+    @sql_field("What the viewer last gave `saveDraft`. Submitting a review clears it.", cost=20)
+    def my_draft(run: Row, viewer: Caller | None) -> Source[JSON | None]:
         return Value(
-            lookup(reviews.ReviewProgress, "draft", run_id=run.id, account_id=id_of(viewer))
+            lookup(reviews.ReviewProgress, "draft", run_id=run.id, account_id=viewer_id(viewer))
         )
 
-    @resolves("The ratings and verdicts on which its reviews differ.", cost=200)
+    @python_field("The ratings and verdicts on which its reviews differ.", cost=200)
     def disagreements(self, info: Info) -> list[Disagreement]:
         find = partial(info.context.read, comparison.find_disagreements)
         found: list[Any] = for_all_siblings(self, info, find)
         return found
 
-    @reads("The driver POSTs a tar of the run directory here, with its bearer token.")
-    def upload_url(run: Row, links: Links) -> Reading[str]:
+    @sql_field("The driver POSTs a tar of the run directory here, with its bearer token.")
+    def upload_url(run: Row, links: Links) -> Source[str]:
         return Computed(links.upload, [run.id])
 
-    @reads("Its private files. Null before the upload, and after they are pruned.")
-    def artifacts(run: Row) -> Reading[Artifacts | None]:
+    @sql_field("Its private files. Null before the upload, and after they are pruned.")
+    def artifacts(run: Row) -> Source[Artifacts | None]:
         rows = related(runs.RunTree, run_id=run.id)
         return replace(rows, where=[*rows.where, run.has_tree])
 
-    @reads("Where the private build is played. Null until a tree with a build is uploaded.")
-    def review_build(run: Row, links: Links) -> Reading[str | None]:
+    @sql_field("Where the private build is played. Null until a tree with a build is uploaded.")
+    def review_build(run: Row, links: Links) -> Source[str | None]:
         label = lookup(runs.RunReport, "build_label", run_id=run.id)
         return Computed(
             lambda built, name: links.build(name) if built else None, [run.has_build, label]
         )
 
-    @reads("The gate's answer to `publishRun` now. Null where the run may be published.")
-    def publish_blocker(run: Row) -> Reading[Refusal | None]:
+    @sql_field("The gate's answer to `publishRun` now. Null where the run may be published.")
+    def publish_blocker(run: Row) -> Source[Refusal | None]:
 
         def describe(*facts: Any) -> dict[str, object] | None:
             refusal = find_blocker(*facts)
@@ -147,22 +147,24 @@ class Run(Stored):
         facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
         return Computed(describe, facts)
 
-    @reads("Its latest publication. Null if it was never asked for.")
-    def publication(run: Row) -> Reading[Publication | None]:
+    @sql_field("Its latest publication. Null if it was never asked for.")
+    def publication(run: Row) -> Source[Publication | None]:
         return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.PUBLISH)
 
-    @reads("Its latest preview, if any.")
-    def preview(run: Row) -> Reading[Preview | None]:
+    @sql_field("Its latest preview, if any.")
+    def preview(run: Row) -> Source[Preview | None]:
         return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.PREVIEW)
 
-    @reads("Its latest withdrawal, if any.")
-    def withdrawal(run: Row) -> Reading[Withdrawal | None]:
+    @sql_field("Its latest withdrawal, if any.")
+    def withdrawal(run: Row) -> Source[Withdrawal | None]:
         return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.WITHDRAW)
 
-    @reads("A URL for `git clone`. Null until it is published, and where it gets no repository.")
-    def source_repo(run: Row, links: Links) -> Reading[str | None]:
+    @sql_field(
+        "A URL for `git clone`. Null until it is published, and where it gets no repository."
+    )
+    def source_repo(run: Row, links: Links) -> Source[str | None]:
         return Computed(links.public, [run.source_repo])
 
-    @reads("Its public build. Null until it is published, and where it has none.")
-    def playable_build(run: Row, links: Links) -> Reading[str | None]:
+    @sql_field("Its public build. Null until it is published, and where it has none.")
+    def playable_build(run: Row, links: Links) -> Source[str | None]:
         return Computed(links.public, [run.playable_build])

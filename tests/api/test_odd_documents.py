@@ -65,11 +65,11 @@ def test_a_query_may_have_more_values_than_one_statement_binds(staff, both):
 
 @pytest.mark.parametrize("database", ["sqlite"])
 def test_long_documents_do_not_fill_the_memory_with_plans(both):
-    operations = both.api._operations
+    cache = both.api._plan_cache
     for n in range(20):
-        operations.prepare(f"query q{n} {{ __typename }} #{'x' * 200_000}", None, {})
+        cache.prepare(f"query q{n} {{ __typename }} #{'x' * 200_000}", None, {})
 
-    assert len(operations._operations) < 10
+    assert len(cache._plans) < 10
 
 
 @pytest.mark.parametrize("database", ["sqlite"])

@@ -192,12 +192,12 @@ def test_the_executors_statements_do_not_grow_with_the_page(staff, both):
 
 
 def test_the_caches_are_bounded(both):
-    operations = both.api._operations
+    cache = both.api._plan_cache
     for n in range(600):
-        operations.prepare(f"query q{n} {{ __schema {{ description }} }} #{'x' * 1000}", None, {})
+        cache.prepare(f"query q{n} {{ __schema {{ description }} }} #{'x' * 1000}", None, {})
 
-    assert len(operations._documents) < 600
-    assert len(operations._operations) < 600
+    assert len(cache._parsed) < 600
+    assert len(cache._plans) < 600
 
 
 def test_reads_go_on_after_postgresql_drops_its_connections(filled, both, database):

@@ -1,41 +1,28 @@
-"""Keeps planned answers for as long as nothing at all has been committed.
+"""Caches the answers of plans until the database reports any commit.
 
-The database itself says whether that is so, after the request arrived. So no writer has to announce
+The database is asked about commits after each request arrives. So no writer has to announce
 a change, and a client reads its own write from any process. The viewer is one of a plan's bound
 values wherever the answer depends on it, and a restriction to some runs is part of an answer's key,
 so no answer crosses viewers. An answer may hold file keys, so it is kept only while they are new.
 """
 
-from collections.abc import Hashable, Sequence
-from typing import Any, Protocol
+from collections.abc import Hashable
+from typing import Any
 
 import sqlalchemy as sa
 
 from models.rules.access import file_key_expiry
 from resolvers.engine.planner import Plan
+from resolvers.engine.runners import SqlRunner
 from resolvers.engine.visibility import restrict_sql
 
 _ENTRY_OVERHEAD_BYTES = 500
 
 
-class Reader(Protocol):
-    """A state names all that is committed: two reads in one state have the same answer."""
-
-    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes: ...
-
-    async def fetch_with_state(
-        self, sql: str, parameters: Sequence[Any]
-    ) -> tuple[bytes, Hashable]: ...
-
-    async def state(self) -> Hashable: ...
-
-    def close(self) -> None: ...
-
-
-class Answers:
-    def __init__(self, reader: Reader, dialect: sa.Dialect, *, most_bytes: int) -> None:
+class ResponseCache:
+    def __init__(self, runner: SqlRunner, dialect: sa.Dialect, *, most_bytes: int) -> None:
         self._dialect = dialect
-        self._reader = reader
+        self._runner = runner
         self._most_bytes = most_bytes
         self._begin(None)
 
@@ -43,13 +30,13 @@ class Answers:
         """Answer from the cache or the database. `reporter` is as in `restrict_sql`."""
         sql = restrict_sql(plan.statement.sql, reporter, self._dialect)
         if not self._most_bytes:
-            return plan.finish(await self._reader.fetch(sql, values))
+            return plan.finish(await self._runner.fetch(sql, values))
         key = (plan.number, reporter, file_key_expiry(), *values)
         if key in self._kept:
-            state = await self._reader.state()
+            state = await self._runner.state()
             if state == self._state and (answer := self._kept.get(key)):
                 return answer
-        text, state = await self._reader.fetch_with_state(sql, values)
+        text, state = await self._runner.fetch_with_state(sql, values)
         answer = plan.finish(text)
         self._keep(key, answer, state)
         return answer

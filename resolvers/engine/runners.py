@@ -1,8 +1,11 @@
-"""Runs plans on PostgreSQL from the event loop, through libpq and prepared statements."""
+"""Runs the SQL of plans from the event loop, on PostgreSQL and on SQLite."""
 
 import asyncio
+import sqlite3
+import time
 from collections.abc import Hashable, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
 
 import psycopg
 import sqlalchemy as sa
@@ -10,6 +13,8 @@ from psycopg import pq
 from psycopg.pq.abc import PGresult as Result
 
 from models.common import limits
+from models.database.connection import POSTGRES_ARGUMENTS, Database
+from resolvers.engine.errors import AnswerTooLarge
 
 _CONNECTIONS = 8
 _PREPARED_PER_CONNECTION = 256
@@ -18,10 +23,33 @@ _OPTIONS = f" -c plan_cache_mode=force_generic_plan -c statement_timeout={limits
 _STATE = "concat(pg_current_snapshot(), pg_postmaster_start_time())"
 
 
-class PostgresReader:
-    def __init__(self, engine: sa.Engine, connect_arguments: dict[str, Any]) -> None:
+_PAGE_CACHE_KIB = 24 * 1024
+_QUICK_SECONDS = 0.005
+_STEPS_BETWEEN_CHECKS = 5_000
+# Not the loop's own, in which slow reads would hold up the console.
+_SLOW_THREADS = ThreadPoolExecutor(8, "slow-read")
+
+
+class SqlRunner(Protocol):
+    """Runs a plan's SQL. The `state` changes with every commit to the database."""
+
+    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes: ...
+
+    async def fetch_with_state(
+        self, sql: str, parameters: Sequence[Any]
+    ) -> tuple[bytes, Hashable]: ...
+
+    async def state(self) -> Hashable: ...
+
+    def close(self) -> None: ...
+
+
+class PostgresRunner:
+    """Sends prepared statements through libpq, without leaving the event loop."""
+
+    def __init__(self, engine: sa.Engine) -> None:
         _, arguments = engine.dialect.create_connect_args(engine.url)
-        self._arguments = {**arguments, **connect_arguments}
+        self._arguments = {**arguments, **POSTGRES_ARGUMENTS}
         self._arguments["options"] += _OPTIONS
         self._turns = asyncio.Semaphore(_CONNECTIONS)
         self._idle: list[_Connection] = []
@@ -142,3 +170,56 @@ class _Connection:
         self.close()
         if self._waiting and not self._waiting.done():
             self._waiting.set_exception(_Disconnected(str(error)))
+
+
+class SqliteRunner:
+    """Runs a statement on the event loop while it is quick, and otherwise again in a thread."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._own = db.engine.raw_connection()
+        self._own.cursor().execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KIB}")
+
+    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
+        # A reader never waits for a lock in WAL mode, and a thread costs more than most reads.
+        try:
+            return _fetch(self._own.driver_connection, sql, parameters, _QUICK_SECONDS)
+        except TimeoutError:
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(_SLOW_THREADS, self._fetch_slowly, sql, parameters)
+
+    async def fetch_with_state(self, sql: str, parameters: Sequence[Any]) -> tuple[bytes, Hashable]:
+        # Taken first: a commit in between makes the answer look older than it is, never newer.
+        state = await self.state()
+        return await self.fetch(sql, parameters), state
+
+    async def state(self) -> Hashable:
+        """It changes with each commit of another connection, and ours never writes."""
+        driver: Any = self._own.driver_connection
+        return tuple(driver.execute("PRAGMA data_version").fetchall())
+
+    def close(self) -> None:
+        self._own.close()
+
+    def _fetch_slowly(self, sql: str, parameters: Sequence[Any]) -> bytes:
+        with self._db.engine.connect() as connection:
+            driver = connection.connection.driver_connection
+            return _fetch(driver, sql, parameters, limits.QUERY_SECONDS)
+
+
+def _fetch(connection: Any, sql: str, parameters: Sequence[Any], seconds: float) -> bytes:
+    deadline = time.monotonic() + seconds
+    connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
+    connection.text_factory = bytes
+    try:
+        [(answer,)] = connection.execute(sql, parameters).fetchall()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise TimeoutError from None
+        raise
+    except MemoryError:  # Past SQLITE_HEAP_BYTES.
+        raise AnswerTooLarge from None
+    finally:
+        connection.text_factory = str
+        connection.set_progress_handler(None, 0)
+    return bytes(answer)

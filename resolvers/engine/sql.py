@@ -1,6 +1,6 @@
-"""How each database is made to write JSON text."""
+"""Builds and compiles SQL that writes JSON text, for PostgreSQL and for SQLite."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from models.tables.columns import JsonColumn, Timestamp
-from resolvers.engine.readings import Expression
+from resolvers.engine.sources import Bindings, Deferred, Expression
+from resolvers.engine.sqlalchemy_internals import ToStored, compile_numbered
 
 Part = str | Expression
 """Text that stands as it is, or an expression that gives text."""
@@ -18,8 +19,8 @@ Part = str | Expression
 _ARGUMENTS_AT_ONCE = 90
 
 
-class Fragment(sa.ColumnElement[str]):
-    """SQL made of a template with `{0}`, `{1}`... and the expressions that fill them."""
+class SqlTemplate(sa.ColumnElement[str]):
+    """A piece of SQL, written as a template whose `{0}`, `{1}` and so on are expressions."""
 
     inherit_cache = False
     type = sa.Text()
@@ -29,35 +30,35 @@ class Fragment(sa.ColumnElement[str]):
         self.operands = operands
 
 
-@compiles(Fragment)
-def _compile_fragment(fragment: Fragment, compiler: SQLCompiler, **_: Any) -> str:
+@compiles(SqlTemplate)
+def _compile_fragment(fragment: SqlTemplate, compiler: SQLCompiler, **_: Any) -> str:
     return fragment.template.format(*map(compiler.process, fragment.operands))
 
 
 @dataclass(frozen=True)
-class Spelling:
-    """Templates that turn a value into JSON. `deepest` bounds the nesting of subqueries.
+class JsonDialect:
+    """One database's SQL templates for writing values as JSON, and its limit on subqueries.
 
     A template of None stands for a value that needs only quotes around it.
     """
 
     placeholder: str
-    deepest: int
+    max_depth: int
     format: str
     text: str
     real: str
     boolean: str
-    instant: str | None
+    timestamp: str | None
     items: str
 
     def value(self, expression: Expression, *, is_json: bool = False) -> list[Part]:
-        """The expression's value as JSON. `is_json` says that it is JSON text already."""
+        """Write the expression's value as JSON. `is_json` says that it is JSON text already."""
         template, operand = self._template(expression, is_json), expression.self_group()
         if not getattr(expression, "nullable", True):
-            return ['"', operand, '"'] if template is None else [Fragment(template, operand)]
-        spelled = Fragment(template or "'\"' || {0} || '\"'", operand)
+            return ['"', operand, '"'] if template is None else [SqlTemplate(template, operand)]
+        written = SqlTemplate(template or "'\"' || {0} || '\"'", operand)
         is_number = isinstance(expression.type, sa.Integer | sa.Float)
-        return [or_null(Fragment("CAST({0} AS TEXT)", spelled) if is_number else spelled)]
+        return [or_null(SqlTemplate("CAST({0} AS TEXT)", written) if is_number else written)]
 
     def _template(self, expression: Expression, is_json: bool) -> str | None:
         match expression.type:
@@ -66,7 +67,7 @@ class Spelling:
             case sa.Enum():
                 return None
             case Timestamp():
-                return self.instant
+                return self.timestamp
             case sa.Boolean():
                 return self.boolean
             case sa.Float():
@@ -74,41 +75,64 @@ class Spelling:
         return "{0}" if is_json else self.text
 
     def join(self, parts: Sequence[Part]) -> Expression:
-        """Concatenate. Fixed text is GraphQL names and JSON's punctuation, so never ' or %."""
+        """Concatenate the parts. Fixed text is only names and punctuation, never ' or %."""
         operands = [part for part in parts if not isinstance(part, str)]
         if len(operands) > _ARGUMENTS_AT_ONCE:
             starts = range(0, len(parts), _ARGUMENTS_AT_ONCE)
             return self.join([self.join(parts[at : at + _ARGUMENTS_AT_ONCE]) for at in starts])
         layout = "".join(part if isinstance(part, str) else "%s" for part in parts)
         escaped = layout.replace("{", "{{").replace("}", "}}")
-        return Fragment(f"{self.format}('{escaped}'{', {}' * len(operands)})", *operands)
+        return SqlTemplate(f"{self.format}('{escaped}'{', {}' * len(operands)})", *operands)
 
 
 def or_null(text: Expression) -> Expression:
-    return Fragment("coalesce({0}, 'null')", text)
+    return SqlTemplate("coalesce({0}, 'null')", text)
 
 
-_POSTGRESQL = Spelling(
+_POSTGRESQL = JsonDialect(
     placeholder="$",
-    deepest=15,
+    max_depth=15,
     format="format",
     text="to_json({0})",
     real="{0}",
     boolean="{0}::text",
-    instant="to_json({0})",
+    timestamp="to_json({0})",
     items="array_to_string(ARRAY{0}, ',')",
 )
 
 # SQLite's parser has a stack of 100, and its own JSON keeps only 15 digits of a float.
-_SQLITE = Spelling(
+_SQLITE = JsonDialect(
     placeholder="?",
-    deepest=4,
+    max_depth=4,
     format="printf",
     text="json_quote({0})",
     real="exact_json({0})",
     boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
-    instant=None,
+    timestamp=None,
     items="(SELECT group_concat(item, ',') FROM {0})",
 )
 
-SPELLINGS = {"postgresql": _POSTGRESQL, "sqlite": _SQLITE}
+JSON_DIALECTS = {"postgresql": _POSTGRESQL, "sqlite": _SQLITE}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """SQL that is compiled once, and whose parameters are bound for each request."""
+
+    sql: str
+    parameters: list[tuple[Callable[[Bindings], Any], ToStored]]
+    needs_viewer: bool
+
+    def bind(self, bindings: Bindings) -> list[Any]:
+        return [store(get(bindings)) if store else get(bindings) for get, store in self.parameters]
+
+
+def compile_statement(query: sa.Select[Any], dialect: sa.Dialect) -> Statement:
+    sql, found = compile_numbered(query, dialect, JSON_DIALECTS[dialect.name].placeholder)
+    values = [each if isinstance(each, Deferred) else _constant(each) for each, _ in found]
+    parameters = [(value.get, store) for value, (_, store) in zip(values, found, strict=True)]
+    return Statement(sql, parameters, any(value.needs_viewer for value in values))
+
+
+def _constant(value: object) -> Deferred:
+    return Deferred(lambda _: value)

@@ -1,7 +1,7 @@
-"""What a field reads, said once for both the planner and Strawberry's executor.
+"""Where a field's value comes from. Both the planner and Strawberry's executor use this.
 
 A field's declaration takes its parent (usually a table's columns) and its arguments, and returns a
-`Reading`. `T` is the field's GraphQL type.
+`Source`. `T` is the field's GraphQL type.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,20 +22,20 @@ Row = Any
 Expression = sa.ColumnElement[Any]
 
 
-class Reading(Generic[T]):
+class Source(Generic[T]):
     pass
 
 
 @dataclass
-class Value(Reading[T]):
+class Value(Source[T]):
     """A SQL expression. For the JSON scalar or an object type, it gives JSON text."""
 
     expression: Expression
 
 
 @dataclass
-class Rows(Reading[T]):
-    """The rows that a list field lists, or of which another field takes the first."""
+class Rows(Source[T]):
+    """Rows of one table. A list field gives them all, and any other field the first."""
 
     row: Row
     where: Sequence[Expression] = ()
@@ -43,12 +43,12 @@ class Rows(Reading[T]):
     limit: int | None = None
 
     @property
-    def source(self) -> sa.FromClause:
+    def table(self) -> sa.FromClause:
         table: sa.FromClause = self.row[0].table
         return table
 
     def select(self, *columns: Expression) -> sa.Select[Any]:
-        query = sa.select(*columns).select_from(self.source).correlate_except(self.source)
+        query = sa.select(*columns).select_from(self.table).correlate_except(self.table)
         return query.where(*self.where).order_by(*self.order).limit(self.limit)
 
     def scalar(self, column: Expression) -> Expression:
@@ -56,10 +56,10 @@ class Rows(Reading[T]):
 
 
 @dataclass
-class Computed(Reading[T]):
+class Computed(Source[T]):
     """A pure Python function of SQL expressions.
 
-    With `over`, the inputs are of that reading's first row, and no row means null.
+    With `over`, the inputs are of the first of those rows, and no row means null.
     """
 
     function: Callable[..., object]
@@ -68,7 +68,7 @@ class Computed(Reading[T]):
 
 
 @dataclass
-class Within(Reading[T]):
+class Nested(Source[T]):
     """An object with no row of its own. Its fields get `parent` as theirs."""
 
     parent: Any
@@ -79,7 +79,7 @@ def row_of(model: type[SQLModel]) -> Row:
 
 
 def related(model: type[SQLModel], *order: str, **equal: Any) -> Rows[Any]:
-    """The rows whose columns equal these values. `-name` orders by a column, greatest first."""
+    """Select the rows whose columns equal these values. An order of `-name` is descending."""
     row = row_of(model)
     return Rows(
         row,
@@ -89,20 +89,22 @@ def related(model: type[SQLModel], *order: str, **equal: Any) -> Rows[Any]:
 
 
 def lookup(model: type[SQLModel], name: str, /, **equal: Any) -> Expression:
-    """One column of the one row whose columns equal these values."""
+    """Select one column of the one row whose columns equal these values."""
     rows = related(model, **equal)
     return rows.scalar(rows.row[name])
 
 
 @dataclass(frozen=True)
 class Bindings:
+    """The values of one request, from which a plan's parameters are taken."""
+
     variables: dict[str, Any]
     viewer: Caller | None
 
 
 @dataclass(frozen=True, eq=False)
-class Late:
-    """Stands for a text argument, or the viewer, while a plan is made for many requests.
+class Deferred:
+    """A text argument or the viewer, whose value is not known while a shared plan is made.
 
     A declaration may compare a column with it, or pass it to `derive`, but cannot look inside.
     """
@@ -113,6 +115,6 @@ class Late:
 
 def derive(function: Callable[[Any], object], argument: object) -> Any:
     """Apply `function` to an argument as soon as its value is known. It may raise a Refusal."""
-    if isinstance(argument, Late):
-        return Late(lambda given: function(argument.get(given)), argument.needs_viewer)
+    if isinstance(argument, Deferred):
+        return Deferred(lambda given: function(argument.get(given)), argument.needs_viewer)
     return function(argument)
