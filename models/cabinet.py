@@ -46,29 +46,18 @@ def open_public_bucket(settings: Settings) -> Bucket:
     if not settings.r2_bucket:
         return FolderBucket(settings.public_dir / "snapshot", scratch=settings.data_dir / "partial")
     account = settings.r2_account_id
-    return _open_s3(
-        settings,
-        "TCAB_R2",
-        settings.r2_bucket,
-        settings.r2_endpoint or (account and f"https://{account}.r2.cloudflarestorage.com"),
-        settings.r2_access_key_id,
-        settings.r2_secret_access_key,
-    )
+    endpoint = settings.r2_endpoint or (account and f"https://{account}.r2.cloudflarestorage.com")
+    keys = settings.r2_access_key_id, settings.r2_secret_access_key
+    return _open_s3(settings, "TCAB_R2", settings.r2_bucket, endpoint, *keys)
 
 
 def open_artifact_bucket(settings: Settings) -> Bucket:
     """Open the private bucket that holds the runs' unscrubbed files."""
     if not settings.artifacts_bucket:
         return FolderBucket(settings.artifacts_dir)
-    return _open_s3(
-        settings,
-        "TCAB_ARTIFACTS",
-        settings.artifacts_bucket,
-        settings.artifacts_endpoint,
-        settings.artifacts_access_key_id,
-        settings.artifacts_secret_access_key,
-        settings.artifacts_region,
-    )
+    name, endpoint = settings.artifacts_bucket, settings.artifacts_endpoint
+    keys = settings.artifacts_access_key_id, settings.artifacts_secret_access_key
+    return _open_s3(settings, "TCAB_ARTIFACTS", name, endpoint, *keys, settings.artifacts_region)
 
 
 def _open_s3(

@@ -57,14 +57,10 @@ def send_log(name: str, cabinet: Cabinet, request: Request) -> Response:
 
 def send_tree(cabinet: Cabinet, request: Request) -> Response:
     require_role(find_token_holder(cabinet, request), Role.OPERATOR)
-    return _send_archive(cabinet, request, compressed=False)
+    return send_archive(cabinet, request, compressed=False)
 
 
-def send_archive(cabinet: Cabinet, request: Request) -> Response:
-    return _send_archive(cabinet, request, compressed=True)
-
-
-def _send_archive(cabinet: Cabinet, request: Request, *, compressed: bool) -> Response:
+def send_archive(cabinet: Cabinet, request: Request, *, compressed: bool = True) -> Response:
     uploaded = _require_upload(cabinet, request)
     tree = Tree.open(cabinet.artifacts, uploaded.key)
     if compressed:

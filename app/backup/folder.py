@@ -106,11 +106,8 @@ def _find_fault(folder: Path, listed: IndexEntry) -> str | None:
         return None
     if not (folder / listed.path).is_file():
         return f"{listed.path}: is missing"
-    return (
-        None
-        if file_sha256(folder / listed.path) == listed.sha256
-        else f"{listed.path}: was altered"
-    )
+    is_intact = file_sha256(folder / listed.path) == listed.sha256
+    return None if is_intact else f"{listed.path}: was altered"
 
 
 def _seal_of(folder: Path) -> bytes:

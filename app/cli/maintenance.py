@@ -66,16 +66,9 @@ def restore(
     with explaining_outages(settings):
         restored = restore_backup(settings, folder)
     moved = restored.move is not Move.NONE
-    print_result(
-        {
-            "runs": restored.runs,
-            "jobs": restored.jobs,
-            "heldRuns": restored.held,
-            "newHosts": moved,
-        },
-        f"Restored. Runs: {restored.runs:,}. Jobs that resume: {restored.jobs:,}.",
-        as_json=as_json,
-    )
+    counts = {"runs": restored.runs, "jobs": restored.jobs, "heldRuns": restored.held}
+    line = f"Restored. Runs: {restored.runs:,}. Jobs that resume: {restored.jobs:,}."
+    print_result(counts | {"newHosts": moved}, line, as_json=as_json)
     if moved:
         print_status(
             "The public hosts are new. Publish the references there, and run `tcab ingest`."

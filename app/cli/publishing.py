@@ -1,6 +1,7 @@
 """The commands that publish, retry, withdraw and redact runs, and what they print."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -16,7 +17,6 @@ from app.cli.terminal import (
     byte_size,
     fail,
     print_json,
-    print_line,
     print_refusal,
     print_result,
     print_status,
@@ -48,8 +48,6 @@ _NOT_RECALLED = (
     "Clones and forks of its repository, and any other copy that somebody made, cannot be "
     "recalled. Revoke any key that it exposed."
 )
-
-
 _PUBLISH = "mutation ($ids: [ID!]!) { publishRuns(runIds: $ids) { id } }"
 _PREVIEW = "mutation ($id: ID!) { previewRun(runId: $id) { id } }"
 _FINDING = "{ exit path kinds count reason }"
@@ -75,12 +73,8 @@ def publish(
     A run's writeup is ./ID.md, or writeup.md beside a record that is named by its path.
     If anything is wrong with any run, nothing is submitted or published.
     """
-    publish_batch(
-        names,
-        PublishMode.REVIEWED if reviewed else PublishMode.WRITEUPS,
-        dry_run=dry_run,
-        as_json=as_json,
-    )
+    mode = PublishMode.REVIEWED if reviewed else PublishMode.WRITEUPS
+    publish_batch(names, mode, dry_run=dry_run, as_json=as_json)
 
 
 def publish_failures(names: Names, dry_run: DryRun = False, as_json: AsJson = False) -> None:
@@ -94,14 +88,7 @@ def failed_publications(as_json: AsJson = False) -> None:
     if as_json:
         print_json(runs)
     elif runs:
-        rows = ((run["id"], run["modelId"], run["publication"]) for run in runs)
-        print_table(
-            ["ID", "MODEL", "STEP", "ATTEMPTS", "CAUSE"],
-            (
-                [*run, p["step"], p["attempts"], " ".join((p["error"] or "").split())]
-                for *run, p in rows
-            ),
-        )
+        print_table(["ID", "MODEL", "STEP", "ATTEMPTS", "CAUSE"], map(_failure_cells, runs))
     else:
         print_status("No publication has failed.")
 
@@ -176,9 +163,8 @@ def publish_batch(names: Sequence[str], mode: PublishMode, *, dry_run: bool, as_
         return
     for candidate in batch:
         if candidate.assessment:
-            print_status(
-                describe_review(submit_review(backend, candidate.id, candidate.assessment))[0]
-            )
+            review = submit_review(backend, candidate.id, candidate.assessment)
+            print_status(describe_review(review)[0])
     release(backend, run_ids, as_json=as_json)
 
 
@@ -199,11 +185,7 @@ def await_publications(
     fields = f"published sourceRepo playableBuild commitId publication {_TASK}"
     found = read_runs_with_retry(backend, run_ids, fields)
     runs: list[Node] = [found[key] | {"url": f"{backend.url}/runs/{key}"} for key in run_ids]
-    if as_json:
-        print_json(runs)
-    else:
-        for run in runs:
-            _print_publication(run)
+    print_result(runs, *chain(*map(_publication_lines, runs)), as_json=as_json)
     if failed := [run for run in runs if print_failure(run["id"], run["publication"])]:
         fail(f"{len(failed):,} of {counted(len(runs), 'publication')} failed. See `tcab retry`.")
 
@@ -213,8 +195,7 @@ def print_failure(run_id: str, task: Node) -> bool:
     if task["status"] != PublicationStatus.FAILED.name:
         return False
     print_status(f"{run_id} failed at the step {task['step'] or 'start'}:")
-    for line in (task["error"] or "").splitlines():
-        print_status(f"  {line}")
+    print_status(*(f"  {line}" for line in (task["error"] or "").splitlines()))
     return True
 
 
@@ -237,36 +218,35 @@ def _preview(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None
     wait_for_tasks(backend, "preview", run_ids)
     found = read_runs_with_retry(backend, run_ids, f"preview {_TASK}")
     runs = [found[run_id] for run_id in run_ids]
-    if as_json:
-        print_json(runs)
-    else:
-        for run in runs:
-            _print_preview(run)
+    print_result(runs, *chain(*map(_preview_lines, runs)), as_json=as_json)
     failed = [run for run in runs if print_failure(run["id"], run["preview"])]
     print_status("This was a dry run: no review was submitted, and nothing was sent out.")
     if failed or any(run["preview"]["report"]["breaches"] for run in runs):
         raise typer.Exit(1)
 
 
-def _print_publication(run: Node) -> None:
-    if run["publication"]["status"] != PublicationStatus.SUCCEEDED.name:
-        return
-    print_line(f"Published {run['id']}")
-    links = {"run": run["url"], "source": run["sourceRepo"], "build": run["playableBuild"]}
-    _print_facts((name, url) for name, url in links.items() if url)
-    if report := run["publication"]["report"]:
-        _print_facts(_report_facts(report))
+def _failure_cells(run: Node) -> list[object]:
+    task = run["publication"]
+    cause = " ".join((task["error"] or "").split())
+    return [run["id"], run["modelId"], task["step"], task["attempts"], cause]
 
 
-def _print_preview(run: Node) -> None:
+def _publication_lines(run: Node) -> Iterator[str]:
+    if run["publication"]["status"] == PublicationStatus.SUCCEEDED.name:
+        links = {"run": run["url"], "source": run["sourceRepo"], "build": run["playableBuild"]}
+        yield f"Published {run['id']}"
+        yield from _report_lines(run["publication"]["report"], **links)
+
+
+def _preview_lines(run: Node) -> Iterator[str]:
     if report := run["preview"]["report"]:
-        print_line(f"Would publish {run['id']}")
-        _print_facts(_report_facts(report))
+        yield f"Would publish {run['id']}"
+        yield from _report_lines(report)
 
 
-def _print_facts(facts: Iterator[tuple[str, str]]) -> None:
-    for name, fact in facts:
-        print_line(f"  {name:<10}  {fact}")
+def _report_lines(report: Node | None, **links: str | None) -> list[str]:
+    facts = chain(links.items(), _report_facts(report) if report else ())
+    return [f"  {name:<10}  {fact}" for name, fact in facts if fact]
 
 
 def _report_facts(report: Node) -> Iterator[tuple[str, str]]:

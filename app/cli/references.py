@@ -59,11 +59,9 @@ def _outcome(result: ReferenceResult, branch: str, dry_run: bool) -> str:
 
 
 def _print_problems(name: str, result: ReferenceResult) -> None:
-    lines = [
+    print_status(
         *(f"  redacted {found.path}" for found in result.redacted),
         *(f"  withheld {found.path}: {found.reason}" for found in result.withheld),
         *(f"  {note}" for note in result.notes),
         *(f"{name} failed: {result.error}".splitlines() if result.error else ()),
-    ]
-    for line in lines:
-        print_status(line)
+    )

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.terminal import AsJson, fail, print_json, print_line, print_result, print_status
+from app.cli.terminal import AsJson, fail, print_json, print_line, print_result
 from app.gallery.build import build_gallery
 from app.gallery.output import LEDGER_FOLDER
 from app.pages.formatting import counted
@@ -53,7 +53,6 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Make the public static site from a snapshot. A rebuild rewrites only what changed."""
-
     try:
         with (
             open_snapshot(snapshot)
@@ -62,20 +61,14 @@ def build(
         ) as opened:
             counts = build_gallery(opened, out)
     except (BrokenSnapshot, StoreError) as error:
-        which = f"snapshot at {snapshot}" if snapshot else "configured snapshot"
-        print_status(f"The {which} cannot be read. {error}")
-        if not snapshot:
-            print_status(
-                "Use the settings of `tcab serve`, or name a folder or URL with --snapshot."
-            )
+        if snapshot:
+            fail(f"The snapshot at {snapshot} cannot be read. {error}")
+        advice = "Use the settings of `tcab serve`, or name a folder or URL with --snapshot."
+        fail(f"The configured snapshot cannot be read. {error}", advice)
     except sqlite3.Error as error:
-        print_status(
-            f"The ledger in {out / LEDGER_FOLDER} cannot be used ({error}). Build in a new folder."
-        )
-    else:
-        count = opened.index.run_count
-        runs, files = counted(count, "run"), counted(counts.written, "file")
-        line = f"{out} shows {runs}: {files} written, {counts.removed:,} removed."
-        result = {"folder": str(out), "runs": count, **asdict(counts)}
-        return print_result(result, line, as_json=as_json)
-    raise typer.Exit(1)
+        ledger = out / LEDGER_FOLDER
+        fail(f"The ledger in {ledger} cannot be used ({error}). Build in a new folder.")
+    count = opened.index.run_count
+    runs, files = counted(count, "run"), counted(counts.written, "file")
+    line = f"{out} shows {runs}: {files} written, {counts.removed:,} removed."
+    print_result({"folder": str(out), "runs": count, **asdict(counts)}, line, as_json=as_json)

@@ -17,8 +17,9 @@ Reason = Annotated[str, typer.Option(help="Why. It goes to the audit log, and is
 Limit = Annotated[int | None, typer.Option(min=1, help="Stop after this many.")]
 
 
-def print_line(line: str = "") -> None:
-    print(escape_controls(line), flush=True)
+def print_line(*lines: str) -> None:
+    for line in lines:
+        print(escape_controls(line), flush=True)
 
 
 def print_json(value: object) -> None:
@@ -29,8 +30,7 @@ def print_result(value: object, *lines: str, as_json: bool) -> None:
     if as_json:
         print_json(value)
     else:
-        for line in lines:
-            print_line(line)
+        print_line(*lines)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -43,8 +43,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def print_status(line: str = "") -> None:
-    print(escape_controls(line), file=sys.stderr, flush=True)
+def print_status(*lines: str) -> None:
+    for line in lines:
+        print(escape_controls(line), file=sys.stderr, flush=True)
 
 
 def read_secret(prompt: str) -> str:
@@ -63,12 +64,10 @@ def byte_size(size: float) -> str:
 def print_refusal(refusal: Refusal, about: str | None = None) -> None:
     summary, *details = refusal.lines
     print_status(": ".join(filter(None, [about, refusal.code, summary])))
-    for detail in details:
-        print_status(f"  - {detail}")
+    print_status(*(f"  - {detail}" for detail in details))
 
 
 def fail(*lines: str) -> NoReturn:
     """Print the lines on stderr, and exit with status 1."""
-    for line in lines:
-        print_status(line)
+    print_status(*lines)
     raise typer.Exit(1)

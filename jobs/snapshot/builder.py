@@ -30,9 +30,6 @@ from models.snapshot import documents as public
 from models.snapshot.contents import CaseView, Changes, RunView, View
 from models.snapshot.documents import (
     BRANCH_DIGITS,
-    SnapshotDocument,
-    SnapshotModel,
-    Stored,
     copy_fields,
     document_key,
     encode,
@@ -97,11 +94,11 @@ class Uploader:
         folder = tempfile.TemporaryDirectory(dir=self._scratch)
         return Path(self._folders.enter_context(folder))
 
-    def pack(self, folder: str, document: SnapshotDocument) -> Stored:
+    def pack(self, folder: str, document: public.SnapshotDocument) -> public.Stored:
         """Encode a document and return its key. Pass that to the next call of `fill`."""
         data = encode(document.model_dump(mode="json"))
         digest = sha256(data)
-        stored = Stored(key=document_key(folder, digest), sha256=digest, size=len(data))
+        stored = public.Stored(key=document_key(folder, digest), sha256=digest, size=len(data))
         self._contents[stored.key] = data
         self._bytes += len(data)
         return stored
@@ -109,10 +106,10 @@ class Uploader:
     def fill(
         self,
         slot: str,
-        document: Stored,
+        document: public.Stored,
         *,
         parent: str,
-        entry: SnapshotModel,
+        entry: public.SnapshotModel,
         files: Mapping[str, Path] | None = None,
         retry_at: datetime | None = None,
     ) -> None:

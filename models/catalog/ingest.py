@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -25,12 +25,7 @@ from models.formats.lockfile import LOCKFILE, read_reference_builds
 from models.formats.media import is_asset, list_media
 from models.rules.boards import board_measure
 from models.rules.cases import CaseSpec, VariantSpec, apply_errata, version_order
-from models.scores import (
-    graded,
-    refresh_public,
-    refresh_run,
-    refresh_worklists,
-)
+from models.scores import graded, refresh_public, refresh_run, refresh_worklists
 from models.stores.buckets import Bucket, MissingObject, StoreError
 from models.stores.trees import Tree
 from models.tables.catalog import Case, CaseVersion, ReferenceBuild, ReferenceSheet, Variant
@@ -59,8 +54,8 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         catalog = read_catalog(cabinet.settings.backend_checkout)
     except Refusal as refusal:
         return IngestReport(0, [f"{refusal.message} Set TCAB_BACKEND_CHECKOUT."])
-    references = find_references(cabinet)
-    problems = [*catalog.problems, *references.problems]
+    problems = list(catalog.problems)
+    builds, sheets = _find_builds(cabinet, problems), _find_sheets(cabinet.public, problems)
     with cabinet.db.write() as session:
         lock_catalog(session)
         changes = _watch_for_changes(session)
@@ -68,7 +63,10 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
             problems += store_version(session, case, cabinet.artifacts)
         _prune_versions(session, catalog)
         _name_cases(session)
-        reconcile_references(session, references)
+        if builds is not None:
+            _reconcile(session, ReferenceBuild, "url", builds)
+        if sheets is not None:
+            _reconcile(session, ReferenceSheet, "frames", sheets)
         session.flush()
         if changes:
             session.add(SnapshotChange(kind=ChangeKind.CATALOG))
@@ -111,60 +109,42 @@ def _name_cases(session: Session) -> None:
             session.delete(case)
 
 
-@dataclass
-class References:
-    """The references that were found. A field is None if its source could not be read."""
-
-    builds: Mapping[Identity, str] | None = None
-    sheets: Mapping[Identity, tuple[int, ...]] | None = None
-    problems: list[str] = field(default_factory=list)
-
-
-def find_references(cabinet: Cabinet) -> References:
-    found, settings = References(), cabinet.settings
+def _find_builds(cabinet: Cabinet, problems: list[str]) -> Mapping[Identity, str] | None:
+    """Return the lockfile's reference builds, or None if it is absent or cannot be read."""
+    settings = cabinet.settings
     try:
-        found.builds = read_reference_builds(settings.backend_checkout, settings.env)
-        if found.builds and settings.uses_outside_hosts and settings.env == Environment.LOCAL:
-            found.builds = {}
-            found.problems.append(_LOCAL_BUILDS)
+        builds = read_reference_builds(settings.backend_checkout, settings.env)
     except Refusal as refusal:
-        found.problems += refusal.details or [refusal.message]
-    try:
-        found.sheets = _list_sheets(cabinet.public)
-    except StoreError as error:
-        found.problems.append(f"{REFERENCES_PREFIX}: the reference sheets were not listed. {error}")
-    return found
+        problems += refusal.details or [refusal.message]
+        return None
+    if builds and settings.uses_outside_hosts and settings.env == Environment.LOCAL:
+        problems.append(_LOCAL_BUILDS)
+        return {}
+    return builds
 
 
-def reconcile_references(session: Session, found: References) -> None:
-    if found.builds is not None:
-        _reconcile(session, ReferenceBuild, "url", found.builds)
-    if found.sheets is not None:
-        _reconcile(session, ReferenceSheet, "frames", found.sheets)
-
-
-def _list_sheets(bucket: Bucket) -> dict[Identity, tuple[int, ...]]:
+def _find_sheets(bucket: Bucket, problems: list[str]) -> dict[Identity, tuple[int, ...]] | None:
+    """Return the frames of each reference sheet, or None if the bucket cannot be listed."""
     frames: defaultdict[Identity, list[int]] = defaultdict(list)
-    for stored in bucket.list(REFERENCES_PREFIX):
-        if match := _FRAME.fullmatch(stored.key):
-            frames[match[1], match[2], match[3]].append(int(match[4]))
+    try:
+        for stored in bucket.list(REFERENCES_PREFIX):
+            if match := _FRAME.fullmatch(stored.key):
+                frames[match[1], match[2], match[3]].append(int(match[4]))
+    except StoreError as error:
+        problems.append(f"{REFERENCES_PREFIX}: the reference sheets were not listed. {error}")
+        return None
     return {identity: tuple(sorted(indices)) for identity, indices in frames.items()}
 
 
-def _reconcile(
-    session: Session,
-    table: Any,
-    attribute: str,
-    wanted: Mapping[Identity, object],
-) -> None:
+def _reconcile(session: Session, table: Any, column: str, wanted: Mapping[Identity, Any]) -> None:
     missing = dict(wanted)
     for row in session.exec(select(table)).all():
         if value := missing.pop((row.slug, row.version, row.variant), None):
-            setattr(row, attribute, value)
+            setattr(row, column, value)
         else:
             session.delete(row)
     for (slug, version, variant), value in missing.items():
-        session.add(table(slug=slug, version=version, variant=variant, **{attribute: value}))
+        session.add(table(slug=slug, version=version, variant=variant, **{column: value}))
 
 
 def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[str]:
@@ -182,14 +162,8 @@ def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[s
         reviewed or _has_runs(session, case, col(Run.publication_status).is_not(None))
     ):
         return [_frozen(case, "its type")]
-    version.sqlmodel_update(
-        {
-            "order_key": version_order(case.version),
-            "folder": case.folder,
-            "test_type": case.test_type,
-            "profile": case.profile,
-        }
-    )
+    version.order_key, version.folder = version_order(case.version), case.folder
+    version.test_type, version.profile = case.test_type, case.profile
 
     stored = {variant.slug: variant for variant in _variants(session, version)}
     variant_ids = {}
@@ -250,17 +224,10 @@ def _store_variant(
     rubric = apply_errata(spec.rubric, case.profile.errata, spec.slug)
     rescore = variant and _unscored(variant) != {p.id for p in rubric.points if not p.scored}
     variant = variant or Variant(case_slug=case.slug, case_version=case.version, slug=spec.slug)
-    variant.sqlmodel_update(
-        {
-            "position": position,
-            "name": spec.name,
-            "description": spec.description,
-            "measure": board_measure(case.test_type, rubric),
-            "total_weight": float(rubric.total_weight),
-            "rubric": rubric,
-            "proofs": spec.proofs,
-        }
-    )
+    variant.position, variant.name, variant.description = position, spec.name, spec.description
+    variant.rubric, variant.proofs = rubric, spec.proofs
+    variant.measure = board_measure(case.test_type, rubric)
+    variant.total_weight = float(rubric.total_weight)
     session.add(variant)
     session.flush()
     if rescore:

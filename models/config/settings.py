@@ -6,6 +6,7 @@ docs/settings.md describes each variable.
 import ipaddress
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
@@ -23,22 +24,10 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from models.common.refusals import InvalidInput
 
-_OUTSIDE_HOSTS = {
-    "TCAB_GITHUB_ORG": "github_org",
-    "TCAB_PAGES_PROJECT": "pages_project",
-    "TCAB_R2_BUCKET": "r2_bucket",
-    "TCAB_R2_ACCESS_KEY_ID": "r2_access_key_id",
-    "TCAB_R2_SECRET_ACCESS_KEY": "r2_secret_access_key",
-}
-_RELEASE_CREDENTIALS = {
-    "GH_TOKEN": "github_token",
-    "CLOUDFLARE_API_TOKEN": "cloudflare_api_token",
-    "CLOUDFLARE_ACCOUNT_ID": "cloudflare_account_id",
-}
-_ARTIFACT_KEYS = {
-    "TCAB_ARTIFACTS_ACCESS_KEY_ID": "artifacts_access_key_id",
-    "TCAB_ARTIFACTS_SECRET_ACCESS_KEY": "artifacts_secret_access_key",
-}
+_R2_KEYS = ("TCAB_R2_ACCESS_KEY_ID", "TCAB_R2_SECRET_ACCESS_KEY")
+_OUTSIDE_HOSTS = ("TCAB_GITHUB_ORG", "TCAB_PAGES_PROJECT", "TCAB_R2_BUCKET", *_R2_KEYS)
+_RELEASE_CREDENTIALS = ("GH_TOKEN", "CLOUDFLARE_API_TOKEN", "CLOUDFLARE_ACCOUNT_ID")
+_ARTIFACT_KEYS = ("TCAB_ARTIFACTS_ACCESS_KEY_ID", "TCAB_ARTIFACTS_SECRET_ACCESS_KEY")
 
 
 def origin_of(url: str) -> str:
@@ -214,11 +203,14 @@ def load_settings(**overrides: Any) -> Settings:
         raise InvalidInput("The settings are not valid.", faults) from None
 
 
-def list_variables() -> list[str]:
-    """Every name under which a setting is read."""
-    aliases = (field.validation_alias or name for name, field in Settings.model_fields.items())
-    choices = (each.choices if isinstance(each, AliasChoices) else [each] for each in aliases)
-    return [_variable(str(name)) for names in choices for name in names]
+def list_variables() -> dict[str, str]:
+    """Map each variable that is read to its field of `Settings`."""
+    variables = {}
+    for name, field in Settings.model_fields.items():
+        alias = field.validation_alias or name
+        for choice in alias.choices if isinstance(alias, AliasChoices) else [alias]:
+            variables[_variable(str(choice))] = name
+    return variables
 
 
 def _variable(field: str | int) -> str:
@@ -233,7 +225,7 @@ def check_server_settings(settings: Settings) -> None:
 
 
 def check_worker_settings(settings: Settings) -> None:
-    faults = _missing(settings, {"TCAB_REDIS_URL": "redis_url"}, "A worker needs")
+    faults = _missing(settings, ["TCAB_REDIS_URL"], "A worker needs")
     faults += _store_faults(settings) + _cluster_faults(settings) + _release_faults(settings)
     _refuse_incomplete(faults)
 
@@ -247,8 +239,8 @@ def _refuse_incomplete(faults: list[str]) -> None:
         raise InvalidInput("The settings are incomplete.", faults)
 
 
-def _missing(settings: Settings, variables: dict[str, str], needs: str) -> list[str]:
-    names = [name for name, field in variables.items() if not getattr(settings, field)]
+def _missing(settings: Settings, variables: Iterable[str], needs: str) -> list[str]:
+    names = [name for name in variables if not getattr(settings, list_variables()[name])]
     return [f"{needs} {', '.join(names)}."] if names else []
 
 

@@ -189,7 +189,7 @@ def _variant_tables(
     for relative, at in with_positions(manifest.variants, place / "variants"):
         path = folder.inside(relative, at)
         if not path.exists():
-            near = [file.relative_to(folder.path).as_posix() for file in _toml_files(folder)]
+            near = sorted(str(f.relative_to(folder.path)) for f in folder.path.glob("*/*.toml"))
             raise at.fault(f"{quoted(relative)} does not exist; {suggestion(relative, near)}")
         tables.append(read_toml(path, f"{folder.name}/{relative}", VariantTable))
     tables += with_positions(manifest.variant, place / "variant")
@@ -197,10 +197,6 @@ def _variant_tables(
         raise (place / "variants").fault("is missing; list a variant file above the first table")
     check_distinct((table.slug, at / "slug") for table, at in tables)
     return tables
-
-
-def _toml_files(folder: _Folder) -> list[Path]:
-    return sorted(folder.path.glob("*/*.toml"))
 
 
 def _variant(

@@ -13,27 +13,13 @@ from pydantic import ValidationError
 
 from models.common import limits
 from models.config.links import REFERENCES_PREFIX
-from models.snapshot.documents import (
-    INDEX_KEY,
-    Branch,
-    CaseDocument,
-    CaseEntry,
-    CaseList,
-    Index,
-    ModelList,
-    Ring,
-    RunDocument,
-    RunEntry,
-    Shard,
-    SnapshotDocument,
-    Stored,
-    shard_of,
-)
+from models.snapshot import documents as public
+from models.snapshot.documents import INDEX_KEY, shard_of
 from models.stores.buckets import MissingObject, StoreError, is_key
 from models.stores.folder_bucket import FolderBucket
 
 Fetch = Callable[[str], Iterator[bytes]]
-D = TypeVar("D", bound=SnapshotDocument)
+D = TypeVar("D", bound=public.SnapshotDocument)
 
 
 class BrokenSnapshot(Exception):
@@ -53,26 +39,26 @@ class Snapshot:
 
     def __init__(self, fetch: Fetch) -> None:
         self._fetch = fetch
-        self.index = _parse(Index, INDEX_KEY, b"".join(self._chunks(INDEX_KEY, limits.MIB)))
+        self.index = _parse(public.Index, INDEX_KEY, b"".join(self._chunks(INDEX_KEY, limits.MIB)))
 
-    def cases(self) -> tuple[CaseEntry, ...]:
-        return self.load(CaseList, self.index.cases).cases
+    def cases(self) -> tuple[public.CaseEntry, ...]:
+        return self.load(public.CaseList, self.index.cases).cases
 
-    def case(self, entry: CaseEntry) -> CaseDocument:
-        return self.load(CaseDocument, entry.document)
+    def case(self, entry: public.CaseEntry) -> public.CaseDocument:
+        return self.load(public.CaseDocument, entry.document)
 
-    def models(self) -> tuple[Ring, ...]:
-        return self.load(ModelList, self.index.models).models
+    def models(self) -> tuple[public.Ring, ...]:
+        return self.load(public.ModelList, self.index.models).models
 
-    def runs(self) -> list[RunEntry]:
+    def runs(self) -> list[public.RunEntry]:
         """Every run, the last to finish first."""
         return sorted(self._runs(""), key=lambda run: (run.finished_at, run.id), reverse=True)
 
-    def find_run(self, run_id: str) -> RunEntry | None:
+    def find_run(self, run_id: str) -> public.RunEntry | None:
         return next((run for run in self._runs(shard_of(run_id)) if run.id == run_id), None)
 
-    def run(self, entry: RunEntry) -> RunDocument:
-        return self.load(RunDocument, entry.document)
+    def run(self, entry: public.RunEntry) -> public.RunDocument:
+        return self.load(public.RunDocument, entry.document)
 
     def find_reference_file(self, key: str) -> bytes | None:
         """A script reference's frame or log. It has no digest, and may have been removed since."""
@@ -83,15 +69,15 @@ class Snapshot:
         except MissingFromSnapshot:
             return None
 
-    def load(self, kind: type[D], stored: Stored) -> D:
+    def load(self, kind: type[D], stored: public.Stored) -> D:
         if stored.size > limits.SNAPSHOT_DOCUMENT_BYTES:
             raise BrokenSnapshot(stored.key, f"is too large to read, at {stored.size:,} bytes")
         return _parse(kind, stored.key, self.read(stored))
 
-    def read(self, stored: Stored) -> bytes:
+    def read(self, stored: public.Stored) -> bytes:
         return b"".join(self.stream(stored))
 
-    def stream(self, stored: Stored) -> Iterator[bytes]:
+    def stream(self, stored: public.Stored) -> Iterator[bytes]:
         """The object in chunks. A wrong digest is raised after the last."""
         digest, size = hashlib.sha256(), 0
         for chunk in self._chunks(stored.key, stored.size):
@@ -103,13 +89,13 @@ class Snapshot:
         if Path(stored.key).stem != stored.sha256:
             raise BrokenSnapshot(stored.key, "is not named by its digest")
 
-    def _runs(self, shard: str) -> Iterator[RunEntry]:
+    def _runs(self, shard: str) -> Iterator[public.RunEntry]:
         """The runs of one shard, or with an empty name those of all."""
         for branch in self.index.runs:
             if not shard or shard.startswith(branch.prefix):
-                for part in self.load(Branch, branch.document).shards:
+                for part in self.load(public.Branch, branch.document).shards:
                     if shard in ("", part.prefix):
-                        yield from self.load(Shard, part.document).runs
+                        yield from self.load(public.Shard, part.document).runs
 
     def _chunks(self, key: str, most: int) -> Iterator[bytes]:
         left = most

@@ -12,15 +12,12 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 from models.common import limits
 from models.common.refusals import InvalidInput, TooLarge
 from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
-from models.stores.buckets import CHUNK_BYTES
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from models.stores.buckets import CHUNK_BYTES, ChunkReader
 
 NAME_BYTES = 255
 """The longest name that common file systems take."""
@@ -243,25 +240,13 @@ class TarReader:
             raise _damaged(str(error)) from None
 
 
-class _Upload(io.RawIOBase):
-    """Counts the uploaded bytes against the limit. Its first read is enough to detect gzip."""
-
-    def __init__(self, source: BinaryIO) -> None:
-        self._source = source
-        self._size = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        data = self._source.read(len(view))
-        if self._size == 0 and len(data) == 1:
-            data += self._source.read(1)
-        self._size += len(data)
-        check_upload_size(self._size)
-        view[: len(data)] = data
-        return len(data)
+def _counted_chunks(source: BinaryIO) -> Iterator[bytes]:
+    """Yield the upload, within its limit. The first chunk is long enough to detect gzip."""
+    size, chunk = 0, source.read(1) + source.read(1)
+    while chunk:
+        check_upload_size(size := size + len(chunk))
+        yield chunk
+        chunk = source.read(CHUNK_BYTES)
 
 
 def check_upload_size(size: int) -> None:
@@ -270,7 +255,7 @@ def check_upload_size(size: int) -> None:
 
 
 def _decompressed(source: BinaryIO) -> io.BufferedIOBase:
-    upload = io.BufferedReader(_Upload(source), CHUNK_BYTES)
+    upload = io.BufferedReader(ChunkReader(_counted_chunks(source)), CHUNK_BYTES)
     return gzip.GzipFile(fileobj=upload) if upload.peek().startswith(GZIP_MAGIC) else upload
 
 

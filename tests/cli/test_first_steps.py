@@ -12,6 +12,8 @@ import pytest
 
 from app.cli.main import COMMANDS, load_command
 from app.cli.serving import shell_settings
+from app.cli.terminal import print_refusal
+from models.common.refusals import ApiRefusal, invalid
 
 
 @pytest.mark.parametrize("group", ["", "account", "gallery", "snapshot", "publish", "retry"])
@@ -97,3 +99,15 @@ def test_demo_puts_its_own_tcab_on_the_path_only_if_it_is_missing(tmp_path, monk
     assert shutil.which("tcab", path=settings["PATH"]) == str(program)
     monkeypatch.setenv("PATH", str(program.parent))
     assert shell_settings("url", "token") == "TCAB_BACKEND_URL=url TCAB_TOKEN=token"
+
+
+def test_refusal_from_the_api_lists_each_fault_once(capsys):
+    sent = invalid("The run record is not valid", ["id: is missing", "links: is missing"])
+
+    print_refusal(ApiRefusal(sent.message, sent.extensions))
+
+    assert capsys.readouterr().err.splitlines() == [
+        "INVALID_INPUT: The run record is not valid:",
+        "  - id: is missing",
+        "  - links: is missing",
+    ]
