@@ -134,7 +134,7 @@ def create_backend_app(cabinet: Cabinet, api: Api) -> ASGIApp:
         began = perf_counter()
         await (endpoint if is_operation else pages)(scope, receive, send)
         if scope["type"] == "http":
-            (metrics.operations if is_operation else metrics.pages).add(perf_counter() - began)
+            (metrics.operations if is_operation else metrics.pages).observe(perf_counter() - began)
 
     app: ASGIApp = dispatch
     if origins := cabinet.settings.allowed_origins:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from datetime import datetime
 
 import structlog
+from dramatiq.errors import BrokerConnectionError
+from redis import RedisError
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from jobs.hosts.interfaces import HostError
@@ -33,12 +35,11 @@ class Postponed(Exception):
 
 
 def explain(error: Exception, scrubber: Scrubber) -> str:
-    """The scrubbed cause and what to do about it. A bug is logged, and named by an id alone."""
+    """Return the scrubbed cause and its remedy. A bug is logged, and named by an id alone."""
     text = _explain_expected(error)
     if text is None:
         error_id = secrets.token_hex(6)
-        trace = scrub_for_storage("".join(traceback.format_exception(error)), scrubber)
-        log.error("unexpected error", error_id=error_id, traceback=trace)
+        log.error("unexpected error", error_id=error_id, traceback=_traceback(error, scrubber))
         return f"An unexpected error occurred. Look for {error_id} in the worker's log."
     # Cut after scrubbing, since half a key is no longer recognized.
     return scrub_for_storage(text, scrubber)[:ERROR_CHARACTERS]
@@ -48,7 +49,16 @@ def scrub_for_storage(text: str, scrubber: Scrubber) -> str:
     return replace_unstorable(scrubber.scrub_text(text))
 
 
-def _explain_expected(error: Exception) -> str | None:
+def is_bug(error: BaseException) -> bool:
+    """Say whether the error is unexpected, unlike a refusal or the failure of a service."""
+    return _explain_expected(error) is None
+
+
+def _traceback(error: Exception, scrubber: Scrubber) -> str:
+    return scrub_for_storage("".join(traceback.format_exception(error)), scrubber)
+
+
+def _explain_expected(error: BaseException) -> str | None:
     match error:
         case Refusal():
             return error.full_text
@@ -56,6 +66,8 @@ def _explain_expected(error: Exception) -> str | None:
             return str(error)
         case OperationalError() | DBAPIError(connection_invalidated=True):
             return f"The database failed: {error.orig}. Check that it is running and has room."
+        case RedisError() | BrokerConnectionError():
+            return f"Redis failed: {error}. Check that it is running."
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return "The worker's disk is full. Free space in TCAB_DATA_DIR."
         case OSError():
@@ -64,10 +76,16 @@ def _explain_expected(error: Exception) -> str | None:
 
 
 class OutageLog:
+    """Keeps a loop alive through errors. It logs the first, a reminder each minute, and the end.
+
+    A bug is logged with its traceback, and at once, even in the middle of an outage.
+    """
+
     def __init__(self, task: str, scrubber: Scrubber) -> None:
         self._task = task
         self._scrubber = scrubber
         self._logged_at: float | None = None
+        self._logged_bugs: set[type[Exception]] = set()
 
     @property
     def is_ongoing(self) -> bool:
@@ -78,11 +96,20 @@ class OutageLog:
         try:
             yield
         except Exception as error:
-            if self._logged_at is None or time.monotonic() > self._logged_at + REMINDER_SECONDS:
-                self._logged_at = time.monotonic()
-                cause = scrub_for_storage(f"{type(error).__name__}: {error}", self._scrubber)
-                log.error("failing, and will keep trying", task=self._task, error=cause)
+            self._log(error)
         else:
             if self.is_ongoing:
                 log.info("working again", task=self._task)
             self._logged_at = None
+            self._logged_bugs.clear()
+
+    def _log(self, error: Exception) -> None:
+        is_due = self._logged_at is None or time.monotonic() > self._logged_at + REMINDER_SECONDS
+        if not is_due and (not is_bug(error) or type(error) in self._logged_bugs):
+            return
+        self._logged_at = time.monotonic()
+        fields = {"error": scrub_for_storage(f"{type(error).__name__}: {error}", self._scrubber)}
+        if is_bug(error):
+            self._logged_bugs.add(type(error))
+            fields["traceback"] = _traceback(error, self._scrubber)
+        log.error("failing, and will keep trying", task=self._task, **fields)

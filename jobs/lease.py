@@ -1,7 +1,9 @@
-"""A job's lease as its holder sees it, so that long work notices when it has lost the job."""
+"""Renews a job's lease while it is worked on, and lets long work notice that it lost the job."""
 
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 from models.database.connection import Database
@@ -9,7 +11,7 @@ from models.job_queue import Lease, LeaseLost, renew_lease
 
 
 class HeldLease:
-    """A lease as its holder knows it."""
+    """A lease that this process holds. `lost` is set once it no longer does."""
 
     def __init__(self, db: Database, lease: Lease, seconds: float) -> None:
         self.lease = lease
@@ -20,8 +22,26 @@ class HeldLease:
 
     @property
     def may_send_until(self) -> float:
-        """Ahead of the lease's end, so that a request has time to land before a takeover."""
+        """Return a time before the lease's end, so that a request lands before a takeover."""
         return self._renewed_at + self._seconds * 3 / 4
+
+    @contextmanager
+    def heartbeat(self, survive: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
+        """Make this the current lease, and renew it in a thread, each time inside `survive`."""
+
+        def keep() -> None:
+            while not self.lost.wait(self._seconds / 4):
+                with survive():
+                    self.renew()
+
+        # One for each job: a snapshot keeps its row locked for as long as the bucket takes.
+        threading.Thread(target=keep, name="heartbeat", daemon=True).start()
+        earlier = current_lease.set(self)
+        try:
+            yield
+        finally:
+            self.lost.set()
+            current_lease.reset(earlier)
 
     def renew(self) -> None:
         asked_at = time.monotonic()

@@ -15,7 +15,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
 CONSTRAINTS = "constraints.txt"
-PIN = re.compile(r"^([\w.-]+)(?:\[.*\])?==([^\s;]+)", re.MULTILINE)
+PIN = re.compile(r"^([\w.-]+)==([^\s;]+)", re.MULTILINE)
+NAME = re.compile(r"[\w.-]+")
 
 
 def installed_version(name: str) -> str | None:
@@ -26,11 +27,10 @@ def installed_version(name: str) -> str | None:
 
 
 def unmet(requirements: list[str]) -> list[str]:
-    """The requirements that are missing, and the pins of whatever has drifted from them."""
+    """Return the requirements that are missing, and whatever differs from constraints.txt."""
     pins = PIN.findall((PROJECT / CONSTRAINTS).read_text())
     drifted = [name for name, pin in pins if installed_version(name) not in (None, pin)]
-    wanted = [(text, *PIN.findall(text)[0]) for text in requirements]
-    return drifted + [text for text, name, pin in wanted if installed_version(name) != pin]
+    return drifted + [text for text in requirements if not installed_version(NAME.match(text)[0])]
 
 
 def is_installed_from_here(project: dict) -> bool:

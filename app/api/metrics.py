@@ -1,11 +1,9 @@
 """`GET /metrics`. It needs no token, so it holds counts and ages and never a name."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate
 
-from prometheus_client import ProcessCollector
-from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client import Histogram, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import Request
@@ -18,34 +16,25 @@ from models.publishing.metrics import QueueMetrics, read_queue_metrics
 _BOUNDS_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
 
 
-class Durations:
-    """A histogram without the library's locks, as only the event loop adds to it."""
-
-    def __init__(self) -> None:
-        self._counts = [0] * (len(_BOUNDS_SECONDS) + 1)
-        self.seconds = 0.0
-
-    def add(self, seconds: float) -> None:
-        self._counts[bisect_left(_BOUNDS_SECONDS, seconds)] += 1
-        self.seconds += seconds
-
-    def buckets(self) -> list[tuple[str, int]]:
-        bounds = [*map(str, _BOUNDS_SECONDS), "+Inf"]
-        return list(zip(bounds, accumulate(self._counts.copy()), strict=True))
-
-
 class Metrics:
     """Durations are this process's own. The queue's figures are the same from every process."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._process = ProcessCollector(registry=None)
-        self.operations, self.pages = Durations(), Durations()
+        self._requests = Histogram(
+            "tcab_request_seconds",
+            "This process's answers on the API's port.",
+            ["route"],
+            buckets=_BOUNDS_SECONDS,
+            registry=None,
+        )
+        self.operations, self.pages = map(self._requests.labels, ("graphql", "other"))
         self.route = Route("/metrics", self._show)
 
     def collect(self) -> Iterator[Metric]:
         yield from self._process.collect()
-        yield self._requests()
+        yield from self._requests.collect()
         try:
             figures = read_queue_metrics(self._db)
         except SQLAlchemyError:
@@ -57,14 +46,6 @@ class Metrics:
 
     def _show(self, _: Request) -> Response:
         return Response(generate_latest(self), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-    def _requests(self) -> Metric:
-        family = HistogramMetricFamily(
-            "tcab_request_seconds", "This process's answers on the API's port.", labels=["route"]
-        )
-        for route, durations in (("graphql", self.operations), ("other", self.pages)):
-            family.add_metric([route], durations.buckets(), durations.seconds)
-        return family
 
 
 def _describe_jobs(figures: QueueMetrics) -> Iterator[Metric]:

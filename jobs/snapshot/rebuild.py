@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
+from jobs.failures import OutageLog
+from jobs.lease import HeldLease
 from jobs.redaction.scrubber import open_scrubber
 from jobs.snapshot.writer import write_snapshot
 from models.cabinet import Cabinet
 from models.common.clock import now
-from models.job_queue import Lease, LeaseLost, claim_job, release_job, renew_lease
+from models.job_queue import Lease, LeaseLost, claim_job, release_job
 from models.snapshot.schedule import (
     find_snapshot_job,
     is_change_pending,
@@ -54,15 +55,12 @@ def _claim_if_left(cabinet: Cabinet, job: Job | None) -> Lease | None:
 
 
 def _write_here(cabinet: Cabinet, lease: Lease) -> None:
-    seconds = cabinet.settings.lease_seconds
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(write_snapshot, cabinet, open_scrubber(cabinet.settings), lease)
-        try:
-            while not wait([writing], timeout=seconds / 3).done:
-                renew_lease(cabinet.db, lease, lease_seconds=seconds)
-            writing.result()
-        except BaseException:
-            # This also stops the writer, at its next step.
-            with cabinet.db.write() as session:
-                release_job(session, lease, until=now(), counted=False)
-            raise
+    scrubber = open_scrubber(cabinet.settings)
+    held = HeldLease(cabinet.db, lease, cabinet.settings.lease_seconds)
+    try:
+        with held.heartbeat(OutageLog("renewing the lease", scrubber).survive):
+            write_snapshot(cabinet, scrubber, lease)
+    except BaseException:
+        with cabinet.db.write() as session:
+            release_job(session, lease, until=now(), counted=False)
+        raise

@@ -1,6 +1,5 @@
 """Runs one attempt at a job: claims it, keeps its lease, and decides what its end means."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -10,7 +9,7 @@ import structlog
 from jobs.context import WorkerContext
 from jobs.failures import OutageLog, Postponed, explain
 from jobs.hosts.interfaces import HostRefusal, RateLimited
-from jobs.lease import HeldLease, current_lease
+from jobs.lease import HeldLease
 from models.common.clock import in_seconds, now
 from models.common.refusals import Refusal
 from models.database.connection import Database
@@ -126,24 +125,18 @@ class Runner:
         with suppress(LeaseLost):
             postpone(self._db, lease, None, until=now(), counted=False)
 
-    def _keep(self, held: HeldLease) -> None:
-        while not held.lost.wait(self._lease_seconds / 4):
-            with self._renewal_outage.survive():
-                held.renew()
-
     @contextmanager
     def _holding(self, lease: Lease) -> Iterator[None]:
         held = HeldLease(self._db, lease, self._lease_seconds)
         self._in_hand.add(held)
-        current_lease.set(held)
-        # One for each job: a snapshot keeps its row locked for as long as the bucket takes.
-        threading.Thread(target=self._keep, args=[held], name="heartbeat", daemon=True).start()
         names = {"job": lease.job_id, "kind": lease.kind.value, "attempt": lease.attempt}
-        with structlog.contextvars.bound_contextvars(**names, task=lease.task_id):
+        with (
+            held.heartbeat(self._renewal_outage.survive),
+            structlog.contextvars.bound_contextvars(**names, task=lease.task_id),
+        ):
             try:
                 yield
             except LeaseLost:
                 log.warning("job was taken over or handed back")
             finally:
-                held.lost.set()
                 self._in_hand.remove(held)

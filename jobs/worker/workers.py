@@ -1,6 +1,5 @@
 """One process's workers: a Dramatiq actor for each kind of job, their threads and upkeep."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from jobs.release.withdrawal import withdraw
 from jobs.scratch import sweep_scratch
 from jobs.snapshot.writer import write_snapshot
 from jobs.worker.attempts import Runner, Work
+from jobs.worker.dramatiq_internals import announce_boot, stop_taking_messages
 from jobs.worker.relay import Relay, open_broker
 from models.cabinet import Cabinet
 from models.common.enums import JobKind
@@ -30,9 +30,6 @@ _WIND_DOWN_SECONDS = 3
 _RESTAGING_SECONDS = 1
 
 log = structlog.get_logger()
-
-# Every consumer would report a Redis outage every few seconds, unscrubbed. The relay does it once.
-logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
 
 
 def snapshot(context: WorkerContext, lease: Lease) -> None:
@@ -99,7 +96,7 @@ class Workers:
         ]
 
     def start(self) -> None:
-        self._broker.emit_after("process_boot")
+        announce_boot(self._broker)
         for pool in self._pools:
             pool.start()
         for thread in (*self._upkeep, self._relay):
@@ -107,15 +104,10 @@ class Workers:
 
     def stop(self, *, grace_seconds: float = GRACE_SECONDS) -> None:
         """Finish the work in hand, or after `grace_seconds` hand it back at no cost in retries."""
-        working = [thread for pool in self._pools for thread in pool.workers]
         self._relay.stop()
-        for pool in self._pools:
-            for consumer in pool.consumers.values():
-                consumer.stop()
-        for thread in working:
-            thread.stop()
+        working = [thread for pool in self._pools for thread in stop_taking_messages(pool)]
         log.info("stopping once the work in hand is done")
-        _join(list(working), min(grace_seconds, self._lease_seconds))
+        _join(working, min(grace_seconds, self._lease_seconds))
         self._stopped.set()
         with OutageLog("handing work back", self._context.scrubber).survive():
             self._runner.close()
