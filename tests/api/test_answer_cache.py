@@ -16,9 +16,9 @@ def overrides():
 
 def test_an_answer_is_kept_until_any_connection_commits(staff, both, monkeypatch):
     staff.report("a")
-    reads, fetch = [], both.api._reader.fetch_with_state
+    reads, fetch = [], both.api._runner.fetch_with_state
     monkeypatch.setattr(
-        both.api._reader, "fetch_with_state", lambda *a: reads.append(a) or fetch(*a)
+        both.api._runner, "fetch_with_state", lambda *a: reads.append(a) or fetch(*a)
     )
     # PostgreSQL's state also moves with commits in other databases, such as autovacuum's.
     answers = [both.answer(SCORE) for _ in range(10)]
