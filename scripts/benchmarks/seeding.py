@@ -112,9 +112,7 @@ class _Maker:
         skill = self.random.random()
         outcomes = self.random.choices(list(Outcome), [skill, 1 - skill], k=len(VERDICT_IDS))
         notes = ["Not on the second serve." if each is Outcome.FAIL else None for each in outcomes]
-        ratings = tuple(
-            DomainRating(name, self.random.enum_column(list(Rating))) for name in DOMAINS
-        )
+        ratings = tuple(DomainRating(name, self.random.choice(list(Rating))) for name in DOMAINS)
         review = Assessment(WRITEUP, ratings, tuple(map(Verdict, VERDICT_IDS, outcomes, notes)))
         grade = scoring.grade(rubric, review)
         return grade, {
@@ -132,7 +130,7 @@ class _Maker:
     def _add_run(self, rows):
         random = self.random
         run_id = str(uuid.UUID(int=random.getrandbits(128)))
-        variant = random.enum_column(self.variants)
+        variant = random.choice(self.variants)
         completed = random.random() < 0.9
         finished = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(
             seconds=random.randrange(30_000_000)
@@ -147,14 +145,14 @@ class _Maker:
         rows["run"].append(
             {
                 "id": run_id,
-                "state": (RunState.COMPLETED if completed else random.enum_column(FAILURES)).name,
+                "state": (RunState.COMPLETED if completed else random.choice(FAILURES)).name,
                 "case_slug": variant.case_slug,
                 "case_version": variant.case_version,
                 "variant_slug": variant.slug,
                 "variant_id": variant.id,
                 "test_type": CaseType.END_TO_END.name,
-                "model_id": random.enum_column(MODELS),
-                "harness": random.enum_column(HARNESSES),
+                "model_id": random.choice(MODELS),
+                "harness": random.choice(HARNESSES),
                 "started_at": stored_time,
                 "finished_at": stored_time,
                 "run_time_seconds": round(random.uniform(60, 5400), 1),

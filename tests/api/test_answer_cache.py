@@ -70,4 +70,4 @@ def test_the_cache_is_bounded(both):
     for n in range(100):
         both.answer("query ($id: ID!) { run(id: $id) { id } }", {"id": str(n) * 20_000})
 
-    assert 0 < len(both.api._answers._kept) < 50
+    assert 0 < len(both.api._responses._kept) < 50
