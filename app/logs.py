@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 import threading
-from collections.abc import Callable
+from functools import partial
 from typing import Any, TextIO
 
 import structlog
@@ -38,7 +38,7 @@ def configure_logging(scrubber: Scrubber, stream: TextIO | None = None) -> None:
             foreign_pre_chain=[*common, structlog.stdlib.add_logger_name],
             processors=[
                 structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-                _scrubbing(scrubber),
+                partial(_scrub, scrubber),
                 _render_readable if stream.isatty() else structlog.processors.JSONRenderer(),
             ],
         )
@@ -64,14 +64,10 @@ def _log_uncaught(error: Any) -> None:
     structlog.get_logger().critical("uncaught error", exc_info=error)
 
 
-def _scrubbing(scrubber: Scrubber) -> Callable[[Any, str, EventDict], EventDict]:
-    def scrub(_logger: Any, _method: str, event: EventDict) -> EventDict:
-        # Objects become text first, so that nothing is rendered after it was scrubbed.
-        text = json.dumps(event, default=str, skipkeys=True)
-        scrubbed: EventDict = scrubber.scrub_json(json.loads(text, parse_constant=str))
-        return scrubbed
-
-    return scrub
+def _scrub(scrubber: Scrubber, _logger: Any, _method: str, event: EventDict) -> EventDict:
+    # Objects become text first, so that nothing is rendered after it was scrubbed.
+    text = json.dumps(event, default=str, skipkeys=True)
+    return dict(scrubber.scrub_json(json.loads(text, parse_constant=str)))
 
 
 def _render_readable(_logger: Any, _method: str, event: EventDict) -> str:

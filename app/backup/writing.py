@@ -65,13 +65,14 @@ def _empty_folder(folder: Path) -> Iterator[None]:
 def _copy_round(settings: Settings, db: Database, folder: Path) -> layout.BackupInfo:
     _remove(folder / layout.DATABASE, folder / layout.PUBLIC, folder / layout.FRAMES)
     # Listed first, so that the backup holds no release of which its database never heard.
-    released = _list_released(settings)
+    public = settings.public_dir
+    released = [p.relative_to(public) for h in layout.PUBLIC_HOSTS for p in public.glob(f"{h}/*")]
     with closing(Database(f"sqlite:///{folder / layout.DATABASE}")) as copy:
         made_at, migration = now(), _copy_database(db, copy)
         with copy.read() as session:
             lost = _copy_trees(session, open_artifact_bucket(settings), folder)
             if not settings.uses_outside_hosts:
-                lost += _copy_released(session, released, settings.public_dir, folder)
+                lost += _copy_released(session, released, public, folder)
                 _copy_frames(open_public_bucket(settings), folder)
             runs = session.exec(select(sa.func.count()).select_from(Run)).one()
     _remove(folder / f"{layout.DATABASE}.lock")
@@ -130,12 +131,6 @@ def _download(bucket: Bucket, key: str, target: Path) -> bool:
         target.unlink()
         return False
     return True
-
-
-def _list_released(settings: Settings) -> list[Path]:
-    """Every repository and build of the embedded hosts, references among them."""
-    public = settings.public_dir
-    return [p.relative_to(public) for host in layout.PUBLIC_HOSTS for p in public.glob(f"{host}/*")]
 
 
 def _copy_released(session: Session, listed: list[Path], public: Path, folder: Path) -> list[str]:

@@ -78,23 +78,20 @@ def build_site(commands: BuildCommands | None, source: Path, copy: Path, *, seco
         return [".git", "node_modules", *(_OUTPUTS if Path(folder) == source else ())]
 
     shutil.copytree(source, copy, symlinks=True, ignore=left_out)
-    for step, command in (("install", commands.install), ("build", commands.build)):
-        if command:
-            name = f"The {step} command `{command}`"
-            run_shell(name, ["-c", command], cwd=copy, env=_build_environment(), seconds=seconds)
-    for root in _OUTPUTS:
-        if not (copy / root).is_symlink() and any((copy / root).glob("*")):
-            return copy / root
-    raise ReferenceFailed(f"The build left no files in any of {', '.join(_OUTPUTS)}.")
-
-
-def _build_environment() -> dict[str, str]:
-    """Return this process's environment without its credentials."""
-    return {
+    # Toolchains need variables that we cannot foresee, so only credentials are taken out.
+    env = {
         name: value
         for name, value in os.environ.items()
         if not name.upper().startswith(_RELEASE_SETTINGS) and not find_credentials({name: value})
     }
+    for step, command in (("install", commands.install), ("build", commands.build)):
+        if command:
+            name = f"The {step} command `{command}`"
+            run_shell(name, ["-c", command], cwd=copy, env=env, seconds=seconds)
+    for root in _OUTPUTS:
+        if not (copy / root).is_symlink() and any((copy / root).glob("*")):
+            return copy / root
+    raise ReferenceFailed(f"The build left no files in any of {', '.join(_OUTPUTS)}.")
 
 
 def seed_workspace(root: Path, case: CaseSpec) -> Workspace:

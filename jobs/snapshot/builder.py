@@ -125,10 +125,7 @@ class Uploader:
             entry=entry.model_dump_json(),
             due_at=retry_at,
         )
-        self._add(slot)
-
-    def empty(self, slot: str) -> None:
-        self._add(slot)
+        self.retire_old(slot)
 
     def send(self) -> None:
         if not self._slots:
@@ -143,7 +140,8 @@ class Uploader:
         self._folders.close()
         self._slots, self._rows, self._contents, self._bytes = set(), {}, {}, 0
 
-    def _add(self, slot: str) -> None:
+    def retire_old(self, slot: str) -> None:
+        """Retire the slot's objects, except those that `fill` has just given it."""
         self._slots.add(slot)
         if len(self._slots) + len(self._rows) >= _BATCH_OBJECTS or self._bytes >= _BATCH_BYTES:
             self.send()
@@ -171,7 +169,7 @@ class SnapshotBuilder:
         cases = find_slots(db, CASE) if changes.catalog else set()
         seen = {self._stage_view(view) for view in views}
         for slot in (runs | cases) - seen:
-            self._uploader.empty(slot)
+            self._uploader.retire_old(slot)
         self._uploader.send()
 
         shards = {shard_of(slot.removeprefix(RUN)) for slot in runs | seen if slot.startswith(RUN)}
@@ -247,7 +245,7 @@ class SnapshotBuilder:
         slot = f"{CASE}{view.version.slug}/{view.version.version}"
         document = self._documents.case(view)
         if document.experimental and not document.run_count:
-            self._uploader.empty(slot)
+            self._uploader.retire_old(slot)
         else:
             stored = self._uploader.pack("cases", document)
             entry = copy_fields(document, public.CaseEntry, document=stored)
@@ -280,7 +278,7 @@ class SnapshotBuilder:
         self, kind: str, prefix: str, document: public.SnapshotDocument, run_count: int, parent: str
     ) -> None:
         if not run_count:
-            self._uploader.empty(kind + prefix)
+            self._uploader.retire_old(kind + prefix)
             return
         stored = self._uploader.pack("lists", document)
         entry = public.Slice(prefix=prefix, run_count=run_count, document=stored)

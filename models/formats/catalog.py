@@ -225,7 +225,11 @@ def _profile(
     folder: _Folder, manifest: Manifest, place: TomlPosition, errata: tuple[Erratum, ...]
 ) -> CaseProfile:
     kind = manifest.asset_kind.lower() if manifest.type is CaseType.ASSET_GENERATION else None
-    frames = (0,) if kind == "sprite" else _frames(manifest.sheet, place / "sheet")
+    frames: tuple[int, ...] = (0,)
+    if kind != "sprite":
+        tables = with_positions(manifest.sheet.frame, place / "sheet" / "frame")
+        check_distinct((str(frame.index), at / "index") for frame, at in tables)
+        frames = tuple(frame.index for frame, _ in tables)
     canvas = manifest.canvas
     return CaseProfile(
         name=manifest.name,
@@ -241,14 +245,6 @@ def _profile(
         sequences=_sequences(manifest.sheet, set(frames), place / "sheet"),
         errata=errata,
     )
-
-
-def _frames(sheet: SheetTable, place: TomlPosition) -> tuple[int, ...]:
-    check_distinct(
-        (str(frame.index), at / "index")
-        for frame, at in with_positions(sheet.frame, place / "frame")
-    )
-    return tuple(frame.index for frame in sheet.frame)
 
 
 def _sequences(

@@ -35,6 +35,17 @@ class Media:
     part: str | None = None
 
 
+@dataclass(frozen=True)
+class _AssetFile:
+    """A file that a record names. `path` is unchecked, and relative to implementation/."""
+
+    path: object
+    stem: str
+    label: str
+    index: int | None = None
+    part: str | None = None
+
+
 def list_media(
     record: Json, paths: Collection[str], test_type: CaseType | None = None
 ) -> list[Media]:
@@ -109,7 +120,7 @@ def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
 
 
 def _described_assets(validation: Json, files: set[str]) -> Iterator[Media]:
-    for asset in described_files(validation):
+    for asset in _described_files(validation):
         if path := _find_file(asset.path, files):
             media = _media("asset", asset.stem, path, asset.label)
             yield replace(media, index=asset.index, part=asset.part)
@@ -120,7 +131,7 @@ def _other_assets(validation: Json, files: set[str], any_described: bool) -> Ite
 
     Take the files that `validation` mentions; where it names none at all, those that look made.
     """
-    paths = {path for text in mentioned_strings(validation) if (path := _find_file(text, files))}
+    paths = {path for text in _mentioned_strings(validation) if (path := _find_file(text, files))}
     if not (paths or any_described):
         paths = {path for path in files if _looks_produced(path)}
     for path in sorted(paths):
@@ -145,17 +156,6 @@ def _with_unique_names(media: Iterable[Media]) -> list[Media]:
             numbered = replace(entry, name=f"{stem}~{len(paths)}{extension}")
             listed.append(numbered if len(paths) > 1 else entry)
     return listed
-
-
-@dataclass(frozen=True)
-class AssetFile:
-    """`path` is as the record gives it: relative to implementation/, if it is a path at all."""
-
-    path: object
-    stem: str
-    label: str
-    index: int | None = None
-    part: str | None = None
 
 
 # The record's key, the logical name's stem, and the label.
@@ -188,18 +188,18 @@ _LISTED_FILES = (
 _NOT_ASSETS = {"install", "build", "checks", "proofs", "debugScripts", "detail"}
 
 
-def described_files(validation: Json) -> Iterator[AssetFile]:
+def _described_files(validation: Json) -> Iterator[_AssetFile]:
     yield from _frames(section(validation, "asset"))
     yield from _parts(section(validation, "voxel"))
     for kind, key, stem, label in _SINGLE_FILES:
-        yield AssetFile(section(validation, kind).get(key), stem, label)
+        yield _AssetFile(section(validation, kind).get(key), stem, label)
     for kind, listed, key, stem, label in _LISTED_FILES:
         for position, entry in enumerate(entries(section(validation, kind), listed)):
             title = f"{label} {find_word(entry, 'name') or position}"
-            yield AssetFile(entry.get(key), f"{stem}-{position}", title, position)
+            yield _AssetFile(entry.get(key), f"{stem}-{position}", title, position)
 
 
-def mentioned_strings(validation: Json) -> Iterator[str]:
+def _mentioned_strings(validation: Json) -> Iterator[str]:
     """Yield every string that could be an asset's path, whatever kind of asset it is."""
     pending = [value for key, value in validation.items() if key not in _NOT_ASSETS]
     for value in pending:
@@ -209,7 +209,7 @@ def mentioned_strings(validation: Json) -> Iterator[str]:
             pending.extend(value.values() if isinstance(value, dict) else value)
 
 
-def _frames(asset: Json) -> Iterator[AssetFile]:
+def _frames(asset: Json) -> Iterator[_AssetFile]:
     frames = entries(asset, "frames")
     is_sheet = len(frames) > 1 or bool(asset.get("sheet"))
     for position, frame in enumerate(frames):
@@ -217,12 +217,14 @@ def _frames(asset: Json) -> Iterator[AssetFile]:
         index = given if type(given) is int and 0 <= given < 2**31 else position
         for key, stem, label in _FRAME_FILES:
             if is_sheet:
-                yield AssetFile(frame.get(key), f"{stem}-{index}", f"{label}, frame {index}", index)
+                yield _AssetFile(
+                    frame.get(key), f"{stem}-{index}", f"{label}, frame {index}", index
+                )
             else:
-                yield AssetFile(frame.get(key), stem, label, index)
+                yield _AssetFile(frame.get(key), stem, label, index)
 
 
-def _parts(voxel: Json) -> Iterator[AssetFile]:
+def _parts(voxel: Json) -> Iterator[_AssetFile]:
     parts = entries(voxel, "parts")
     is_rigged = len(parts) > 1 or bool(voxel.get("rig") or voxel.get("model"))
     for position, part in enumerate(parts):
@@ -230,6 +232,6 @@ def _parts(voxel: Json) -> Iterator[AssetFile]:
         for key, stem, label in _PART_FILES:
             if is_rigged:
                 stem, label = f"{stem}-{position}", f"{label}, {name or position}"
-            yield AssetFile(part.get(key), stem, label, position, name)
+            yield _AssetFile(part.get(key), stem, label, position, name)
     if voxel:
-        yield AssetFile("rig.json", "rig", "Rig")
+        yield _AssetFile("rig.json", "rig", "Rig")

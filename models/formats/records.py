@@ -75,7 +75,25 @@ def parse_record(value: object) -> RunRecord:
     text = json.dumps(value, separators=(",", ":"))
     if len(text) > limits.RECORD_BYTES:
         raise TooLarge(f"{_SUBJECT} is larger than {limits.RECORD_BYTES:,} bytes.")
-    return _flatten(record, text)
+    subject, metrics, performance = record.subject, record.metrics, record.validation.performance
+    return RunRecord(
+        id=record.id,
+        state=record.status.state,
+        case_slug=subject.test_case_slug,
+        case_version=subject.test_case_version,
+        variant=subject.variant,
+        harness=subject.harness_slug,
+        model_id=subject.model_id,
+        started_at=record.started_at,
+        finished_at=record.finished_at,
+        run_time_seconds=metrics.run_time_seconds,
+        cost=metrics.cost.comparable if metrics.cost else None,
+        output_tokens=metrics.tokens.output if metrics.tokens else None,
+        correct=performance.correct if performance else None,
+        fuel=performance.total_fuel if performance and performance.correct else None,
+        text=text,
+        digest=_digest(text),
+    )
 
 
 def _text(value: object, longest: int) -> str:
@@ -208,28 +226,6 @@ class _Record(_Object):
     validation: _Validation
     links: _Object
     status: _Status
-
-
-def _flatten(record: _Record, text: str) -> RunRecord:
-    subject, metrics, performance = record.subject, record.metrics, record.validation.performance
-    return RunRecord(
-        id=record.id,
-        state=record.status.state,
-        case_slug=subject.test_case_slug,
-        case_version=subject.test_case_version,
-        variant=subject.variant,
-        harness=subject.harness_slug,
-        model_id=subject.model_id,
-        started_at=record.started_at,
-        finished_at=record.finished_at,
-        run_time_seconds=metrics.run_time_seconds,
-        cost=metrics.cost.comparable if metrics.cost else None,
-        output_tokens=metrics.tokens.output if metrics.tokens else None,
-        correct=performance.correct if performance else None,
-        fuel=performance.total_fuel if performance and performance.correct else None,
-        text=text,
-        digest=_digest(text),
-    )
 
 
 def _digest(text: str) -> str:

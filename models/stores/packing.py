@@ -150,7 +150,8 @@ class TarReader:
     """Iterates over the entries of a plain or gzip tar. `content` reads the current one."""
 
     def __init__(self, source: BinaryIO) -> None:
-        self._stream = _decompressed(source)
+        sent = io.BufferedReader(ChunkReader(_counted_chunks(source)), CHUNK_BYTES)
+        self._stream = gzip.GzipFile(fileobj=sent) if sent.peek().startswith(GZIP_MAGIC) else sent
         self._unpacked_bytes = 0
         self._header_count = 0
         self._extended_bytes = 0
@@ -158,7 +159,8 @@ class TarReader:
 
     def __iter__(self) -> Iterator[tarfile.TarInfo]:
         while entry := self._next_entry():
-            size = 0 if _has_no_content(entry) else entry.size
+            is_empty = entry.isdir() or entry.issym() or entry.islnk() or entry.isdev()
+            size = 0 if is_empty else entry.size
             self.count_unpacked(size)
             self._left = size
             yield entry
@@ -252,15 +254,6 @@ def _counted_chunks(source: BinaryIO) -> Iterator[bytes]:
 def check_upload_size(size: int) -> None:
     if size > limits.UPLOAD_BYTES:
         raise TooLarge(f"The upload is larger than {limits.UPLOAD_BYTES:,} bytes.")
-
-
-def _decompressed(source: BinaryIO) -> io.BufferedIOBase:
-    upload = io.BufferedReader(ChunkReader(_counted_chunks(source)), CHUNK_BYTES)
-    return gzip.GzipFile(fileobj=upload) if upload.peek().startswith(GZIP_MAGIC) else upload
-
-
-def _has_no_content(entry: tarfile.TarInfo) -> bool:
-    return entry.isdir() or entry.issym() or entry.islnk() or entry.isdev()
 
 
 def _pax_fields(data: bytes) -> dict[str, str]:
