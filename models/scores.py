@@ -34,12 +34,6 @@ IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
 _COMPUTED_BY = "figures.computed_by"
 _RUNS_AT_ONCE = 500
 
-_PUBLISHED_RESULTS = select(*(getattr(Run, name) for name in boards.Result._fields)).where(
-    col(Run.variant_id) == sa.bindparam("variant_id"),
-    col(Run.model_id) == sa.bindparam("model_id"),
-    col(Run.published),
-)
-
 
 def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
     """The columns of a review that follow from its rubric."""
@@ -90,13 +84,12 @@ def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.R
 
 def refresh_board(session: Session, variant_id: int, model_ids: Iterable[str]) -> None:
     """Recompute these models' entries, and everybody's rank."""
-    session.flush()
     measure = lock_board(session, variant_id)
     stored = select(BoardEntry).filter_by(variant_id=variant_id)
     entries = {each.model_id: each for each in session.exec(stored)}
+    published = select(*(getattr(Run, name) for name in boards.Result._fields)).where(Run.published)
     for model_id in model_ids:
-        key = {"variant_id": variant_id, "model_id": model_id}
-        found = session.connection().execute(_PUBLISHED_RESULTS, key)
+        found = session.exec(published.filter_by(variant_id=variant_id, model_id=model_id))
         if results := [boards.Result(*row) for row in found]:
             statistics = vars(boards.entry_statistics(measure, results))
             new = BoardEntry(variant_id=variant_id, model_id=model_id, **statistics)

@@ -81,7 +81,7 @@ class Page:
                 sa.literal(derive(partial(self.order.decode, place), self.after), column.type)
                 for place, column in enumerate(key)
             ]
-            rows.where = [*rows.where, sa.tuple_(*key) < sa.tuple_(*cursor)]
+            rows = rows.also(sa.tuple_(*key) < sa.tuple_(*cursor))
         return replace(rows, order=[column.desc() for column in key], limit=self.first)
 
     def key(self, row: Row) -> list[Expression]:

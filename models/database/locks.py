@@ -12,12 +12,6 @@ from models.database.connection import is_postgres
 from models.tables.catalog import Variant
 from models.tables.runs import Run
 
-_MEASURE = (
-    select(col(Variant.measure))
-    .where(col(Variant.id) == sa.bindparam("id"))
-    .with_for_update(key_share=True)
-)
-
 
 def lock_catalog(session: Session) -> None:
     """Keep out other ingests, and whoever would report or lock a run. Reads go on."""
@@ -33,8 +27,8 @@ def lock_run(session: Session, run_id: str) -> Run:
 
 def lock_board(session: Session, variant_id: int) -> BoardMeasure:
     """Lock a variant's leaderboard, and return what it ranks by."""
-    measure: BoardMeasure = session.connection().execute(_MEASURE, {"id": variant_id}).scalar_one()
-    return measure
+    measure = select(col(Variant.measure)).where(Variant.id == variant_id)
+    return session.exec(measure.with_for_update(key_share=True)).one()
 
 
 def no_such_run(run_id: str) -> NotFound:

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import psycopg
@@ -35,19 +36,12 @@ class Context:
         self.connection_params: dict[str, object] = {}
         self.prepared: PreparedRequest | None = None
         self.committed: dict[str, None] = {}
+        self.find_viewer = cache(lambda: find_caller(self.db, self.token))
         self._answer_bytes = 0
-        self._viewer: list[Caller | None] = []
         self._transaction: TimedTransaction | None = None
 
-    def find_viewer(self) -> Caller | None:
-        if not self._viewer:
-            self._viewer.append(find_caller(self.db, self.token))
-        return self._viewer[0]
-
-    def check_may_read(self) -> None:
-        self._only_reporter()
-
-    def _only_reporter(self) -> int | None:
+    def check_may_read(self) -> int | None:
+        """Refuse a caller who may not read. Return the id of one who may read only its own runs."""
         policy = self.cabinet.read_policy
         return policy.only_reporter(self.find_viewer() if policy.needs_account else None)
 
@@ -69,14 +63,18 @@ class Context:
         """Raise if the answer has become too large, or has taken too long."""
         if self._answer_bytes > limits.ANSWER_BYTES:
             raise AnswerTooLarge
-        if self._transaction is not None:
-            self._transaction.check()
+        if self._transaction and self._transaction.is_overdue:
+            raise TimeoutError from None
 
-    def connection(self) -> AbstractContextManager[sa.Connection]:
+    @contextmanager
+    def connection(self) -> Iterator[sa.Connection]:
         self.check_limits()
-        if self._transaction is None:
-            self._transaction = TimedTransaction(self.db, self._only_reporter())
-        return self._transaction.connection()
+        self._transaction = self._transaction or TimedTransaction(self.db, self.check_may_read())
+        try:
+            yield self._transaction.connection
+        except Exception:
+            self.check_limits()  # An interrupted statement is reported as the timeout that it is.
+            raise
 
     def read(self, find: Callable[..., T], *arguments: object) -> T:
         """Call `find(session, *arguments)` in the request's read transaction."""
@@ -86,7 +84,7 @@ class Context:
     def fetch_raw(self, sql: str, values: list[Any]) -> bytes:
         """Run a compiled plan."""
         with self.connection() as connection:
-            sql = restrict_sql(sql, self._only_reporter(), connection.dialect)
+            sql = restrict_sql(sql, self.check_may_read(), connection.dialect)
             driver: Any = connection.connection.driver_connection
             cursor = driver.cursor() if self.db.is_sqlite else psycopg.RawCursor(driver)
             try:
@@ -106,35 +104,22 @@ Info = strawberry.Info[Context]
 
 
 class TimedTransaction:
-    """A read transaction that raises TimeoutError once it has been open for `QUERY_SECONDS`."""
+    """A read transaction that is interrupted once it has been open for `QUERY_SECONDS`."""
 
     def __init__(self, db: Database, reporter: int | None) -> None:
         self.is_overdue = False
-        self._connection = db.connect_reader()
-        restrict_connection(self._connection, reporter)
-        driver: Any = self._connection.connection.driver_connection
+        self.connection = db.connect_reader()
+        restrict_connection(self.connection, reporter)
+        driver: Any = self.connection.connection.driver_connection
         self._interrupt = driver.interrupt if db.is_sqlite else driver.cancel_safe
         self._alarm = threading.Timer(limits.QUERY_SECONDS, self._expire)
         self._alarm.start()
-
-    @contextmanager
-    def connection(self) -> Iterator[sa.Connection]:
-        self.check()
-        try:
-            yield self._connection
-        except Exception:
-            self.check()
-            raise
-
-    def check(self) -> None:
-        if self.is_overdue:
-            raise TimeoutError from None
 
     def close(self) -> None:
         # Waited for, so that it cannot interrupt whoever gets the connection next.
         self._alarm.cancel()
         self._alarm.join()
-        self._connection.close()
+        self.connection.close()
 
     def _expire(self) -> None:
         self.is_overdue = True

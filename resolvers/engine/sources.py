@@ -5,7 +5,7 @@ A field's declaration takes its parent (usually a table's columns) and its argum
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
@@ -46,6 +46,9 @@ class Rows(Source[T]):
     def table(self) -> sa.FromClause:
         table: sa.FromClause = self.row[0].table
         return table
+
+    def also(self, *conditions: Expression) -> "Rows[T]":
+        return replace(self, where=[*self.where, *conditions])
 
     def select(self, *columns: Expression) -> sa.Select[Any]:
         query = sa.select(*columns).select_from(self.table).correlate_except(self.table)

@@ -6,7 +6,7 @@ from strawberry.scalars import JSON
 from models.common.enums import Outcome, Rating, ReviewStanding, Role
 from models.database.connection import Database
 from models.reviews import queue, submission
-from models.reviews.exclusion import set_review_standing
+from models.reviews.submission import set_review_standing
 from models.rules.access import Caller
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from resolvers.engine.fields import attribute, mutation

@@ -56,8 +56,7 @@ class Account(TableType):
     @sql_field("Its bearer tokens, newest first. For operators.")
     def tokens(account: Row, viewer: Caller | None) -> Source[list[Token]]:
         rows = related(accounts.Token, "-id", account_id=account.id, kind=TokenKind.BEARER)
-        rows.where = [*rows.where, is_operator(viewer)]
-        return rows
+        return rows.also(is_operator(viewer))
 
 
 @strawberry.type(description="Something that was done.")
@@ -91,9 +90,7 @@ class AccountQueries:
 
     @sql_field("Every account, by name. For operators.")
     def accounts(_: Any, viewer: Caller | None) -> Source[list[Account]]:
-        rows = related(accounts.Account, "folded_username")
-        rows.where = [is_operator(viewer)]
-        return rows
+        return related(accounts.Account, "folded_username").also(is_operator(viewer))
 
     @sql_field("Every report, review, publish, withdrawal and account change. For operators.")
     def audit_log(

@@ -1,4 +1,4 @@
-"""Cases, their versions and their variants."""
+"""Cases, their versions and variants, and what their manifests declare."""
 
 from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,12 +12,98 @@ from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field
 from resolvers.engine.nodes import TableType, key_of
 from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
-from resolvers.types import rubrics
 
 if TYPE_CHECKING:
     from resolvers.types.boards import Leaderboard
 
 LazyLeaderboard = Annotated["Leaderboard", strawberry.lazy("resolvers.types.boards")]
+
+
+@strawberry.type(description="A part of a case that is rated on its own, such as a game mode.")
+class Domain:
+    id: str = attribute("Names the domain in a review's ratings.")
+    name: str = attribute("For people.")
+    description: str | None = attribute("What the rating is about.")
+
+
+@strawberry.type(description="One thing that takes a verdict: a whole item, or a sub-item.")
+class ReviewPoint:
+    id: str = attribute("The verdict id.")
+    title: str = attribute("For people.")
+    text: str | None = attribute("What to check, where the point says more than its item.")
+    weight: float = attribute("What a pass earns.")
+    scored: bool = attribute("False once an erratum took it out of the score. It is still judged.")
+    proof: str | None = attribute("The id of the proof that shows it, if any.")
+
+
+@strawberry.type(description="An item of a checklist, or under format 2 a category.")
+class ReviewItem:
+    id: str = attribute("Unique in the checklist.")
+    title: str = attribute("For people.")
+    text: str | None = attribute("What to check.")
+    weight: float = attribute("The sum of its points' weights, before errata.")
+    verdict_ids: list[str] = attribute(
+        "Its own id, or `<item id>.<sub-item id>` for each sub-item."
+    )
+    points: list[ReviewPoint] = attribute("One for each verdict id.")
+    domain: str | None = attribute("The id of the domain that it belongs to, if any.")
+    proof: str | None = attribute("The id of the proof that shows it, if any.")
+    sequences: list[str] = attribute("The slugs of the sheet's sequences that show it.")
+    frames: list[int] = attribute("The sheet's frames that show it.")
+
+
+@strawberry.type(description="A picture or video that a run is asked to leave of itself.")
+class Proof:
+    id: str = attribute("Unique in the variant.")
+    name: str = attribute("For people.")
+
+
+@strawberry.type(description="A known fault of a case version.")
+class Erratum:
+    id: str = attribute("Unique in the version.")
+    title: str = attribute("For people.")
+    body: str = attribute("Markdown.")
+    severity: str = attribute("`info`, `minor` or `major`.")
+    date: str | None = attribute("When it was noted, if the author says.")
+    affects_scoring: bool = attribute(
+        "The author's advice. `excludeFromScore` is what changes scores."
+    )
+    resolved_in: str | None = attribute("The version that mends it, if any.")
+    variant: str | None = attribute("The one variant that it concerns. Null for all.")
+    review: str | None = attribute("The item or verdict id that it concerns, if any.")
+    exclude_from_score: bool = attribute(
+        "Whether that item leaves both the earned and total weight."
+    )
+
+
+@strawberry.type(description="An animation of a sprite sheet.")
+class Sequence:
+    slug: str = attribute("Unique in the version.")
+    name: str = attribute("For people.")
+    frames: list[int] = attribute("Frame indices, in playing order.")
+    fps: float = attribute("Frames a second.")
+
+
+@strawberry.type(description="The size of a sprite, or of one frame of a sheet.")
+class Canvas:
+    width: int = attribute("In pixels.")
+    height: int = attribute("In pixels.")
+    background: str = attribute("`transparent`, or a hexadecimal colour.")
+
+
+@strawberry.type(description="The public files of one frame of a reference sheet.")
+class ReferenceFrame:
+    index: int = attribute("The frame's index.")
+    image_url: str = attribute("The PNG.")
+    actions_url: str = attribute("The log of the operations that drew it.")
+
+
+@strawberry.type(description="The correct drawing of an asset variant.")
+class ReferenceSheet:
+    frames: list[int] = attribute("The published frame indices, ascending. A sprite is frame 0.")
+    files: list[ReferenceFrame] = attribute(
+        "Empty where the bucket's public URL is not configured."
+    )
 
 
 def _from_profile(name: str, description: str) -> Any:
@@ -46,7 +132,7 @@ class Variant(TableType):
     name: str = column("name", "For people.")
     description: str | None = column("description", "What sets it apart.")
     total_weight: float = column("total_weight", "The weight of all scored points. 0 with none.")
-    proofs: list[rubrics.Proof] = column("proofs", "The case's proofs, then the variant's own.")
+    proofs: list[Proof] = column("proofs", "The case's proofs, then the variant's own.")
 
     @sql_field("The version that declares it.")
     def case_version(
@@ -55,13 +141,13 @@ class Variant(TableType):
         return related(catalog.CaseVersion, slug=variant.case_slug, version=variant.case_version)
 
     @sql_field("What a review rates: the case's common domains, then the variant's own.", cost=20)
-    def domains(variant: Row) -> Source[list[rubrics.Domain]]:
+    def domains(variant: Row) -> Source[list[Domain]]:
         return Computed(attrgetter("domains"), [variant.rubric])
 
     @sql_field(
         "What a review gives verdicts on: the case's items, then the variant's own.", cost=20
     )
-    def checklist(variant: Row) -> Source[list[rubrics.ReviewItem]]:
+    def checklist(variant: Row) -> Source[list[ReviewItem]]:
         return Computed(attrgetter("checklist"), [variant.rubric])
 
     @sql_field("The URL of the correct build. Null if none is recorded for this environment.")
@@ -69,7 +155,7 @@ class Variant(TableType):
         return Value(lookup(catalog.ReferenceBuild, "url", **_identity(variant)))
 
     @sql_field("The correct drawing of an asset variant. Null if none is published.")
-    def reference_sheet(variant: Row, links: Links) -> Source[rubrics.ReferenceSheet | None]:
+    def reference_sheet(variant: Row, links: Links) -> Source[ReferenceSheet | None]:
         def describe(frames: tuple[int, ...], *identity: str) -> dict[str, object]:
             base = f"{links.snapshot}/{reference_frames_prefix(*identity)}"
             files = [
@@ -117,9 +203,9 @@ class CaseVersion(TableType):
     tags: list[str] = _from_profile("tags", "As the manifest says.")
     experimental: bool = _from_profile("experimental", "Whether its authors still try it out.")
     asset_kind: str | None = _from_profile("asset_kind", "Such as `sprite`. Null for code cases.")
-    canvas: rubrics.Canvas | None = _from_profile("canvas", "Null but for drawn assets.")
-    sequences: list[rubrics.Sequence] = _from_profile("sequences", "A sprite sheet's animations.")
-    errata: list[rubrics.Erratum] = _from_profile("errata", "Its known faults.")
+    canvas: Canvas | None = _from_profile("canvas", "Null but for drawn assets.")
+    sequences: list[Sequence] = _from_profile("sequences", "A sprite sheet's animations.")
+    errata: list[Erratum] = _from_profile("errata", "Its known faults.")
 
     @sql_field("The manifest's `type`, such as `end-to-end` or `asset-generation`.")
     def test_type(version: Row) -> Source[str]:

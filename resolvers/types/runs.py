@@ -1,7 +1,6 @@
 """The `Run` type: its record, reviews, files and publication."""
 
 import json
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -101,7 +100,7 @@ class Run(TableType):
     @sql_field("Its retracted and excluded reviews, which count nowhere and are never published.")
     def set_aside_reviews(run: Row) -> Source[list[Review]]:
         rows = related(reviews.Review, "id", run_id=run.id)
-        return replace(rows, where=[*rows.where, rows.row.standing != ReviewStanding.COUNTED])
+        return rows.also(rows.row.standing != ReviewStanding.COUNTED)
 
     @sql_field("The viewer's own review, whatever its standing. Null with none, or with no viewer.")
     def my_review(run: Row, viewer: Caller | None) -> Source[Review | None]:
@@ -125,8 +124,7 @@ class Run(TableType):
 
     @sql_field("Its private files. Null before the upload, and after they are pruned.")
     def artifacts(run: Row) -> Source[Artifacts | None]:
-        rows = related(runs.RunTree, run_id=run.id)
-        return replace(rows, where=[*rows.where, run.has_tree])
+        return related(runs.RunTree, run_id=run.id).also(run.has_tree)
 
     @sql_field("Where the private build is played. Null until a tree with a build is uploaded.")
     def review_build(run: Row, links: Links) -> Source[str | None]:

@@ -9,7 +9,7 @@ from models import job_queue
 from models.common.enums import ReviewStanding
 from models.publishing import progress, requests
 from models.reviews import queue
-from models.reviews.exclusion import set_review_standing
+from models.reviews.submission import set_review_standing
 from models.rules.reports import Finding, ReleaseReport
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
 from resolvers.schema import schema

@@ -20,7 +20,7 @@ from models.catalog.ingest import ingest_catalog
 from models.common.enums import LIVE, Outcome, Rating, ReviewStanding, TaskKind
 from models.common.refusals import Refusal
 from models.publishing import progress, requests
-from models.reviews.exclusion import set_review_standing
+from models.reviews.submission import set_review_standing
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.rules.reports import Release
 from models.runs import dismissal

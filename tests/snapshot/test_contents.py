@@ -12,7 +12,7 @@ from models.common import limits
 from models.common.enums import Rating, ReviewStanding
 from models.config.links import reference_frames_prefix
 from models.formats.lockfile import LOCKFILE
-from models.reviews.exclusion import set_review_standing
+from models.reviews.submission import set_review_standing
 from models.snapshot.documents import json_schema
 from models.stores.trees import tree_objects
 from models.tables.runs import RunReport, RunTree

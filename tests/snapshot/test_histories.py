@@ -10,7 +10,7 @@ import pytest
 from models.catalog.ingest import ingest_catalog
 from models.common.enums import Rating, ReviewStanding
 from models.common.refusals import Refusal
-from models.reviews.exclusion import set_review_standing
+from models.reviews.submission import set_review_standing
 from models.snapshot.documents import INDEX_KEY
 from models.snapshot.schedule import queue_snapshot_if_outdated
 from models.stores.buckets import StoreError
