@@ -1,1 +1,5 @@
-pytest_plugins = ["tests.services.fixtures", "tests.support.fixtures"]
+pytest_plugins = [
+    "tests.support.services.fixtures",
+    "tests.support.fixtures",
+    "tests.support.commands",
+]

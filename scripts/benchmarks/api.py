@@ -20,8 +20,8 @@ from models.tables.runs import Run
 from scripts.benchmarks import peer
 from scripts.benchmarks.seeding import seed
 from scripts.benchmarks.workloads import Request, Workloads, comparable
-from tests.services.postgres import Postgres
 from tests.support.processes import Process, Tcab
+from tests.support.services.postgres import Postgres
 
 CONNECTIONS = 16
 READS = ("page", "run", "leaderboard")

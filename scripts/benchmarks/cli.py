@@ -7,10 +7,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.cli.writeups import WRITEUP
 from tests.support.catalog import write_catalog
 from tests.support.processes import Tcab
 from tests.support.runs import make_record, write_run_folder
+from tests.support.writeups import WRITEUP
 
 ROUNDS = 21
 

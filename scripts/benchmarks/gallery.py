@@ -8,7 +8,7 @@ from pathlib import Path
 
 from app.gallery.build import build_gallery
 from scripts.benchmarks.snapshot import CASES, MODELS, open_cabinet, seed_published
-from tests.snapshot.helpers import withdraw
+from tests.support.snapshot_changes import withdraw
 from tests.support.snapshots import sync_snapshot
 from tests.support.staff import Staff
 

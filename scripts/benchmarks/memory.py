@@ -1,7 +1,7 @@
 """An API process's memory under a long load. It reads /proc, so it needs Linux."""
 
 from scripts.benchmarks.api import load, seeded
-from tests.hard_inputs.capped import memory_of
+from tests.support.capped_server import memory_of
 from tests.support.processes import Process
 
 

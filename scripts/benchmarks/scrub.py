@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jobs.redaction.scrubber import Fate, Scrubber
-from tests.redaction.keys import ALNUM, HEX, SHAPES, UPPER, draw, make_jwt, make_key
+from tests.support.keys import ALNUM, HEX, SHAPES, UPPER, draw, make_jwt, make_key
 
 TOOLS = Path(__file__).parents[2] / ".tools/scrub"
 KINGFISHER = "kingfisher-bin==2.14.0"

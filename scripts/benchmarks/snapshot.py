@@ -22,9 +22,9 @@ from models.snapshot.documents import MEDIA_PREFIX
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport
-from tests.services.postgres import Postgres
 from tests.support.catalog import GAME, write_version
 from tests.support.runs import make_record
+from tests.support.services.postgres import Postgres
 from tests.support.snapshots import SCRUBBER, claim_snapshot, sync_snapshot
 from tests.support.staff import Staff
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from app.demo.roster import write_sample_catalog
 from scripts.benchmarks.memory import megabytes
-from tests.cli.writeups import WRITEUP
 from tests.support.catalog import write_catalog
 from tests.support.processes import Tcab
 from tests.support.runs import make_record, write_run_folder
+from tests.support.writeups import WRITEUP
 
 FILE_BYTES = 1_000_000
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.watching import Watcher
-from tests.services.programs import CHROMIUM_ARGUMENTS
+from tests.support.browser.watching import Watcher
+from tests.support.services.programs import CHROMIUM_ARGUMENTS
 
 SERIOUS_FINDINGS = """async () => {
   const { violations } = await axe.run({ iframes: false, resultTypes: ["violations"] });

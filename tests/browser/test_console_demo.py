@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app.demo.server import OPERATOR, serve_demo
-from tests.browser.steps import confirm, press_button, sign_in
+from tests.support.browser.steps import confirm, press_button, sign_in
 from tests.support.workers import is_idle, wait_until
 
 TOUR = [

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.browser.steps import press_button, sign_in
-from tests.console.planted import plant_scripts
+from tests.support.browser.steps import press_button, sign_in
+from tests.support.planted_scripts import plant_scripts
 from tests.support.runs import GAME_FILES
 from tests.support.workers import wait_until
 

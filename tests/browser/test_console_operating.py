@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from models.accounts.accounts import find_caller
 from models.publishing import progress
-from tests.browser.steps import confirm, press_button, sign_in
+from tests.support.browser.steps import confirm, press_button, sign_in
 from tests.support.released import make_key
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain

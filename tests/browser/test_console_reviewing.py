@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from models.common.enums import Rating
-from tests.browser.steps import confirm, press_button, sign_in
+from tests.support.browser.steps import confirm, press_button, sign_in
 from tests.support.runs import GAME_FILES
 
 # It notes keys and stops none, so the browser would scroll for them.

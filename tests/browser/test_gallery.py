@@ -8,10 +8,10 @@ from app.demo.runs import write_sample_runs
 from app.gallery.build import build_gallery
 from app.gallery.paths import run_path
 from models.catalog.ingest import ingest_catalog
-from tests.snapshot.helpers import with_proofs
 from tests.support.catalog import GAME, write_version
 from tests.support.gallery import site_files
 from tests.support.released import queue_publish, read_folder
+from tests.support.snapshot_changes import with_proofs
 from tests.support.snapshots import sync_snapshot
 from tests.support.web import serving
 from tests.support.workers import wait_until

@@ -4,7 +4,7 @@ from math import pi
 
 import pytest
 
-from tests.browser.viewer_pages import joint, key, write_page
+from tests.support.browser.viewer_pages import joint, key, write_page
 from tests.support.web import serving
 
 POSE = """async ([json, values, part, point]) => {

@@ -17,7 +17,7 @@ from models.catalog.ingest import ingest_catalog
 from models.config.links import reference_frames_prefix
 from models.config.settings import Settings
 from models.runs.reporting import report_run
-from tests.browser.viewer_pages import joint, write_page
+from tests.support.browser.viewer_pages import joint, write_page
 from tests.support.released import read_folder
 from tests.support.snapshots import sync_snapshot
 from tests.support.staff import Staff

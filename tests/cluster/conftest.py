@@ -1,7 +1,7 @@
 import pytest
 
-from tests.cluster.deployment import Cluster
-from tests.cluster.promises import find_broken_promises
+from tests.support.cluster.deployment import Cluster
+from tests.support.cluster.promises import find_broken_promises
 from tests.support.workers import wait_until
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from jobs.release.task import Step
 from models.tables.runs import RunTree
-from tests.cluster.desk import GAME, SOURCE_ONLY, STATISTIC
+from tests.support.cluster.operator import GAME, SOURCE_ONLY, STATISTIC
 
 # The step, the host and the request, and whether the request takes effect before the kill.
 RELEASE = [

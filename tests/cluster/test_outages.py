@@ -11,8 +11,8 @@ import pytest
 import redis
 
 from models.common.limits import MIB
-from tests.cluster.crew import SHORT_LEASE
-from tests.cluster.desk import SOURCE_ONLY, STATISTIC
+from tests.support.cluster.operator import SOURCE_ONLY, STATISTIC
+from tests.support.cluster.workers import SHORT_LEASE
 from tests.support.workers import wait_until
 
 

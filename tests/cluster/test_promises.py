@@ -1,7 +1,7 @@
 """The check that every scenario ends with can fail."""
 
-from tests.cluster.desk import SOURCE_ONLY
-from tests.cluster.promises import find_broken_promises
+from tests.support.cluster.operator import SOURCE_ONLY
+from tests.support.cluster.promises import find_broken_promises
 
 
 def test_check_sees_a_second_repository_a_stray_build_and_a_broken_snapshot(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from tests.cluster.crew import SHORT_LEASE
-from tests.cluster.desk import GAME, SOURCE_ONLY, STATISTIC
+from tests.support.cluster.operator import GAME, SOURCE_ONLY, STATISTIC
+from tests.support.cluster.workers import SHORT_LEASE
 from tests.support.workers import wait_until
 
 _OPEN_TRANSACTIONS = sa.text(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.services.programs import PROJECT
+from tests.support.services.programs import PROJECT
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ import secrets
 
 import pytest
 
-from tests.end_to_end.story import await_snapshot, fetch_build, report_review_and_publish
 from tests.support.processes import Tcab
 from tests.support.released import clone, read_folder
 from tests.support.runs import make_record, write_run_folder
+from tests.support.story import await_snapshot, fetch_build, report_review_and_publish
 
 
 def test_carom_run_is_published_and_its_clone_and_build_are_graded_clean(shared, corpus, tmp_path):

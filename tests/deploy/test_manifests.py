@@ -11,8 +11,8 @@ from models.config.settings import (
     list_variables,
     load_settings,
 )
-from tests.deploy.files import DEPLOY, PROJECT, read_variables
-from tests.services.programs import WRANGLER_PACKAGE
+from tests.support.deploy_files import DEPLOY, PROJECT, read_variables
+from tests.support.services.programs import WRANGLER_PACKAGE
 
 KUBERNETES = DEPLOY / "kubernetes"
 KUSTOMIZATION = yaml.safe_load((KUBERNETES / "kustomization.yaml").read_bytes())

@@ -13,16 +13,16 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from models.common.limits import MIB
-from tests.cli.writeups import WRITEUP
-from tests.deploy.files import DEPLOY, read_variables
-from tests.deploy.proxy import NAMES, Proxy
-from tests.services.server import HOST, free_port
 from tests.support.api import Client
 from tests.support.catalog import write_catalog
+from tests.support.deploy_files import DEPLOY, read_variables
 from tests.support.processes import Tcab
 from tests.support.released import read_folder, run_git
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
+from tests.support.services.nginx import NAMES, Proxy
+from tests.support.services.server import HOST, free_port
 from tests.support.workers import wait_until
+from tests.support.writeups import WRITEUP
 
 RUN = """{ run(id: "game") {
   reviewBuild playableBuild sourceRepo publication { id } artifacts { archiveUrl }

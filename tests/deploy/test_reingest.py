@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.deploy.files import DEPLOY, PROJECT
 from tests.support.catalog import write_catalog
+from tests.support.deploy_files import DEPLOY, PROJECT
 from tests.support.released import run_git
 
 SCRIPT = PROJECT / "scripts/reingest-cluster.sh"

@@ -1,7 +1,7 @@
 import pytest
 from filelock import FileLock
 
-from tests.end_to_end.installing import install_wheel
+from tests.support.wheel import install_wheel
 
 
 @pytest.fixture(scope="session")

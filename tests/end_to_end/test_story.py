@@ -11,12 +11,12 @@ import pytest
 from app.demo.roster import write_sample_catalog
 from app.demo.runs import write_sample_runs
 from models.snapshot.reader import open_snapshot
-from tests.cli.writeups import WRITEUP
-from tests.end_to_end.story import await_snapshot, fetch, fetch_build, report_review_and_publish
 from tests.support.processes import Tcab
 from tests.support.released import clone, read_folder, run_git
 from tests.support.runs import make_record, write_run_folder
+from tests.support.story import await_snapshot, fetch, fetch_build, report_review_and_publish
 from tests.support.workers import wait_until
+from tests.support.writeups import WRITEUP
 
 
 @pytest.fixture

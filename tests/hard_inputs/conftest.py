@@ -4,10 +4,6 @@ import time
 
 import pytest
 
-from tests.cli.conftest import command, dead_url, desk, tcab
-
-__all__ = ["command", "dead_url", "desk", "tcab"]
-
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def shared_database_url(request, tmp_path_factory):

@@ -7,7 +7,7 @@ import pytest
 
 from models.common import limits
 from models.runs.reporting import report_run
-from tests.hard_inputs.capped import capped_server
+from tests.support.capped_server import capped_server
 from tests.support.runs import make_record
 
 LARGE = "a" * (7 * limits.MIB)

@@ -29,8 +29,8 @@ from models.snapshot.verify import verify_snapshot
 from models.tables.catalog import BoardEntry
 from models.tables.publishing import ReleaseTask
 from models.tables.runs import Run
-from tests.hard_inputs.expected import POINTS, TIERS, Expected
 from tests.support.catalog import write_version
+from tests.support.expected import POINTS, TIERS, Expected
 from tests.support.snapshots import sync_snapshot
 
 RUNS = st.sampled_from(["r1", "r2", "r3"])

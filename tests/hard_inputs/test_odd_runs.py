@@ -13,12 +13,12 @@ import pytest
 from app.console.requests import URLS
 from app.gallery.paths import case_path, model_path, run_path
 from models.snapshot.reader import open_snapshot
-from tests.api.operations import REVIEW
-from tests.hard_inputs import odd_cabinet as sample
-from tests.hard_inputs.odd_cabinet import MODELS, NEWEST_FIRST, READABLE, RECORDS, TOKENS
+from tests.support import unusual_runs as sample
 from tests.support.gallery import links_in
+from tests.support.operations import REVIEW
 from tests.support.reading import published_events
 from tests.support.runs import make_record, write_run_folder
+from tests.support.unusual_runs import MODELS, NEWEST_FIRST, READABLE, RECORDS, TOKENS
 
 # The first two tie: a whole point against three thirds. A cost that is unknown is in no median.
 BOARD = [(1, MODELS[1], 0.5, 0.5), (1, MODELS[0], 0.5, 2), (3, MODELS[2], 1 / 6, None)]

@@ -11,10 +11,10 @@ from app.api import endpoint
 from app.artifacts.run_files import UPLOADS_AT_ONCE
 from models.common import limits
 from models.tables.runs import Run
-from tests.api.operations import REVIEW, review_input
-from tests.api.test_http import PAST_A_LIMIT
-from tests.hard_inputs.capped import begin_post, capped_server, memory_of, read_answer
+from tests.app.api.test_http import PAST_A_LIMIT
+from tests.support.capped_server import begin_post, capped_server, memory_of, read_answer
 from tests.support.catalog import CASE_OF_TYPE, write_version
+from tests.support.operations import REVIEW, review_input
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id } }"

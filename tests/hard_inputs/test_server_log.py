@@ -4,10 +4,10 @@ import json
 import shutil
 from contextlib import closing
 
-from tests.api.operations import PUBLISH, REPORT
-from tests.hard_inputs.capped import begin_post, read_answer
 from tests.support.api import Client
+from tests.support.capped_server import begin_post, read_answer
 from tests.support.catalog import write_catalog, write_version
+from tests.support.operations import PUBLISH, REPORT
 from tests.support.processes import Tcab
 from tests.support.released import make_key
 from tests.support.runs import make_record, make_tar

@@ -8,7 +8,7 @@ from websockets.sync.client import connect
 
 from models.common import limits
 from models.tables.publishing import ReleaseTask
-from tests.hard_inputs.capped import capped_server
+from tests.support.capped_server import capped_server
 
 ENDLESS_VIEW = """
 CREATE VIEW review_revision AS

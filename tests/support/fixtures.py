@@ -12,6 +12,8 @@ from models.migrations.upgrade import migrate
 from tests.support.api import Client
 from tests.support.catalog import write_catalog
 from tests.support.staff import Staff
+from tests.support.standins.cloudflare import CloudflareStandIn
+from tests.support.standins.github import GitHubStandIn
 
 
 def _migrated(url):
@@ -115,3 +117,15 @@ def api(served):
 def api_as(api, staff):
     """`api_as("reviewer-2")` is a client with that account's token."""
     return lambda username="operator": api.as_(staff.token(username))
+
+
+@pytest.fixture
+def github(tmp_path):
+    with GitHubStandIn(tmp_path / "github") as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def cloudflare():
+    with CloudflareStandIn() as stand_in:
+        yield stand_in

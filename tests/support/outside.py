@@ -2,8 +2,8 @@
 
 import os
 
-from tests.standins.cloudflare import CloudflareStandIn
-from tests.standins.github import GitHubStandIn
+from tests.support.standins.cloudflare import CloudflareStandIn
+from tests.support.standins.github import GitHubStandIn
 
 
 def bucket_variables(s3_server, prefix):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psycopg
 
-from tests.services.server import free_port
 from tests.support.processes import Process
+from tests.support.services.server import free_port
 
 HERE = Path(__file__).parent
 FOLDER = HERE.parents[2] / ".tools/peer"

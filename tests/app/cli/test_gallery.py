@@ -1,0 +1,43 @@
+import pytest
+
+from tests.support.gallery import site_files
+from tests.support.snapshot_changes import PNG, with_proofs
+from tests.support.snapshots import sync_snapshot
+from tests.support.web import serving
+
+
+@pytest.fixture
+def snapshot_folder(staff, cabinet):
+    staff.published(**with_proofs({"a.png": PNG}))
+    sync_snapshot(cabinet)
+    return cabinet.settings.public_dir / "snapshot"
+
+
+def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(command, desk, snapshot_folder):
+    with serving(snapshot_folder.parent) as url:
+        sources = [[], ["--snapshot", str(snapshot_folder)], ["--snapshot", f"{url}snapshot"]]
+        ran = [command("gallery", "build", f"{n}/site", *each) for n, each in enumerate(sources)]
+
+    first, second, third = (site_files(desk / f"{n}/site") for n in range(3))
+    assert first == second == third
+    assert PNG in first.values()
+    assert f"1 run: {len(first)} files written, 0 removed." in ran[0].out
+    again = command("gallery", "build", "0/site", "--json").json
+    assert again == {"folder": "0/site", "runs": 1, "written": 0, "removed": 0}
+
+
+def test_a_missing_snapshot_is_named_and_nothing_is_written(command, desk):
+    ran = command("gallery", "build", "site", "--snapshot", "nowhere", status=1)
+
+    assert "at nowhere cannot be read. index.json: is missing" in ran.err
+    assert "`tcab serve`" in command("gallery", "build", "site", status=1).err
+    assert list(desk.iterdir()) == []
+
+
+def test_a_damaged_ledger_is_explained(command, desk, snapshot_folder):
+    (desk / "site/.gallery").mkdir(parents=True)
+    (desk / "site/.gallery/ledger.sqlite3").write_text("no database" * 100)
+
+    ran = command("gallery", "build", "site", status=1)
+
+    assert "Build in a new folder" in ran.err

@@ -1,0 +1,177 @@
+import hashlib
+import json
+from urllib.parse import unquote, urljoin
+
+import pytest
+
+from app.gallery.build import build_gallery
+from app.gallery.paths import model_path, run_path
+from models.catalog.ingest import ingest_catalog
+from models.config.links import reference_frames_prefix
+from models.formats.lockfile import LOCKFILE
+from models.snapshot.documents import RunDocument, RunLinks
+from models.snapshot.reader import BrokenSnapshot, Snapshot
+from tests.support.catalog import CASE_OF_TYPE
+from tests.support.gallery import links_in, site_files
+from tests.support.snapshot_changes import PNG, with_proofs
+from tests.support.snapshots import sync_snapshot
+
+MODELS = ["acme/m-1.5:free", "Acme/M 1.5", "acme/m 1.5", "模型", "m" * 200]
+FRAMES = reference_frames_prefix("gem", "v1.0.0", "base")
+
+
+def crawl(files):
+    """The files that links lead to from the front page, with the gallery under a sub-path."""
+    root = "https://host.invalid/some/where/"
+    reached = ["index.html"]
+    for page in (path for path in reached if path.endswith(".html")):
+        for link in links_in(files[page]):
+            url = unquote(urljoin(root + page, link)).partition("#")[0]
+            path = url.removeprefix(root) + ("index.html" if url.endswith("/") else "")
+            assert path in files, f"{page} links to {link}"
+            if path not in reached:
+                reached.append(path)
+    return set(reached)
+
+
+def put_frames(cabinet, image):
+    cabinet.public.put(f"{FRAMES}0.png", image, content_type="image/png")
+    cabinet.public.put(f"{FRAMES}0.actions.json", b"[]", content_type="application/json")
+
+
+def test_every_link_works_under_a_sub_path_and_every_page_has_one(
+    staff, cabinet, build, out, short_pages
+):
+    runs = [staff.published(model=model, **with_proofs({"a b.png": PNG})) for model in MODELS]
+    runs += [staff.published(case=case) for case in CASE_OF_TYPE.values()]
+    runs += [staff.published(state=state) for state in ("hung", "catastrophic", "timed_out")]
+    runs += [staff.published("Run-1"), staff.published("run-1"), staff.published("index.html")]
+    put_frames(cabinet, PNG)
+    ingest_catalog(cabinet)
+
+    build()
+
+    files = site_files(out)
+    unreached = {path for path in files.keys() - crawl(files) if not path.startswith("static/")}
+    assert unreached == {"404.html"}
+    assert all(path == path.lower() for path in files if not path.startswith("static/"))
+    for run_id in runs:
+        assert f">{run_id}<" in files[f"{run_path(run_id)}index.html"].decode()
+    for model in MODELS:
+        assert f"<title>{model} ·" in files[f"{model_path(model)}index.html"].decode()
+
+
+def test_an_empty_snapshot_gives_a_whole_site(build, out):
+    build()
+
+    files = site_files(out)
+    assert "cases/rally/v1.0.0/duel/about/index.html" in crawl(files)
+    assert b"Nothing is published yet" in files["index.html"]
+
+
+def test_an_unpublished_run_is_nowhere(staff, build, out):
+    staff.published()
+    private = staff.report(model="private/model")
+    staff.review(private)
+
+    build()
+
+    assert not any(private.encode() in data for data in site_files(out).values())
+
+
+def test_a_case_shows_the_best_run_of_each_model_in_the_boards_order(staff, build, out):
+    staff.published("weak-only", model="weak", fail=["tally"])
+    staff.published("strong-best", model="strong")
+    staff.published("strong-worst", model="strong", fail=["serve"])
+    staff.published("failed", model="strong", state="timed_out")
+
+    build()
+
+    links = links_in((out / "cases/rally/index.html").read_bytes())
+    shown = [link.split("/")[-2] for link in links if link.startswith("../../runs/")]
+    assert shown == ["runs", "strong-best", "weak-only"]
+
+
+def test_a_reference_build_is_framed_at_once_with_no_caveat(cabinet, checkout, build, out):
+    builds = {"local": {"rally": {"v1.0.0": {"base": "https://reference.invalid/"}}}}
+    (checkout / LOCKFILE).write_text(json.dumps(builds))
+    ingest_catalog(cabinet)
+
+    build()
+
+    page = (out / "cases/rally/v1.0.0/base/reference/index.html").read_text()
+    assert '<iframe src="https://reference.invalid/"' in page.partition("</template>")[2]
+    assert "unedited" not in page.lower()
+    assert not (out / "cases/rally/v1.0.0/duel/reference").exists()
+
+
+def test_a_reference_that_was_redrawn_or_removed_is_followed(cabinet, build, out):
+    copy = out / "cases/gem/v1.0.0/base/reference/0.png"
+    put_frames(cabinet, PNG)
+    ingest_catalog(cabinet)
+    build()
+
+    put_frames(cabinet, PNG + b"redrawn")
+    build()
+    assert copy.read_bytes() == PNG + b"redrawn"
+
+    cabinet.public.delete([f"{FRAMES}0.png"])
+    build()
+    assert not copy.parent.exists()
+
+
+@pytest.mark.parametrize("junk", [None, "text", 2**70, [[]], {"frames": [7], "sequences": 1}])
+def test_no_record_stops_a_build(staff, build, out, junk):
+    sequences = [{"frames": junk, "fps": 5}, {"frames": [0], "fps": junk, "name": junk}, junk]
+    frames = [{"index": junk, "regeneratedImage": "a.png", "previewImage": junk}]
+    validation = {
+        "asset": {"frames": frames, "sheet": {"sequences": sequences}},
+        "voxel": {"parts": [{"name": junk, "mesh": "a.glb"}], "rig": junk},
+        "adversarial": junk,
+        "debugScripts": junk,
+    }
+    files = {
+        "implementation/a.png": PNG,
+        "implementation/a.glb": b"",
+        "events.jsonl": '{"type": "\\u0000\\ud800"}\n[1]\n{"torn',
+    }
+    run_id = staff.published(case="gem", validation=validation, files=files, detail="\0\ud800")
+
+    build()
+
+    assert 'class="viewer-pixels"' in (out / run_path(run_id) / "index.html").read_text()
+
+
+def test_a_strangers_snapshot_gets_no_script_into_the_site(staff, cabinet, out):
+    script = b"<script>alert(1)</script>"
+    digest = hashlib.sha256(script).hexdigest()
+    key = f"media/runs/a/{digest}.html"
+    cabinet.public.put(key, script, content_type="text/html")
+    staff.published(**with_proofs({"a.png": PNG}))
+    sync_snapshot(cabinet)
+
+    class Strangers(Snapshot):
+        def run(self, entry) -> RunDocument:
+            run = super().run(entry)
+            stored = {"key": key, "sha256": digest, "size": len(script)}
+            links = RunLinks(source_repo="javascript:alert(1)", playable_build="javascript:0")
+            proofs = (run.proof_media[0].model_copy(update=stored),)
+            return run.model_copy(update={"links": links, "proof_media": proofs})
+
+    build_gallery(Strangers(cabinet.public.stream), out)
+
+    files = site_files(out)
+    assert [path[-4:] for path, data in files.items() if data == script] == [".bin"]
+    assert not any(b"javascript:" in files[path] for path in files if path.endswith(".html"))
+
+
+def test_damaged_media_is_named_and_never_copied(staff, cabinet, out):
+    staff.published(**with_proofs({"a.png": PNG}))
+    snapshot = sync_snapshot(cabinet)
+    [proof] = snapshot.run(snapshot.runs()[0]).proof_media
+    cabinet.public.put(proof.key, PNG[:-1], content_type="image/png")
+
+    with pytest.raises(BrokenSnapshot, match=proof.key):
+        build_gallery(snapshot, out)
+
+    assert list(out.glob("media/**/*.png")) == []

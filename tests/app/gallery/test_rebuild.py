@@ -1,0 +1,164 @@
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from app.gallery.build import build_gallery
+from app.gallery.output import BuildCounts
+from models.catalog.ingest import ingest_catalog
+from models.common.refusals import Conflict
+from models.snapshot.reader import Snapshot
+from tests.support.catalog import GAME, write_version
+from tests.support.gallery import site_files
+from tests.support.released import read_folder
+from tests.support.snapshot_changes import PNG, neighbours, with_proofs, withdraw
+from tests.support.snapshots import sync_snapshot
+
+
+def identities(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != "lock")
+    return {
+        path.relative_to(folder).as_posix(): (path.stat().st_ino, path.stat().st_mtime_ns)
+        for path in files
+    }
+
+
+def mentions(folder, run_id):
+    named = [path for path in folder.rglob("*") if run_id in path.name]
+    return named + [path for path, data in read_folder(folder).items() if run_id.encode() in data]
+
+
+def test_a_rebuild_of_the_same_snapshot_touches_nothing(staff, build, out):
+    staff.published(**with_proofs({"a.png": PNG}))
+    build()
+    before = identities(out)
+
+    assert build() == BuildCounts(written=0, removed=0)
+    assert identities(out) == before
+
+
+def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
+    staff, cabinet, build, out, short_pages
+):
+    for number in range(8):
+        staff.published(f"old-{number}", case="ledger", model="one")
+    staff.published("other", case="rally", model="two")
+    build()
+    before = identities(out)
+    staff.published("newest", case="ledger", model="one")
+    sync_snapshot(cabinet)
+    fetch = Mock(wraps=cabinet.public.stream)
+
+    build_gallery(Snapshot(fetch), out)
+
+    changed = {path for path, now in identities(out).items() if now != before.get(path)}
+    pages = {path.removesuffix("index.html") for path in changed if path.endswith(".html")}
+    assert pages == {
+        *("", "cases/", "models/", "runs/", "runs/newest/", "runs/page_3/", "runs/page_4/"),
+        *("cases/ledger/", "cases/ledger/v1.0.0/base/", "cases/ledger/v1.0.0/base/runs/"),
+        *("models/one/", "models/one/runs/"),
+    }
+    read = [cabinet.public.read(call.args[0]) for call in fetch.call_args_list]
+    assert sum(b'"publishedAt"' in document for document in read) == 2, "Its own, and its shard."
+
+
+def test_a_withdrawn_run_is_named_by_no_file(staff, build, out, short_pages):
+    gone, neighbour = neighbours(2)
+    staff.published(gone, model="only/here", **with_proofs({"a.png": PNG}))
+    for run_id in [neighbour, None, None, None, None]:
+        staff.published(run_id)
+    build()
+    assert len(mentions(out, gone)) > 5
+
+    withdraw(staff, gone)
+    build()
+
+    assert mentions(out, gone) == mentions(out, "only-here") == []
+    assert PNG not in site_files(out).values()
+    assert (out / "runs" / neighbour / "index.html").exists()
+
+
+def test_rebuilding_gives_what_a_first_build_gives(
+    staff, cabinet, checkout, build, out, tmp_path, short_pages
+):
+    first, second, *_ = [staff.published(**with_proofs({"a.png": PNG})) for _ in range(5)]
+
+    def catalog(manifest, version):
+        write_version(checkout, "rally", manifest, version)
+        assert ingest_catalog(cabinet).problems == []
+
+    changes = [
+        lambda: staff.review(second, by="reviewer-2", fail=["serve"]),
+        lambda: catalog(GAME.replace('"Rally"', '"Renamed"'), "v1.0.0"),
+        lambda: catalog(GAME, "v2.0.0"),
+        lambda: staff.published(model="other", state="hung"),
+        lambda: withdraw(staff, first),
+    ]
+    build()
+    for step, change in enumerate(changes):
+        before = site_files(out)
+        change()
+        build()
+        build(tmp_path / f"fresh-{step}")
+        assert before != site_files(out) == site_files(tmp_path / f"fresh-{step}")
+
+
+def test_files_of_others_are_kept(staff, build, out):
+    run_id = staff.published()
+    out.mkdir()
+    (out / "CNAME").write_text("mine")
+    build()
+    (out / "runs" / run_id / "notes.txt").write_text("mine too")
+
+    withdraw(staff, run_id)
+    build()
+
+    assert (out / "CNAME").read_text() == "mine"
+    assert read_folder(out / "runs" / run_id) == {"notes.txt": b"mine too"}
+
+
+def test_a_file_of_others_in_the_way_is_named_and_kept(staff, build, out):
+    staff.published()
+    out.mkdir()
+    (out / "index.html").write_text("mine")
+
+    for _ in range(2):
+        with pytest.raises(Conflict, match=r"site/index\.html was not written by the gallery"):
+            build()
+
+    assert (out / "index.html").read_text() == "mine"
+
+
+def test_deleted_files_come_back(staff, build, out):
+    staff.published(**with_proofs({"a.png": PNG}))
+    build()
+    whole = site_files(out)
+    for path in [*out.glob("media/**/*.png"), out / "static/icon.svg"]:
+        path.unlink()
+
+    assert build().written == 2
+    assert site_files(out) == whole
+
+
+@pytest.mark.parametrize("moves", [1, 3, 8])
+def test_a_build_that_died_leaves_nothing_behind(staff, build, out, tmp_path, monkeypatch, moves):
+    staff.published()
+    build()
+    run_id = staff.published(**with_proofs({"a.png": PNG}))
+    snapshot = sync_snapshot(staff.cabinet)
+    countdown, replace = iter(range(moves - 1)), Path.replace
+
+    def replace_and_die(source, target):
+        replace(source, target)
+        if next(countdown, None) is None:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Path, "replace", replace_and_die)
+        build_gallery(snapshot, out)
+    withdraw(staff, run_id)
+    build()
+
+    build(tmp_path / "fresh")
+    assert site_files(out) == site_files(tmp_path / "fresh")
+    assert mentions(out, run_id) == []

@@ -1,0 +1,223 @@
+import base64
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import tracemalloc
+import zipfile
+import zlib
+from random import Random
+from urllib.parse import quote
+
+import brotli
+import pytest
+from PIL import Image, PngImagePlugin
+
+from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
+from jobs.redaction.streams import CHUNK_BYTES
+from models.common.limits import MIB
+from models.rules.reports import MARKER
+from tests.support.keys import ALNUM, KEY, SCRUBBER, VALUE, draw, release
+
+
+def text(secret):
+    return f"// Zoë 開始\r\nconst key = '{secret}';\n" + "tick();\n" * 30
+
+
+def zipped(content, name="a.txt"):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def tarred(content):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        entry = tarfile.TarInfo("a")
+        entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def png(content, *, international=False):
+    notes, buffer = PngImagePlugin.PngInfo(), io.BytesIO()
+    add = notes.add_itxt if international else notes.add_text
+    add("Comment", content.decode("ascii", "ignore"), zip=True)
+    Image.new("RGB", (2, 2)).save(buffer, "PNG", pnginfo=notes)
+    return buffer.getvalue()
+
+
+def uri(content):
+    return b'url("data:text/plain;base64,' + base64.b64encode(content) + b'")'
+
+
+def gzipped(content):
+    return gzip.compress(content, mtime=0)
+
+
+CONTAINERS = {
+    "a.zip": zipped,
+    "nested.zip": lambda data: zipped(zipped(gzipped(data))),
+    "a.tar": tarred,
+    "a.tgz": lambda data: gzipped(tarred(gzipped(data))),
+    "a.bz2": bz2.compress,
+    "a.xz": lzma.compress,
+    "a.dat": zlib.compress,
+    "a.png": png,
+    "international.png": lambda data: png(data, international=True),
+    "with-zip.png": lambda data: png(b"") + zipped(data),
+    "a.woff2": lambda data: b"wOF2\0\1\0\0" + data,
+    "wide.wasm": lambda data: b"\0asm\1\0\0\0\1" + data.decode().encode("utf-16-le"),
+    "binary.gz": lambda data: gzipped(bytes(64) + data),
+    "binary-uri.css": lambda data: uri(png(data)),
+}
+TEXTS = {
+    "uri.css": uri,
+    "nested-uri.css": lambda data: uri(uri(data)),
+    "quoted-uri.css": lambda data: b"data:text/css," + quote(uri(data)[:-2], safe="").encode(),
+    "percent-uri.css": lambda data: b"data:," + quote(data, safe="[]").encode(),
+    "stray-nul.js": lambda data: data + b"'\0'",
+    "cut.txt": lambda data: data.decode().encode("utf-16") + b"x",
+    **{
+        f"{encoding}.txt": lambda data, encoding=encoding: data.decode().encode(encoding)
+        for encoding in ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+    },
+}
+PACKED = {
+    "a.js.gz": (gzipped, gzip.decompress),
+    "members.gz": (lambda data: gzipped(data[:45]) + gzipped(data[45:]), gzip.decompress),
+    "a.js.br": (brotli.compress, brotli.decompress),
+    "unnamed": (brotli.compress, brotli.decompress),
+    "a.gz.br": (
+        lambda data: brotli.compress(gzipped(data)),
+        lambda data: gzip.decompress(brotli.decompress(data)),
+    ),
+}
+ALL = CONTAINERS | TEXTS | {name: pack for name, (pack, _) in PACKED.items()}
+either_secret = pytest.mark.parametrize("secret", [KEY, VALUE], ids=["shaped", "known"])
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_clean_file_keeps_its_bytes(tmp_path, name):
+    content = ALL[name](text("sk-wave-rect-stretch-delay").encode())
+
+    assert release(tmp_path, name, content) == (FileVerdict(name, Fate.CLEAN), content)
+
+
+@either_secret
+@pytest.mark.parametrize("name", CONTAINERS)
+def test_container_with_a_key_is_withheld(tmp_path, name, secret):
+    verdict, _ = release(tmp_path, name, CONTAINERS[name](text(secret).encode()))
+
+    assert verdict.fate is Fate.WITHHELD
+    assert "holds a key" in verdict.reason
+    assert list(tmp_path.iterdir()) == []
+
+
+@either_secret
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_changes_only_in_its_key(tmp_path, name, secret):
+    verdict, released = release(tmp_path, name, TEXTS[name](text(secret).encode()))
+
+    assert released == TEXTS[name](text(MARKER).encode())
+    assert (verdict.fate, verdict.count) == (Fate.REDACTED, 1)
+
+
+@pytest.mark.parametrize("name", PACKED)
+def test_compressed_text_is_rewritten(tmp_path, name):
+    pack, unpack = PACKED[name]
+    padding = "tick();\n" * 100_000
+
+    _, released = release(tmp_path, name, pack((text(KEY) + padding).encode()))
+
+    assert unpack(released).decode() == text(MARKER) + padding
+
+
+def test_gzip_header_loses_its_key(tmp_path):
+    buffer = io.BytesIO()
+    with gzip.GzipFile(KEY, "wb", fileobj=buffer, mtime=0) as file:
+        file.write(b"level one")
+
+    _, released = release(tmp_path, "a.gz", buffer.getvalue())
+
+    assert KEY.encode() not in released
+    assert gzip.decompress(released) == b"level one"
+
+
+def test_wrapped_data_uri_is_read_across_its_lines(tmp_path):
+    lines = base64.encodebytes(text(KEY).encode()).strip()
+
+    _, released = release(tmp_path, "a.svg", b'url("data:text/plain;base64,' + lines + b'")')
+
+    assert released == uri(text(MARKER).encode())
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.tgz", "a.bz2", "a.xz", "a.js.br", "a.7z"])
+def test_archive_that_cannot_be_opened_is_withheld(tmp_path, name):
+    content = ALL.get(name, lambda data: b"7z\xbc\xaf\x27\x1c" + data)(draw(ALNUM, 900).encode())
+
+    verdict, released = release(tmp_path, name, content[:-30])
+
+    assert (verdict.reason, released) == ("it is an archive that cannot be opened", None)
+
+
+def test_bomb_and_endless_nesting_are_withheld(tmp_path):
+    nested = b"text"
+    for _ in range(20):
+        nested = gzipped(nested)
+
+    assert "unpacks" in release(tmp_path, "a.gz", gzipped(gzipped(bytes(MIB)) * 4000))[0].reason
+    assert "nested" in release(tmp_path, "b.gz", nested)[0].reason
+
+
+@pytest.mark.parametrize("secret", [KEY, VALUE, "sk-" + draw(ALNUM, 40_000)], ids=range(3))
+def test_key_is_found_across_a_chunk_boundary(tmp_path, secret):
+    for offset in range(CHUNK_BYTES - 55, CHUNK_BYTES + 3):
+        before, after = b" " * offset, b" " * 20_000
+
+        _, released = release(tmp_path, "a.js", before + secret.encode() + after)
+
+        assert released.strip() == MARKER.encode()
+        assert len(released) == offset + len(MARKER) + len(after)
+
+
+def test_huge_data_uri_is_rewritten_in_little_memory(tmp_path):
+    filler = b"tick(); " * (3 * MIB)
+    (tmp_path / "in.js").write_bytes(uri(filler + KEY.encode()))
+
+    tracemalloc.start()
+    with (tmp_path / "in.js").open("rb") as source:
+        SCRUBBER.scrub_file("in.js", source, tmp_path / "out.js")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert peak < 12 * MIB
+    assert (tmp_path / "out.js").read_bytes() == uri(filler + MARKER.encode())
+
+
+def test_random_data_is_kept(tmp_path):
+    data = Random(0).randbytes(4 * MIB)
+
+    for content in (data, base64.b64encode(data), base64.urlsafe_b64encode(data)):
+        assert release(tmp_path, "a.bin", content)[0].fate is Fate.CLEAN
+
+
+def test_tree_keeps_modes_and_leaves_out_links_and_keyed_paths(tmp_path):
+    source, target = tmp_path / "in", tmp_path / "out"
+    (source / KEY).mkdir(parents=True)
+    (source / KEY / "a.txt").write_text("clean")
+    (source / "run.sh").write_text(f"echo {VALUE}")
+    (source / "run.sh").chmod(0o755)
+    (source / "link").symlink_to(source / "run.sh")
+    (source / "loop").symlink_to(source)
+
+    verdicts = Scrubber.from_environment({"GH_TOKEN": VALUE}).scrub_tree(source, target)
+
+    assert verdicts == [
+        FileVerdict("run.sh", Fate.REDACTED, ("environment:GH_TOKEN",), 1),
+        FileVerdict(f"{MARKER}/a.txt", Fate.WITHHELD, ("sk-key",), 1, "its path holds a key"),
+    ]
+    assert [path.name for path in target.iterdir()] == ["run.sh"]
+    assert (target / "run.sh").stat().st_mode & 0o100

@@ -1,0 +1,361 @@
+"""Switching, cleaning up and purging, also when a writer dies or loses its lease."""
+
+import itertools
+import secrets
+
+import pytest
+import sqlalchemy as sa
+
+from jobs.redaction.scrubber import Scrubber
+from jobs.snapshot.writer import write_snapshot
+from models.common.enums import ChangeKind
+from models.job_queue import LeaseLost
+from models.snapshot import ledger
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.reader import Snapshot
+from models.snapshot.schedule import awaits_purge, request_rebuild
+from models.snapshot.verify import verify_snapshot
+from models.stores.buckets import WriteConflict
+from models.tables.publishing import Job, SharedValue, SnapshotChange
+from models.tables.snapshot import SnapshotObject
+from tests.support.snapshot_changes import (
+    PNG,
+    let_time_pass,
+    naming,
+    neighbours,
+    on_each_column,
+    on_sqlite,
+    reachable,
+    watching,
+    with_proofs,
+    withdraw,
+)
+from tests.support.snapshots import SCRUBBER, claim_snapshot, public_objects, sync_snapshot
+
+FRAME = "media/references/gem/v1.0.0/base/frames/0.png"
+
+
+class Killed(BaseException):
+    pass
+
+
+def die(*_):
+    raise Killed
+
+
+def once(method, action):
+    """For `watching`: call `action` ahead of the first call of `method`."""
+    calls = itertools.count()
+    return lambda called, key: called == method and next(calls) == 0 and action()
+
+
+def assert_nothing_left_over(cabinet):
+    let_time_pass(cabinet)
+    sync_snapshot(cabinet)
+    assert public_objects(cabinet) == reachable(cabinet)
+    assert claim_snapshot(cabinet) is None
+
+
+def test_a_publish_writes_few_objects_and_lists_nothing(staff, cabinet):
+    earlier, run_id = neighbours(2)
+    staff.published(earlier)
+    sync_snapshot(cabinet)
+    staff.published(run_id, **with_proofs({"title.png": PNG}))
+    watched = watching(cabinet)
+
+    assert write_snapshot(watched, SCRUBBER, claim_snapshot(cabinet))
+
+    methods = [method for method, _ in watched.public.calls]
+    reads = ["find_versioned", *["local_file"] * 5]  # The index, and each replaced document.
+    assert sorted(methods) == [*reads, *["put"] * 6, *["put_file"] * 2, "swap"]
+    assert methods[-1] == "swap"
+    assert staff.rows(SnapshotChange) == []
+
+    staff.review(run_id, by="reviewer-2")
+    watched = watching(cabinet)
+    sync_snapshot(watched)
+    assert "put_file" not in dict(watched.public.calls)
+
+
+@on_sqlite
+def test_a_change_that_shows_nothing_switches_nothing(staff, cabinet):
+    staff.published()
+    sync_snapshot(cabinet)
+    before = public_objects(cabinet)
+    request_rebuild(cabinet.db)
+
+    assert not write_snapshot(cabinet, SCRUBBER, claim_snapshot(cabinet))
+
+    assert public_objects(cabinet) == before
+    assert staff.rows(Job) == staff.rows(SnapshotChange) == []
+
+
+def test_a_change_that_commits_during_a_write_is_kept_for_the_next(staff, cabinet):
+    early = staff.published()
+    late = []
+    watched = watching(cabinet, once("put", lambda: late.append(staff.published())))
+
+    assert [run.id for run in sync_snapshot(watched).runs()] == [early]
+
+    assert reachable(cabinet)
+    assert [change.subject for change in staff.rows(SnapshotChange)] == late
+    assert sync_snapshot(cabinet).index.run_count == 2
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_change_with_an_earlier_id_that_commits_late_is_kept(staff, cabinet):
+    with cabinet.db.write() as slow:
+        slow.add(SnapshotChange(kind=ChangeKind.CATALOG))
+        slow.flush()
+        staff.published()
+        watched = watching(cabinet, once("put", lambda: slow.connection().commit()))
+        sync_snapshot(watched)
+        slow.close()
+
+    assert [change.kind for change in staff.rows(SnapshotChange)] == [ChangeKind.CATALOG]
+
+
+def test_an_old_snapshot_stays_whole_until_its_grace_period_ends(staff, cabinet):
+    cabinet.public.put(FRAME, PNG, content_type="image/png")
+    run_id = staff.published()
+    old = sync_snapshot(cabinet)
+    staff.review(run_id, by="reviewer-2", fail=["serve"])
+    sync_snapshot(cabinet)
+    assert verify_snapshot(old).faults == []
+
+    let_time_pass(cabinet)
+    watched = watching(cabinet)
+    assert not write_snapshot(watched, SCRUBBER, claim_snapshot(cabinet))
+
+    assert public_objects(cabinet) == reachable(cabinet) | {FRAME: PNG}
+    assert "list" not in dict(watched.public.calls)
+
+
+@on_each_column
+@pytest.mark.parametrize("rebuilds", [False, True])
+def test_objects_that_hold_a_newly_known_key_get_no_grace_period(staff, cabinet, rebuilds):
+    key = secrets.token_hex(16)
+    leaks = with_proofs({"a.png": PNG + key.encode()}, **{"events.jsonl": f'{{"env": "{key}"}}'})
+    leaky, clean = staff.published(model=f"sample/{key}", **leaks), staff.published()
+    for reviewer in ("reviewer-2", "reviewer-3"):
+        earlier = sync_snapshot(cabinet).find_run(clean).document.key
+        staff.review(leaky, by=reviewer, writeup=f"It prints {key}.")
+        staff.review(clean, by=reviewer)
+    sync_snapshot(cabinet)
+    assert {name.partition("/")[0] for name in naming(cabinet, key)} == {"documents", "media"}
+
+    request_rebuild(cabinet.db) if rebuilds else staff.mark_published(leaky)
+    sync_snapshot(cabinet, Scrubber([key]))
+
+    assert naming(cabinet, key) == []
+    assert cabinet.public.exists(earlier)
+    assert reachable(cabinet)
+
+
+@on_sqlite
+@pytest.mark.parametrize("rebuilds", [False, True])
+def test_a_key_that_was_edited_out_goes_too_once_it_is_known(staff, cabinet, rebuilds):
+    key, run_id = secrets.token_hex(16), staff.published()
+    for writeup in (f"It prints {key}.", "It prints a key."):
+        staff.review(run_id, writeup=writeup)
+        sync_snapshot(cabinet)
+    assert naming(cabinet, key)
+
+    request_rebuild(cabinet.db) if rebuilds else staff.mark_published(run_id)
+    sync_snapshot(cabinet, Scrubber([key]))
+
+    assert naming(cabinet, key) == []
+
+
+@on_each_column
+def test_a_withdrawal_deletes_all_that_names_the_run_at_once(staff, cabinet):
+    kept, gone = neighbours(2)
+    staff.published(gone, model="sample/gone", **with_proofs({"a.png": PNG, "b.png": PNG + b"b"}))
+    sync_snapshot(cabinet)
+    staff.published(kept, **with_proofs({"a.png": PNG}))
+    staff.review(gone, by="reviewer-2")
+    media = sync_snapshot(cabinet).run(sync_snapshot(cabinet).find_run(gone)).media
+    assert len(naming(cabinet, gone)) == 4
+
+    withdraw(staff, gone)
+    assert awaits_purge(cabinet.db, gone)
+    snapshot = sync_snapshot(cabinet)
+
+    assert not awaits_purge(cabinet.db, gone)
+    assert naming(cabinet, gone) == []
+    assert [cabinet.public.exists(file.key) for file in media] == [False, False]
+    assert [ring.model_id for ring in snapshot.models()] == ["sample/one"]
+    assert reachable(cabinet)
+
+    staff.mark_published(gone)
+    assert sync_snapshot(cabinet).index.run_count == 2
+    assert_nothing_left_over(cabinet)
+
+
+def kill_at(step):
+    """For `watching`: die ahead of the numbered call, and of all that follow it."""
+    calls = itertools.count()
+
+    def before(method, key):
+        if next(calls) >= step:
+            raise Killed
+
+    return before
+
+
+@on_each_column
+def test_a_writer_killed_at_any_step_leaves_a_sound_snapshot_and_no_litter(staff, cabinet):
+    gone = staff.published()
+    sync_snapshot(cabinet)
+    withdraw(staff, gone)
+    staff.published(**with_proofs({"title.png": PNG}))
+
+    for step in itertools.count():
+        try:
+            write_snapshot(watching(cabinet, kill_at(step)), SCRUBBER, claim_snapshot(cabinet))
+            break
+        except Killed:
+            assert verify_snapshot(Snapshot(cabinet.public.stream)).faults == []
+            assert awaits_purge(cabinet.db, gone)
+
+    assert step > 6
+    assert naming(cabinet, gone) == []
+    assert_nothing_left_over(cabinet)
+
+
+def test_a_writer_killed_just_after_its_switch_causes_no_rebuild(staff, cabinet, monkeypatch):
+    sync_snapshot(cabinet)
+    run_id = staff.published()
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger, "_settle", die)
+        with pytest.raises(Killed):
+            sync_snapshot(cabinet)
+    assert Snapshot(cabinet.public.stream).find_run(run_id)
+    withdraw(staff, run_id)
+    watched = watching(cabinet)
+
+    assert sync_snapshot(watched).index.run_count == 0
+
+    assert "list" not in dict(watched.public.calls)
+    assert naming(cabinet, run_id) == []
+    assert_nothing_left_over(cabinet)
+
+
+@on_sqlite
+def test_a_purge_covers_what_a_dead_writer_left(staff, cabinet):
+    sync_snapshot(cabinet)
+    run_id = staff.published()
+    with pytest.raises(Killed):
+        sync_snapshot(watching(cabinet, once("swap", die)))
+    assert naming(cabinet, run_id)
+
+    withdraw(staff, run_id)
+    sync_snapshot(cabinet)
+
+    assert naming(cabinet, run_id) == []
+    assert_nothing_left_over(cabinet)
+
+
+def test_a_writer_that_lost_its_lease_switches_nothing_and_leaves_nothing(staff, cabinet):
+    sync_snapshot(cabinet)
+    run_id = staff.published()
+    newer = []
+
+    def overtake(method, key):
+        if key.startswith("documents/runs/"):
+            withdraw(staff, run_id)
+            staff.published()
+            newer.append(sync_snapshot(cabinet).index)
+
+    with pytest.raises(LeaseLost):
+        sync_snapshot(watching(cabinet, overtake))
+
+    assert [sync_snapshot(cabinet).index] == newer
+    assert naming(cabinet, run_id) == []
+    assert_nothing_left_over(cabinet)
+
+
+def test_a_writer_that_lost_its_lease_deletes_nothing(staff, cabinet):
+    run_id = staff.published()
+    sync_snapshot(cabinet)
+    staff.review(run_id, by="reviewer-2")
+    sync_snapshot(cabinet)
+    let_time_pass(cabinet)
+    stale = claim_snapshot(cabinet)
+    claim_snapshot(cabinet)
+
+    with pytest.raises(LeaseLost), ledger.expired_keys(cabinet.db, stale) as keys:
+        cabinet.public.delete(keys)
+
+    assert len(naming(cabinet, run_id)) == 4
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_delete_that_outlasts_its_lock_is_mended(staff, cabinet):
+    run_id = staff.published()
+    sync_snapshot(cabinet)
+    withdraw(staff, run_id)
+
+    def overtake():
+        with cabinet.db.write() as session:
+            session.exec(
+                sa.text(
+                    "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                    "WHERE datname = current_database() AND state = 'idle in transaction'"
+                )
+            )
+        staff.mark_published(run_id)
+        sync_snapshot(cabinet)
+
+    with pytest.raises(sa.exc.DBAPIError):
+        sync_snapshot(watching(cabinet, once("delete", overtake)))
+
+    assert sync_snapshot(cabinet).find_run(run_id)
+    assert_nothing_left_over(cabinet)
+
+
+@on_each_column
+def test_an_index_that_changed_meanwhile_is_not_overwritten(staff, cabinet):
+    sync_snapshot(cabinet)
+    staff.published()
+
+    def intrude():
+        cabinet.public.put(INDEX_KEY, b"{}", content_type="application/json")
+
+    with pytest.raises(WriteConflict):
+        sync_snapshot(watching(cabinet, once("put", intrude)))
+
+    assert cabinet.public.read(INDEX_KEY) == b"{}"
+    assert sync_snapshot(cabinet).index.run_count == 1
+
+
+@on_sqlite
+def test_a_database_restored_from_before_a_publish_takes_the_bucket_back(staff, cabinet):
+    cabinet.public.put(FRAME, PNG, content_type="image/png")
+    kept, unknown = staff.published(), staff.published()
+    sync_snapshot(cabinet)
+    withdraw(staff, unknown)
+    with cabinet.db.write() as session:
+        for table in (SnapshotObject, SharedValue, SnapshotChange):
+            session.exec(sa.delete(table))
+    staff.review(kept, by="reviewer-2")
+
+    assert [run.id for run in sync_snapshot(cabinet).runs()] == [kept]
+
+    let_time_pass(cabinet)
+    sync_snapshot(cabinet)
+    assert public_objects(cabinet) == reachable(cabinet) | {FRAME: PNG}
+
+
+@on_sqlite
+def test_a_rebuild_mends_lost_and_damaged_objects(staff, cabinet):
+    run_id = staff.published()
+    snapshot = sync_snapshot(cabinet)
+    before = public_objects(cabinet)
+    cabinet.public.delete([snapshot.find_run(run_id).document.key])
+    cabinet.public.put(snapshot.index.models.key, b"{}", content_type="application/json")
+
+    request_rebuild(cabinet.db)
+    sync_snapshot(cabinet)
+
+    assert public_objects(cabinet) == before

@@ -1,0 +1,66 @@
+import io
+
+import pytest
+
+from models.common import limits
+from models.formats.run_directory import read_events
+from tests.support.sample_files import as_editors_save
+
+START = b'{"type": "start"}\n'
+
+
+def events(data):
+    return list(read_events(io.BytesIO(data)))
+
+
+def gap(first, last):
+    return {"timestamp": None, "type": "unreadable_lines", "firstLine": first, "lastLine": last}
+
+
+@as_editors_save
+def test_events_read_the_same_however_they_were_saved(save):
+    text = '{"type": "a\u2028🙂"}\n\n{"type": "\\u0000\\ud800"}\n'
+
+    assert events(save(text)) == [{"type": "a\u2028🙂"}, {"type": "\0\ud800"}]
+
+
+def test_a_last_line_torn_at_any_byte_is_dropped():
+    line = '{"a": {"b": [1.5e3, true, null]}, "c": "} é \\u00e9 \\" x"}'.encode()
+
+    for length in range(len(line)):
+        assert events(START + line[:length]) == [{"type": "start"}], line[:length]
+
+
+@pytest.mark.parametrize(
+    "line", [b"Killed", b"[1]", b'{"a": 1,}', b'{"a": 1},', b'{"a":' * 70 + b"1" + b"}" * 70]
+)
+def test_a_whole_line_that_is_no_event_leaves_a_mark_even_at_the_end(line):
+    assert events(START + line) == [{"type": "start"}, gap(2, 2)]
+
+
+def test_a_stretch_of_bad_lines_is_one_event_without_their_text():
+    data = b'{"torn": "secr\n\n' + b"[" * 100_000 + b"\n" + START + b'{"torn\n' + START
+
+    assert events(data) == [gap(1, 3), {"type": "start"}, gap(5, 5), {"type": "start"}]
+
+
+def test_numbers_that_json_lacks_become_null_and_stray_bytes_are_replaced():
+    data = b'{"n": [NaN, -Infinity, 1e999, 0.5], "text": "caf\xe9"}'
+
+    assert events(data) == [{"n": [None, None, None, 0.5], "text": "caf\ufffd"}]
+
+
+def test_an_overlong_line_is_passed_over(monkeypatch):
+    monkeypatch.setattr(limits, "EVENT_CHARACTERS", 20)
+
+    assert events(b'{"a": "' + b"x" * 99 + b'"}\n' + START) == [gap(1, 1), {"type": "start"}]
+
+
+def test_the_source_is_streamed_and_left_open():
+    source = io.BytesIO(START * 10_000)
+    reader = read_events(source)
+
+    assert next(reader) == {"type": "start"}
+    reader.close()
+
+    assert source.tell() < len(START) * 10_000

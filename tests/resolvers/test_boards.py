@@ -1,0 +1,134 @@
+from models.catalog.ingest import ingest_catalog
+from models.common.enums import Rating
+from tests.support.catalog import GAME, write_version
+from tests.support.operations import BOARD
+
+THIRDS = ["bounce.top", "bounce.bottom", "bounce.side"]
+
+
+def columns(board, *names):
+    return [tuple(entry[name] for name in names) for entry in board["entries"]]
+
+
+def test_models_rank_by_the_mean_of_their_published_completed_runs(api, staff):
+    staff.published(model="mixed", cost=1, seconds=10)
+    staff.published(model="mixed", fail=["tally"], cost=None, seconds=30)
+    staff.published(model="thirds", fail=["serve"])
+    staff.published(model="whole", fail=THIRDS, cost=None)
+    staff.published(model="low", fail=["tally"])
+    staff.published(model="failing", state="hung")
+    staff.review(staff.report(model="low"))
+    timed_out = staff.report(model="low", state="timed_out")
+    staff.review(timed_out)
+    staff.mark_published(timed_out)
+
+    board = api.one(BOARD)
+
+    assert columns(board, "rank", "modelId", "score", "runCount", "failureCount", "medianCost") == [
+        (1, "mixed", 0.75, 2, 0, 1),
+        (1, "thirds", 0.75, 1, 0, 0.5),
+        (1, "whole", 0.75, 1, 0, None),
+        (4, "low", 0.5, 1, 1, 0.5),
+        (None, "failing", None, 0, 1, None),
+    ]
+    mixed, single, *_ = board["entries"]
+    assert mixed["medianRunTimeSeconds"] == 20
+    assert 0 < mixed["scoreLow"] < 0.75 < mixed["scoreHigh"] <= 1
+    assert (single["scoreLow"], single["scoreHigh"]) == (None, None)
+
+
+def test_each_version_and_variant_has_a_board_of_its_own(api, staff, checkout):
+    for version in ("v1.9.0", "v1.10.0"):
+        write_version(checkout, "rally", GAME, version)
+    ingest_catalog(staff.cabinet)
+    staff.published(model="old", version="v1.9.0")
+    staff.published(model="new", version="v1.10.0")
+    staff.published(model="duelist", version="v1.10.0", variant="duel")
+
+    newest = api.one(BOARD)
+
+    assert (newest["version"], newest["variant"]) == ("v1.10.0", "base")
+    assert columns(newest, "modelId") == [("new",)]
+    assert columns(api.one(BOARD, version="v1.9.0"), "modelId") == [("old",)]
+    assert columns(api.one(BOARD, variant="duel"), "modelId") == [("duelist",)]
+    assert api.one(BOARD, variant="nothing") is api.one(BOARD, slug="nothing") is None
+
+
+def test_a_case_with_no_checklist_ranks_by_mean_tier(api, staff):
+    staff.published(case="gem", model="uneven", rating=Rating.FLAWLESS)
+    staff.published(case="gem", model="uneven", rating=Rating.SCUFFED)
+    staff.published(case="gem", model="steady", rating=Rating.GREAT)
+
+    board = api.one(BOARD, slug="gem")
+
+    assert columns(board, "rank", "modelId", "tier", "score") == [
+        (1, "steady", 4, None),
+        (2, "uneven", 3.5, None),
+    ]
+
+
+def test_an_asset_case_with_a_checklist_is_scored_on_it(api, staff, checkout):
+    manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
+    items = '[[review_item]]\nid = "cut"\nweight = 3\n[[review_item]]\nid = "glow"\nweight = 1\n'
+    write_version(checkout, "gem", manifest + items)
+    ingest_catalog(staff.cabinet)
+    staff.published(case="gem", fail=["glow"])
+
+    board = api.one(BOARD, slug="gem")
+
+    assert (board["measure"], columns(board, "rank", "score")) == ("SCORE", [(1, 0.75)])
+
+
+def test_a_performance_case_ranks_by_the_least_fuel_of_a_correct_run(api, staff):
+    runs = [
+        ("a", True, 900),
+        ("a", True, 6 * 10**9),
+        ("a", False, 1),
+        ("b", True, 800),
+        ("c", False, 5),
+    ]
+    for model, correct, fuel in runs:
+        performance = {"correct": correct, "totalFuel": fuel}
+        staff.published(case="sieve", model=model, validation={"performance": performance})
+
+    board = api.one(BOARD, slug="sieve")
+
+    assert columns(board, "rank", "modelId", "fuel") == [
+        (1, "b", 800),
+        (2, "a", 900),
+        (None, "c", None),
+    ]
+
+
+def test_the_ring_counts_published_runs_of_each_distinct_model(api, staff):
+    names = ["acme/m-1.5:free", "Acme/M 1.5", "模型", "m" * 200]
+    for state in ("completed", "catastrophic", "timed_out", "harness_error", "hung", "hung"):
+        staff.published(model=names[0], state=state)
+    staff.published(model=names[0], case="gem")
+    for name in names:
+        staff.report(model=name, state="hung")
+
+    models = api.one(
+        "{ models { id reliability { completed catastrophic timedOut harnessError hung } } }"
+    )
+
+    rings = {model["id"]: list(model["reliability"].values()) for model in models}
+    assert rings == dict.fromkeys(names, [0] * 5) | {names[0]: [2, 1, 1, 1, 2]}
+
+
+def test_pass_rates_weigh_runs_alike_whatever_their_reviews(api, staff):
+    twice_reviewed = staff.published(model="a", fail=["serve"])
+    staff.review(twice_reviewed, by="reviewer-2")
+    staff.published(model="a")
+    staff.published(model="b", fail=["serve"])
+    staff.review(staff.report(model="private"))
+
+    query = (
+        '{ leaderboard(slug: "rally") { passRates { id models { modelId runCount passRate } } } }'
+    )
+    serve = api.one(query)["passRates"][0]
+
+    assert serve["models"] == [
+        {"modelId": "a", "runCount": 2, "passRate": 0.75},
+        {"modelId": "b", "runCount": 1, "passRate": 0},
+    ]

@@ -1,0 +1,153 @@
+"""Where reads need an account, a driver reads only the runs that it reported."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from models.common import clock
+from models.rules import access
+from models.runs.reporting import report_run
+from tests.app.api.test_sockets import watcher
+from tests.support.runs import GAME_FILES, make_record
+
+REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { %s } }"
+PRIVATE = "record reviewBuild artifacts { archiveUrl }"
+
+
+@pytest.fixture
+def overrides():
+    return {"reads": "accounts"}
+
+
+@pytest.fixture
+def two_drivers(staff):
+    """`driver` reported `ranked` and `theirs`, and `driver-2` reported `mine`."""
+    staff.published("ranked", model="public/model")
+    staff.report("theirs", model="private/model")
+    report_run(staff.db, make_record("mine", model="my/model"), by=staff.caller("driver-2"))
+    staff.upload("mine", GAME_FILES)
+    for run_id in ("theirs", "mine"):
+        staff.review(run_id)
+        staff.review(run_id, by="reviewer-2", fail=["serve"])
+    return staff
+
+
+def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, both):
+    query = f"""{{
+      theirs: run(id: "theirs") {{ {PRIVATE} }}
+      ranked: run(id: "ranked") {{ {PRIVATE} }}
+      mine: run(id: "mine") {{ reviews {{ run {{ id artifacts {{ fileCount }} }} }} }}
+      runs(first: 1) {{ totalCount nodes {{ id }} pageInfo {{ hasNextPage }} }}
+      named: runs(filter: {{ids: ["theirs"]}}) {{ totalCount pageInfo {{ endCursor }} }}
+      publication(id: 1) {{ run {{ {PRIVATE} }} }}
+      models {{ id }}
+      leaderboard(slug: "rally") {{ entries {{ modelId }} }}
+      viewer {{ username }}
+    }}"""
+    names = ["reviewer", "driver-2", "driver", "operator"]
+    tokens = [two_drivers.token(name) for name in names]
+
+    # With no commit between them, each would get the answer that was kept for the one before.
+    answers = [both.compare(query, token=token)["data"] for token in tokens]
+    shared = [both.answer("{ runs { totalCount } }", token=token) for token in tokens]
+
+    assert answers[1] == {
+        "theirs": None,
+        "ranked": None,
+        "mine": {
+            "reviews": [{"run": {"id": "mine", "artifacts": {"fileCount": len(GAME_FILES)}}}] * 2
+        },
+        "runs": {"totalCount": 1, "nodes": [{"id": "mine"}], "pageInfo": {"hasNextPage": False}},
+        "named": {"totalCount": 0, "pageInfo": {"endCursor": None}},
+        "publication": None,
+        "models": [{"id": "my/model"}, {"id": "public/model"}],
+        "leaderboard": {"entries": [{"modelId": "public/model"}]},
+        "viewer": {"username": "driver-2"},
+    }
+    assert [answer["publication"] is None for answer in answers] == [False, True, False, False]
+    assert [answer["data"]["runs"]["totalCount"] for answer in shared] == [3, 1, 2, 3]
+    assert both.planned == both.asked
+
+
+def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, both):
+    query = """{
+      runs(first: 3) { nodes { disagreements { id } artifacts { events { hasMore } } } }
+      leaderboard(slug: "rally") { passRates { models { modelId } } }
+    }"""
+
+    mine, whole = (
+        both.answer(query, token=two_drivers.token(name))["data"]
+        for name in ("driver-2", "reviewer")
+    )
+
+    assert [run["disagreements"] for run in mine["runs"]["nodes"]] == [[{"id": "serve"}]]
+    assert "public/model" in json.dumps(whole)
+    assert "public/model" not in json.dumps(mine)
+
+
+def test_the_deepest_plan_can_still_be_restricted(two_drivers, both):
+    query = """{ runs { nodes { reviews { run {
+      publishBlocker { code } artifacts { media { url } } reviews { writeup }
+      variant { referenceSheet { frames } referenceBuild }
+    } } } } }"""
+
+    answer = both.compare(query, token=two_drivers.token("driver-2"))
+
+    assert ("errors" in answer, both.planned) == (False, 1)
+
+
+def test_repeating_another_drivers_report_gains_nothing(two_drivers, both):
+    record = {"record": make_record("again")}
+
+    first, other, same, operator = (
+        both.answer(REPORT % "id uploadUrl record", record, two_drivers.token(name))
+        for name in ("driver", "driver-2", "driver", "operator")
+    )
+
+    assert first == same == operator
+    assert first["data"]["reportRun"]["id"] == "again"
+    assert (other["data"], other["errors"][0]["extensions"]["code"]) == (None, "CONFLICT")
+    assert two_drivers.run("again").reported_by == two_drivers.caller("driver").id
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("overrides", [{"reads": "open"}])
+def test_open_reads_hide_nothing_from_a_driver(two_drivers, both):
+    answer = both.compare("{ runs { totalCount } }", token=two_drivers.token("driver-2"))
+
+    assert answer["data"]["runs"]["totalCount"] == 3
+
+
+@pytest.mark.parametrize(("name", "expected"), [("driver", '"record"'), ("driver-2", "NOT_FOUND")])
+def test_a_driver_watches_only_its_own_publications(api, staff, name, expected):
+    with watcher(api, staff, staff.token(name)) as watch:
+        assert expected in watch("first")
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_the_console_and_the_rest_route_follow(two_drivers, api_as):
+    client = api_as("driver-2")
+    pages = ["/runs/mine/record", "/runs/theirs/record", "/test-cases/rally/versions/v1.0.0"]
+
+    statuses = [client.http.get(page, headers=client.headers).status_code for page in pages]
+    exported = client.http.get("/export/runs.json", headers=client.headers).json()
+
+    assert statuses == [200, 404, 200]
+    assert [run["id"] for run in exported] == ["mine"]
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_kept_answer_never_holds_a_stale_key(staff, api_as, monkeypatch):
+    client, run_id, start = api_as("reviewer"), staff.report(), clock.now()
+
+    def ask_after(hours):
+        monkeypatch.setattr(access, "now", lambda: start + timedelta(hours=hours))
+        query = "query ($id: ID!) { run(id: $id) { artifacts { archiveUrl } } }"
+        return client.one(query, id=run_id)["artifacts"]["archiveUrl"]
+
+    first, later = ask_after(0), ask_after(24)
+
+    assert [client.http.get(url).status_code for url in (first, later)] == [401, 200]
+    as_token = client.as_(later.partition("?key=")[2])
+    assert as_token.refusal("{ viewer { username } }")["code"] == "UNAUTHENTICATED"

@@ -1,0 +1,94 @@
+import pytest
+
+from models.tables.runs import Model, Run
+from tests.support.operations import run_ids
+
+PAGE = """query ($order: RunOrder!, $first: Int!, $after: String) {
+  runs(orderBy: $order, first: $first, after: $after) {
+    nodes { id } pageInfo { hasNextPage endCursor }
+  }
+}"""
+ORDERS = ["NEWEST", "BEST_SCORE", "LOWEST_COST"]
+
+
+def walk(api, order, first, between=lambda: None):
+    seen, after = [], None
+    while True:
+        page = api.one(PAGE, order=order, first=first, after=after)
+        seen += [node["id"] for node in page["nodes"]]
+        if not page["pageInfo"]["hasNextPage"]:
+            return seen
+        after = page["pageInfo"]["endCursor"]
+        between()
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_tied_runs_come_once_each_while_more_arrive(api, staff, order):
+    first = staff.report(cost=1 / 3, finished="2026-07-01T10:30:00.000001Z")
+    staff.review(first, fail=["bounce.top"])
+    twin = staff.run(first).model_dump(exclude={"id", "score_key", "cost_key"})
+    twin["exact_score"] = None
+    with staff.db.write() as session:
+        assert session.get(Model, twin["model_id"])
+        session.add_all(Run(id=f"{n * 83 % 256:02x}", **twin) for n in range(199))
+    before = {run.id for run in staff.rows(Run)}
+
+    def arrive():
+        staff.report(cost=1 / 3, finished="2026-07-01T10:30:00.000001Z", files=None)
+
+    seen = walk(api, order, 7, arrive)
+
+    assert len(before) == 200
+    assert len(seen) == len(set(seen))
+    assert before <= set(seen)
+
+
+def test_orders_follow_the_instant_and_put_the_unknown_last(api, staff):
+    staff.report("unknown", cost=None, finished="2026-07-01T12:00:00+05:30")
+    staff.review(staff.report("free", cost=0, finished="2026-07-01T07:00:00Z"), fail=["tally"])
+    staff.review(staff.report("dear", cost=1e15, finished="2026-07-01T01:00:00-08:00"))
+    zero = staff.report("zero", cost=0.1, finished="2026-07-01T07:00:00.5Z")
+    staff.review(zero, fail=["serve", "tally", "bounce.top", "bounce.bottom", "bounce.side"])
+
+    assert [walk(api, order, 1) for order in ORDERS] == [
+        ["dear", "zero", "free", "unknown"],
+        ["dear", "free", "zero", "unknown"],
+        ["free", "zero", "dear", "unknown"],
+    ]
+
+
+def test_each_filter_selects_its_runs(api, staff):
+    staff.published("public")
+    staff.review(staff.report("reviewed", variant="duel", harness="pi"))
+    staff.report("hung", state="hung", model="other", case="gem")
+    staff.report("old", version="v0.1.0")
+    expectations = [
+        ({"caseSlug": "gem"}, {"hung"}),
+        ({"caseVersion": "v0.1.0"}, {"old"}),
+        ({"variantSlug": "duel"}, {"reviewed"}),
+        ({"modelId": "other"}, {"hung"}),
+        ({"harness": "pi", "modelId": None}, {"reviewed"}),
+        ({"states": ["HUNG", "TIMED_OUT"]}, {"hung"}),
+        ({"states": []}, set()),
+        ({"published": True}, {"public"}),
+        ({"published": False, "reviewed": True}, {"reviewed"}),
+        ({"reviewed": False}, {"hung", "old"}),
+        ({"ready": True}, {"reviewed", "hung"}),
+        ({"ids": ["old", "public", "nothing"]}, {"old", "public"}),
+        ({"modelId": "' OR 1=1 --"}, set()),
+    ]
+    count = "query ($filter: RunFilter) { runs(filter: $filter, first: 1) { totalCount } }"
+    for conditions, expected in expectations:
+        assert run_ids(api, **conditions) == expected, conditions
+        assert api.one(count, filter=conditions) == {"totalCount": len(expected)}
+
+
+def test_a_bad_page_is_refused(api, staff):
+    staff.report()
+    cursor = api.one(PAGE, order="BEST_SCORE", first=1)["pageInfo"]["endCursor"]
+
+    for after in ("junk", "", "é", cursor):
+        refusal = api.refusal(PAGE, order="LOWEST_COST", first=1, after=after)
+        assert refusal["details"][0].startswith("after")
+    assert api.refusal(PAGE, order="NEWEST", first=-1)["code"] == "INVALID_INPUT"
+    assert api.refusal(PAGE, order="NEWEST", first=501)["code"] == "TOO_LARGE"

@@ -1,0 +1,215 @@
+"""The planner gives the answer that Strawberry's own executor gives."""
+
+import pytest
+import sqlalchemy as sa
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from models import job_queue
+from models.common.enums import ReviewStanding
+from models.publishing import progress, requests
+from models.reviews import queue
+from models.reviews.submission import set_review_standing
+from models.rules.reports import Finding, ReleaseReport
+from models.tables.catalog import ReferenceBuild, ReferenceSheet
+from resolvers.schema import schema
+from tests.support.random_documents import DocumentMaker
+from tests.support.runs import GAME_FILES
+
+ODD = 'Acme/M "1.5" \\ 模型 😀 \'; %s {0} \x01'
+RUN_IDS = ["a", "b", "c", "d", "e", "f", "g"]
+SAMPLES = {
+    "id": [*RUN_IDS, "a", "a", "1", "2", "sample/one", "nothing", "\0"],
+    "ids": RUN_IDS,
+    "runId": RUN_IDS,
+    "slug": ["rally", "rally", "rally", "gem", "sieve", "nothing", ODD],
+    "caseSlug": ["rally", "gem", ODD],
+    "version": ["v1.0.0", "v1.0.0", "v9"],
+    "caseVersion": ["v1.0.0"],
+    "variant": ["base", "duel"],
+    "variantSlug": ["base", "duel"],
+    "modelId": ["sample/one", ODD[:-2]],
+    "harness": ["codex", "pi"],
+    "first": [0, 1, 2, 3, 5, 8, -1, 501],
+    "offset": [0, 1],
+}
+
+
+@pytest.fixture
+def filled(staff):
+    """A few runs that between them have every kind of value."""
+    proof = {"proofs": [{"id": "title", "dest": "proof/title.png", "present": True}]}
+    scripts = {"debugScripts": [{"itemId": "serve", "ran": True, "verdicts": [{"pass": False}]}]}
+    files = {**GAME_FILES, "implementation/proof/title.png": b"png"}
+    staff.report("a", files=files, cost=1 / 3, tokens=2**62, validation=proof | scripts)
+    staff.review("a", fail=["bounce.top"], writeup=ODD)
+    staff.review("a", fail=["tally"], by="operator")
+    staff.review("a", fail=["serve"], by="operator")
+    staff.mark_published("a", source_repo="source:a", playable_build="https://a.example/")
+    staff.published("b", model=ODD[:-2], cost=1e-7, finished="2026-07-01T10:30:00.250+05:30")
+    staff.published("c", cost=None, tokens=None, seconds=1e18, detail="\0\ud800\x01")
+    staff.published(
+        "d", case="sieve", validation={"performance": {"correct": True, "totalFuel": 7}}
+    )
+    staff.report("e", case="unknown", files=None, state="failed", harness="pi")
+    staff.published("f", state="hung", model="sample/two")
+    staff.review(staff.report("g", variant="duel"))
+    set_review_standing(staff.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=staff.caller())
+    queue.save_draft(staff.db, "g", {"text": "\0\ud800"}, by=staff.caller())
+    requests.request_withdrawal(staff.db, "c", ODD, by=staff.caller())
+    lease = staff.claim(requests.request_preview(staff.db, "a", by=staff.caller()))
+    report = ReleaseReport("name", redacted=(Finding("build", ODD, ("key",), 2),))
+    progress.complete_task(staff.db, lease, report=report)
+    job_queue.offer_jobs(staff.db, lease_seconds=1)
+    with staff.db.write() as session:
+        identity = {"slug": "rally", "version": "v1.0.0", "variant": "base"}
+        session.add(ReferenceBuild(**identity, url="https://reference.example"))
+        session.add(ReferenceSheet(**identity, frames=(0, 2)))
+    return staff
+
+
+def test_any_document_gets_the_executors_answer(filled, both):
+    cursors = [
+        both.answer(f"{{ runs(first: 2, orderBy: {order}) {{ pageInfo {{ endCursor }} }} }}")
+        for order in ("NEWEST", "NEWEST", "BEST_SCORE", "LOWEST_COST")
+    ]
+    after = [each["data"]["runs"]["pageInfo"]["endCursor"] for each in cursors]
+    tokens = [None, filled.token("reviewer"), filled.token(), filled.token()]
+    asked = []
+
+    @settings(
+        max_examples=120, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    )
+    @given(st.randoms(use_true_random=True))
+    def check(random):
+        maker = DocumentMaker(schema._schema, random, {**SAMPLES, "after": [*after, "junk"]})
+        query = maker.query()
+        for _ in range(2):
+            asked.append(both.compare(query, maker.values(), random.choice(tokens)))
+
+    check()
+    assert min(both.planned, sum("errors" not in each for each in asked)) > len(asked) / 2
+    assert any("errors" in answer for answer in asked)
+
+
+def _every_field(kind, depth):
+    """All fields without required arguments, as deep as `depth`."""
+    parts = []
+    for name, field in kind.fields.items():
+        inner = field.type
+        while hasattr(inner, "of_type"):
+            inner = inner.of_type
+        if name in ("disagreements", "agreement", "passRates", "events"):
+            continue
+        if not hasattr(inner, "fields"):
+            parts.append(name)
+        elif depth and name != "run":
+            parts.append(name + _every_field(inner, depth - 1))
+    return "{" + (" ".join(parts) or "__typename") + "}"
+
+
+@pytest.mark.parametrize(
+    ("root", "kind"),
+    [
+        ("runs(first: 7) { nodes %s }", "Run"),
+        ('run(id: "a") { variant %s }', "Variant"),
+        ('run(id: "a") { preview %s }', "Preview"),
+        ("models %s", "Model"),
+        ("accounts %s", "Account"),
+        ("auditLog %s", "AuditConnection"),
+    ],
+)
+def test_every_declared_field_is_planned(filled, both, root, kind):
+    query = "{" + root % _every_field(schema._schema.type_map[kind], 2) + "}"
+
+    answer = both.compare(query, token=filled.token())
+
+    assert "errors" not in answer
+    assert both.planned == 1
+
+
+def test_a_cached_plan_follows_its_directives(filled, both):
+    query = 'query ($on: Boolean!) { run(id: "a") { id state @include(if: $on) } }'
+
+    answers = [both.answer(query, {"on": on})["data"]["run"] for on in (True, False, True)]
+
+    assert [list(each) for each in answers] == [["id", "state"], ["id"], ["id", "state"]]
+
+
+def test_variables_of_a_known_shape_are_still_checked(filled, both):
+    query = """query ($filter: RunFilter = {harness: "pi"}, $first: Int! = 9, $id: ID = "a") {
+      runs(filter: $filter, first: $first) { nodes { id } } run(id: $id) { id } }"""
+    filters = [{"harness": "pi"}, {"harness": "HUNG"}, {"harness": 1}, {"states": "HUNG"}]
+    filters += [{"states": ["hung"]}, {"ids": "a"}, {"ids": [1]}, {"published": 1}, {}, [], None]
+    others = [{"first": each} for each in (1, True, 1.0, 1.5, "1", None)]
+    others += [{"id": each} for each in ("b", 1, None, {"a": "b"})]
+
+    answers = [
+        both.compare(query, each) for each in [{}, *({"filter": f} for f in filters), *others]
+    ]
+
+    assert sum("errors" in answer for answer in answers) == 10
+
+
+def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, both):
+    fields = " ".join(f"a{n}: metrics {{ cost outputTokens }} id state" for n in range(100))
+
+    answer = both.compare(f'{{ run(id: "a") {{ {fields} }} }}')
+
+    assert (len(answer["data"]["run"]), both.planned) == (102, 1)
+
+
+@pytest.mark.parametrize("depth", range(1, 8))
+def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, both, depth):
+    inner = (
+        "reviewBuild finishedAt artifacts { media { url } } variant { referenceSheet { frames } }"
+    )
+    for _ in range(depth // 2):
+        inner = f"reviews {{ run {{ {inner} }} }}"
+    root = (
+        "runs(first: 1, orderBy: BEST_SCORE) { nodes { %s } }"
+        if depth % 2
+        else 'run(id: "a") { %s }'
+    )
+
+    assert "errors" not in both.compare("{" + root % inner + "}")
+
+
+def test_the_executors_statements_do_not_grow_with_the_page(staff, both):
+    for _ in range(12):
+        staff.review(staff.published(), by="reviewer-2", fail=["serve"])
+    query = """query ($first: Int!) { runs(first: $first) { totalCount nodes {
+      id variant { slug } reviews { reviewer { username } } disagreements { id } } } }"""
+    statements = []
+    sa.event.listen(staff.db.engine, "before_cursor_execute", lambda *_: statements.append(1))
+
+    def count(first):
+        statements.clear()
+        assert len(both.answer(query, {"first": first})["data"]["runs"]["nodes"]) == first
+        return len(statements)
+
+    assert count(2) == count(12) > 0
+
+
+def test_the_caches_are_bounded(both):
+    cache = both.api._plan_cache
+    for n in range(600):
+        cache.prepare(f"query q{n} {{ __schema {{ description }} }} #{'x' * 1000}", None, {})
+
+    assert len(cache._parsed) < 600
+    assert len(cache._plans) < 600
+
+
+def test_reads_go_on_after_postgresql_drops_its_connections(filled, both, database):
+    query = "{ runs { totalCount } }"
+    before = both.answer(query)
+    if database == "postgresql":
+        with filled.db.write() as session:
+            others = "datname = current_database() AND pid <> pg_backend_pid()"
+            session.exec(
+                sa.text(
+                    f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"
+                )
+            )
+
+    assert both.answer(query) == before == {"data": {"runs": {"totalCount": 7}}}

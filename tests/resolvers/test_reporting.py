@@ -1,0 +1,115 @@
+import pytest
+
+from models.catalog.ingest import ingest_catalog
+from models.common.refusals import Conflict
+from models.tables.accounts import AuditEntry
+from models.tables.runs import Run
+from tests.support.catalog import GAME, write_version
+from tests.support.operations import PUBLISH, REPORT, REVIEW, review_input, run_field
+from tests.support.runs import GAME_FILES, make_record
+from tests.support.together import together
+
+
+def test_a_record_comes_back_as_it_was_sent(api_as):
+    driver = api_as("driver")
+    record = make_record("a", tokens=5_000_000_000, finished="2026-07-01T16:00:00.123456789+05:30")
+    record["future"] = {"text": "\0 \ud800 😀 שלום", "big": 10**30, "\0": [None]}
+    record["links"] = {"sourceRepo": "https://forged.example", "playableBuild": "javascript:1"}
+
+    assert driver.one(REPORT, record=record) == {"id": "a", "state": "COMPLETED"}
+
+    assert run_field(driver, "a", "record finishedAt metrics { outputTokens } sourceRepo") == {
+        "record": record,
+        "finishedAt": "2026-07-01T10:30:00.123456+00:00",
+        "metrics": {"outputTokens": 5_000_000_000},
+        "sourceRepo": None,
+    }
+    echo = "mutation ($record: JSON!) { reportRun(record: $record) { record } }"
+    assert driver.one(echo, record=record) == {"record": record}
+
+
+def test_a_repeated_report_has_one_effect_and_another_record_conflicts(api_as, staff):
+    driver, record = api_as("driver"), make_record("a")
+
+    together([lambda: driver.one(REPORT, record=record)] * 8)
+
+    assert driver.refusal(REPORT, record=make_record("a", cost=9))["code"] == "CONFLICT"
+    assert [run.cost for run in staff.rows(Run)] == [0.5]
+    assert len([entry for entry in staff.rows(AuditEntry) if entry.run_id]) == 1
+
+
+def test_a_bad_record_is_refused_by_field_and_stores_nothing(api_as, staff):
+    driver = api_as("driver")
+    faults = [
+        *(({"cost": cost}, "metrics.cost.comparable") for cost in (float("nan"), 1e999, -1, "1")),
+        *(({"id": name}, "id") for name in ("../a", "a/b", "-a")),
+        ({"finished": "2026-07-01T10:00:00"}, "finishedAt"),
+        ({"model": "a\0"}, "subject.modelId"),
+    ]
+    for fields, path in faults:
+        refusal = driver.refusal(REPORT, record=make_record(**fields))
+
+        assert (refusal["code"], refusal["status"]) == ("INVALID_INPUT", 422)
+        assert any(line.startswith(path) for line in refusal["details"]), refusal
+    assert staff.rows(Run) == []
+
+
+def test_a_run_waits_for_its_case_and_takes_its_type_from_it(api_as, staff, checkout):
+    operator = api_as()
+    record = make_record("a", version="v2.0.0")
+    record["subject"]["testType"] = "performance"
+    operator.one(REPORT, record=record)
+    staff.upload("a", GAME_FILES)
+    assert run_field(operator, "a", "variant { slug }") == {"variant": None}
+    assert operator.refusal(REVIEW, id="a", review=review_input())["code"] == "CASE_UNKNOWN"
+
+    write_version(checkout, "rally", GAME, "v2.0.0")
+    ingest_catalog(staff.cabinet)
+
+    assert operator.refusal(PUBLISH, id="a")["code"] == "REVIEW_REQUIRED"
+    assert operator.one(REVIEW, id="a", review=review_input())["score"] == 1
+
+
+def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, staff, checkout):
+    files = {"implementation/canvas.png": "drawn"}
+    manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
+    staff.report("early", case="gem", version="v2.0.0", files=files)
+    write_version(checkout, "gem", manifest, "v2.0.0")
+    ingest_catalog(staff.cabinet)
+    staff.report("late", case="gem", version="v2.0.0", files=files)
+
+    for run_id in ("early", "late"):
+        found = run_field(api_as(), run_id, "artifacts { media { group name } }")
+        assert found["artifacts"]["media"] == [{"group": "asset", "name": "canvas.png"}]
+
+
+@pytest.mark.parametrize("freeze", ["review", "request_publish"])
+def test_the_tree_is_replaceable_until_a_review_or_a_publication(staff, freeze):
+    run_id = staff.report(state="timed_out", files={"implementation/old.txt": "old"})
+    staff.upload(run_id, GAME_FILES)
+    getattr(staff, freeze)(run_id)
+
+    staff.upload(run_id, dict(reversed(GAME_FILES.items())))
+    with pytest.raises(Conflict):
+        staff.upload(run_id, {**GAME_FILES, "implementation/README.md": "changed"})
+
+
+def test_a_first_upload_is_accepted_even_after_a_review(staff):
+    run_id = staff.report(files=None)
+    staff.review(run_id)
+
+    staff.upload(run_id, GAME_FILES)
+
+    assert staff.run(run_id).ready
+
+
+def test_events_are_read_in_pages(api, staff):
+    lines = "".join(f'{{"n": {n}}}\n' for n in range(5)) + '{"torn'
+    run_id = staff.report(files={"events.jsonl": lines})
+
+    def page(offset):
+        selection = f"artifacts {{ events(first: 3, offset: {offset}) {{ events hasMore }} }}"
+        return run_field(api, run_id, selection)["artifacts"]["events"]
+
+    assert page(0) == {"events": [{"n": 0}, {"n": 1}, {"n": 2}], "hasMore": True}
+    assert page(3) == {"events": [{"n": 3}, {"n": 4}], "hasMore": False}

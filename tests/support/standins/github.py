@@ -1,0 +1,159 @@
+"""A stand-in for GitHub: the REST calls that a release makes, and git's own HTTP backend."""
+
+import base64
+import os
+import re
+import secrets
+import shlex
+import subprocess
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+
+from tests.support.standins.server import Reply, StandIn
+
+ORG = "sample-org"
+
+_REPOSITORY = rf"/repos/{ORG}/([^/]+)"
+_GIT = rf"/{ORG}/([^/]+?)(?:\.git)?/"
+_GIT_ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+@dataclass
+class Repository:
+    name: str
+    path: Path
+    description: str | None = None
+    homepage: str | None = None
+    private: bool = False
+    actions_enabled: bool = True
+    pushes: int = 0
+    pushed_with_actions: bool = False
+
+
+class GitHubStandIn(StandIn):
+    """A push is the operation `advertise`, then `receive` if there is something new."""
+
+    routes = (
+        ("GET", rf"/orgs/{ORG}", "get_org"),
+        ("POST", rf"/orgs/{ORG}/repos", "create"),
+        ("GET", _REPOSITORY, "get"),
+        ("PATCH", _REPOSITORY, "update"),
+        ("GET", _REPOSITORY + "/actions/permissions", "get_actions"),
+        ("PUT", _REPOSITORY + "/actions/permissions", "set_actions"),
+        ("GET", _GIT + "(info/refs)", "advertise"),
+        ("POST", _GIT + "(git-receive-pack)", "receive"),
+        ("POST", _GIT + "(git-upload-pack)", "upload"),
+    )
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = Path(folder)
+        self.token = secrets.token_hex(20)
+        self.scopes = "repo, workflow"
+        self.repositories = {}
+
+    @property
+    def environment(self):
+        return {"TCAB_GITHUB_ORG": ORG, "TCAB_GITHUB_API_URL": self.url, "GH_TOKEN": self.token}
+
+    def add_repository(self, name, **fields):
+        path = self.folder / f"{name}.git"
+        init = ["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", path]
+        subprocess.run(init, env=_GIT_ENVIRONMENT, check=True)
+        self.repositories[name] = Repository(name, path, **fields)
+        return self.repositories[name]
+
+    def reject_pushes(self, message):
+        """Decline every push as GitHub's own hooks do, for instance with `GH013: ...`."""
+        hook = self.folder / "hooks/pre-receive"
+        hook.parent.mkdir(parents=True, exist_ok=True)
+        hook.write_text(f"#!/bin/sh\necho {shlex.quote(f'error: {message}')} >&2\nexit 1\n")
+        hook.chmod(0o755)
+
+    def refuse(self, status, message):
+        return Reply(status, {"message": message or HTTPStatus(status).phrase})
+
+    def is_authorized(self, request):
+        if request.operation == "upload" or request.query == "service=git-upload-pack":
+            return True
+        basic = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        return request.headers["Authorization"] in (f"Bearer {self.token}", f"Basic {basic}")
+
+    def get_org(self, request):
+        return Reply(200, {"login": ORG}, {"X-OAuth-Scopes": self.scopes})
+
+    def create(self, request):
+        fields = request.json()
+        name, description = fields["name"], fields["description"]
+        if len(description) > 350 or re.search(r"[\x00-\x1f]", description):
+            return _invalid("description", "description is not valid")
+        with self.lock:
+            if not re.fullmatch(r"[A-Za-z0-9._-]{1,100}", name):
+                return _invalid("name", "name is not valid")
+            if name in self.repositories:
+                return _invalid("name", "name already exists on this account")
+            self.add_repository(name, description=description, private=fields["private"])
+        return Reply(201, self.get(request, name).body)
+
+    def get(self, request, name):
+        if not (repository := self.repositories.get(name)):
+            return self.refuse(404, None)
+        shown = ("name", "description", "homepage", "private")
+        url = f"{self.url}/{ORG}/{name}"
+        links = {"html_url": url, "clone_url": f"{url}.git"}
+        return Reply(200, {key: getattr(repository, key) for key in shown} | links)
+
+    def update(self, request, name):
+        if name in self.repositories:
+            vars(self.repositories[name]).update(request.json())
+        return self.get(request, name)
+
+    def get_actions(self, request, name):
+        return Reply(200, {"enabled": self.repositories[name].actions_enabled})
+
+    def set_actions(self, request, name):
+        self.repositories[name].actions_enabled = request.json()["enabled"]
+        return Reply(204)
+
+    def receive(self, request, name, service):
+        repository = self.repositories[name]
+        # git sends a bare flush packet ahead of a large push, to test its credentials.
+        repository.pushes += request.body != b"0000"
+        repository.pushed_with_actions |= repository.actions_enabled
+        return self.upload(request, name, service)
+
+    def upload(self, request, name, service):
+        repository = self.repositories.get(name)
+        if not repository or (repository.private and not request.headers["Authorization"]):
+            return self.refuse(404, None)
+        backend = subprocess.run(
+            ["git", "-c", f"core.hooksPath={self.folder / 'hooks'}", "http-backend"],
+            env=_GIT_ENVIRONMENT | self._cgi_variables(request, f"/{name}.git/{service}"),
+            input=request.body,
+            capture_output=True,
+            check=False,
+        )
+        head, _, body = backend.stdout.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return Reply(int(headers.pop("Status", "200").split()[0]), body, headers)
+
+    advertise = upload
+
+    def _cgi_variables(self, request, path):
+        return {
+            "GIT_PROJECT_ROOT": str(self.folder),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": request.headers["Git-Protocol"] or "",
+            "REMOTE_USER": "sample-operator",
+            "REQUEST_METHOD": request.method,
+            "PATH_INFO": path,
+            "QUERY_STRING": request.query,
+            "CONTENT_TYPE": request.headers["Content-Type"] or "",
+            "HTTP_CONTENT_ENCODING": request.headers["Content-Encoding"] or "",
+        }
+
+
+def _invalid(field, message):
+    errors = [{"resource": "Repository", "code": "custom", "field": field, "message": message}]
+    return Reply(422, {"message": "Repository creation failed.", "errors": errors})
