@@ -13,14 +13,18 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from models.common.clock import in_seconds, now
-from models.common.enums import JobKind
+from models.common.enums import JobKind, SurfaceKind
 from models.database.connection import Database
 from models.tables.publishing import Job
 
 _OFFERS_PER_KIND = 64
 
 _earlier = aliased(Job)
-_FIRST_IN_LANE = ~sa.exists().where(col(_earlier.lane) == Job.lane, col(_earlier.id) < Job.id)
+_FIRST_IN_LANE = ~sa.exists().where(
+    col(_earlier.lane) == Job.lane,
+    col(_earlier.id) < Job.id,
+    sa.func.coalesce(col(_earlier.surface) == Job.surface, sa.true()),
+)
 
 
 class LeaseLost(Exception):
@@ -36,6 +40,8 @@ class Lease:
     task_id: int | None
     attempt: int
     token: str
+    run_id: str | None = None
+    surface: SurfaceKind | None = None
 
 
 def offer_jobs(db: Database, *, lease_seconds: float) -> list[tuple[int, JobKind]]:
@@ -75,7 +81,9 @@ def claim_job(db: Database, job_id: int, *, lease_seconds: float) -> Lease | Non
         job.lease_token = secrets.token_hex(16)
         job.attempts += 1
         job.due_at = job.offer_at = in_seconds(lease_seconds)
-        return Lease(job.id, job.kind, job.task_id, job.attempts, job.lease_token)
+        return Lease(
+            job.id, job.kind, job.task_id, job.attempts, job.lease_token, job.run_id, job.surface
+        )
 
 
 def renew_lease(db: Database, lease: Lease, *, lease_seconds: float) -> None:

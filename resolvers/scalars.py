@@ -53,6 +53,39 @@ _add_enum(
     FAILED="It stopped for good at `step`. Ask again to retry.",
 )
 _add_enum(
+    enums.Visibility,
+    "Who can see a run.",
+    PRIVATE="Nothing of it is public.",
+    PUBLISHING="It is being published, and parts of it may be public already.",
+    PUBLIC="It is published.",
+    REMOVING="It was withdrawn or failed to publish, and some of its `surfaces` may be public.",
+    WITHDRAWN="It was withdrawn, and every host has confirmed that it is gone.",
+    UNTRACKED="A host has it in public, but the cabinet has no record of that, as after a "
+    "restore. Publish or withdraw it.",
+)
+_add_enum(enums.SurfaceKind, "A place in which a run can be public.")
+_add_enum(
+    enums.SurfaceState,
+    "How a surface stands.",
+    PUBLIC="It should be public, and is or is about to be.",
+    MISSING="Somebody deleted or hid it at the host. `reconcile` or `publishRun` puts it back.",
+    RESTORING="It was missing, and an operator has asked to put it back.",
+    REMOVING="It should be gone, and may still be public.",
+    REMOVED="Its host has confirmed that it is gone.",
+    UNTRACKED="Its host has it, and the cabinet has no record of a publication.",
+)
+_add_enum(
+    enums.Discrepancy,
+    "How a host differed from the database, and what is done about it.",
+    NOT_REMOVED="It is public and should be gone. It is removed.",
+    SUPERSEDED="An earlier deployment with other content is still there. It is deleted.",
+    EXPIRED="The host deleted it for its age. It is deployed again.",
+    MISSING="Somebody deleted or hid it. Only an operator's `reconcile` puts it back.",
+    REAPPEARED="It was missing and is back. It is brought up to date.",
+    UNTRACKED="This cabinet released it and no longer knows it. It stays until it is withdrawn.",
+    GONE="It was untracked, and is no longer there.",
+)
+_add_enum(
     enums.RunOrder,
     "An order of runs. A run with no value comes last, and ties go by id.",
     NEWEST="Latest `finishedAt` first.",

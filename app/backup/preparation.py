@@ -1,23 +1,47 @@
 """Fits a backup's database to the cabinet that it is restored into."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import sqlalchemy as sa
 from sqlmodel import Session, SQLModel, col, select
 
-from models.common.clock import now
-from models.common.enums import LIVE, ChangeKind, JobKind, PublicationStatus, TaskKind
+from models.common.clock import format_timestamp, now
+from models.common.enums import (
+    LIVE,
+    ChangeKind,
+    PublicationStatus,
+    SurfaceKind,
+    SurfaceState,
+    TaskKind,
+    Visibility,
+)
+from models.config.links import EMBEDDED_BUILD
 from models.database.connection import Database
+from models.database.shared_values import set_shared_value
+from models.publishing import reconciliation
+from models.publishing.requests import withdraw
+from models.publishing.surfaces import refresh_visibility, release_of, set_state, take_back
 from models.rules.reports import Release
-from models.scores import refresh_worklists
+from models.snapshot.documents import RunEntry
+from models.snapshot.reader import Snapshot
 from models.snapshot.schedule import LANE
 from models.tables.catalog import BoardEntry, ReferenceBuild, ReferenceSheet
-from models.tables.publishing import Job, Placement, ReleaseTask, SharedValue, SnapshotChange
+from models.tables.publishing import Job, ReleaseTask, SharedValue, SnapshotChange, Surface
 from models.tables.runs import Run
 from models.tables.snapshot import SnapshotObject
 
 _MOVED = "The cabinet was restored onto other public hosts. Ask again to do this on the new ones."
+_MAYBE_WITHDRAWN = (
+    "The cabinet was restored from a backup, and this run may have been withdrawn or redacted "
+    "since. Publish it again if it should be public."
+)
+_NO_LONGER_SHOWN = "The cabinet was restored from a backup, and a newer snapshot lacked this run."
+_RELEASED_AGAIN = (
+    "The cabinet was restored from a backup, and this run had been released again since, perhaps "
+    "to redact a secret. Redact the same values before you publish it."
+)
 
 
 class Move(Enum):
@@ -30,27 +54,98 @@ class Move(Enum):
 
 @dataclass(frozen=True)
 class Restored:
-    """`held` counts the runs whose publication now waits for an operator."""
+    """`held` counts the runs whose publication now waits for an operator.
+
+    `withdrawn` has the runs that a newer snapshot shows to have been withdrawn or released again,
+    each with the links that the backup had for it. `untracked` were published after the backup.
+    """
 
     move: Move
     runs: int
     jobs: int
     held: int
+    withdrawn: dict[str, Release]
+    untracked: list[str]
 
 
-def prepare_restored(db: Database, move: Move) -> Restored:
+def prepare_restored(db: Database, move: Move, newer: Snapshot | None) -> Restored:
     """`db` is a private copy. Nothing stays queued for hosts that are new."""
     held: set[str] = set()
+    withdrawn: dict[str, Release] = {}
+    shown = {entry.id: entry for entry in newer.runs()} if newer else {}
     with db.write() as session:
-        _forget_snapshot(session)
-        _release_leases(session)
         if move is not Move.NONE:
-            held |= _stop_tasks(session)
+            held |= _stop_tasks(session, _MOVED)
             _delete_all(session, ReferenceBuild, ReferenceSheet)
+            _detach_surfaces(session)
+        elif newer:
+            withdrawn = _follow_newer_snapshot(session, newer, shown)
+            held |= _stop_tasks(session, _MAYBE_WITHDRAWN, only_first_publications=True)
         if move is Move.TO_THE_INTERNET:
             held |= _unpublish(session)
-            _delete_all(session, BoardEntry, Placement)
-        return Restored(move, _count(session, Run), _count(session, Job), len(held))
+            _delete_all(session, BoardEntry, Surface)
+            left_behind = select(Run).where(Run.visibility == Visibility.UNTRACKED)
+            for run in session.exec(left_behind).all():
+                refresh_visibility(session, run)
+        untracked = _note_untracked(session, shown)
+        _forget_snapshot(session)
+        _release_leases(session)
+        if move is Move.NONE:
+            set_shared_value(session, reconciliation.DUE_AT, format_timestamp(now()))
+        for run_id in {*held, *untracked}:
+            refresh_visibility(session, session.get(Run, run_id))
+        counts = _count(session, Run), _count(session, Job), len(held)
+        return Restored(move, *counts, withdrawn, untracked)
+
+
+def _follow_newer_snapshot(
+    session: Session, newer: Snapshot, shown: Mapping[str, RunEntry]
+) -> dict[str, Release]:
+    """Keep the backup from making public again what has been taken back since it was made."""
+    withdrawn = {}
+    for run in session.exec(select(Run).where(col(Run.published))).all():
+        entry = shown.get(run.id)
+        if entry and session.get(SnapshotObject, entry.document.key):
+            continue
+        public = newer.run(entry) if entry else None
+        if public and (public.commit_id, public.build_digest) == (run.commit_id, run.build_digest):
+            # It may have been redacted since. Under policy 0 that is learned from the public copy.
+            run.policy_version = 0
+            if not (run.playable_build or "").startswith(EMBEDDED_BUILD):
+                run.playable_build = public.links.playable_build
+        else:
+            withdrawn[run.id] = release_of(run)
+            withdraw(session, run, _RELEASED_AGAIN if public else _NO_LONGER_SHOWN, by=None)
+    return withdrawn
+
+
+def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str]:
+    """Record the surfaces of runs that were published after the backup, so that they can go."""
+    accounted = select(Run.id).where(col(Run.published) | col(Run.withdrawn))
+    untracked = []
+    for run_id in sorted(shown.keys() - set(session.exec(accounted))):
+        source, build = shown[run_id].links.source_repo, shown[run_id].links.playable_build
+        if source:
+            surface = set_state(session, run_id, SurfaceKind.REPOSITORY, SurfaceState.UNTRACKED)
+            surface.name = source.rpartition("/")[2].removesuffix(".git")
+            untracked.append(run_id)
+        if build:
+            set_state(session, run_id, SurfaceKind.BUILD, SurfaceState.UNTRACKED)
+    return untracked
+
+
+def _detach_surfaces(session: Session) -> None:
+    """The new hosts have none of them, and what the old ones have cannot be removed from here."""
+    session.exec(sa.delete(Job).where(col(Job.surface).is_not(None)))
+    hosted = select(Surface, Run).outerjoin(Run, col(Run.id) == Surface.run_id)
+    for surface, run in session.exec(hosted.where(Surface.state != SurfaceState.REMOVED)).all():
+        if not (run and run.published):
+            set_state(session, surface.run_id, surface.kind, SurfaceState.UNTRACKED).error = _MOVED
+            if surface.kind is SurfaceKind.SNAPSHOT:
+                set_state(session, surface.run_id, surface.kind, SurfaceState.REMOVED)
+            refresh_visibility(session, run)
+        elif surface.kind is not SurfaceKind.SNAPSHOT:
+            set_state(session, surface.run_id, surface.kind, SurfaceState.MISSING)
 
 
 def _forget_snapshot(session: Session) -> None:
@@ -68,16 +163,19 @@ def _release_leases(session: Session) -> None:
     session.exec(sa.update(Job).values(offer_at=Job.due_at))
 
 
-def _stop_tasks(session: Session) -> set[str]:
-    """Fail what was asked of the old hosts. Returns the runs that were to be published."""
-    session.exec(sa.delete(Job).where(col(Job.kind) != JobKind.PREVIEW))
-    live = select(ReleaseTask).where(
-        col(ReleaseTask.status).in_(LIVE), ReleaseTask.kind != TaskKind.PREVIEW
-    )
-    tasks = session.exec(live).all()
-    for task in tasks:
-        _fail(task, session.get_one(Run, task.run_id))
-    return {task.run_id for task in tasks if task.kind is TaskKind.PUBLISH}
+def _stop_tasks(session: Session, why: str, *, only_first_publications: bool = False) -> set[str]:
+    """Fail what had been asked of the hosts. Returns the runs that were to be published."""
+    live = select(ReleaseTask, Run).join(Run).where(col(ReleaseTask.status).in_(LIVE))
+    live = live.where(ReleaseTask.kind != TaskKind.PREVIEW)
+    if only_first_publications:
+        live = live.where(ReleaseTask.kind == TaskKind.PUBLISH, ~col(Run.published))
+    stopped = session.exec(live).all()
+    for task, run in stopped:
+        session.exec(sa.delete(Job).filter_by(task_id=task.id))
+        _fail(task, run, why)
+        if only_first_publications:
+            take_back(session, run.id)
+    return {run.id for task, run in stopped if task.kind is TaskKind.PUBLISH}
 
 
 def _unpublish(session: Session) -> set[str]:
@@ -91,16 +189,15 @@ def _unpublish(session: Session) -> set[str]:
         run = session.get_one(Run, run_id)
         run.sqlmodel_update({"published": False, "published_at": None, **vars(Release())})
         task = ReleaseTask(kind=TaskKind.PUBLISH, run_id=run_id, requested_by=asker)
-        _fail(task, run)
+        _fail(task, run, _MOVED)
         session.add(task)
     return set(askers)
 
 
-def _fail(task: ReleaseTask, run: Run) -> None:
-    task.status, task.error, task.finished_at = PublicationStatus.FAILED, _MOVED, now()
+def _fail(task: ReleaseTask, run: Run, why: str) -> None:
+    task.status, task.error, task.finished_at = PublicationStatus.FAILED, why, now()
     if task.kind is TaskKind.PUBLISH:
         run.publication_status = task.status
-        refresh_worklists(run)
 
 
 def _delete_all(session: Session, *tables: type[SQLModel]) -> None:

@@ -5,7 +5,9 @@ leaves the cabinet empty, and can be run again.
 """
 
 import shutil
+from collections.abc import Iterable
 from contextlib import closing
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -19,14 +21,24 @@ from jobs.scratch import scratch_folder
 from models.cabinet import Cabinet
 from models.common.disk import sync_path
 from models.common.refusals import Conflict
+from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.config.settings import Settings, check_store_settings
 from models.database.connection import Database, is_postgres
 from models.formats.media_types import media_type
 from models.migrations.upgrade import migrate
+from models.publishing.surfaces import read_cabinet_id
+from models.rules.reports import Release
+from models.snapshot.documents import INDEX_KEY
+from models.snapshot.reader import BrokenSnapshot, Snapshot
 from models.stores.buckets import Bucket
 from models.stores.folder_bucket import FolderBucket
 from models.tables.accounts import Account
 from models.tables.runs import Run
+
+_UNREADABLE = (
+    "Nothing was restored. The public snapshot says what was withdrawn after the backup, and it "
+    "cannot be read. Give this command a key that may read it, or delete its index.json."
+)
 
 
 def restore_backup(settings: Settings, folder: Path) -> Restored:
@@ -40,10 +52,23 @@ def restore_backup(settings: Settings, folder: Path) -> Restored:
         copy = shutil.copyfile(folder / layout.DATABASE, scratch / layout.DATABASE)
         with closing(Database(f"sqlite:///{copy}")) as staged:
             migrate(staged)
-            restored = prepare_restored(staged, move)
-            _restore_files(cabinet, folder, scratch)
+            try:
+                newer = _find_newer_snapshot(cabinet, read_cabinet_id(staged), about.made_at)
+                restored = prepare_restored(staged, move, newer if move is Move.NONE else None)
+            except BrokenSnapshot as broken:
+                raise Conflict(_UNREADABLE, [str(broken)]) from None
+            _restore_files(cabinet, folder, scratch, but=restored.withdrawn.values())
             _restore_rows(staged, cabinet.db)
     return restored
+
+
+def _find_newer_snapshot(cabinet: Cabinet, cabinet_id: str, since: datetime) -> Snapshot | None:
+    """An empty server that was started on these stores writes a snapshot too, which is not ours."""
+    if not cabinet.public.exists(INDEX_KEY):
+        return None
+    snapshot = Snapshot(cabinet.public.stream)
+    is_ours = snapshot.index.cabinet in (cabinet_id, None)
+    return snapshot if is_ours and snapshot.index.generated_at > since else None
 
 
 def _find_move(before: str, after: str) -> Move:
@@ -61,7 +86,9 @@ def _check_empty(session: Session) -> None:
         )
 
 
-def _restore_files(cabinet: Cabinet, folder: Path, scratch: Path) -> None:
+def _restore_files(
+    cabinet: Cabinet, folder: Path, scratch: Path, *, but: Iterable[Release]
+) -> None:
     buckets = {layout.ARTIFACTS: cabinet.artifacts}
     if not cabinet.settings.uses_outside_hosts:
         released = FolderBucket(scratch / layout.PUBLIC, scratch=scratch / "partial")
@@ -70,6 +97,11 @@ def _restore_files(cabinet: Cabinet, folder: Path, scratch: Path) -> None:
             if sha256 is None and Path(path).is_relative_to(layout.PUBLIC):
                 (scratch / path).mkdir()
     list(map_in_threads(partial(_put, buckets, folder), layout.read_index(folder)))
+    for release in but:
+        repository = (release.source_repo or "").replace(EMBEDDED_SOURCE, "source/") + ".git"
+        build = (release.playable_build or "none").replace(EMBEDDED_BUILD, "builds/")
+        for withdrawn in (repository, build):
+            shutil.rmtree(scratch / layout.PUBLIC / withdrawn, ignore_errors=True)
     for host in layout.PUBLIC_HOSTS:
         _move_in(scratch / layout.PUBLIC / host, cabinet.settings.public_dir / host)
 

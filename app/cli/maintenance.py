@@ -67,15 +67,20 @@ def restore(
         restored = restore_backup(settings, folder)
     moved = restored.move is not Move.NONE
     counts = {"runs": restored.runs, "jobs": restored.jobs, "heldRuns": restored.held}
+    since = {"withdrawnRuns": list(restored.withdrawn), "untrackedRuns": restored.untracked}
     line = f"Restored. Runs: {restored.runs:,}. Jobs that resume: {restored.jobs:,}."
-    print_result(counts | {"newHosts": moved}, line, as_json=as_json)
+    print_result(counts | {"newHosts": moved, **since}, line, as_json=as_json)
+    for run_id in restored.withdrawn:
+        print_status(f"{run_id} stays withdrawn: it was withdrawn or redacted after the backup.")
+    for run_id in restored.untracked:
+        print_status(f"{run_id} was published after the backup. `tcab withdraw` takes it down.")
     if moved:
         print_status(
             "The public hosts are new. Publish the references there, and run `tcab ingest`."
         )
     if restored.held:
         print_status(
-            f"Runs to publish there, which are listed as failed publications: {restored.held:,}."
+            f"Runs to publish again, which are listed as failed publications: {restored.held:,}."
         )
         print_status("`tcab retry --all` releases them.")
 

@@ -17,8 +17,8 @@ from models.formats.text_files import file_fault, read_record
 from models.rules.checklists import Assessment
 from models.rules.publishing import PUBLISHABLE_FAILURES, find_blocker, needs_review
 
-_FIELDS = f"""state reviewCount artifacts {{ digest }} myReview {{ standing }}
-withdrawal {{ status }} {VARIANT_FIELDS}"""
+_FIELDS = f"""state reviewCount dismissed dismissalReason artifacts {{ digest }}
+myReview {{ standing }} withdrawal {{ status }} {VARIANT_FIELDS}"""
 
 
 class PublishMode(Enum):
@@ -79,7 +79,8 @@ def _check(candidate: Candidate, run: Node, mode: PublishMode) -> None:
     has_tree = run["artifacts"] is not None
     reviews = run["reviewCount"]
     candidate.faults += _check_mode(state, mode)
-    if blocker := find_blocker(state, case_type, 1, has_tree, is_live(run["withdrawal"])):
+    set_aside = is_live(run["withdrawal"]), run["dismissed"], run["dismissalReason"]
+    if blocker := find_blocker(state, case_type, 1, has_tree, *set_aside):
         candidate.faults.append(blocker)
     if mode is PublishMode.WRITEUPS and needs_review(state, case_type):
         _take_writeup(candidate, run)

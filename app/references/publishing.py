@@ -6,6 +6,7 @@ Each environment has its own host, and never uses another's.
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path, PurePosixPath
 
 from app.drawing.canvas import DrawingError
@@ -16,6 +17,7 @@ from jobs.hosts.pages import Pages
 from jobs.redaction.scrubber import Fate, Scrubber, open_scrubber
 from jobs.release.builds import stage_folder
 from models.cabinet import open_public_bucket
+from models.common.clock import now
 from models.common.enums import CaseType, Environment
 from models.common.limits import REFERENCE_SECONDS
 from models.common.refusals import InvalidInput, NotFound, Refusal, quoted, suggestion
@@ -140,7 +142,13 @@ class ReferencePublisher:
             )
             build = stage_folder(site, scratch / "staged", host=host, scrubber=scrubber)
             if not self.dry_run:
-                link = host.deploy(build.folder, branch=reference.branch, digest=build.digest)
+                link = host.deploy(
+                    build.folder,
+                    branch=reference.branch,
+                    digest=build.digest,
+                    mark=reference.branch,
+                    reuse_since=now() - timedelta(days=1),
+                ).url
                 url = Links.from_settings(self.settings).public(link) or link
                 record_reference_build(checkout, self.env, *reference.identity, url)
         found = build.manifest

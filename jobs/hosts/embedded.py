@@ -2,19 +2,22 @@
 
 import errno
 import shutil
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from jobs.hosts.git import check_git, init_bare
-from jobs.hosts.interfaces import BRANCH, Commit, HostError, HostLimits, RepositoryInfo
+from jobs.hosts.interfaces import BRANCH, Commit, Deployment, HostError, HostLimits, RepositoryInfo
 from jobs.lease import check_lease
 from jobs.scratch import scratch_folder
 from models.common.digests import fingerprint
 from models.common.disk import is_writable_folder, nearest_existing, sync_path
 from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.config.settings import Settings
-from models.rules.publishing import hyphenate
+from models.rules.publishing import Owner, hyphenate
+
+_DIGEST_DIGITS = 12
 
 
 class _PublicFolder:
@@ -69,7 +72,7 @@ class EmbeddedSource(_PublicFolder):
                 init_bare(prepared)
                 (prepared / "description").write_text(listing.description, encoding="utf-8")
                 self._add(prepared, self._path(name))
-        return self._is_of(name, listing)
+        return self.is_public(name, listing)
 
     def push(self, name: str, commit: Commit) -> None:
         packs = self._path(name) / "objects/pack"
@@ -90,17 +93,20 @@ class EmbeddedSource(_PublicFolder):
         return EMBEDDED_SOURCE + name
 
     def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
-        found = self._path(name).exists() and self._is_of(name, listing)
-        if found:
+        if found := self.is_public(name, listing):
             self._remove(self._path(name))
         return found
 
-    def _path(self, name: str) -> Path:
-        return self._root / f"{name}.git"
-
-    def _is_of(self, name: str, listing: RepositoryInfo) -> bool:
+    def is_public(self, name: str, listing: RepositoryInfo) -> bool:
         description = self._path(name) / "description"
         return description.exists() and listing.owns(name, description.read_text("utf-8"))
+
+    def list_public(self) -> Iterator[tuple[str, str | None]]:
+        for description in self._root.glob("*.git/description"):
+            yield description.parent.stem, description.read_text("utf-8")
+
+    def _path(self, name: str) -> Path:
+        return self._root / f"{name}.git"
 
     def _put_text(self, target: Path, text: str) -> None:
         if not target.exists() or target.read_text("utf-8") != text:
@@ -120,29 +126,53 @@ class EmbeddedSource(_PublicFolder):
 class EmbeddedBuilds(_PublicFolder):
     """One folder for each deployment, named by its project, branch and content."""
 
+    retention: timedelta | None = None
+
     def __init__(self, settings: Settings, project: str) -> None:
         super().__init__(settings, "builds")
         self._project = project
 
+    def alias_of(self, branch: str) -> None:
+        """A folder never expires, so its own link serves."""
+
     def deploy(
-        self, folder: Path, *, branch: str, digest: str, since: datetime | None = None
-    ) -> str:
-        label = self._label_start(branch) + digest[:12]
-        if not (self._root / label).exists():
+        self, folder: Path, *, branch: str, digest: str, mark: str, reuse_since: datetime | None
+    ) -> Deployment:
+        target = self._root / (self._label_start(branch) + digest[:_DIGEST_DIGITS])
+        if not target.exists():
             with scratch_folder(self._settings) as scratch:
-                self._add(shutil.copytree(folder, scratch / "build"), self._root / label)
-        return EMBEDDED_BUILD + label
+                self._add(shutil.copytree(folder, scratch / "build"), target)
+        return _describe(target, branch)
+
+    def find(self, branches: Collection[str], *, since: datetime | None = None) -> list[Deployment]:
+        return list(self.list_all(branches))
+
+    def list_all(self, branches: Collection[str]) -> Iterator[Deployment]:
+        by_start = {self._label_start(branch): branch for branch in branches}
+        for folder in self._root.glob("*"):
+            if branch := by_start.get(folder.name.rpartition("-")[0] + "-"):
+                yield _describe(folder, branch)
+
+    def delete(self, deployment: Deployment) -> None:
+        self._remove(self._root / deployment.id)
+
+    def answers(self, link: str) -> bool:
+        return (self._root / link.removeprefix(EMBEDDED_BUILD)).is_dir()
 
     def read(self, link: str, path: str) -> bytes | None:
         file = self._root / link.removeprefix(EMBEDDED_BUILD) / path
         return file.read_bytes() if file.is_file() else None
 
-    def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
-        deployments = self._root.glob(f"{self._label_start(branch)}*")
-        others = [folder for folder in deployments if EMBEDDED_BUILD + folder.name != keep]
-        for folder in others:
-            self._remove(folder)
-        return len(others)
-
     def _label_start(self, branch: str) -> str:
         return hyphenate(f"{branch[:24]}-{fingerprint(f'{self._project}/{branch}', 16)}") + "-"
+
+
+def _describe(folder: Path, branch: str) -> Deployment:
+    return Deployment(
+        id=folder.name,
+        branch=branch,
+        url=EMBEDDED_BUILD + folder.name,
+        created_at=datetime.fromtimestamp(folder.stat().st_mtime, UTC),
+        digest=folder.name.rpartition("-")[2],
+        mark=Owner(branch, None).mark,
+    )

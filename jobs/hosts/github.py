@@ -3,7 +3,8 @@
 import base64
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +27,7 @@ from models.config.settings import Settings
 
 LAG_RETRIES = 4
 
+_PAGE_SIZE = 100
 _SCOPES = {"repo", "workflow"}
 _ADVICE = (
     "Check TCAB_GITHUB_ORG, and that GH_TOKEN is valid and may create, administer and push to "
@@ -92,6 +94,23 @@ class GitHub:
         if not repository["private"]:
             self._api.call("PATCH", self._path(name), json={"private": True})
         return True
+
+    def is_public(self, name: str, listing: RepositoryInfo) -> bool:
+        found = self._find(name)
+        return bool(found and not found["private"] and listing.owns(name, found["description"]))
+
+    def list_public(self) -> Iterator[tuple[str, str | None]]:
+        for number in count(1):
+            options = {
+                "type": "public",
+                "sort": "full_name",
+                "per_page": _PAGE_SIZE,
+                "page": number,
+            }
+            page = self._api.read(self._api.call("GET", f"/orgs/{self._org}/repos", params=options))
+            yield from ((each["name"], each["description"]) for each in page)
+            if len(page) < _PAGE_SIZE:
+                return
 
     def close(self) -> None:
         self._api.close()

@@ -3,12 +3,13 @@
 Every call is safe to repeat. An error gives the cause and what to do, and has yet to be scrubbed.
 """
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
-from models.rules.publishing import is_repository_of
+from models.rules.publishing import Owner
 
 BRANCH = "main"
 
@@ -40,12 +41,32 @@ class Commit:
 class RepositoryInfo:
     """What a run's repository says of itself, and the name that the run is known to have got."""
 
-    run_id: str
+    owner: Owner
     description: str
     noted_name: str | None = None
 
     def owns(self, name: str, description: str | None) -> bool:
-        return is_repository_of(self.run_id, description, noted=name == self.noted_name)
+        return self.owner.owns(description, is_noted=name == self.noted_name)
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """One upload of a build, which never changes. `digest` is the start of its content's digest.
+
+    `alias` is the branch's own address, while that leads here. `mark` says whose it is.
+    """
+
+    id: str
+    branch: str
+    url: str
+    created_at: datetime
+    digest: str | None = None
+    alias: str | None = None
+    mark: str | None = None
+
+    @property
+    def links(self) -> tuple[str, ...]:
+        return (self.url, self.alias) if self.alias else (self.url,)
 
 
 class Host(Protocol):
@@ -74,20 +95,38 @@ class SourceHost(Host, Protocol):
     def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
         """Take the repository from public view. False if the run has none of that name."""
 
+    def is_public(self, name: str, listing: RepositoryInfo) -> bool:
+        """Tell whether the run has a public repository of that name."""
+
+    def list_public(self) -> Iterator[tuple[str, str | None]]:
+        """Yield the name and description of every public repository, whoever made it."""
+
 
 class BuildHost(Host, Protocol):
-    """A deployment never changes. `since` says that the branch has none from before that time."""
+    retention: timedelta | None
+    """How long the host keeps a deployment, or None if it does so for ever."""
+
+    def alias_of(self, branch: str) -> str | None:
+        """Return the name of the branch's alias, which other branches may want too."""
 
     def deploy(
-        self, folder: Path, *, branch: str, digest: str, since: datetime | None = None
-    ) -> str:
-        """Return the link of a finished deployment of `folder`, made only if there is none."""
+        self, folder: Path, *, branch: str, digest: str, mark: str, reuse_since: datetime | None
+    ) -> Deployment:
+        """Deploy `folder`, unless the branch has had the same content since `reuse_since`."""
+
+    def find(self, branches: Collection[str], *, since: datetime | None = None) -> list[Deployment]:
+        """Return the deployments of these branches, which have none from before `since`."""
+
+    def list_all(self, branches: Collection[str]) -> Iterator[Deployment]:
+        """Yield every deployment. A host that keeps no branch names yields those of `branches`."""
+
+    def delete(self, deployment: Deployment) -> None: ...
+
+    def answers(self, link: str) -> bool:
+        """Tell whether a visitor finds a site at `link`."""
 
     def read(self, link: str, path: str) -> bytes | None:
         """Return a file of the deployment at `link`, or None if it is gone."""
-
-    def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
-        """Delete the branch's deployments but for the one linked as `keep`, and count them."""
 
 
 class HostError(Exception):

@@ -1,7 +1,7 @@
 """Builds on Cloudflare Pages: wrangler uploads, and the API says what is really there."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -12,20 +12,23 @@ import httpx
 
 from jobs.hosts import wrangler
 from jobs.hosts.api import HostApi
-from jobs.hosts.interfaces import HostError, HostLimits, HostRefusal, RateLimited
+from jobs.hosts.interfaces import Deployment, HostError, HostLimits, HostRefusal, RateLimited
 from jobs.lease import pause
 from models.common.limits import MIB
 from models.config.settings import Settings
+from models.rules.publishing import Owner, hyphenate
 
+_ALIAS_CHARACTERS = 28
 _PAGE_SIZE = 25
 _POLL_SECONDS = 1
 _CLOCK_SKEW = timedelta(minutes=1)
 
-Deployment = dict[str, Any]
+Listed = dict[str, Any]
 
 
 class Pages:
     name = wrangler.HOST
+    retention: timedelta | None = timedelta(days=30)
     limits = HostLimits(
         file_bytes=25 * MIB,
         file_count=20_000,
@@ -35,6 +38,7 @@ class Pages:
     def __init__(self, settings: Settings, project: str) -> None:
         self._settings = settings
         self._project = project
+        self._visitor = httpx.Client(timeout=settings.timeout_seconds)
         self._path = f"/accounts/{settings.cloudflare_account_id}/pages/projects/{project}"
         self._api = HostApi(
             self.name,
@@ -51,55 +55,57 @@ class Pages:
         self._get("")
         return f"the token reaches the project {self._project}"
 
+    def alias_of(self, branch: str) -> str:
+        return hyphenate(hyphenate(branch)[:_ALIAS_CHARACTERS])
+
     def deploy(
-        self, folder: Path, *, branch: str, digest: str, since: datetime | None = None
-    ) -> str:
-        """The link is the deployment's own URL, since a branch's alias is cut short and shared."""
+        self, folder: Path, *, branch: str, digest: str, mark: str, reuse_since: datetime | None
+    ) -> Deployment:
         if self._get("")["production_branch"] == branch:
             raise HostRefusal(
                 f"{branch} is the production branch of the Pages project {self._project}, whose "
                 "latest deployment cannot be deleted. Give the project another one."
             )
         # The digest travels as the commit hash, which is how a later attempt knows the content.
-        mark = digest[:40]
-        for deployment in reversed(self._list(branch, since)):
-            if _metadata(deployment).get("commit_hash") == mark and _is_finished(deployment):
-                return str(deployment["url"])
-        made = wrangler.upload(
-            self._settings, folder, project=self._project, branch=branch, mark=mark
-        )
-        return str(self._await_finish(made)["url"])
+        commit_hash = digest[:40]
+        for listed in self._newest_first(reuse_since) if reuse_since else ():
+            found = _describe(listed)
+            if (found.branch, found.digest) == (branch, commit_hash) and _is_finished(listed):
+                return found
+        commit = {"branch": branch, "commit-hash": commit_hash, "commit-message": mark}
+        made = wrangler.upload(self._settings, folder, {"project-name": self._project, **commit})
+        return _describe(self._await_finish(made))
+
+    def find(self, branches: Collection[str], *, since: datetime | None = None) -> list[Deployment]:
+        """The API cannot filter by branch, so this reads the project's list."""
+        listed = map(_describe, self._newest_first(since))
+        return [deployment for deployment in listed if deployment.branch in branches]
+
+    def list_all(self, branches: Collection[str]) -> Iterator[Deployment]:
+        return map(_describe, self._newest_first(None))
+
+    def delete(self, deployment: Deployment) -> None:
+        path = f"{self._path}/deployments/{deployment.id}"
+        self._api.call("DELETE", path, params={"force": "true"}, allow=[404])
+
+    def answers(self, link: str) -> bool:
+        return self._visit(link, follow_redirects=False).is_success
 
     def read(self, link: str, path: str) -> bytes | None:
-        timeout = self._settings.timeout_seconds
-        try:
-            answer = httpx.get(f"{link}/{quote(path)}", follow_redirects=True, timeout=timeout)
-        except httpx.HTTPError as error:
-            raise HostError(f"{link} did not answer ({type(error).__name__}: {error}).") from None
-        if answer.is_server_error:
-            raise HostError(f"{link} answered with {answer.status_code}.")
+        answer = self._visit(f"{link}/{quote(path)}", follow_redirects=True)
         return answer.content if answer.is_success else None
-
-    def retire(self, branch: str, *, keep: str | None, since: datetime | None = None) -> int:
-        deleted: set[str] = set()
-        # Listed until nothing is left, since others' deletions can shift an entry between pages.
-        while doomed := {d["id"] for d in self._list(branch, since) if d["url"] != keep} - deleted:
-            for each in doomed:
-                path = f"{self._path}/deployments/{each}"
-                self._api.call("DELETE", path, params={"force": "true"}, allow=[404])
-            deleted |= doomed
-        return len(deleted)
 
     def close(self) -> None:
         self._api.close()
+        self._visitor.close()
 
     def _get(self, path: str, **params: str | int) -> Any:
         return self._api.read(self._api.call("GET", self._path + path, params=params))["result"]
 
-    def _await_finish(self, deployment_id: str) -> Deployment:
+    def _await_finish(self, deployment_id: str) -> Listed:
         deadline = time.monotonic() + self._settings.timeout_seconds
         while True:
-            deployment: Deployment = self._get(f"/deployments/{deployment_id}")
+            deployment: Listed = self._get(f"/deployments/{deployment_id}")
             if _is_finished(deployment):
                 return deployment
             stage = deployment["latest_stage"]
@@ -110,24 +116,27 @@ class Pages:
                 )
             pause(_POLL_SECONDS)
 
-    def _list(self, branch: str, since: datetime | None) -> list[Deployment]:
-        """The branch's deployments, newest first. The API cannot filter by branch."""
-        found = []
-        for deployment in self._newest_first():
-            if since and datetime.fromisoformat(deployment["created_on"]) < since - _CLOCK_SKEW:
-                break
-            if _metadata(deployment).get("branch") == branch:
-                found.append(deployment)
-        return found
+    def _visit(self, url: str, *, follow_redirects: bool) -> httpx.Response:
+        """Ask as a visitor would, with no token."""
+        try:
+            answer = self._visitor.get(url, follow_redirects=follow_redirects)
+        except httpx.HTTPError as error:
+            raise HostError(f"{url} did not answer ({type(error).__name__}: {error}).") from None
+        if answer.is_server_error or answer.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise HostError(f"{url} answered with {answer.status_code}.")
+        return answer
 
-    def _newest_first(self) -> Iterator[Deployment]:
+    def _newest_first(self, since: datetime | None) -> Iterator[Listed]:
         for number in count(1):
             page = self._read_page(number)
-            yield from page
+            for listed in page:
+                if since and datetime.fromisoformat(listed["created_on"]) < since - _CLOCK_SKEW:
+                    return
+                yield listed
             if len(page) < _PAGE_SIZE:
                 return
 
-    def _read_page(self, number: int) -> list[Deployment]:
+    def _read_page(self, number: int) -> list[Listed]:
         while True:
             try:
                 return list(
@@ -140,10 +149,22 @@ class Pages:
                 pause(limit.seconds)
 
 
-def _metadata(deployment: Deployment) -> dict[str, str]:
-    return deployment["deployment_trigger"]["metadata"] or {}
+def _describe(listed: Listed) -> Deployment:
+    commit = listed["deployment_trigger"]["metadata"] or {}
+    branch, message = commit.get("branch", ""), commit.get("commit_message")
+    aliases = (alias for alias in listed["aliases"] or () if alias.endswith(".pages.dev"))
+    return Deployment(
+        id=listed["id"],
+        branch=branch,
+        url=listed["url"],
+        created_at=datetime.fromisoformat(listed["created_on"]),
+        digest=commit.get("commit_hash"),
+        alias=next(aliases, None),
+        # Version 0.1.0 gave the branch as the message.
+        mark=Owner(branch, None).mark if message == branch else message,
+    )
 
 
-def _is_finished(deployment: Deployment) -> bool:
+def _is_finished(deployment: Listed) -> bool:
     stage = deployment["latest_stage"]
     return (stage["name"], stage["status"]) == ("deploy", "success")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from jobs.hosts.api import UNSTATED_WAIT_SECONDS
@@ -20,16 +21,9 @@ _RATE_LIMITED = re.compile(r"\[code: (971|10429)\]|429 Too Many Requests")
 _REFUSED = re.compile(r"\[code: (10000|9106|9109|8000007)\]|40[13] (Unauthorized|Forbidden)")
 
 
-def upload(settings: Settings, folder: Path, *, project: str, branch: str, mark: str) -> str:
+def upload(settings: Settings, folder: Path, options: Mapping[str, str]) -> str:
     """Deploy `folder`, and return the deployment's id. It may be unfinished even so."""
-    options = {
-        "project-name": project,
-        "branch": branch,
-        "commit-hash": mark,
-        "commit-message": branch,
-        "commit-dirty": "false",
-    }
-    flags = [f"--{name}={value}" for name, value in options.items()]
+    flags = [f"--{name}={value}" for name, value in {**options, "commit-dirty": "false"}.items()]
     with scratch_folder(settings) as scratch:
         outcome = _run(settings, scratch, "pages", "deploy", folder, *flags)
         if outcome.returncode:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from jobs.lease import check_lease
 from jobs.redaction.context import PRIVATE_ADDRESS
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
+from models.common.enums import TaskKind
 from models.common.limits import RUN_SECRETS
 from models.database.connection import Database
 from models.formats.run_directory import EVENTS_NAME, RECORD_NAME, read_events
@@ -56,7 +57,7 @@ class Discovery:
     def list_notes(self) -> Iterator[str]:
         given = {value for value, kind in self.known.items() if kind == FROM_OPERATOR}
         if missed := len(given - self.secrets.keys()):
-            yield f"{missed} of the values given to `tcab redact` occur nowhere in this run."
+            yield f"Of the values that operators asked to redact, this run does not hold {missed}."
         if len(self.known) >= RUN_SECRETS:
             yield (
                 f"The run has {RUN_SECRETS:,} secrets, which is as many as are remembered. Any "
@@ -109,10 +110,11 @@ def discover(
     build with no name beside it.
     """
     run_id = inputs.run.id
+    is_staging = inputs.kind is TaskKind.PUBLISH
     while True:
         known = read_secrets(db, run_id)
         discovery = Discovery(scrubber.knowing(known), known)
         discovery.search(inputs, tree)
         found = discovery.secrets
-        if not (found and remember_secrets(db, run_id, found, is_staging=inputs.publishes)):
+        if not (found and remember_secrets(db, run_id, found, is_staging=is_staging)):
             return discovery

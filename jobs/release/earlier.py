@@ -4,24 +4,25 @@ A release under policy 0 remembered no secret, so what it replaced is learned fr
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from jobs.context import WorkerContext
 from jobs.hosts.git import try_git
 from jobs.release.discovery import Discovery
 from jobs.snapshot.recovery import as_secrets, find_replaced, recover_from_snapshot
+from models.common.enums import SurfaceKind
+from models.common.refusals import Conflict
 from models.formats.run_directory import IMPLEMENTATION
-from models.publishing.placements import find_placement
 from models.publishing.progress import TaskInput
-from models.publishing.run_secrets import remember_secrets
+from models.publishing.run_secrets import FROM_OPERATOR, remember_secrets
+from models.publishing.surfaces import find_surface
 from models.rules.reports import Finding
 from models.stores.trees import LocalTree
 
 _KNOWN_BY_VALUE = ("environment:", "known-value")
 _FORGOTTEN = (
-    "an earlier release took out a value that the cabinet does not know. "
-    "Give that value to `tcab redact`, and publish again"
+    "An earlier release took a value out of these files that the cabinet does not know, so nothing "
+    "was sent. Find it in the run's private files, give it to `tcab redact`, and publish again."
 )
 
 
@@ -38,26 +39,37 @@ def recover_secrets(
     remember_secrets(db, run.id, as_secrets(values, context.scrubber), is_staging=True)
 
 
+def check_nothing_forgotten(inputs: TaskInput, discovery: Discovery) -> None:
+    """Refuse to show a value that the earlier release knew only from a worker's environment."""
+    redacted = inputs.earlier.redacted if inputs.earlier else ()
+    if forgotten := [each for each in redacted if _is_forgotten(inputs, discovery, each)]:
+        raise Conflict(
+            _FORGOTTEN, [f"{f.exit}: {f.path} ({', '.join(f.kinds)})" for f in forgotten]
+        )
+
+
 def list_kept_back(inputs: TaskInput, discovery: Discovery) -> list[Finding]:
     """Return the files that stay withheld, whatever the scrubber makes of them now."""
-    if (earlier := inputs.earlier) is None:
-        return []
-    kept = list(earlier.withheld) if inputs.only_removes else []
-    for finding in (*earlier.withheld, *earlier.redacted):
-        verdict = discovery.files.get(_path_in_tree(inputs, finding))
-        is_missed = (verdict.count if verdict else 0) < finding.count
-        if is_missed and any(kind.startswith(_KNOWN_BY_VALUE) for kind in finding.kinds):
-            kept.append(replace(finding, reason=_FORGOTTEN))
-    return kept
+    withheld = inputs.earlier.withheld if inputs.earlier else ()
+    return [f for f in withheld if inputs.only_removes or _is_forgotten(inputs, discovery, f)]
+
+
+def _is_forgotten(inputs: TaskInput, discovery: Discovery, earlier: Finding) -> bool:
+    remembered = set(discovery.known.values())
+    if not any(kind.startswith(_KNOWN_BY_VALUE) for kind in set(earlier.kinds) - remembered):
+        return False
+    texts = {text.path: text for text in discovery.texts if earlier.exit == "snapshot"}
+    found = texts.get(earlier.path) or discovery.files.get(_path_in_tree(inputs, earlier))
+    return found is None or (found.count < earlier.count and FROM_OPERATOR not in found.kinds)
 
 
 def _recover_from_hosts(
     context: WorkerContext, inputs: TaskInput, tree: LocalTree, git_dir: Path
 ) -> Iterator[str]:
     run, redacted = inputs.run, inputs.earlier.redacted if inputs.earlier else ()
-    repository = find_placement(context.cabinet.db, run.id).repository
-    if repository and any(finding.exit == "repository" for finding in redacted):
-        context.hosts.source.fetch(repository, git_dir)
+    repository = find_surface(context.cabinet.db, run.id, SurfaceKind.REPOSITORY)
+    if repository and repository.name and any(finding.exit == "repository" for finding in redacted):
+        context.hosts.source.fetch(repository.name, git_dir)
     for finding in redacted:
         public = None
         if finding.exit == "repository" and git_dir.exists():

@@ -1,107 +1,156 @@
 """The steps of a publication, and of its preview. Any of them may be cut short and repeated."""
 
 from dataclasses import replace
+from enum import StrEnum, auto
+
+import structlog
 
 from jobs.context import WorkerContext
-from jobs.hosts.interfaces import Commit, HostRefusal
 from jobs.redaction.scrubber import POLICY_VERSION
 from jobs.release.builds import StagedBuild, check_within_limits
+from jobs.release.convergence import was_taken_down
+from jobs.release.hosting import RunHosting
 from jobs.release.staging import StagedRelease, stage
-from jobs.release.task import ActiveTask, Step
 from jobs.scratch import scratch_folder
+from models.common.enums import SurfaceKind, SurfaceState
 from models.job_queue import Lease
-from models.publishing.placements import find_placement, note_deploying, note_repository
-from models.publishing.progress import complete_task, record_step, relink_run
-from models.rules.reports import Release
+from models.publishing.progress import (
+    begin_task,
+    complete_task,
+    record_step,
+    record_surface,
+    relink_run,
+)
+from models.publishing.surfaces import find_surface
+from models.rules.reports import Release, ReleaseReport
 from models.snapshot.schedule import awaits_snapshot
 
 _REPLACED = (
-    "This release replaces an earlier commit. Clones and forks keep that one, and GitHub serves "
-    "it by its id until it collects garbage. Revoke any key that it held."
+    "This release replaces an earlier commit. Clones and forks keep that one. "
+    "Revoke any key that it held."
 )
+
+log = structlog.get_logger()
+
+
+class Step(StrEnum):
+    STAGE = auto()
+    REPOSITORY = auto()
+    PUSH = auto()
+    DEPLOY = auto()
+    LINK = auto()
+    SNAPSHOT = auto()
+    RETIRE = auto()
 
 
 def preview(context: WorkerContext, lease: Lease) -> None:
-    task = ActiveTask(context, lease)
-    task.enter(Step.STAGE)
-    with scratch_folder(context.cabinet.settings) as folder:
-        staged = stage(context, task.inputs, folder)
-    report = staged.report(_planned_name(task, staged), with_files=True)
-    complete_task(task.db, lease, report=report)
+    _Publication(context, lease).preview()
 
 
 def publish(context: WorkerContext, lease: Lease) -> None:
-    task = ActiveTask(context, lease)
-    run = task.run
-    if run.published and task.inputs.step in (Step.SNAPSHOT, Step.RETIRE):
-        release = task.inputs.release
-    else:
-        release = _release(task)
-    if run.published:
-        _move_links(task, release)
-    _retire_superseded(task, release.playable_build)
-    complete_task(task.db, lease, release=release)
+    _Publication(context, lease).publish()
 
 
-def _release(task: ActiveTask) -> Release:
-    task.wait_out_rate_limits(Step.REPOSITORY, Step.DEPLOY)
-    task.enter(Step.STAGE)
-    with scratch_folder(task.context.cabinet.settings) as folder:
-        staged = stage(task.context, task.inputs, folder)
-        if staged.source and task.run.commit_id not in (None, staged.source.commit.id):
-            staged.notes.append(_REPLACED)
-        record_step(task.db, task.lease, Step.STAGE, staged.report(_planned_name(task, staged)))
-        check_within_limits(staged.breaches)
-        if staged.source is None:
-            return Release(policy_version=POLICY_VERSION)
-        commit, digest = staged.source.commit, staged.build.digest if staged.build else None
-        current = replace(task.inputs.release, policy_version=POLICY_VERSION)
-        is_same = (commit.id, digest) == (current.commit_id, current.build_digest)
-        if is_same and task.inputs.only_removes:
-            return current
-        name = _push(task, staged, commit)
-        build = _deploy(task, staged.build) if staged.build else None
-    task.enter(Step.LINK)
-    link = task.context.hosts.source.present(name, task.listing(), homepage=build)
-    return Release(link, build, commit.id, digest, POLICY_VERSION)
+class _Publication:
+    def __init__(self, context: WorkerContext, lease: Lease) -> None:
+        self._context = context
+        self._lease = lease
+        self._db, self._hosts = context.cabinet.db, context.hosts
+        self._inputs = begin_task(self._db, lease)
+        self._run = self._inputs.run
+        self._hosting = RunHosting(context, lease, self._run.id, self._run)
 
+    def preview(self) -> None:
+        self._enter(Step.STAGE)
+        with scratch_folder(self._context.cabinet.settings) as folder:
+            staged = stage(self._context, self._inputs, folder)
+        report = staged.report(self._planned_name(staged), with_files=True)
+        complete_task(self._db, self._lease, report=report)
 
-def _planned_name(task: ActiveTask, staged: StagedRelease) -> str | None:
-    return task.repository_names()[0] if staged.source else None
+    def publish(self) -> None:
+        if self._run.published and self._inputs.step in (Step.SNAPSHOT, Step.RETIRE):
+            release = self._inputs.release
+        else:
+            release = self._release()
+        if self._run.published:
+            # The deployment that a public run links to stays until the snapshot links to the next.
+            relink_run(self._db, self._lease, release)
+            self._enter(Step.SNAPSHOT)
+            self._hosting.wait_for_snapshot(awaits_snapshot)
+        build = find_surface(self._db, self._run.id, SurfaceKind.BUILD)
+        if build and (build.needs_retiring or release.playable_build is None):
+            self._hosting.wait_out_rate_limit(self._hosts.builds)
+            self._enter(Step.RETIRE)
+            self._hosting.delete_deployments(keep=release.playable_build, since=build.created_at)
+        complete_task(self._db, self._lease, release=release)
 
+    def _release(self) -> Release:
+        scope = self._inputs.scope
+        if scope.repository:
+            self._hosting.wait_out_rate_limit(self._hosts.source)
+        if scope.build and self._run.has_build:
+            self._hosting.wait_out_rate_limit(self._hosts.builds)
+        self._enter(Step.STAGE)
+        release = replace(self._inputs.release, policy_version=POLICY_VERSION)
+        with scratch_folder(self._context.cabinet.settings) as folder:
+            staged = stage(self._context, self._inputs, folder)
+            if staged.source and release.commit_id not in (None, staged.source.commit.id):
+                staged.notes.append(_REPLACED)
+            record_step(
+                self._db, self._lease, Step.STAGE, staged.report(self._planned_name(staged))
+            )
+            check_within_limits(staged.breaches)
+            if staged.source is None:
+                return release
+            commit, name = staged.source.commit, None
+            if self._should_send(SurfaceKind.REPOSITORY, commit.id != release.commit_id):
+                self._enter(Step.REPOSITORY)
+                record_surface(self._db, self._lease, SurfaceKind.REPOSITORY)
+                name = self._hosting.claim_repository()
+                record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, name=name)
+                self._enter(Step.PUSH, staged.report(name))
+                self._hosts.source.push(name, commit)
+                release = replace(release, commit_id=commit.id)
+            release = self._with_build(release, staged.build)
+        if name:
+            self._enter(Step.LINK)
+            info, homepage = self._hosting.repository_info(), release.playable_build
+            link = self._hosts.source.present(name, info, homepage=homepage)
+            release = replace(release, source_repo=link)
+        return release
 
-def _push(task: ActiveTask, staged: StagedRelease, commit: Commit) -> str:
-    host, names = task.context.hosts.source, task.repository_names()
-    task.enter(Step.REPOSITORY)
-    listing = task.listing()
-    if listing.noted_name and listing.noted_name not in names:
-        # Its name holds a key that was not known to be one when it was made.
-        host.withdraw(listing.noted_name, listing)
-    name = next((name for name in names if host.claim(name, listing)), None)
-    if name is None:
-        raise HostRefusal(f"Other repositories have the names {', '.join(names)}. Rename one.")
-    note_repository(task.db, task.lease, task.run.id, name)
-    task.enter(Step.PUSH, staged.report(name))
-    host.push(name, commit)
-    return name
+    def _with_build(self, release: Release, build: StagedBuild | None) -> Release:
+        if build is None:
+            return replace(release, playable_build=None, build_digest=None)
+        if not self._should_send(SurfaceKind.BUILD, build.digest != release.build_digest):
+            return release
+        self._hosting.wait_out_rate_limit(self._hosts.builds)
+        self._enter(Step.DEPLOY)
+        surface = record_surface(self._db, self._lease, SurfaceKind.BUILD)
+        deployed = self._hosting.deploy(build, reuse_since=surface.created_at)
+        record_surface(self._db, self._lease, SurfaceKind.BUILD, deployed=deployed)
+        return replace(release, playable_build=deployed.link, build_digest=build.digest)
 
+    def _should_send(self, kind: SurfaceKind, differs: bool) -> bool:
+        """Only an operator's word puts back what somebody deleted or hid at the host."""
+        if not self._inputs.only_removes:
+            return True
+        surface = find_surface(self._db, self._run.id, kind)
+        if surface is None or surface.state is not SurfaceState.PUBLIC or not differs:
+            return surface is not None and surface.state is SurfaceState.RESTORING
+        if kind is SurfaceKind.REPOSITORY:
+            is_there = self._hosting.is_repository_public()
+        else:
+            link = self._run.playable_build
+            is_there = link is not None and not was_taken_down(self._hosts.builds, surface, link)
+        if not is_there:
+            record_surface(self._db, self._lease, kind, SurfaceState.MISSING)
+        return is_there
 
-def _deploy(task: ActiveTask, build: StagedBuild) -> str:
-    task.enter(Step.DEPLOY)
-    since = note_deploying(task.db, task.lease, task.run.id)
-    return task.context.hosts.builds.deploy(
-        build.folder, branch=task.run.id, digest=build.digest, since=since
-    )
+    def _enter(self, step: Step, report: ReleaseReport | None = None) -> None:
+        """Record the step, which also proves that the job is still ours and still wanted."""
+        record_step(self._db, self._lease, step, report)
+        log.info("step", step=step.value, run=self._context.scrubber.scrub_text(self._run.id))
 
-
-def _move_links(task: ActiveTask, release: Release) -> None:
-    """The deployment that a public run links to stays until the snapshot links to the next."""
-    relink_run(task.db, task.lease, release)
-    task.enter(Step.SNAPSHOT)
-    task.wait_for_snapshot(awaits_snapshot)
-
-
-def _retire_superseded(task: ActiveTask, keep: str | None) -> None:
-    if since := find_placement(task.db, task.run.id).deploying_since:
-        task.enter(Step.RETIRE)
-        task.context.hosts.builds.retire(task.run.id, keep=keep, since=since)
+    def _planned_name(self, staged: StagedRelease) -> str | None:
+        return self._hosting.repository_names()[0] if staged.source else None

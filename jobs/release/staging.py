@@ -9,10 +9,11 @@ from jobs.failures import scrub_for_storage
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.builds import StagedBuild, stage_build
 from jobs.release.discovery import Discovery, discover
-from jobs.release.earlier import list_kept_back, recover_secrets
+from jobs.release.earlier import check_nothing_forgotten, list_kept_back, recover_secrets
 from jobs.release.files import StagedFiles
 from jobs.release.source import StagedSource, names_under, stage_source
 from jobs.snapshot.files import stage_files
+from models.common.enums import TaskKind
 from models.common.refusals import NeverPublishable
 from models.formats.run_directory import IMPLEMENTATION
 from models.publishing.progress import TaskInput
@@ -56,7 +57,7 @@ def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRele
         )
     opened = Tree.open(context.cabinet.artifacts, stored.key).local() if stored else nullcontext()
     with opened as tree:
-        if inputs.publishes and run.policy_version == 0:
+        if inputs.kind is not TaskKind.PREVIEW and run.policy_version == 0:
             recover_secrets(context, inputs, tree, folder)
         discovery = discover(context.cabinet.db, context.scrubber, inputs, tree)
         staged = StagedRelease(discovery.list_keys(context.scrubber))
@@ -77,6 +78,7 @@ def _add_files(
     discovery: Discovery,
     folder: Path,
 ) -> None:
+    check_nothing_forgotten(inputs, discovery)
     kept_back = list_kept_back(inputs, discovery)
 
     def manifest(exit: str, root: str = "") -> StagedFiles:
@@ -89,7 +91,8 @@ def _add_files(
         return staged.manifests[-1]
 
     staged.notes += _describe_dropped(discovery.scrubber, stored.dropped)
-    if inputs.scope.repository:
+    is_renewal = inputs.kind is None
+    if inputs.scope.repository and not is_renewal:
         source = manifest("repository", IMPLEMENTATION)
         staged.source = stage_source(inputs.run, tree, folder / "source", source)
         size = sum(file.stat().st_size for file in staged.source.commit.pack_files)
@@ -105,6 +108,8 @@ def _add_files(
         )
         staged.breaches += build.manifest.find_breaches(context.hosts.builds)
         staged.build = build if build.manifest.files else None
+    if is_renewal:
+        return
 
     # The snapshot's own job publishes these. They are staged here only for the report.
     details = manifest("snapshot")

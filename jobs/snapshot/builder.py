@@ -24,6 +24,7 @@ from models.common.limits import batched
 from models.formats.media_types import media_type
 from models.job_queue import Lease
 from models.publishing.run_secrets import read_secrets, remember_secrets
+from models.publishing.surfaces import read_cabinet_id
 from models.rules.cases import version_order
 from models.rules.publishing import STATISTIC_ONLY
 from models.snapshot import documents as public
@@ -39,9 +40,11 @@ from models.snapshot.documents import (
 from models.snapshot.ledger import (
     BRANCH,
     CASE,
+    MODEL_LIST,
     RUN,
     SHARD,
     adopt_objects,
+    case_slot,
     find_entries,
     find_slots,
     stage_objects,
@@ -58,7 +61,7 @@ _UPLOADS_AT_ONCE = 8
 
 RETRY_SECONDS = 600
 
-_RUNS, _CASES, _CASE_LIST, _MODEL_LIST = "runs", "cases", "case-list", "model-list"
+_RUNS, _CASES, _CASE_LIST = "runs", "cases", "case-list"
 _LISTS_AT_ONCE = 100
 
 P = TypeVar("P", bound=public.SnapshotModel)
@@ -186,15 +189,16 @@ class SnapshotBuilder:
         self._uploader.send()
 
     def index(self) -> public.Index:
-        entries = find_entries(self._cabinet.db, (_RUNS, _CASE_LIST, _MODEL_LIST))
+        entries = find_entries(self._cabinet.db, (_RUNS, _CASE_LIST, MODEL_LIST))
         branches = _by_prefix(map(public.Slice.model_validate_json, entries[_RUNS]))
         index = public.Index(
             snapshot_id="",
             generated_at=now(),
+            cabinet=read_cabinet_id(self._cabinet.db),
             run_count=sum(branch.run_count for branch in branches),
             runs=branches,
             cases=public.Stored.model_validate_json(entries[_CASE_LIST][0]),
-            models=public.Stored.model_validate_json(entries[_MODEL_LIST][0]),
+            models=public.Stored.model_validate_json(entries[MODEL_LIST][0]),
         )
         return copy_fields(index, public.Index, snapshot_id=snapshot_id(index))
 
@@ -203,8 +207,8 @@ class SnapshotBuilder:
             return self._stage_run(view)
         if isinstance(view, CaseView):
             return self._stage_case(view)
-        self._stage_list(_MODEL_LIST, self._documents.models(view))
-        return _MODEL_LIST
+        self._stage_list(MODEL_LIST, self._documents.models(view))
+        return MODEL_LIST
 
     def _stage_run(self, view: RunView) -> str:
         document, files = self._scrub_run(view)
@@ -242,7 +246,7 @@ class SnapshotBuilder:
                 return document, files
 
     def _stage_case(self, view: CaseView) -> str:
-        slot = f"{CASE}{view.version.slug}/{view.version.version}"
+        slot = case_slot(view.version.slug, view.version.version)
         document = self._documents.case(view)
         if document.experimental and not document.run_count:
             self._uploader.retire_old(slot)

@@ -1,5 +1,6 @@
 """Learns what a release under policy 0 took out of a run, by comparing it with the stored run."""
 
+import gzip
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -58,6 +59,8 @@ def recover_from_snapshot(
 def find_replaced(private: object, public: object) -> Iterator[str]:
     """Yield each stretch of `private` in whose place its scrubbed copy `public` has a marker."""
     match private, public:
+        case bytes(before), bytes(after) if before[:2] == after[:2] == b"\x1f\x8b":
+            yield from find_replaced(gzip.decompress(before), gzip.decompress(after))
         case bytes(before), bytes(after):
             yield from _align(before.decode(errors="replace"), after.decode(errors="replace"))
         case str(before), str(after):

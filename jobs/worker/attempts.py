@@ -14,9 +14,10 @@ from models.common.clock import in_seconds, now
 from models.common.refusals import Refusal
 from models.database.connection import Database
 from models.job_queue import Lease, LeaseLost, claim_job, release_job
-from models.publishing.placements import note_rate_limit
-from models.publishing.progress import MustRestart, fail_task, find_run_id, postpone_task
+from models.publishing.progress import MustRestart, fail_task, postpone_task
+from models.publishing.rate_limits import note_rate_limit
 from models.publishing.run_secrets import read_secrets
+from models.publishing.surfaces import retry_surface
 
 TASK_ATTEMPTS = 8
 
@@ -52,13 +53,21 @@ def attempt(context: WorkerContext, lease: Lease, work: Work) -> None:
 
 
 def postpone(
-    db: Database, lease: Lease, why: str | None, *, until: datetime, counted: bool
+    db: Database,
+    lease: Lease,
+    why: str | None,
+    *,
+    until: datetime,
+    counted: bool,
+    refused: bool = False,
 ) -> None:
     if lease.task_id is not None:
         postpone_task(db, lease, why, until=until, counted=counted)
-        return
-    with db.write() as session:
-        release_job(session, lease, until=until, counted=counted)
+    elif lease.surface is not None:
+        retry_surface(db, lease, why, at=until, counted=counted, refused=refused)
+    else:
+        with db.write() as session:
+            release_job(session, lease, until=until, counted=counted)
 
 
 def backoff_seconds(attempts: int, lease_seconds: float) -> float:
@@ -68,12 +77,14 @@ def backoff_seconds(attempts: int, lease_seconds: float) -> float:
 
 def _settle_failure(context: WorkerContext, lease: Lease, error: Exception) -> None:
     db, scrubber = context.cabinet.db, context.scrubber
-    if lease.task_id is not None:
-        scrubber = scrubber.knowing(read_secrets(db, find_run_id(db, lease.task_id)))
+    if lease.run_id is not None:
+        scrubber = scrubber.knowing(read_secrets(db, lease.run_id))
     cause = explain(error, scrubber)
     counted = not isinstance(error, RateLimited)
-    hopeless = lease.task_id is not None and isinstance(error, Refusal | HostRefusal)
-    if hopeless or (counted and _is_past_last(lease, lease.attempt + 1)):
+    refused = isinstance(error, Refusal | HostRefusal)
+    if (refused and lease.task_id is not None) or (
+        counted and _is_past_last(lease, lease.attempt + 1)
+    ):
         log.error("job failed", error=cause)
         fail_task(db, lease, cause)
         return
@@ -82,11 +93,11 @@ def _settle_failure(context: WorkerContext, lease: Lease, error: Exception) -> N
     else:
         until = in_seconds(backoff_seconds(lease.attempt, context.cabinet.settings.lease_seconds))
     log.warning("job will be retried", error=cause, at=until.isoformat())
-    postpone(db, lease, cause, until=until, counted=counted)
+    postpone(db, lease, cause, until=until, counted=counted, refused=refused)
 
 
 def _is_past_last(lease: Lease, number: int) -> bool:
-    """Nobody would ask for a snapshot again, so it is never given up."""
+    """Only a publication or a preview is ever given up, since an operator can ask for it again."""
     return lease.task_id is not None and number > TASK_ATTEMPTS
 
 

@@ -15,6 +15,7 @@ from jobs.failures import OutageLog
 from models.common.enums import JobKind
 from models.config.settings import Settings
 from models.job_queue import offer_all_again, offer_jobs
+from models.publishing.surfaces import schedule_surfaces
 from models.snapshot.schedule import schedule_snapshot
 
 _TIMEOUT_SECONDS = 5
@@ -83,5 +84,6 @@ class Relay(threading.Thread):
         if offers_lost:
             offer_all_again(self._db)
         schedule_snapshot(self._db, coalesce_seconds=self._settings.snapshot_coalesce_seconds)
+        schedule_surfaces(self._db)
         for job_id, kind in offer_jobs(self._db, lease_seconds=self._settings.lease_seconds):
             self._actors[kind].send(job_id)

@@ -10,8 +10,9 @@ from dramatiq import Actor, Broker, Worker, actor
 from jobs.context import GalleryRebuild, WorkerContext, open_hosts
 from jobs.failures import OutageLog
 from jobs.redaction.scrubber import POLICY_VERSION, open_scrubber
+from jobs.release.convergence import converge
 from jobs.release.publication import preview, publish
-from jobs.release.withdrawal import withdraw
+from jobs.release.reconciliation import reconcile
 from jobs.scratch import sweep_scratch
 from jobs.snapshot.writer import write_snapshot
 from jobs.worker.attempts import Runner, Work
@@ -20,6 +21,7 @@ from jobs.worker.relay import Relay, open_broker
 from models.cabinet import Cabinet
 from models.common.enums import JobKind
 from models.job_queue import Lease, offer_all_again
+from models.publishing.reconciliation import schedule_reconciliation
 from models.publishing.requests import restage_outdated
 
 GRACE_SECONDS = 20
@@ -42,7 +44,11 @@ def snapshot(context: WorkerContext, lease: Lease) -> None:
 WORK: dict[JobKind, Work] = {
     JobKind.PUBLISH: publish,
     JobKind.PREVIEW: preview,
-    JobKind.WITHDRAW: withdraw,
+    JobKind.WITHDRAW: converge,
+    JobKind.REMOVE_SOURCE: converge,
+    JobKind.REMOVE_BUILD: converge,
+    JobKind.RENEW: converge,
+    JobKind.RECONCILE: reconcile,
     JobKind.SNAPSHOT: snapshot,
 }
 
@@ -88,6 +94,7 @@ class Workers:
         self._upkeep = [
             self._repeat("following the snapshot", self._context.gallery.catch_up),
             self._repeat("sweeping", lambda: sweep_scratch(settings)),
+            self._repeat("scheduling", lambda: schedule_reconciliation(cabinet.db)),
             self._repeat(
                 "staging older releases again",
                 lambda: restage_outdated(cabinet.db, POLICY_VERSION),

@@ -74,6 +74,46 @@ class PublicationStatus(StrEnum):
 LIVE = (PublicationStatus.QUEUED, PublicationStatus.RUNNING)
 
 
+class Visibility(StrEnum):
+    """Who can see a run, as far as its hosts have confirmed."""
+
+    PRIVATE = auto()
+    PUBLISHING = auto()
+    PUBLIC = auto()
+    REMOVING = auto()
+    WITHDRAWN = auto()
+    UNTRACKED = auto()
+
+
+class SurfaceKind(StrEnum):
+    """The places in which a run can be public."""
+
+    REPOSITORY = auto()
+    BUILD = auto()
+    SNAPSHOT = auto()
+
+
+class SurfaceState(StrEnum):
+    PUBLIC = auto()
+    MISSING = auto()
+    RESTORING = auto()
+    REMOVING = auto()
+    REMOVED = auto()
+    UNTRACKED = auto()
+
+
+class Discrepancy(StrEnum):
+    """How a host can differ from the database."""
+
+    NOT_REMOVED = auto()
+    SUPERSEDED = auto()
+    EXPIRED = auto()
+    MISSING = auto()
+    REAPPEARED = auto()
+    UNTRACKED = auto()
+    GONE = auto()
+
+
 class RunOrder(StrEnum):
     NEWEST = auto()
     BEST_SCORE = auto()
@@ -111,6 +151,7 @@ class AuditAction(StrEnum):
     WITHDRAWAL_REQUESTED = auto()
     RUN_WITHDRAWN = auto()
     RUN_REDACTED = auto()
+    RECONCILE_REQUESTED = auto()
     RUNS_RESCORED = auto()
     ACCOUNT_CREATED = auto()
     ACCOUNT_CLOSED = auto()
@@ -124,6 +165,10 @@ class JobKind(StrEnum):
     PUBLISH = auto()
     PREVIEW = auto()
     WITHDRAW = auto()
+    REMOVE_SOURCE = auto()
+    REMOVE_BUILD = auto()
+    RENEW = auto()
+    RECONCILE = auto()
     SNAPSHOT = auto()
 
 

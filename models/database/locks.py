@@ -19,8 +19,12 @@ def lock_catalog(session: Session) -> None:
         session.connection().execute(sa.text("LOCK TABLE run IN EXCLUSIVE MODE"))
 
 
+def find_and_lock_run(session: Session, run_id: str) -> Run | None:
+    return session.get(Run, run_id, with_for_update={"key_share": True}, populate_existing=True)
+
+
 def lock_run(session: Session, run_id: str) -> Run:
-    if run := session.get(Run, run_id, with_for_update={"key_share": True}, populate_existing=True):
+    if run := find_and_lock_run(session, run_id):
         return run
     raise no_such_run(run_id)
 

@@ -2,24 +2,33 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
 from models.common.clock import now
-from models.common.enums import AuditAction, PublicationStatus, TaskKind
+from models.common.enums import AuditAction, PublicationStatus, SurfaceKind, SurfaceState, TaskKind
 from models.common.refusals import Conflict
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.job_queue import Lease, finish_job, lock_job, release_job
+from models.publishing.surfaces import (
+    Deployed,
+    lock_surfaces,
+    refresh_visibility,
+    release_of,
+    relink,
+    set_state,
+    take_back,
+)
 from models.rules.publishing import ReleaseScope, check_publishable, release_scope
 from models.rules.reports import Release, ReleaseReport
 from models.rules.reviewing import require_ingested
-from models.scores import refresh_public, refresh_worklists
+from models.scores import refresh_public
 from models.tables.accounts import Account
-from models.tables.publishing import ReleaseTask
+from models.tables.publishing import ReleaseTask, Surface
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunReport, RunTree
 
@@ -39,14 +48,15 @@ class TaskInput:
     """By the reviewer's name, those that are set aside included."""
     earlier: ReleaseReport | None
     """The report of the run's latest publication that succeeded."""
-    publishes: bool
+    kind: TaskKind | None
+    """None for a renewal, which stages the build alone."""
     only_removes: bool
     step: str | None
     """Where the attempt before this one stopped."""
 
     @property
     def release(self) -> Release:
-        return _release_of(self.run)
+        return release_of(self.run)
 
     @property
     def scope(self) -> ReleaseScope:
@@ -60,21 +70,26 @@ def begin_task(db: Database, lease: Lease) -> TaskInput:
             task.must_restart, task.step = False, None
         _check_still_wanted(task, run)
         task.attempts = lease.attempt
-        _set_status(task, run, PublicationStatus.RUNNING)
-        tree = session.get(RunTree, run.id) if run.has_tree else None
-        record = session.get_one(RunReport, run.id).record
-        written = select(Account.username, Review).select_from(Review).join(Account)
-        reviews = dict(session.exec(written.where(Review.run_id == run.id)).all())
-        earlier = find_release_reports(session, [run.id]).get(run.id)
+        _set_status(session, task, run, PublicationStatus.RUNNING)
+        return _read_inputs(session, run, task)
+
+
+def read_renewal_inputs(db: Database, run_id: str) -> TaskInput:
+    with db.read() as session:
+        return _read_inputs(session, session.get_one(Run, run_id), None)
+
+
+def _read_inputs(session: Session, run: Run, task: ReleaseTask | None) -> TaskInput:
+    written = select(Account.username, Review).select_from(Review).join(Account)
     return TaskInput(
         run=run,
-        tree=tree,
-        record=json.loads(record),
-        reviews=reviews,
-        earlier=earlier,
-        publishes=task.kind is TaskKind.PUBLISH,
-        only_removes=task.only_removes,
-        step=task.step,
+        tree=session.get(RunTree, run.id) if run.has_tree else None,
+        record=json.loads(session.get_one(RunReport, run.id).record),
+        reviews=dict(session.exec(written.where(Review.run_id == run.id)).all()),
+        earlier=find_release_reports(session, [run.id]).get(run.id),
+        kind=task.kind if task else None,
+        only_removes=task.only_removes if task else True,
+        step=task.step if task else None,
     )
 
 
@@ -89,11 +104,6 @@ def find_release_reports(session: Session, run_ids: Collection[str]) -> dict[str
     return {run_id: report for run_id, report in oldest_first if report}
 
 
-def find_run_id(db: Database, task_id: int) -> str:
-    with db.read() as session:
-        return session.exec(select(ReleaseTask.run_id).where(ReleaseTask.id == task_id)).one()
-
-
 def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | None = None) -> None:
     """Say which step begins. A publication that is withdrawn or unreviewed by now is refused."""
     with db.write() as session:
@@ -103,14 +113,37 @@ def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | N
         task.report = report or task.report
 
 
+def record_surface(
+    db: Database,
+    lease: Lease,
+    kind: SurfaceKind,
+    state: SurfaceState = SurfaceState.PUBLIC,
+    *,
+    name: str | None = None,
+    deployed: Deployed | None = None,
+) -> Surface:
+    """Record a surface before the request that may create it, and again with the host's answer."""
+    with db.write() as session:
+        task, run = _hold(session, lease)
+        if name or deployed:
+            # The answer is kept even if the run has been withdrawn meanwhile: its removal needs it.
+            surface = lock_surfaces(session, run.id)[kind]
+        else:
+            _check_still_wanted(task, run)
+            surface = set_state(session, run.id, kind, state)
+        surface.name = name or surface.name
+        surface.needs_retiring |= kind is SurfaceKind.BUILD and state is SurfaceState.PUBLIC
+        if deployed and surface.state is SurfaceState.PUBLIC:
+            surface.deployed_at, surface.due_at = deployed.at, deployed.renew_at
+        return surface
+
+
 def relink_run(db: Database, lease: Lease, release: Release) -> None:
     """Point a run that is already public at its new release, before the old one is deleted."""
     with db.write() as session:
         task, run = _hold(session, lease)
         _check_still_wanted(task, run)
-        if release != _release_of(run):
-            run.sqlmodel_update(vars(release))
-            refresh_public(session, run)
+        relink(session, run, release)
 
 
 def complete_task(
@@ -129,16 +162,16 @@ def complete_task(
             _turn_public(session, run, release)
             detail = "staged again, to take more out" if task.only_removes else None
             audit(session, AuditAction.RUN_PUBLISHED, by=None, run_id=run.id, detail=detail)
-        elif task.kind is TaskKind.WITHDRAW:
-            audit(session, AuditAction.RUN_WITHDRAWN, by=None, run_id=run.id, detail=task.reason)
         _end(session, lease, task, run, PublicationStatus.SUCCEEDED)
 
 
 def fail_task(db: Database, lease: Lease, error: str) -> None:
-    """End the task for good, at its current step. `error` must be scrubbed."""
+    """End the task for good, and take back what it put out. `error` must be scrubbed."""
     with db.write() as session:
         task, run = _hold(session, lease)
         task.error = error
+        if task.kind is TaskKind.PUBLISH and not run.published:
+            take_back(session, run.id)
         _end(session, lease, task, run, PublicationStatus.FAILED)
 
 
@@ -150,14 +183,10 @@ def postpone_task(
         task, run = _hold(session, lease)
         task.error = error
         task.attempts = lease.attempt - (not counted)
-        _set_status(task, run, PublicationStatus.QUEUED)
+        _set_status(session, task, run, PublicationStatus.QUEUED)
         # A withdrawal waits behind this publication, whose next attempt will only end it.
         is_in_the_way = task.kind is TaskKind.PUBLISH and run.withdrawn
         release_job(session, lease, until=now() if is_in_the_way else until, counted=counted)
-
-
-def _release_of(run: Run) -> Release:
-    return Release(*(getattr(run, field.name) for field in fields(Release)))
 
 
 def _hold(session: Session, lease: Lease) -> tuple[ReleaseTask, Run]:
@@ -180,18 +209,23 @@ def _turn_public(session: Session, run: Run, release: Release) -> None:
     run.sqlmodel_update(vars(release))
     run.published, run.published_at = True, run.published_at or now()
     refresh_public(session, run)
+    set_state(session, run.id, SurfaceKind.SNAPSHOT, SurfaceState.PUBLIC)
+    for surface in lock_surfaces(session, run.id).values():
+        surface.changed_at, surface.needs_retiring = now(), False
+        if surface.kind is SurfaceKind.BUILD and release.playable_build is None:
+            set_state(session, run.id, surface.kind, SurfaceState.REMOVED)
 
 
 def _end(
     session: Session, lease: Lease, task: ReleaseTask, run: Run, status: PublicationStatus
 ) -> None:
     task.finished_at = now()
-    _set_status(task, run, status)
+    _set_status(session, task, run, status)
     finish_job(session, lease)
 
 
-def _set_status(task: ReleaseTask, run: Run, status: PublicationStatus) -> None:
+def _set_status(session: Session, task: ReleaseTask, run: Run, status: PublicationStatus) -> None:
     task.status = status
     if task.kind is TaskKind.PUBLISH:
         run.publication_status = status
-        refresh_worklists(run)
+        refresh_visibility(session, run)

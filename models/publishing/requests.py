@@ -11,17 +11,34 @@ from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit, without_secrets
 from models.common.clock import now
-from models.common.enums import LIVE, AuditAction, ChangeKind, JobKind, PublicationStatus, TaskKind
+from models.common.enums import (
+    LIVE,
+    AuditAction,
+    ChangeKind,
+    JobKind,
+    PublicationStatus,
+    SurfaceKind,
+    SurfaceState,
+    TaskKind,
+)
 from models.common.limits import check_batch
 from models.common.refusals import Conflict, NotFound, Refusal
 from models.database.connection import Database
-from models.database.locks import lock_run
+from models.database.locks import find_and_lock_run, lock_run
 from models.job_queue import make_due_now
+from models.publishing.surfaces import (
+    find_live_task,
+    lock_surfaces,
+    refresh_visibility,
+    release_lane,
+    set_state,
+    take_back,
+)
 from models.rules.access import Caller
 from models.rules.publishing import check_previewable, check_publishable
 from models.rules.reports import Release
 from models.rules.reviewing import check_prose
-from models.scores import refresh_public, refresh_worklists
+from models.scores import refresh_public
 from models.tables.publishing import Job, ReleaseTask
 from models.tables.runs import Run
 
@@ -57,24 +74,54 @@ def request_preview(db: Database, run_id: str, *, by: Caller) -> int:
 
 
 def request_withdrawal(db: Database, run_id: str, reason: str, *, by: Caller) -> int:
-    """Take the run off its board at once, and queue its removal from the public hosts.
+    """Take the run off its board at once, and have its surfaces removed.
 
-    A publication that is under way ends first, and does not turn the run public.
+    A publication that is under way ends first, and does not turn the run public. Asking again has
+    every removal tried at once, and every removed surface looked at again.
     """
     check_prose("reason", reason)
     with db.write() as session:
         run = lock_run(session, run_id)
-        if live := find_live_task(session, run.id, TaskKind.WITHDRAW):
-            return live.id
-        if run.publication_status is None:
+        if run.publication_status is None and not lock_surfaces(session, run.id):
             raise Conflict(f"Run {run.id} was never published, so there is nothing to withdraw.")
+        return withdraw(session, run, without_secrets(session, run.id, reason), by=by)
+
+
+def withdraw(session: Session, run: Run, reason: str, *, by: Caller | None) -> int:
+    """Withdraw a locked run. With no caller, it is in the name of whoever last published it."""
+    task = find_live_task(session, run.id, TaskKind.WITHDRAW)
+    kinds = lock_surfaces(session, run.id)
+    if task is None:
         run.published, run.published_at, run.withdrawn = False, None, True
         run.sqlmodel_update(vars(Release()))
-        reason = without_secrets(session, run.id, reason)
-        refresh_worklists(run)
         refresh_public(session, run, kind=ChangeKind.PURGE)
         audit(session, AuditAction.WITHDRAWAL_REQUESTED, by=by, run_id=run.id, detail=reason)
-        return _queue(session, run, TaskKind.WITHDRAW, by.id, reason=reason).id
+        account_id = by.id if by else _last_publisher(session, run)
+        task = ReleaseTask(
+            kind=TaskKind.WITHDRAW, run_id=run.id, requested_by=account_id, reason=reason
+        )
+        session.add(task)
+    for kind in dict.fromkeys([*kinds, SurfaceKind.SNAPSHOT]):
+        set_state(session, run.id, kind, SurfaceState.REMOVING)
+    # A publication that waits for a retry would hold the removals up, only to fail.
+    make_due_now(session, release_lane(run.id))
+    refresh_visibility(session, run)
+    return task.id
+
+
+def withdraw_untracked(db: Database, run_id: str, reason: str, *, by: Caller) -> list[int]:
+    """Remove what was found at the hosts of a run that the cabinet lacks. Returns the surfaces."""
+    check_prose("reason", reason)
+    with db.write() as session:
+        if find_and_lock_run(session, run_id):
+            raise Conflict(f"The cabinet has run {run_id}, so withdraw it with `withdrawRun`.")
+        if not (surfaces := lock_surfaces(session, run_id)):
+            raise NotFound(
+                f"There is no run {run_id[:200]}. `tcab reconcile` looks for it at the hosts."
+            )
+        take_back(session, run_id)
+        audit(session, AuditAction.WITHDRAWAL_REQUESTED, by=by, run_id=run_id, detail=reason)
+        return [surface.id for surface in surfaces.values()]
 
 
 def restage_outdated(db: Database, policy_version: int) -> None:
@@ -101,26 +148,25 @@ def restage_outdated(db: Database, policy_version: int) -> None:
         with db.write() as session:
             run = lock_run(session, run_id)
             if session.scalar(select(Run.id).where(Run.id == run_id, is_outdated)):
-                queue_restaging(session, run)
+                release_again(session, run)
 
 
-def queue_restaging(session: Session, run: Run) -> None:
-    """Queue a public run's release again, in the name of whoever last published it."""
+def release_again(session: Session, run: Run) -> None:
+    """Stage a public run again, in the name of whoever last published it.
+
+    A publication that is under way starts over instead.
+    """
+    if live := find_live_task(session, run.id, TaskKind.PUBLISH):
+        live.must_restart = True
+        make_due_now(session, release_lane(run.id))
+    elif run.published:
+        run.publication_status = PublicationStatus.QUEUED
+        _queue(session, run, TaskKind.PUBLISH, _last_publisher(session, run)).only_removes = True
+
+
+def _last_publisher(session: Session, run: Run) -> int:
     latest = select(ReleaseTask.requested_by).filter_by(run_id=run.id, kind=TaskKind.PUBLISH)
-    publisher = session.exec(latest.order_by(col(ReleaseTask.id).desc()).limit(1)).one()
-    run.publication_status = PublicationStatus.QUEUED
-    _queue(session, run, TaskKind.PUBLISH, publisher).only_removes = True
-
-
-def release_lane(run_id: str) -> str:
-    return f"release:{run_id}"
-
-
-def find_live_task(session: Session, run_id: str, kind: TaskKind) -> ReleaseTask | None:
-    live = select(ReleaseTask).where(
-        ReleaseTask.run_id == run_id, ReleaseTask.kind == kind, col(ReleaseTask.status).in_(LIVE)
-    )
-    return session.exec(live).first()
+    return session.exec(latest.order_by(col(ReleaseTask.id).desc()).limit(1)).one()
 
 
 def _gate(session: Session, run_id: str) -> Run:
@@ -131,6 +177,8 @@ def _gate(session: Session, run_id: str) -> Run:
         reviews=run.review_count,
         has_tree=run.has_tree,
         withdrawing=run.withdrawn and bool(find_live_task(session, run.id, TaskKind.WITHDRAW)),
+        dismissed=run.dismissed,
+        dismissal_reason=run.dismissal_reason,
     )
     return run
 
@@ -153,24 +201,19 @@ def _queue_publish(session: Session, run: Run, by: Caller) -> int:
             live.only_removes, live.must_restart, live.requested_by = False, True, by.id
         return live.id
     run.publication_status = PublicationStatus.QUEUED
-    run.withdrawn, run.dismissed, run.dismissal_reason = False, False, None
-    refresh_worklists(run)
+    run.withdrawn = False
+    refresh_visibility(session, run)
     audit(session, AuditAction.PUBLISH_REQUESTED, by=by, run_id=run.id)
     return _queue(session, run, TaskKind.PUBLISH, by.id).id
 
 
-def _queue(
-    session: Session, run: Run, kind: TaskKind, account_id: int, *, reason: str | None = None
-) -> ReleaseTask:
-    task = ReleaseTask(kind=kind, run_id=run.id, requested_by=account_id, reason=reason)
+def _queue(session: Session, run: Run, kind: TaskKind, account_id: int) -> ReleaseTask:
+    task = ReleaseTask(kind=kind, run_id=run.id, requested_by=account_id)
     session.add(task)
     session.flush()
-    # A preview touches no host, so it need not wait for the run's other tasks.
+    # A preview touches no host, so it need not wait for the run's other jobs.
     lane = f"preview:{run.id}" if kind is TaskKind.PREVIEW else release_lane(run.id)
-    if kind is TaskKind.WITHDRAW:
-        # A publication that waits for a retry would hold the withdrawal up, only to fail.
-        make_due_now(session, lane)
-    session.add(Job(kind=JobKind(kind), lane=lane, task_id=task.id))
+    session.add(Job(kind=JobKind(kind), lane=lane, run_id=run.id, task_id=task.id))
     return task
 
 

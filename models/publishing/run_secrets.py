@@ -7,12 +7,11 @@ from sqlmodel import Session, col, select
 from models.accounts.audit import audit, mask_history
 from models.common import limits
 from models.common.digests import sha256
-from models.common.enums import AuditAction, ChangeKind, TaskKind
+from models.common.enums import AuditAction, ChangeKind
 from models.common.refusals import TooLarge, find_unstorable, invalid
 from models.database.connection import Database
 from models.database.locks import lock_run
-from models.job_queue import make_due_now
-from models.publishing.requests import find_live_task, queue_restaging, release_lane
+from models.publishing.requests import release_again
 from models.rules.access import Caller
 from models.tables.publishing import SnapshotChange
 from models.tables.runs import Run, RunSecret
@@ -45,7 +44,7 @@ def redact_run(db: Database, run_id: str, values: Sequence[str], *, by: Caller) 
         run = lock_run(session, run_id)
         add_given_secrets(session, run, values, FROM_OPERATOR)
         # Asking again is also how an operator retries a release that failed.
-        _release_again(session, run)
+        release_again(session, run)
         audit(session, AuditAction.RUN_REDACTED, by=by, run_id=run.id)
 
 
@@ -62,7 +61,7 @@ def add_given_secrets(session: Session, run: Run, values: Sequence[str], kind: s
     if faults:
         raise invalid("A secret cannot be redacted", faults)
     if _store(session, run, dict.fromkeys(values, kind)):
-        _release_again(session, run)
+        release_again(session, run)
 
 
 def remember_secrets(db: Database, run_id: str, found: Secrets, *, is_staging: bool) -> bool:
@@ -77,7 +76,7 @@ def remember_secrets(db: Database, run_id: str, found: Secrets, *, is_staging: b
         room = max(0, limits.RUN_SECRETS - len(known))
         is_new = _store(session, run, {value: found[value] for value in new[:room]})
         if is_new and not is_staging:
-            _release_again(session, run)
+            release_again(session, run)
         return is_new
 
 
@@ -106,11 +105,3 @@ def _store(session: Session, run: Run, secrets: Secrets) -> bool:
     if run.published:
         session.add(SnapshotChange(kind=ChangeKind.PURGE, subject=run.id))
     return True
-
-
-def _release_again(session: Session, run: Run) -> None:
-    if live := find_live_task(session, run.id, TaskKind.PUBLISH):
-        live.must_restart = True
-        make_due_now(session, release_lane(run.id))
-    elif run.published:
-        queue_restaging(session, run)

@@ -6,7 +6,7 @@ from sqlmodel import select
 from models.accounts.accounts import require_account
 from models.accounts.audit import audit, without_secrets
 from models.common.clock import now
-from models.common.enums import LIVE, AuditAction, ReviewStanding, Role
+from models.common.enums import LIVE, AuditAction, ChangeKind, ReviewStanding, Role
 from models.common.refusals import Conflict, NotFound
 from models.database.connection import Database
 from models.database.locks import lock_run
@@ -117,7 +117,8 @@ def set_review_standing(
         audit(session, _ACTIONS[standing], by=by, run_id=run.id, detail=detail)
         refresh_run(session, run)
         if run.published:
-            refresh_public(session, run)
+            kind = ChangeKind.RUN if review.is_counted else ChangeKind.PURGE
+            refresh_public(session, run, kind=kind)
         return review.id
 
 

@@ -1,10 +1,12 @@
 """What a run needs to be published, what each kind of run releases, and under which names."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from models.common.digests import fingerprint
-from models.common.enums import CaseType, RunState
+from models.common.enums import CaseType, RunState, SurfaceState, Visibility
 from models.common.refusals import (
     ArtifactsMissing,
     Conflict,
@@ -21,8 +23,9 @@ PUBLISHABLE_STATES = (RunState.COMPLETED, *PUBLISHABLE_FAILURES)
 
 REPOSITORY_CHARACTERS = 100
 _SHORT_ID_CHARACTERS = 8
-_SUMMARY_CHARACTERS = 200
+_SUMMARY_CHARACTERS = 175
 _MARK = "Test Cabinet run"
+_OWNER = re.compile(rf"(?:Cabinet ([0-9a-f]{{12}})\. )?{_MARK} ([\w.-]*[\w-])")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ def check_publishable(
     reviews: int,
     has_tree: bool,
     withdrawing: bool = False,
+    dismissed: bool = False,
+    dismissal_reason: str | None = None,
 ) -> None:
     if state not in PUBLISHABLE_STATES:
         raise NeverPublishable(f"A run whose state is {state} can never be published.")
@@ -55,6 +60,9 @@ def check_publishable(
         raise ArtifactsMissing("This run's files are not uploaded. Send them with `tcab report`.")
     if withdrawing:
         raise Conflict("This run is being withdrawn. Publish it again once that has ended.")
+    if dismissed:
+        why = f" ({dismissal_reason})" if dismissal_reason else ""
+        raise Conflict(f"This run was dismissed{why}. Undo the dismissal before you publish it.")
 
 
 def find_blocker(
@@ -63,10 +71,18 @@ def find_blocker(
     reviews: int,
     has_tree: bool,
     withdrawing: bool = False,
+    dismissed: bool = False,
+    dismissal_reason: str | None = None,
 ) -> Refusal | None:
     try:
         check_publishable(
-            state, test_type, reviews=reviews, has_tree=has_tree, withdrawing=withdrawing
+            state,
+            test_type,
+            reviews=reviews,
+            has_tree=has_tree,
+            withdrawing=withdrawing,
+            dismissed=dismissed,
+            dismissal_reason=dismissal_reason,
         )
     except Refusal as refusal:
         return refusal
@@ -100,16 +116,59 @@ def repository_names(run_id: str, case_slug: str, harness: str, model_id: str) -
     return [*map(hyphenate, names), f"tcab-{fingerprint(run_id, 32)}"]
 
 
-def describe_repository(run_id: str, summary: str) -> str:
-    """At most the 350 characters that GitHub takes. The run's id ends it, as a mark of owner."""
+@dataclass(frozen=True)
+class Owner:
+    """The run that a repository or a deployment belongs to. Version 0.1.0 named no cabinet."""
+
+    run_id: str
+    cabinet_id: str | None
+
+    @property
+    def mark(self) -> str:
+        """The text that ends a repository's description, and is a deployment's message."""
+        cabinet = f"Cabinet {self.cabinet_id}. " if self.cabinet_id else ""
+        return f"{cabinet}{_MARK} {self.run_id}"
+
+    def accepts(self, text: str | None) -> bool:
+        """Tell whether `text` has no mark, or has this run's from no other cabinet."""
+        marks = [Owner(run_id, cabinet or None) for cabinet, run_id in _OWNER.findall(text or "")]
+        return not marks or self in marks or Owner(self.run_id, None) in marks
+
+    def owns(self, description: str | None, *, is_noted: bool = False) -> bool:
+        """A repository whose name `is_noted` as the run's stays so if its description is edited."""
+        marked = find_owner(description)
+        is_marked = marked in (self, Owner(self.run_id, None))
+        return is_marked or (is_noted and self.accepts(description))
+
+
+def find_owner(text: str | None) -> Owner | None:
+    """Read the mark that ends `text`."""
+    text = (text or "").rstrip()
+    ending = (each for each in _OWNER.finditer(text) if each.end() == len(text))
+    return next((Owner(each[2], each[1]) for each in ending), None)
+
+
+def describe_repository(owner: Owner, summary: str) -> str:
+    """Return a description of at most the 350 characters that GitHub takes."""
     printable = "".join(each if each.isprintable() else " " for each in summary)
-    return f"{printable[:_SUMMARY_CHARACTERS]}. {_MARK} {run_id}"
+    return f"{printable[:_SUMMARY_CHARACTERS]}. {owner.mark}"
 
 
-def is_repository_of(run_id: str, description: str | None, *, noted: bool = False) -> bool:
-    """One that is `noted` as the run's stays so, until its description names only other runs."""
-    text = (description or "").rstrip()
-    if text.endswith(f"{_MARK} {run_id}"):
-        return True
-    own_mark = rf"{_MARK} {re.escape(run_id)}(?![\w-])"
-    return noted and (_MARK not in text or re.search(own_mark, text) is not None)
+def renewal_time(deployed_at: datetime, retention: timedelta | None) -> datetime | None:
+    """Return when to deploy a build again, which leaves a third of its life for outages."""
+    return deployed_at + retention * 2 / 3 if retention else None
+
+
+def visibility_of(
+    *, published: bool, publishing: bool, withdrawn: bool, surfaces: Collection[SurfaceState]
+) -> Visibility:
+    """A run is private or withdrawn only once every one of its surfaces is removed."""
+    if published:
+        return Visibility.PUBLIC
+    if publishing and not withdrawn:
+        return Visibility.PUBLISHING
+    if SurfaceState.UNTRACKED in surfaces:
+        return Visibility.UNTRACKED
+    if any(state is not SurfaceState.REMOVED for state in surfaces):
+        return Visibility.REMOVING
+    return Visibility.WITHDRAWN if withdrawn else Visibility.PRIVATE

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from models.common.enums import Discrepancy, SurfaceKind
+
 MARKER = "[REDACTED]"
 
 
@@ -74,3 +76,13 @@ class Release:
     commit_id: str | None = None
     build_digest: str | None = None
     policy_version: int | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One way in which a host differed from the database. `found` names what the host had."""
+
+    subject: str
+    surface: SurfaceKind
+    discrepancy: Discrepancy
+    found: tuple[str, ...] = ()

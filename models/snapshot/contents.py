@@ -31,6 +31,7 @@ class Changes:
     """The change rows in view. `purges` maps a row's id to its run; `others` has the other ids."""
 
     purges: dict[int, str]
+    purged_cases: set[tuple[str, str]]
     others: list[int]
     run_ids: set[str]
     everything: bool
@@ -84,8 +85,10 @@ def read_views(session: Session, changes: Changes) -> Iterator[View]:
 def read_changes(session: Session) -> Changes:
     rows = session.exec(select(SnapshotChange)).all()
     kinds = {row.kind for row in rows}
+    purges = {row.id: str(row.subject) for row in rows if row.kind is ChangeKind.PURGE}
     return Changes(
-        purges={row.id: str(row.subject) for row in rows if row.kind is ChangeKind.PURGE},
+        purges=purges,
+        purged_cases=_versions_of(session, purges.values()),
         others=[row.id for row in rows if row.kind is not ChangeKind.PURGE],
         run_ids={row.subject for row in rows if row.subject},
         everything=ChangeKind.EVERYTHING in kinds,
@@ -122,10 +125,14 @@ def _runs(session: Session, run_ids: Iterable[str]) -> Iterator[RunView]:
 def _touched_versions(session: Session, changes: Changes) -> set[tuple[str, str]]:
     if changes.catalog:
         return set(session.exec(select(CaseVersion.slug, CaseVersion.version)))
+    return _versions_of(session, changes.run_ids)
+
+
+def _versions_of(session: Session, run_ids: Iterable[str]) -> set[tuple[str, str]]:
     of_runs = select(Variant.case_slug, Variant.case_version).join(Run)
     return {
         version
-        for batch in batched(changes.run_ids, 1000)
+        for batch in batched(run_ids, 1000)
         for version in session.exec(of_runs.where(col(Run.id).in_(batch)))
     }
 

@@ -367,6 +367,7 @@ class Index(SnapshotDocument):
     runs: tuple[Slice, ...]
     cases: Stored
     models: Stored
+    cabinet: str | None = None
 
 
 def encode(value: Any) -> bytes:
@@ -395,7 +396,7 @@ def safe_extension(name: str) -> str:
 
 
 def snapshot_id(index: Index) -> str:
-    content = index.model_dump(mode="json", exclude={"snapshot_id", "generated_at"})
+    content = index.model_dump(mode="json", exclude={"snapshot_id", "generated_at", "cabinet"})
     return sha256(encode(content))[:32]
 
 

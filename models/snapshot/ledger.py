@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import starmap
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
@@ -28,6 +29,7 @@ from models.tables.snapshot import ObjectState, SnapshotObject
 GRACE_SECONDS = 3600
 
 RUN, SHARD, BRANCH, CASE = "run:", "shard:", "branch:", "case:"
+MODEL_LIST = "model-list"
 _UNKNOWN = "unknown"
 _OWN_INDEXES = "snapshot.own_indexes"
 _AT_ONCE = 500
@@ -206,10 +208,15 @@ def _settle(session: Session, changes: Changes) -> None:
     _consume(session, changes.others)
 
 
+def case_slot(slug: str, version: str) -> str:
+    return f"{CASE}{slug}/{version}"
+
+
 def _purged_slots(changes: Changes) -> set[str]:
-    """Return the slots whose objects may name a run that was withdrawn."""
+    """Return the slots whose earlier objects may show a purged run, its reviews or its figures."""
+    shared = (MODEL_LIST, _UNKNOWN, *starmap(case_slot, changes.purged_cases))
     run_ids = changes.purges.values()
-    return {slot for key in run_ids for slot in (RUN + key, SHARD + shard_of(key), _UNKNOWN)}
+    return {slot for key in run_ids for slot in (RUN + key, SHARD + shard_of(key), *shared)}
 
 
 def _end_grace_period(session: Session, slots: Iterable[str]) -> None:

@@ -1,13 +1,20 @@
 """What operators asked the workers to do, and the work that is still to be done."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
 from models.common.clock import now
-from models.common.enums import ChangeKind, JobKind, PublicationStatus, TaskKind
-from models.rules.reports import ReleaseReport
+from models.common.enums import (
+    ChangeKind,
+    JobKind,
+    PublicationStatus,
+    SurfaceKind,
+    SurfaceState,
+    TaskKind,
+)
+from models.rules.reports import Difference, ReleaseReport
 from models.tables.columns import (
     IntegerId,
     JsonColumn,
@@ -58,13 +65,18 @@ class ReleaseTask(SQLModel, table=True):
 
 
 class Job(SQLModel, table=True):
-    """Work that is not done yet. The jobs of one lane run one at a time, oldest first."""
+    """Work that is not done yet.
+
+    The jobs of one lane run one at a time, oldest first, unless they are for different surfaces.
+    """
 
     __table_args__ = (sa.Index("job_by_lane", "lane", "id"), {"sqlite_autoincrement": True})
 
     id: int = generated_key()
     kind: JobKind = column(enum_column(JobKind))
     lane: str = column(StoredText)
+    run_id: str | None = column(StoredText, default=None)
+    surface: SurfaceKind | None = column(enum_column(SurfaceKind), default=None)
     task_id: int | None = column(IntegerId, default=None, foreign_key="release_task.id")
     created_at: datetime = column(Timestamp, default_factory=now)
     due_at: datetime = column(Timestamp, default_factory=now)
@@ -73,12 +85,49 @@ class Job(SQLModel, table=True):
     lease_token: str | None = column(StoredText, default=None)
 
 
-class Placement(SQLModel, table=True):
-    """Where a run's release was sent. It outlives a failed publication and a withdrawal."""
+class Surface(SQLModel, table=True):
+    """A run's repository, build or part of the snapshot, which is or once was public.
 
-    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
-    repository: str | None = column(StoredText, default=None, index=True)
-    deploying_since: datetime | None = column(Timestamp, default=None)
+    An untracked one may name a run that the cabinet does not have.
+    """
+
+    __table_args__ = (sa.UniqueConstraint("run_id", "kind", name="surface_of_run"),)
+
+    id: int = generated_key()
+    run_id: str = column(StoredText)
+    kind: SurfaceKind = column(enum_column(SurfaceKind))
+    state: SurfaceState = column(enum_column(SurfaceState), index=True)
+    # The repository's name, once the host has said that it is the run's.
+    name: str | None = column(StoredText, default=None, index=True)
+    created_at: datetime = column(Timestamp, default_factory=now)
+    changed_at: datetime = column(Timestamp, default_factory=now)
+
+    deployed_at: datetime | None = column(Timestamp, default=None)
+    deleted_links: tuple[str, ...] = column(JsonColumn(tuple[str, ...]), default=())
+    needs_retiring: bool = False
+
+    due_at: datetime | None = column(Timestamp, default=None, index=True)
+    attempts: int = 0
+    error: str | None = column(StoredText, default=None)
+    stuck: bool = False
+
+    def has_expired(self, retention: timedelta | None) -> bool:
+        return bool(retention and self.deployed_at and self.deployed_at + retention <= now())
+
+
+class Reconciliation(SQLModel, table=True):
+    """One comparison of the hosts with the database. Only an operator's `restores`."""
+
+    id: int = generated_key()
+    dry_run: bool = False
+    restores: bool = False
+    status: PublicationStatus = column(
+        enum_column(PublicationStatus), default=PublicationStatus.QUEUED
+    )
+    requested_at: datetime = column(Timestamp, default_factory=now)
+    finished_at: datetime | None = column(Timestamp, default=None)
+    differences: tuple[Difference, ...] = column(JsonColumn(tuple[Difference, ...]), default=())
+    error: str | None = column(StoredText, default=None)
 
 
 class SnapshotChange(SQLModel, table=True):

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlmodel import Field, SQLModel
 
 from models.common.clock import now
-from models.common.enums import CaseType, PublicationStatus, Rating, RunState
+from models.common.enums import CaseType, PublicationStatus, Rating, RunState, Visibility
 from models.formats.media import Media
 from models.stores.packing import Dropped
 from models.tables.columns import (
@@ -39,6 +39,7 @@ class Run(SQLModel, table=True):
             for scope in ((), ("case_slug",), ("model_id",), ("harness",))
             for key in ("finished_at", "score_key", "cost_key")
         ),
+        sa.Index("run_by_visibility", "visibility", "finished_at", "id"),
         sa.Index("run_by_variant", "variant_id", "model_id"),
         sa.Index("run_by_reporter", "reported_by", "finished_at", "id"),
         partial_index("run_ready", "finished_at", "id", where="ready"),
@@ -92,6 +93,7 @@ class Run(SQLModel, table=True):
     publication_status: PublicationStatus | None = column(
         enum_column(PublicationStatus), default=None
     )
+    visibility: Visibility = column(enum_column(Visibility), default=Visibility.PRIVATE)
     published: bool = False
     published_at: datetime | None = column(Timestamp, default=None)
     source_repo: str | None = column(StoredText, default=None)
@@ -100,6 +102,7 @@ class Run(SQLModel, table=True):
     build_digest: str | None = column(StoredText, default=None)
     # The version of the redaction policy that the public release passed.
     policy_version: int | None = None
+    # An operator asked for this. `visibility` says whether it has been done.
     withdrawn: bool = False
     dismissed: bool = False
     dismissal_reason: str | None = column(StoredText, default=None)

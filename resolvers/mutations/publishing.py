@@ -5,10 +5,11 @@ import strawberry
 from models.common.enums import Role
 from models.database.connection import Database
 from models.publishing import requests, run_secrets
+from models.publishing.reconciliation import request_reconciliation
 from models.rules.access import Caller
 from resolvers.engine.fields import mutation
 from resolvers.engine.nodes import node, nodes
-from resolvers.types.publishing import Preview, Publication, Withdrawal
+from resolvers.types.publishing import Preview, Publication, Reconciliation, Surface, Withdrawal
 from resolvers.types.runs import Run
 
 _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIFACTS_MISSING"
@@ -18,7 +19,7 @@ _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIF
 class PublishingMutations:
     @mutation(
         "Queue a run's release, or return the one under way. The run turns public once it "
-        f"succeeds. Refusals: {_GATE}; CONFLICT during a withdrawal.",
+        f"succeeds. Refusals: {_GATE}; CONFLICT while it is dismissed or being withdrawn.",
         role=Role.OPERATOR,
     )
     def publish_run(self, db: Database, by: Caller, run_id: strawberry.ID) -> Publication:
@@ -57,7 +58,7 @@ class PublishingMutations:
 
     @mutation(
         "Take a run off its leaderboard now, and queue its removal from the snapshot and the "
-        "hosts, also after a publish that failed halfway. Clones and forks cannot be recalled. "
+        "hosts, which never gives up. Clones and forks cannot be recalled. "
         "Refusals: NOT_FOUND, CONFLICT (it was never published).",
         role=Role.OPERATOR,
     )
@@ -66,3 +67,21 @@ class PublishingMutations:
     ) -> Withdrawal:
         withdrawal = requests.request_withdrawal(db, run_id, reason, by=by)
         return node(Withdrawal, withdrawal)
+
+    @mutation(
+        "Remove the untracked surfaces of a run that the cabinet does not have, as after a "
+        "restore. Refusals: NOT_FOUND, CONFLICT (it has the run, so use `withdrawRun`).",
+        role=Role.OPERATOR,
+    )
+    def withdraw_untracked(
+        self, db: Database, by: Caller, run_id: strawberry.ID, reason: str
+    ) -> list[Surface]:
+        return nodes(Surface, requests.withdraw_untracked(db, run_id, reason, by=by))
+
+    @mutation(
+        "Queue a comparison of the hosts with the database. Unless it is a dry run, it removes "
+        "what should be gone, and puts back what expired and what somebody deleted or hid.",
+        role=Role.OPERATOR,
+    )
+    def reconcile(self, db: Database, by: Caller, dry_run: bool = False) -> Reconciliation:
+        return node(Reconciliation, request_reconciliation(db, dry_run, by=by))

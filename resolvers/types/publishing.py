@@ -5,12 +5,13 @@ from typing import Any
 
 import strawberry
 
-from models.common.enums import PublicationStatus, TaskKind
+from models.common.enums import Discrepancy, PublicationStatus, SurfaceKind, SurfaceState, TaskKind
 from models.common.refusals import NotFound
+from models.publishing.surfaces import is_unsettled
 from models.tables import accounts, publishing, runs
 from resolvers.engine.fields import attribute, column, sql_field
 from resolvers.engine.nodes import TableType
-from resolvers.engine.sources import Row, Source, derive, related
+from resolvers.engine.sources import Computed, Row, Source, derive, related
 from resolvers.scalars import BigInt
 from resolvers.types.accounts import Account
 from resolvers.types.reviews import LazyRun
@@ -109,8 +110,63 @@ class Withdrawal(_Task):
     reason: str = column("reason", "As the operator gave it. It is not published.")
 
 
+@strawberry.type(description="A run's repository, build or part of the snapshot.")
+class Surface(TableType):
+    table = publishing.Surface
+
+    id: strawberry.ID = column("id", "Unique among surfaces.")
+    run_id: str = column("run_id", "The run that it belongs to.")
+    kind: SurfaceKind = column("kind", "What it is.")
+    state: SurfaceState = column("state", "How it stands.")
+    name: str | None = column("name", "A repository's name.")
+    changed_at: datetime = column("changed_at", "When it got this state, or was last sent.")
+    error: str | None = column("error", "Why the latest try to remove or renew it failed.")
+    stuck: bool = column(
+        "stuck", "Whether its host refused, or a removal has failed for 10 minutes. Tries go on."
+    )
+
+    @sql_field("Null if the cabinet does not have the run, as after a restore.")
+    def run(surface: Row) -> Source[LazyRun | None]:
+        return related(runs.Run, id=surface.run_id)
+
+
+@strawberry.type(description="One way in which a host differed from the database.")
+class Difference:
+    subject: str = attribute("The run's id.")
+    surface: SurfaceKind = attribute("Where it differed.")
+    discrepancy: Discrepancy = attribute("How it differed.")
+    found: list[str] = attribute("The repositories' names or the deployments' links at the host.")
+
+
+@strawberry.type(description="One comparison of the hosts with the database.")
+class Reconciliation(TableType):
+    table = publishing.Reconciliation
+
+    id: strawberry.ID = column("id", "Unique among reconciliations.")
+    dry_run: bool = column("dry_run", "Whether it only looks.")
+    status: PublicationStatus = column("status", "FAILED if any host could not be compared.")
+    error: str | None = column("error", "Why, scrubbed. The other hosts were still compared.")
+    finished_at: datetime | None = column("finished_at", "When it ended.")
+
+    @sql_field("What it found. The repairs that it started go on after it has ended.", cost=50)
+    def differences(reconciliation: Row) -> Source[list[Difference]]:
+        return Computed(list, [reconciliation.differences])
+
+
 @strawberry.type
 class TaskQueries:
+    @sql_field("One reconciliation. Null if there is none with this id.")
+    def reconciliation(_: Any, id: strawberry.ID) -> Source[Reconciliation | None]:
+        return related(publishing.Reconciliation, id=derive(find_serial_id, id))
+
+    @sql_field(
+        "The surfaces that are not as they should be, oldest first: those being removed, missing "
+        "or untracked, and those that could not be renewed."
+    )
+    def unsettled_surfaces(_: Any) -> Source[list[Surface]]:
+        rows = related(publishing.Surface, "changed_at", "id")
+        return rows.also(is_unsettled(rows.row))
+
     @sql_field("One publication. Null if there is none with this id.")
     def publication(_: Any, id: strawberry.ID) -> Source[Publication | None]:
         return related(publishing.ReleaseTask, id=derive(find_serial_id, id), kind=TaskKind.PUBLISH)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 import strawberry
 from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
 
-from models.common.enums import PublicationStatus, RunOrder, RunState
+from models.common.enums import PublicationStatus, RunOrder, RunState, Visibility
 from models.common.limits import check_batch
 from models.reviews.queue import awaits_review_by
 from models.rules.access import Caller, require_caller
@@ -43,6 +43,7 @@ class RunFilter:
     harness: str | None = _option("Driven by this harness.")
     states: list[RunState] | None = _option("In any of these states. An empty list matches none.")
     published: bool | None = _option("Public, or not.")
+    visibility: Visibility | None = _option("With this visibility.")
     reviewed: bool | None = _option("With a counted review, or with none.")
     ready: bool | None = _option(
         "Passes the gate, and is not public, being published, withdrawn or dismissed."
@@ -57,7 +58,14 @@ class RunFilter:
 def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expression]:
     conditions = [
         run[name] == value
-        for name in ("case_slug", "case_version", "variant_slug", "model_id", "harness")
+        for name in (
+            "case_slug",
+            "case_version",
+            "variant_slug",
+            "model_id",
+            "harness",
+            "visibility",
+        )
         if (value := getattr(wanted, name)) is not None
     ]
     for column, values in ((run.id, wanted.ids), (run.state, wanted.states)):

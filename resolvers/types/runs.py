@@ -8,7 +8,7 @@ from typing import Any
 import strawberry
 from strawberry.scalars import JSON
 
-from models.common.enums import LIVE, Rating, ReviewStanding, RunState, TaskKind
+from models.common.enums import LIVE, Rating, ReviewStanding, RunState, TaskKind, Visibility
 from models.config.links import Links
 from models.formats.validation import automated_verdicts
 from models.reviews import comparison
@@ -24,7 +24,7 @@ from resolvers.engine.sources import Computed, Nested, Row, Source, Value, looku
 from resolvers.scalars import BigInt
 from resolvers.types.accounts import viewer_id
 from resolvers.types.catalog import Variant
-from resolvers.types.publishing import Preview, Publication, Withdrawal
+from resolvers.types.publishing import Preview, Publication, Surface, Withdrawal
 from resolvers.types.reviews import Disagreement, Review, Verdict
 from resolvers.types.run_files import Artifacts
 
@@ -64,11 +64,11 @@ class Run(TableType):
         "rating", "The worst tier in any domain of any review. Null with no review."
     )
 
-    published: bool = column("published", "Whether it is public.")
+    visibility: Visibility = column("visibility", "Who can see it, as its hosts have confirmed.")
+    published: bool = column("published", "Whether it is published. See `visibility`.")
     published_at: datetime | None = column("published_at", "When it turned public.")
     commit_id: str | None = column("commit_id", "The one commit of its public repository.")
     build_digest: str | None = column("build_digest", "SHA-256 over its public build.")
-    withdrawn: bool = column("withdrawn", "Whether it was withdrawn, and not published since.")
     dismissed: bool = column("dismissed", "Whether an operator took it off the worklists.")
     dismissal_reason: str | None = column("dismissal_reason", "Why, if they said.")
 
@@ -143,7 +143,7 @@ class Run(TableType):
         withdrawals = related(publishing.ReleaseTask, run_id=run.id, kind=TaskKind.WITHDRAW)
         withdrawing = withdrawals.select(withdrawals.row.id).where(withdrawals.row.status.in_(LIVE))
         facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
-        return Computed(describe, facts)
+        return Computed(describe, [*facts, run.dismissed, run.dismissal_reason])
 
     @sql_field("Its latest publication. Null if it was never asked for.")
     def publication(run: Row) -> Source[Publication | None]:
@@ -152,6 +152,14 @@ class Run(TableType):
     @sql_field("Its latest preview, if any.")
     def preview(run: Row) -> Source[Preview | None]:
         return related(publishing.ReleaseTask, "-id", run_id=run.id, kind=TaskKind.PREVIEW)
+
+    @sql_field("Whether its `visibility` is WITHDRAWN, which it is only once it is gone.")
+    def withdrawn(run: Row) -> Source[bool]:
+        return Computed(lambda visibility: visibility is Visibility.WITHDRAWN, [run.visibility])
+
+    @sql_field("Each place in which it is or was public.")
+    def surfaces(run: Row) -> Source[list[Surface]]:
+        return related(publishing.Surface, "id", run_id=run.id)
 
     @sql_field("Its latest withdrawal, if any.")
     def withdrawal(run: Row) -> Source[Withdrawal | None]:

@@ -150,6 +150,9 @@ class Lifecycle(RuleBasedStateMachine):
         """The workers' part, in the database alone."""
         live = [task for task in self.staff.rows(ReleaseTask) if task.status in LIVE]
         for task in sorted(live, key=lambda task: task.id):
+            if task.kind is TaskKind.WITHDRAW:
+                self.staff.mark_removed(task.run_id)
+                continue
             lease = self.staff.claim(task.id)
             release = Release() if task.kind is TaskKind.PUBLISH else None
             if outcome(progress.complete_task, self.db, lease, release=release):

@@ -4,7 +4,9 @@ import pytest
 from websockets.sync.client import connect
 
 from models.common.refusals import Conflict
+from models.job_queue import claim_job
 from models.publishing import progress
+from models.publishing.surfaces import schedule_surfaces
 from models.rules.reports import Release
 from models.tables.publishing import Job, ReleaseTask
 from tests.support.catalog import CASE_OF_TYPE
@@ -115,7 +117,7 @@ def test_a_withdrawal_leaves_the_board_at_once_and_keeps_the_reviews(api_as, sta
     assert operator.refusal(PUBLISH, id=run_id)["code"] == "CONFLICT"
     blocker = "publishBlocker { code }"
     assert run_field(operator, run_id, blocker) == {"publishBlocker": {"code": "CONFLICT"}}
-    progress.complete_task(staff.db, staff.claim(int(withdrawal["id"])))
+    staff.mark_removed(run_id)
     assert run_field(operator, run_id, blocker) == {"publishBlocker": None}
     assert run_ids(operator, ready=True) == set()
     staff.mark_published(run_id)
@@ -126,13 +128,15 @@ def test_a_withdrawal_waits_for_the_publish_that_it_overtakes(api_as, staff):
     run_id = staff.report(state="timed_out")
     lease = staff.claim(staff.request_publish(run_id))
 
-    withdrawal = int(api_as().one(WITHDRAW, id=run_id)["id"])
+    api_as().one(WITHDRAW, id=run_id)
 
-    assert staff.claim(withdrawal) is None
+    schedule_surfaces(staff.db)
+    [removal] = [job.id for job in staff.rows(Job) if job.surface]
+    assert claim_job(staff.db, removal, lease_seconds=30) is None
     with pytest.raises(Conflict):
         progress.complete_task(staff.db, lease, release=Release())
     progress.fail_task(staff.db, lease, "Withdrawn.")
-    assert staff.claim(withdrawal)
+    assert claim_job(staff.db, removal, lease_seconds=30)
     assert not staff.run(run_id).published
 
 

@@ -87,10 +87,10 @@ class Expected:
 
     @of_a_run
     def publish(self, run):
-        if refusal := self.gate(run) or ("CONFLICT" if run.withdrawing else None):
+        if refusal := self.gate(run) or ("CONFLICT" if run.withdrawing or run.dismissed else None):
             return refusal
         run.was_asked_for = run.publishing = True
-        run.withdrawn = run.dismissed = False
+        run.withdrawn = False
         return None
 
     @of_a_run

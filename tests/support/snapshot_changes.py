@@ -5,7 +5,6 @@ import pytest
 import sqlalchemy as sa
 
 from models.common.clock import now
-from models.publishing.progress import complete_task
 from models.publishing.requests import request_withdrawal
 from models.snapshot.documents import shard_of
 from models.snapshot.reader import Snapshot
@@ -63,8 +62,8 @@ on_each_column = pytest.mark.parametrize(
 
 def withdraw(staff, run_id):
     """Play the worker's part in the database alone."""
-    lease = staff.claim(request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller()))
-    complete_task(staff.db, lease)
+    request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+    staff.mark_removed(run_id)
 
 
 def let_time_pass(cabinet):

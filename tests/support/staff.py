@@ -6,8 +6,9 @@ from sqlmodel import select
 
 from models import job_queue
 from models.accounts import accounts
-from models.common.enums import Outcome, Rating, Role
-from models.publishing import progress, requests
+from models.common.enums import Outcome, Rating, Role, SurfaceState
+from models.database.locks import lock_run
+from models.publishing import progress, requests, surfaces
 from models.reviews import submission
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.rules.reports import Release
@@ -83,6 +84,14 @@ class Staff:
         progress.begin_task(self.db, lease)
         progress.complete_task(self.db, lease, release=Release(**links))
         return run_id
+
+    def mark_removed(self, run_id):
+        """Play the workers' part in a withdrawal, in the database alone."""
+        with self.db.write() as session:
+            run = lock_run(session, run_id)
+            for kind in surfaces.lock_surfaces(session, run_id):
+                surfaces.set_state(session, run_id, kind, SurfaceState.REMOVED)
+            surfaces.refresh_visibility(session, run)
 
     def published(self, id=None, *, fail=(), rating=Rating.GREAT, **fields):
         """Report a run, review it if it has to be, and mark it published."""

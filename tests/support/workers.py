@@ -8,8 +8,9 @@ from sqlmodel import col, select
 
 from jobs.worker.workers import Workers
 from models.common.clock import format_timestamp, now
+from models.common.enums import SurfaceState
 from models.snapshot.schedule import HOOK_DUE_AT
-from models.tables.publishing import Job, SharedValue, SnapshotChange
+from models.tables.publishing import Job, SharedValue, SnapshotChange, Surface
 
 
 def wait_until(condition, seconds=120):
@@ -31,16 +32,20 @@ def running_workers(cabinet, **options):
 
 
 def is_idle(db):
-    """Whether no job is left and the snapshot is current."""
+    """Whether no job is left, no surface waits for one, and the snapshot is current."""
+    is_due = (col(Surface.due_at) <= now()) | (col(Surface.state) == SurfaceState.REMOVING)
+    waiting = (select(Job.id), select(SnapshotChange.id), select(Surface.id).where(is_due))
     with db.read() as session:
-        return not any(session.exec(select(table.id)).first() for table in (Job, SnapshotChange))
+        return not any(session.exec(each).first() for each in waiting)
 
 
 def skip_waits(db):
-    """Make every job that is waiting out a backoff due now."""
+    """Make every job and surface that is waiting out a backoff due now."""
     waiting = sa.update(Job).where(col(Job.lease_token).is_(None), col(Job.due_at) > now())
+    failing = sa.update(Surface).where(col(Surface.error).is_not(None), col(Surface.due_at) > now())
     with db.write() as session:
         session.exec(waiting.values(due_at=now(), offer_at=now()))
+        session.exec(failing.values(due_at=now()))
 
 
 def drain(cabinet, *, patient=True, **options):

@@ -99,7 +99,7 @@ def test_a_retry_releases_what_was_public_or_queued(backup, outside, open_cabine
     [deployment] = stand_ins[1].of_branch("game")
     [name] = stand_ins[0].repositories
     run = Staff(moved).run("game")
-    assert (run.playable_build, run.source_repo.rpartition("/")[2]) == (deployment.url, name)
+    assert (run.playable_build, run.source_repo.rpartition("/")[2]) == (deployment.alias, name)
 
 
 def test_a_deployments_backup_on_other_hosts_keeps_its_links_and_fakes_no_withdrawal(

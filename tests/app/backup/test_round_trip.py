@@ -64,7 +64,9 @@ def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     cabinet.public.put(FRAME, b"frame", content_type="image/png")
     (tmp_path / "site").mkdir()
     (tmp_path / "site/index.html").write_text("A reference.")
-    EmbeddedBuilds(cabinet.settings, "references").deploy(tmp_path / "site", branch="b", digest="1")
+    EmbeddedBuilds(cabinet.settings, "references").deploy(
+        tmp_path / "site", branch="b", digest="1", mark="b", reuse_since=None
+    )
     queue_publish(staff, "public")
     drain(cabinet)
     before = Snapshot(cabinet.public.stream).find_run("public")

@@ -18,11 +18,12 @@ from jobs.hosts.interfaces import (
     RepositoryInfo,
 )
 from models.config.settings import Settings
-from models.rules.publishing import describe_repository
+from models.rules.publishing import Owner, describe_repository
 from tests.support.released import read_folder, run_git
 
 NAME = "tcab-sample"
-LISTING = RepositoryInfo("run-1", describe_repository("run-1", "A sample"))
+OWNER = Owner("run-1", "0" * 12)
+LISTING = RepositoryInfo(OWNER, describe_repository(OWNER, "A sample"))
 CALLS = ["get", "create", "set_actions", "advertise", "receive", "update"]
 
 
@@ -137,7 +138,9 @@ def test_push_protection_is_not_retried(host, github, commit):
 
 @pytest.mark.parametrize("seen_at_first", [True, False])
 def test_another_runs_repository_is_left_alone(host, github, seen_at_first):
-    theirs = github.add_repository(NAME, description=describe_repository("run-11", "A sample"))
+    theirs = github.add_repository(
+        NAME, description=describe_repository(Owner("run-11", "0" * 12), "A sample")
+    )
     github.fail("get", 404, times=0 if seen_at_first else 2)
 
     assert not host.claim(NAME, LISTING)

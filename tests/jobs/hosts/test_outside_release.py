@@ -8,7 +8,7 @@ from models.common.limits import MIB
 from models.database.shared_values import set_shared_value
 from models.publishing import requests
 from models.snapshot.reader import Snapshot
-from models.tables.publishing import ReleaseTask
+from models.tables.publishing import ReleaseTask, Surface
 from models.tables.runs import RunSecret
 from tests.support.released import clone, drain_restaging, forget_secrets, make_key, queue_publish
 from tests.support.runs import GAME_FILES
@@ -41,7 +41,7 @@ def test_run_is_published_republished_and_withdrawn(
     first, task = staff.run(run_id), staff.row(ReleaseTask, task_id)
     assert task.error is None
     [repository], [deployment] = github.repositories.values(), cloudflare.of_branch(run_id)
-    assert first.playable_build == repository.homepage == deployment.url
+    assert first.playable_build == repository.homepage == deployment.alias
     assert not repository.pushed_with_actions
     redacted = f"use('[REDACTED]', '{unknown}')".encode()
     assert clone(first.source_repo, tmp_path / "first")["dist/config.js"] == redacted
@@ -61,11 +61,12 @@ def test_run_is_published_republished_and_withdrawn(
     with running_workers(cabinet):
         deletion.wait()
         linked = Snapshot(cabinet.public.stream).find_run(run_id).links.playable_build
-        assert linked == staff.run(run_id).playable_build != first.playable_build
+        assert linked == staff.run(run_id).playable_build == first.playable_build
         assert cloudflare.files_at(linked)["config.js"] == b"use('[REDACTED]', '[REDACTED]')"
         deletion.release()
         wait_until(lambda: is_idle(cabinet.db))
-    assert [each.url for each in cloudflare.of_branch(run_id)] == [linked]
+    assert [each.alias for each in cloudflare.of_branch(run_id) if each != deployment] == [linked]
+    assert deployment.id not in cloudflare.deployments
     assert unknown.encode() not in clone(first.source_repo, tmp_path / "second")["dist/config.js"]
 
     assert withdraw(staff, run_id).status is PublicationStatus.SUCCEEDED
@@ -153,10 +154,11 @@ def test_error_that_echoes_the_token_is_stored_and_logged_without_it(
     github.fail("*", 401, times=math.inf, message=f"Bad credentials: {github.token}")
     _, task_id = queue_publish(staff)
 
-    drain(cabinet)
+    with running_workers(cabinet):
+        [stuck] = wait_until(lambda: [each for each in staff.rows(Surface) if each.stuck])
 
-    error = staff.row(ReleaseTask, task_id).error
-    assert "Bad credentials: [REDACTED]" in error
+    error = staff.row(ReleaseTask, task_id).error + stuck.error
+    assert error.count("Bad credentials: [REDACTED]") == 2
     assert github.token not in error + "".join(capsys.readouterr()) + caplog.text
 
 

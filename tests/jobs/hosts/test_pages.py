@@ -8,7 +8,7 @@ import pytest
 from jobs.hosts.interfaces import HostError, HostRefusal, NotPermitted, RateLimited
 from jobs.hosts.pages import Pages
 from jobs.redaction.scrubber import Scrubber
-from jobs.release.files import Manifest
+from jobs.release.files import StagedFiles
 from models.common.clock import now
 from models.config.settings import Settings
 from models.rules.reports import ReleasedFile
@@ -37,7 +37,9 @@ def deploy(open_pages, tmp_path):
     (tmp_path / "build/index.html").write_text("<p>Play")
 
     def deploy(branch=BRANCH, **options):
-        return open_pages(**options).deploy(tmp_path / "build", branch=branch, digest=DIGEST)
+        return open_pages(**options).deploy(
+            tmp_path / "build", branch=branch, digest=DIGEST, mark="A mark", reuse_since=now()
+        )
 
     return deploy
 
@@ -90,7 +92,7 @@ def test_finished_deployment_of_the_same_content_is_reused(deploy, cloudflare):
     cloudflare.add_deployment(BRANCH + "-2", form=same)
     finished = cloudflare.add_deployment(BRANCH, form=same)
 
-    assert deploy() == finished.url
+    assert deploy().links == (finished.url, finished.alias)
     assert cloudflare.count("create") == 0
 
 
@@ -102,28 +104,29 @@ def test_missing_project_and_production_branch_are_refused(deploy, options, said
         deploy(**options)
 
 
-def test_retiring_reads_every_page_and_spares_a_branch_with_the_same_alias(open_pages, cloudflare):
+def test_finding_reads_every_page_and_leaves_out_a_branch_with_the_same_alias(
+    open_pages, cloudflare
+):
     made = [cloudflare.add_deployment(BRANCH + end) for _ in range(30) for end in ("-2", "")]
     assert made[0].alias == made[1].alias
 
-    assert open_pages().retire(BRANCH, keep=made[1].url) == 29
+    found = open_pages().find([BRANCH])
 
-    assert cloudflare.of_branch(BRANCH) == [made[1]]
-    assert len(cloudflare.deployments) == 31
+    assert sorted(each.id for each in found) == sorted(each.id for each in made[1::2])
 
 
 def test_deployments_from_before_the_run_are_not_read(open_pages, cloudflare):
     for _ in range(100):
         cloudflare.add_deployment("earlier", created_on=now() - timedelta(hours=1))
 
-    assert open_pages().retire(BRANCH, keep=None, since=now()) == 0
+    assert open_pages().find([BRANCH], since=now()) == []
 
     assert cloudflare.count("list") == 1
 
 
 @pytest.mark.parametrize(("count", "breaches"), [(20_000, 0), (20_001, 1)])
 def test_too_many_files_are_a_breach(open_pages, count, breaches):
-    manifest = Manifest("build", Scrubber(), [ReleasedFile("build", "a", 1)] * count)
+    manifest = StagedFiles("build", Scrubber(), files=[ReleasedFile("build", "a", 1)] * count)
 
     assert len(manifest.find_breaches(open_pages())) == breaches
 

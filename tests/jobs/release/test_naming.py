@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.rules.publishing import describe_repository, is_repository_of, repository_names
+from models.rules.publishing import Owner, describe_repository, repository_names
 
-RUN_IDS = st.from_regex(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}", fullmatch=True)
+CABINET = "0" * 12
+RUN_IDS = st.from_regex(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}", fullmatch=True).filter(
+    lambda run_id: not run_id.endswith(".")
+)
 
 
 def test_name_is_case_harness_model_and_short_id():
@@ -19,15 +22,15 @@ def test_name_is_case_harness_model_and_short_id():
 def test_names_and_description_are_valid_and_tell_runs_apart(run_id, model_id):
     names = repository_names(run_id, "pong", "codex", model_id)
     of_twin = repository_names(f"{run_id}-2", "pong", "codex", model_id)
-    description = describe_repository(run_id, model_id)
+    description = describe_repository(Owner(run_id, CABINET), model_id)
 
     assert all(re.fullmatch("tcab(-[a-z0-9]+)+", name) and len(name) <= 100 for name in names)
     assert set(names[1:]).isdisjoint(of_twin)
     assert len(description) <= 350
     assert description.isprintable()
-    assert is_repository_of(run_id, description)
-    assert not is_repository_of(f"{run_id}-2", description)
-    assert not is_repository_of(run_id[:-1], description)
+    assert Owner(run_id, CABINET).owns(description)
+    assert not Owner(f"{run_id}-2", CABINET).owns(description)
+    assert not Owner(run_id[:-1], CABINET).owns(description)
 
 
 @pytest.mark.parametrize(
@@ -37,8 +40,9 @@ def test_names_and_description_are_valid_and_tell_runs_apart(run_id, model_id):
         ("A fine game", True),
         ("Rally. Test Cabinet run run-1. A fine game", True),
         ("Rally. Test Cabinet run run-11", False),
+        (f"Rally. {Owner('run-1', 'f' * 12).mark}", False),
     ],
 )
 def test_noted_repository_is_the_runs_until_it_names_another(description, is_ours):
-    assert is_repository_of("run-1", description, noted=True) is is_ours
-    assert not is_repository_of("run-1", description)
+    assert Owner("run-1", CABINET).owns(description, is_noted=True) is is_ours
+    assert not Owner("run-1", CABINET).owns(description)

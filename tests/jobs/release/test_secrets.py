@@ -15,7 +15,7 @@ from models.common.enums import PublicationStatus
 from models.publishing import requests
 from models.publishing.run_secrets import redact_run
 from models.rules.reports import ExposedKey
-from models.runs.dismissal import dismiss_run
+from models.runs.dismissal import dismiss_run, restore_run
 from models.snapshot.reader import Snapshot
 from models.snapshot.verify import verify_snapshot
 from models.tables.accounts import AuditEntry
@@ -269,7 +269,7 @@ def test_the_report_says_when_a_redacted_value_is_nowhere_in_the_run(publish, ca
     drain(cabinet)
 
     assert staff.run(run.id) == run
-    assert "1 of the values" in latest_publication(staff).report.notes[-1]
+    assert "does not hold 1." in latest_publication(staff).report.notes[-1]
 
 
 def test_a_secret_that_arrives_during_a_publication_never_turns_public(cabinet, staff, monkeypatch):
@@ -315,6 +315,8 @@ def test_no_reason_or_report_shows_a_secret(cabinet, staff):
     dismiss_run(staff.db, run_id, f"It holds {secret}.", by=staff.caller())
 
     redact_run(staff.db, run_id, [secret], by=staff.caller())
+    assert secret not in staff.run(run_id).dismissal_reason
+    restore_run(staff.db, run_id, by=staff.caller())
     staff.review(run_id)
     staff.request_publish(run_id)
     drain(cabinet)
@@ -402,4 +404,26 @@ def test_staging_again_releases_no_file_that_was_not_public(publish, cabinet, st
     assert repository_path(cabinet.settings, run).exists()
     withheld = latest_publication(staff).report.withheld
     assert [f.path for f in withheld] == [f.path for f in first.report.withheld]
-    assert all("tcab redact" in found.reason for found in withheld)
+
+
+@pytest.mark.parametrize("place", ["implementation/a.js", "events.jsonl"])
+def test_a_value_that_cannot_be_learned_again_stops_the_publication(
+    publish, cabinet, staff, monkeypatch, place
+):
+    secret = random_text()
+    with monkeypatch.context() as patch:
+        patch.setenv("LEAKED_TOKEN", secret)
+        run, _ = publish(files=GAME_FILES | {place: as_events(f"use({secret})")})
+    requests.request_withdrawal(staff.db, run.id, "A mistake.", by=staff.caller())
+    drain(cabinet)
+    forget_secrets(staff)
+
+    refused = staff.request_publish(run.id)
+    drain(cabinet)
+    assert "tcab redact" in staff.row(ReleaseTask, refused).error
+    assert not staff.run(run.id).published
+    redact_run(staff.db, run.id, [secret], by=staff.caller())
+    staff.request_publish(run.id)
+    drain(cabinet)
+
+    assert_gone(cabinet.settings, secret)

@@ -7,10 +7,11 @@ import secrets
 import time
 import uuid
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from email import message_from_bytes
 from http import HTTPStatus
 
+from models.common import clock
 from tests.support.standins.server import Reply, StandIn
 
 ACCOUNT = "sample-account"
@@ -26,26 +27,30 @@ _ALIAS_CHARACTERS = 28
 class Deployment:
     """`status` is that of its deploy stage. `form` has all that wrangler sent beside the files."""
 
+    host: str
     project: str
     branch: str
     files: dict = field(default_factory=dict)
     form: dict = field(default_factory=dict)
     status: str = "success"
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
-    created_on: datetime = field(default_factory=lambda: datetime.now(UTC))
+    created_on: datetime = field(default_factory=lambda: clock.now())
 
     @property
     def url(self):
-        return f"https://{self.id[:8]}.{self.project}.pages.invalid"
+        return f"{self.host}/sites/{self.id[:8]}.{self.project}.pages.dev"
 
     @property
     def alias(self):
         label = re.sub("[^a-z0-9]+", "-", self.branch.lower())[:_ALIAS_CHARACTERS]
-        return f"https://{label}.{self.project}.pages.dev"
+        return f"{self.host}/sites/{label.strip('-')}.{self.project}.pages.dev"
 
 
 class CloudflareStandIn(StandIn):
-    """Put `active` (unfinished) or `failure` into `next_statuses` to spoil coming deployments."""
+    """Put `active` (unfinished) or `failure` into `next_statuses` to spoil coming deployments.
+
+    Each site is served under `/sites/`. With `lingers`, a deleted deployment goes on answering.
+    """
 
     routes = (
         ("GET", _PROJECT, "get_project"),
@@ -57,6 +62,7 @@ class CloudflareStandIn(StandIn):
         ("GET", _PROJECT + "/deployments", "list"),
         ("GET", _DEPLOYMENT, "get"),
         ("GET", _DEPLOYMENT + "/history/logs", "logs"),
+        ("GET", "(/sites/[^/]+)/?(.*)", "visit"),
         ("DELETE", _DEPLOYMENT, "delete"),
     )
 
@@ -66,6 +72,8 @@ class CloudflareStandIn(StandIn):
         self.projects = set(projects)
         self.deployments = {}
         self.next_statuses = []
+        self.lingers = False
+        self._deleted = []
         self._assets = {}
         claims = base64.b64encode(json.dumps({"exp": time.time() + 86_400}).encode()).decode()
         self._jwt = f"header.{claims}.{secrets.token_hex(8)}"
@@ -80,7 +88,7 @@ class CloudflareStandIn(StandIn):
         }
 
     def add_deployment(self, branch, project=PROJECT, **fields):
-        deployment = Deployment(project, branch, **fields)
+        deployment = Deployment(self.url, project, branch, **fields)
         self.deployments[deployment.id] = deployment
         return deployment
 
@@ -89,8 +97,21 @@ class CloudflareStandIn(StandIn):
 
     def files_at(self, url):
         """What a visitor finds at a deployment's URL: its files by path, or None."""
-        live = (each for each in self.deployments.copy().values() if each.status == "success")
-        return next((each.files for each in live if each.url == url), None)
+        served = [*self.deployments.copy().values(), *(self._deleted if self.lingers else ())]
+        live = (each for each in served if each.status == "success")
+        found = (e for e in live if e.url == url or (e.alias == url and self._has_alias(e)))
+        return next((each.files for each in found), None)
+
+    def expire(self):
+        """Delete what is over 30 days old, except each project's newest 100 deployments."""
+        for project in self.projects:
+            for each in self._newest_first(project)[100:]:
+                if each.created_on <= clock.now() - timedelta(days=30):
+                    del self.deployments[each.id]
+
+    def visit(self, request, site, path):
+        files = self.files_at(self.url + site)
+        return Reply(404) if files is None else Reply(200, files.get(path or "index.html", b""))
 
     def refuse(self, status, message, code=None):
         error = {
@@ -100,6 +121,8 @@ class CloudflareStandIn(StandIn):
         return Reply(status, {"success": False, "errors": [error], "messages": [], "result": None})
 
     def is_authorized(self, request):
+        if request.operation == "visit":
+            return request.headers["Authorization"] is None
         expected = self._jwt if request.path.startswith("/pages/assets/") else self.token
         return request.headers["Authorization"] == f"Bearer {expected}"
 
@@ -141,8 +164,7 @@ class CloudflareStandIn(StandIn):
         size, page = int(request.params.get("per_page", 25)), int(request.params.get("page", 1))
         if size > 25:
             return self.refuse(400, "Invalid list options provided.")
-        found = [each for each in self.deployments.copy().values() if each.project == project]
-        found.sort(key=lambda each: each.created_on, reverse=True)
+        found = self._newest_first(project)
         return _ok([self._show(each) for each in found[(page - 1) * size : page * size]])
 
     def get(self, request, project, deployment_id):
@@ -158,8 +180,12 @@ class CloudflareStandIn(StandIn):
                 return self.refuse(404, "Deployment not found.")
             if self._has_alias(found) and request.params.get("force") != "true":
                 return self.refuse(400, "You cannot delete an aliased deployment.", 8000035)
-            del self.deployments[deployment_id]
+            self._deleted.append(self.deployments.pop(deployment_id))
         return _ok(None)
+
+    def _newest_first(self, project):
+        found = [each for each in self.deployments.copy().values() if each.project == project]
+        return sorted(found, key=lambda each: each.created_on, reverse=True)
 
     def _has_alias(self, deployment):
         """Branches that begin alike share an alias, which the latest deployment takes."""
@@ -167,7 +193,8 @@ class CloudflareStandIn(StandIn):
         return next((each for each in newest_first if each.alias == alias), None) is deployment
 
     def _show(self, deployment):
-        metadata = {"branch": deployment.branch, "commit_hash": deployment.form.get("commit_hash")}
+        metadata = {key: deployment.form.get(key) for key in ("commit_hash", "commit_message")}
+        metadata["branch"] = deployment.branch
         return {
             "id": deployment.id,
             "project_name": deployment.project,

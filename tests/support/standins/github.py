@@ -37,6 +37,7 @@ class GitHubStandIn(StandIn):
     routes = (
         ("GET", rf"/orgs/{ORG}", "get_org"),
         ("POST", rf"/orgs/{ORG}/repos", "create"),
+        ("GET", rf"/orgs/{ORG}/repos", "list"),
         ("GET", _REPOSITORY, "get"),
         ("PATCH", _REPOSITORY, "update"),
         ("GET", _REPOSITORY + "/actions/permissions", "get_actions"),
@@ -95,6 +96,13 @@ class GitHubStandIn(StandIn):
                 return _invalid("name", "name already exists on this account")
             self.add_repository(name, description=description, private=fields["private"])
         return Reply(201, self.get(request, name).body)
+
+    def list(self, request):
+        size, page = int(request.params["per_page"]), int(request.params["page"])
+        names = sorted(name for name, each in self.repositories.copy().items() if not each.private)
+        return Reply(
+            200, [self.get(request, n).body for n in names[(page - 1) * size : page * size]]
+        )
 
     def get(self, request, name):
         if not (repository := self.repositories.get(name)):

@@ -1,0 +1,146 @@
+"""Puts one run's repository and build on their hosts, and takes them off. All is safe to repeat."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from jobs.context import WorkerContext
+from jobs.failures import Postponed
+from jobs.hosts.interfaces import Host, HostError, HostRefusal, RepositoryInfo, waiting_for
+from jobs.release.builds import StagedBuild
+from models.common.clock import in_seconds
+from models.common.digests import fingerprint
+from models.common.enums import SurfaceKind
+from models.database.connection import Database
+from models.job_queue import Lease
+from models.publishing.rate_limits import find_rate_limit
+from models.publishing.surfaces import (
+    Deployed,
+    claim_alias,
+    find_free_names,
+    find_surface,
+    note_links,
+    read_cabinet_id,
+)
+from models.rules.publishing import Owner, describe_repository, renewal_time, repository_names
+from models.snapshot.schedule import find_snapshot_job
+from models.tables.runs import Run
+
+_LEAST_WAIT_SECONDS = 0.2
+_NO_SNAPSHOT = (
+    "The workers cannot write the snapshot. Their log says why, and so may `tcab doctor`."
+)
+
+
+class RunHosting:
+    """`run` is None for a release that this cabinet made and no longer knows."""
+
+    def __init__(self, context: WorkerContext, lease: Lease, run_id: str, run: Run | None) -> None:
+        self._context = context
+        self._db = context.cabinet.db
+        self._lease = lease
+        self._run = run
+        self._owner = Owner(run_id, read_cabinet_id(self._db))
+        self._source, self._builds = context.hosts.source, context.hosts.builds
+
+    def wait_out_rate_limit(self, host: Host) -> None:
+        if until := find_rate_limit(self._db, host.name):
+            raise Postponed(until, waiting_for(host.name))
+
+    def wait_for_snapshot(self, is_behind: Callable[[Database, str], bool]) -> None:
+        """Put the job off until the snapshot, and the gallery made from it, show the change."""
+        if is_behind(self._db, self._owner.run_id):
+            seconds = self._context.cabinet.settings.snapshot_coalesce_seconds / 2
+            job = find_snapshot_job(self._db)
+            why = _NO_SNAPSHOT if job and job.attempts > 1 else None
+            raise Postponed(in_seconds(max(seconds, _LEAST_WAIT_SECONDS)), why)
+        self._context.gallery.catch_up()
+
+    def repository_names(self) -> list[str]:
+        """Return the names that hold no key and are no other run's, with the one in use first."""
+        run, scrubber = self._run, self._context.scrubber
+        if run is None:
+            return []
+        parts = map(scrubber.scrub_text, (run.case_slug, run.harness, run.model_id))
+        # Checked again, since lower case and hyphens can give a text the shape of a key.
+        safe = [n for n in repository_names(run.id, *parts) if not scrubber.holds_secret(n)]
+        return find_free_names(self._db, run.id, safe)
+
+    def repository_info(self) -> RepositoryInfo:
+        summary = ""
+        if run := self._run:
+            summary = f"{run.case_slug} {run.case_version} by {run.model_id} with {run.harness}"
+        description = describe_repository(self._owner, self._context.scrubber.scrub_text(summary))
+        surface = find_surface(self._db, self._owner.run_id, SurfaceKind.REPOSITORY)
+        return RepositoryInfo(self._owner, description, surface.name if surface else None)
+
+    def is_repository_public(self) -> bool:
+        info = self.repository_info()
+        return bool(info.noted_name and self._source.is_public(info.noted_name, info))
+
+    def claim_repository(self) -> str:
+        """Create the run's repository or find it again, and return its name."""
+        info, names = self.repository_info(), self.repository_names()
+        if info.noted_name and info.noted_name not in names:
+            # Its name holds a key that was not known to be one when it was made.
+            self._source.withdraw(info.noted_name, info)
+        if name := next((name for name in names if self._source.claim(name, info)), None):
+            return name
+        raise HostRefusal(f"Other repositories have the names {', '.join(names)}. Rename one.")
+
+    def hide_repository(self) -> None:
+        info = self.repository_info()
+        # A worker may have died between creating a repository and noting its name.
+        for name in dict.fromkeys(filter(None, [info.noted_name, *self.repository_names()])):
+            self._source.withdraw(name, info)
+
+    def deploy(self, build: StagedBuild, *, reuse_since: datetime | None) -> Deployed:
+        """Deploy the build, unless the host has had the same one since `reuse_since`.
+
+        Its link is the branch's alias, which outlives a renewal. No two runs share an alias.
+        """
+        branches = (branch for branch in self._branches() if self._claims_alias(branch))
+        made = self._builds.deploy(
+            build.folder,
+            branch=next(branches),
+            digest=build.digest,
+            mark=self._owner.mark,
+            reuse_since=reuse_since,
+        )
+        renew_at = renewal_time(made.created_at, self._builds.retention)
+        return Deployed(made.alias or made.url, build.digest, made.created_at, renew_at)
+
+    def delete_deployments(self, *, keep: str | None = None, since: datetime | None = None) -> None:
+        """Delete the run's deployments, except the one that the link `keep` leads to.
+
+        A deleted deployment may go on answering, so each URL is asked until it is dead.
+        """
+        run_id, deleted = self._owner.run_id, set[str]()
+        surface = find_surface(self._db, run_id, SurfaceKind.BUILD)
+        links = set(surface.deleted_links if surface else ())
+        # Listed until nothing is left, since others' deletions can shift an entry between pages.
+        while doomed := [
+            each
+            for each in self._builds.find(self._branches(), since=since)
+            if keep not in each.links and each.id not in deleted and self._owner.accepts(each.mark)
+        ]:
+            links.update(each.url for each in doomed)
+            note_links(self._db, self._lease, run_id, tuple(sorted(links)))
+            for each in doomed:
+                self._builds.delete(each)
+                deleted.add(each.id)
+        if links:
+            answering = tuple(link for link in sorted(links - {keep}) if self._builds.answers(link))
+            note_links(self._db, self._lease, run_id, answering)
+            if answering:
+                raise HostError(
+                    f"{answering[0]} was deleted, but {self._builds.name} still serves it."
+                )
+
+    def _branches(self) -> tuple[str, str]:
+        """The run's id, and the branch that it gets if another run has that one's alias."""
+        run_id = self._owner.run_id
+        return run_id, f"{fingerprint(run_id, 24)}-{run_id}"
+
+    def _claims_alias(self, branch: str) -> bool:
+        alias = self._builds.alias_of(branch)
+        return alias is None or claim_alias(self._db, self._owner.run_id, alias)

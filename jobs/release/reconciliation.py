@@ -1,0 +1,109 @@
+"""The job that lists what the hosts have in public, and compares it with the database."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import partial
+
+from jobs.context import WorkerContext
+from jobs.failures import explain
+from jobs.hosts.interfaces import Host, HostError, RateLimited, waiting_for
+from models.common.clock import in_seconds, now
+from models.common.enums import Discrepancy, SurfaceKind
+from models.job_queue import Lease, LeaseLost
+from models.publishing.rate_limits import find_rate_limit, note_rate_limit
+from models.publishing.reconciliation import (
+    HostListing,
+    Seen,
+    begin_reconciliation,
+    end_reconciliation,
+    find_discrepancies,
+    list_released_runs,
+    read_repository_owners,
+    resolve,
+)
+from models.publishing.surfaces import read_cabinet_id
+from models.rules.publishing import Owner, find_owner
+from models.rules.reports import Difference
+from models.snapshot.schedule import queue_snapshot_if_outdated
+from models.tables.publishing import Reconciliation
+
+Lister = Callable[[], Iterator[tuple[str, Seen]]]
+
+
+def reconcile(context: WorkerContext, lease: Lease) -> None:
+    """Compare each host in turn. One that fails is named, and the others go on."""
+    db, hosts = context.cabinet.db, context.hosts
+    asked, cabinet_id = begin_reconciliation(db, lease), read_cabinet_id(db)
+    compare = partial(_compare, context, lease, asked)
+    with_repository: set[str] = set()
+    list_repositories = partial(_list_repositories, context, cabinet_id, with_repository)
+    list_builds = partial(_list_builds, context, cabinet_id, with_repository)
+    differences: list[Difference] = []
+    errors = []
+    for host, comparison in (
+        (hosts.source, compare(SurfaceKind.REPOSITORY, list_repositories, None)),
+        (hosts.builds, compare(SurfaceKind.BUILD, list_builds, hosts.builds.retention)),
+    ):
+        try:
+            _check_not_limited(context, host)
+            differences += comparison
+        except LeaseLost:
+            raise
+        except Exception as error:
+            if isinstance(error, RateLimited):
+                note_rate_limit(db, error.host, until=in_seconds(error.seconds))
+            errors.append(explain(error, context.scrubber))
+    if not asked.dry_run:
+        queue_snapshot_if_outdated(context.cabinet)
+    end_reconciliation(db, lease, asked.id, differences, errors)
+
+
+def _check_not_limited(context: WorkerContext, host: Host) -> None:
+    if find_rate_limit(context.cabinet.db, host.name):
+        raise HostError(waiting_for(host.name))
+
+
+def _compare(
+    context: WorkerContext,
+    lease: Lease,
+    asked: Reconciliation,
+    kind: SurfaceKind,
+    list_host: Lister,
+    retention: timedelta | None,
+) -> Iterator[Difference]:
+    db, runs = context.cabinet.db, defaultdict[str, list[Seen]](list)
+    listing = HostListing(kind, now(), runs, retention)
+    # An entry can slip between two pages of a listing, so nothing is missing until a second look.
+    for _ in range(2):
+        for run_id, seen in list_host():
+            if seen not in runs[run_id]:
+                runs[run_id].append(seen)
+        found = find_discrepancies(db, listing)
+        if {Discrepancy.MISSING, Discrepancy.GONE}.isdisjoint(found.values()):
+            break
+    yield from filter(
+        None, (resolve(db, lease, listing, run_id, asked) for run_id in sorted(found))
+    )
+
+
+def _list_repositories(
+    context: WorkerContext, cabinet_id: str, with_repository: set[str]
+) -> Iterator[tuple[str, Seen]]:
+    noted = read_repository_owners(context.cabinet.db)
+    for name, description in context.hosts.source.list_public():
+        marked = find_owner(description)
+        run_id = marked.run_id if marked else noted.get(name)
+        if run_id and Owner(run_id, cabinet_id).owns(description, is_noted=name in noted):
+            with_repository.add(run_id)
+            yield run_id, Seen((name,))
+
+
+def _list_builds(
+    context: WorkerContext, cabinet_id: str, with_repository: set[str]
+) -> Iterator[tuple[str, Seen]]:
+    run_ids = list_released_runs(context.cabinet.db) | with_repository
+    for deployment in context.hosts.builds.list_all(run_ids):
+        owner = find_owner(deployment.mark)
+        if owner and owner.cabinet_id in (None, cabinet_id):
+            yield owner.run_id, Seen(deployment.links, deployment.digest)
