@@ -1,5 +1,7 @@
 """A bucket on R2 or any other S3 service."""
 
+import base64
+import hashlib
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +11,7 @@ from typing import Any, BinaryIO
 import boto3
 from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -68,6 +71,7 @@ class S3Bucket:
             aws_secret_access_key=secret_access_key,
             config=CLIENT.merge(Config(read_timeout=timeout_seconds)),
         )
+        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
 
     def put(
         self, key: str, data: bytes, *, content_type: str, cache_control: str | None = None
@@ -219,6 +223,12 @@ class S3Bucket:
 
     def _error(self, verb: str, key: str, cause: str) -> StoreError:
         return StoreError(f"Could not {verb} {key!r} in the bucket {self.name}: {cause}".strip())
+
+
+def _add_content_md5(request: AWSRequest, **_: object) -> None:
+    """boto3 gives a batch delete only a CRC32, and some services refuse it without this header."""
+    digest = hashlib.md5(request.data or b"", usedforsecurity=False).digest()
+    request.headers["Content-MD5"] = base64.b64encode(digest).decode()
 
 
 def _headers(content_type: str, cache_control: str | None) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from models.config.settings import Settings
 from models.stores.buckets import MissingObject, StoreError, WriteConflict
 from models.stores.folder_bucket import FolderBucket
 from models.stores.s3_bucket import S3Bucket
+from tests.support.standins.s3_gate import S3Gate
 
 TEXT = {"content_type": "text/plain"}
 
@@ -198,6 +199,19 @@ def test_a_half_configured_bucket_names_what_it_lacks():
 def test_a_missing_bucket_is_not_taken_for_a_missing_object(s3_server):
     with pytest.raises(StoreError, match="Create the bucket"):
         s3_server.open_bucket("never-made").find_versioned("index.json")
+
+
+def test_a_service_that_requires_content_md5_takes_a_batch_delete(s3_server):
+    with S3Gate(s3_server.endpoint) as gate:
+        bucket = S3Bucket(
+            s3_server.create_bucket(), endpoint=gate.url, access_key_id="id", secret_access_key="s"
+        )
+        for key in ("kept", "one", "模型"):
+            bucket.put(key, b"", **TEXT)
+
+        bucket.delete(["one", "模型"])
+
+        assert keys(bucket) == ["kept"]
 
 
 class RefusesTheKey(BaseHTTPRequestHandler):

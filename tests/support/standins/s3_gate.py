@@ -1,12 +1,19 @@
 """Passes requests on to the real S3 server, so that they can be made to fail, stall or wait."""
 
+import base64
+import hashlib
 import threading
 
 import httpx
 
 from tests.support.standins.server import Reply, StandIn
 
-_CODES = {403: "AccessDenied", 429: "TooManyRequests", 500: "InternalError"}
+_CODES = {
+    400: "MissingContentMD5",
+    403: "AccessDenied",
+    429: "TooManyRequests",
+    500: "InternalError",
+}
 _NOT_PASSED_ON = ("connection", "content-length", "date", "expect", "host", "server")
 
 
@@ -22,6 +29,7 @@ class S3Gate(StandIn):
         ("GET", r"/[^/]+/?", "list"),
         ("POST", r"/[^/]+/?", "delete"),
         ("GET", r"/[^/]+/.+", "read"),
+        ("HEAD", r"/[^/]+/.+", "exists"),
         ("PUT", r"/[^/]+/.+", "put"),
     )
 
@@ -51,7 +59,14 @@ class S3Gate(StandIn):
             )
         return Reply(answer.status_code, answer.content, _passed_on(answer.headers))
 
-    read_index = switch = list = delete = put = read
+    def delete(self, request):
+        """Some services refuse a batch delete that has only a newer checksum. moto takes it."""
+        digest = base64.b64encode(hashlib.md5(request.body).digest()).decode()
+        if request.headers["Content-MD5"] != digest:
+            return self.refuse(400, None)
+        return self.read(request)
+
+    read_index = switch = list = exists = put = read
 
 
 def _passed_on(headers):
