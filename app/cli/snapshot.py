@@ -15,7 +15,7 @@ from app.pages.formatting import counted
 from models.cabinet import open_public_bucket
 from models.config.settings import load_settings
 from models.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
-from models.snapshot.verify import verify_snapshot
+from models.snapshot.verify import verify_current_snapshot
 from models.stores.buckets import StoreError
 
 _FAULTS_SHOWN = 50
@@ -28,8 +28,8 @@ def verify(
     """Check a snapshot's digests, and recompute every score, rating, rank and ring."""
     try:
         with open_snapshot(snapshot) as opened:
-            found = verify_snapshot(opened)
-        index = opened.index
+            found = verify_current_snapshot(opened)
+        index = found.index
         about = {"snapshotId": index.snapshot_id, "runs": index.run_count, "objects": found.objects}
         faults = found.faults
     except BrokenSnapshot as error:

@@ -41,6 +41,10 @@ class Snapshot:
         self._fetch = fetch
         self.index = _parse(public.Index, INDEX_KEY, b"".join(self._chunks(INDEX_KEY, limits.MIB)))
 
+    def reopen(self) -> "Snapshot":
+        """Open the snapshot that is current now, in the same place."""
+        return Snapshot(self._fetch)
+
     def cases(self) -> tuple[public.CaseEntry, ...]:
         return self.load(public.CaseList, self.index.cases).cases
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -23,6 +23,7 @@ from models.snapshot import documents as public
 from models.snapshot.documents import INDEX_KEY, copy_fields, snapshot_id
 from models.snapshot.reader import BrokenSnapshot, Snapshot
 
+ATTEMPTS = 5
 _READS_AT_ONCE = 8
 
 Board = tuple[str, str, str]
@@ -32,12 +33,31 @@ Board = tuple[str, str, str]
 class Verification:
     """Each fault starts with the key of the object that is wrong."""
 
-    objects: int = 1
-    faults: list[str] = field(default_factory=list)
+    index: public.Index
+    objects: int
+    faults: list[str]
 
 
 def verify_snapshot(snapshot: Snapshot) -> Verification:
     return _Verifier(snapshot).verify()
+
+
+def verify_current_snapshot(snapshot: Snapshot) -> Verification:
+    """Verify a snapshot that may be in use, and start over if it is replaced meanwhile.
+
+    A withdrawal deletes objects at once, so they may be missing from the snapshot that it replaced.
+    """
+    earlier: set[str] = set()
+    for _ in range(ATTEMPTS):
+        found = verify_snapshot(snapshot)
+        # A fault that outlived a replacement was not caused by it.
+        lasting = [fault for fault in found.faults if fault in earlier]
+        if not found.faults or (snapshot := snapshot.reopen()).index == found.index:
+            return found
+        if lasting:
+            return dataclasses.replace(found, faults=lasting)
+        earlier = set(found.faults)
+    raise BrokenSnapshot(INDEX_KEY, f"was replaced during each of {ATTEMPTS} checks. Try again.")
 
 
 class _Verifier:
@@ -68,7 +88,7 @@ class _Verifier:
             rings = self._snapshot.models()
             if self._read_everything:
                 self._check_rings(index.models.key, rings)
-        return Verification(len(self._read), sorted(self._faults))
+        return Verification(index, len(self._read), sorted(self._faults))
 
     def _read_case(self, entry: public.CaseEntry) -> None:
         with self._reading(entry.document):
