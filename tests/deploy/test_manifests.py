@@ -2,6 +2,7 @@
 
 import re
 
+import httpx
 import pytest
 import yaml
 
@@ -98,6 +99,21 @@ def test_every_http_probe_is_answered(api):
     }
 
     assert {api.http.get(path).status_code for path in paths} == {200}
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize(("path", "status"), [("/metrics", 404), ("/readyz", 200)])
+def test_the_ingress_names_its_class_and_hides_only_the_metrics(served, path, status):
+    ingress = yaml.safe_load((KUBERNETES / "ingress.yaml").read_bytes())["spec"]
+    binds = {"api": served.settings.backend_bind, "artifacts": served.settings.artifacts_bind}
+    console = ingress["rules"][0]
+    matches = [each for each in console["http"]["paths"] if path.startswith(each["path"])]
+    port = max(matches, key=lambda each: len(each["path"]))["backend"]["service"]["port"]["name"]
+
+    answer = httpx.get(binds[port].url + path, headers={"Host": console["host"]})
+
+    assert answer.status_code == status
+    assert ingress["ingressClassName"]
 
 
 def test_the_image_has_the_wrangler_that_is_tested_and_its_sources_exist():
