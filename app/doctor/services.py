@@ -49,12 +49,28 @@ def check_database(settings: Settings) -> str:
             raise CheckFailed(f"This user cannot write to {file}. Change its owner.")
     try:
         with closing(Database(settings.database_url)) as db:
+            if not db.is_sqlite:
+                _check_pool_mode(db)
             return _check_schema(db)
     except (ValueError, sa.exc.ArgumentError):
         raise _invalid_url("TCAB_BACKEND_DATABASE_URL") from None
     except sa.exc.DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         raise CheckFailed(f"{cause}\nCheck the database, and TCAB_BACKEND_DATABASE_URL.") from None
+
+
+def _check_pool_mode(db: Database) -> None:
+    """Require that each of two connections keeps a PostgreSQL process to itself."""
+    engine = db.engine.execution_options(isolation_level="AUTOCOMMIT")
+    with engine.connect() as one, engine.connect() as other:
+        # This order shows a pooler that reuses its last connection, and one that takes turns.
+        turns = (one, one, other, other, one, other)
+        pairs = {(each, each.scalar(sa.select(sa.func.pg_backend_pid()))) for each in turns}
+    if not len(pairs) == len({process for _, process in pairs}) == 2:
+        raise CheckFailed(
+            "A pooler in transaction mode shares these connections, which breaks tcab's prepared "
+            "statements and locks. Set PgBouncer's pool_mode = session, or connect directly."
+        )
 
 
 def _check_schema(db: Database) -> str:
@@ -121,7 +137,8 @@ def check_public_bucket(settings: Settings, *, writes: bool) -> str:
     if writes:
         bucket.exists(INDEX_KEY)
         _probe_conditional_write(bucket)
-        return f"{settings.r2_bucket} can be read and written, with conditions"
+        bucket.delete([_probe_name()])
+        return f"{settings.r2_bucket} can be read, written with conditions, and deleted from"
     try:
         _probe_conditional_write(bucket)
     except StoreError:

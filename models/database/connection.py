@@ -4,10 +4,10 @@ import fcntl
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 import sqlalchemy as sa
@@ -17,20 +17,32 @@ from sqlmodel import Session, SQLModel
 from models.common import limits
 from models.common.refusals import NotFound
 
+if TYPE_CHECKING:
+    import psycopg
+
 BUSY_SECONDS = 60
 # For the whole process. SQLite holds several copies of an answer while it writes it.
 SQLITE_HEAP_BYTES = 8 * limits.ANSWER_BYTES
-POSTGRES_ARGUMENTS: dict[str, Any] = {
+_POSTGRES_ARGUMENTS: dict[str, Any] = {
     "connect_timeout": 10,
-    "client_encoding": "utf8",
     # A server that vanishes without a word is given up after about 30 seconds.
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 4,
     "tcp_user_timeout": 30_000,
-    # A process that freezes inside a transaction must not hold its locks for ever.
-    "options": "-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout=60s",
 }
+_POSTGRES_SETTINGS = {
+    "TimeZone": "UTC",
+    "jit": "off",
+    # A process that freezes inside a transaction must not hold its locks for ever.
+    "idle_in_transaction_session_timeout": "60s",
+}
+# What the URL's options set has the source `client`. Times are always written in UTC.
+_APPLY_SETTINGS = """
+SELECT set_config(name, value, false)
+FROM unnest(%s::text[], %s::text[]) AS wanted (name, value) JOIN pg_settings USING (name)
+WHERE source <> 'client' OR name = 'TimeZone'
+"""
 
 
 class Database:
@@ -84,6 +96,27 @@ def check_database_exists(url: str) -> None:
         raise NotFound(f"There is no cabinet at {file}. Use the settings of `tcab serve`.")
 
 
+def connect_postgres(engine: sa.Engine, settings: Mapping[str, str]) -> "psycopg.Connection[Any]":
+    """Open a connection outside the pool, with the usual session settings and these.
+
+    They are set after connecting, since PgBouncer refuses them as a start-up parameter.
+    """
+    import psycopg  # It is slow to import, and SQLite does not need it.
+
+    _, from_url = engine.dialect.create_connect_args(engine.url)
+    connection = psycopg.connect(**{**_POSTGRES_ARGUMENTS, **from_url, "client_encoding": "utf8"})
+    wanted = {**_POSTGRES_SETTINGS, **settings}
+    try:
+        # Outside a transaction, so that no rollback undoes them.
+        connection.autocommit = True
+        connection.execute(_APPLY_SETTINGS, [list(wanted), list(wanted.values())])
+        connection.autocommit = False
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
 def is_postgres(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
 
@@ -120,14 +153,15 @@ def _try_advisory_lock(engine: sa.Engine, number: int) -> Iterator[bool]:
 
 
 def _open_postgres(url: str) -> sa.Engine:
-    return sa.create_engine(
+    engine = sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
         pool_size=10,
         max_overflow=25,
         pool_pre_ping=True,
         hide_parameters=True,
-        connect_args=POSTGRES_ARGUMENTS,
     )
+    sa.event.listen(engine, "do_connect", lambda *_: connect_postgres(engine, {}))
+    return engine
 
 
 def _open_sqlite(url: str) -> sa.Engine:

@@ -13,12 +13,15 @@ from psycopg import pq
 from psycopg.pq.abc import PGresult as Result
 
 from models.common import limits
-from models.database.connection import POSTGRES_ARGUMENTS, Database
+from models.database.connection import Database, connect_postgres
 from resolvers.engine.errors import AnswerTooLarge
 
 _CONNECTIONS = 8
 _PREPARED_PER_CONNECTION = 256
-_OPTIONS = f" -c plan_cache_mode=force_generic_plan -c statement_timeout={limits.QUERY_SECONDS}s"
+_SETTINGS = {
+    "plan_cache_mode": "force_generic_plan",
+    "statement_timeout": f"{limits.QUERY_SECONDS}s",
+}
 # Every commit changes the snapshot. After a restore transaction ids may repeat, but not the start.
 _STATE = "concat(pg_current_snapshot(), pg_postmaster_start_time())"
 
@@ -48,9 +51,7 @@ class PostgresRunner:
     """Sends prepared statements through libpq, without leaving the event loop."""
 
     def __init__(self, engine: sa.Engine) -> None:
-        _, arguments = engine.dialect.create_connect_args(engine.url)
-        self._arguments = {**arguments, **POSTGRES_ARGUMENTS}
-        self._arguments["options"] += _OPTIONS
+        self._engine = engine
         self._turns = asyncio.Semaphore(_CONNECTIONS)
         self._idle: list[_Connection] = []
         self._state_turn = asyncio.Lock()
@@ -83,7 +84,7 @@ class PostgresRunner:
                     return await self._fetch_on(connection, sql, values)
                 except _Disconnected:
                     continue
-            opened = await asyncio.to_thread(psycopg.connect, **self._arguments)
+            opened = await asyncio.to_thread(connect_postgres, self._engine, _SETTINGS)
             return await self._fetch_on(_Connection(opened), sql, values)
 
     def close(self) -> None:

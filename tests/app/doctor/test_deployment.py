@@ -4,6 +4,10 @@ import secrets
 
 import httpx
 import psycopg
+import pytest
+
+from tests.support.services.postgres import PgBouncer
+from tests.support.standins.s3_gate import S3Gate
 
 NO_CREDENTIALS = {"GH_TOKEN": "", "CLOUDFLARE_API_TOKEN": ""}
 
@@ -95,3 +99,29 @@ def test_a_dead_redis_and_a_read_only_database_are_faults(doctor, postgres_url, 
     assert "Check that Redis is running" in found["redis"]
     assert "may not create tables" in found["database"]
     assert "TCAB_GITHUB_ORG" in found["settings"]
+
+
+def test_a_public_bucket_that_refuses_deletes_is_a_fault(doctor, deployment, s3_server):
+    with S3Gate(s3_server.endpoint) as gate:
+        gate.fail("delete", 403)
+
+        found = doctor("worker", status=1, **deployment | {"TCAB_R2_ENDPOINT": gate.url})
+
+    assert found["public bucket"].startswith("fault: Could not delete")
+
+
+@pytest.mark.parametrize(
+    ("mode", "status", "finding"),
+    [
+        ("session", 0, "ok: empty"),
+        ("transaction", 1, "pool_mode = session"),
+        ("statement", 1, "statement pooling mode"),
+    ],
+)
+def test_a_pool_mode_that_cannot_work_is_named(
+    doctor, postgres, postgres_url, mode, status, finding
+):
+    with PgBouncer(postgres, mode) as pooler:
+        found = doctor(status=status, TCAB_BACKEND_DATABASE_URL=pooler.url(postgres_url))
+
+    assert finding in found["database"]

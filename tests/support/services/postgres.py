@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-from tests.support.services.programs import INITDB
+from tests.support.services.programs import INITDB, PGBOUNCER
 from tests.support.services.server import HOST, Server, ServerFailed
 
 ROLE = "tcab"
@@ -48,11 +48,7 @@ class Postgres(Server):
             connection.execute(sql.SQL(statement).format(*names))
 
     def process_options(self) -> dict[str, Any]:
-        options = super().process_options()
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            nobody = pwd.getpwnam("nobody")
-            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        return options
+        return super().process_options() | _not_as_root()
 
     def prepare(self) -> None:
         options = self.process_options()
@@ -69,8 +65,56 @@ class Postgres(Server):
         return [str(self.programs / "postgres"), "-D", "data", "-p", str(self.port), *flags]
 
     def is_ready(self) -> bool:
-        try:
-            psycopg.connect(self.url("postgres"), connect_timeout=5).close()
-        except psycopg.OperationalError:
-            return False
-        return True
+        return _accepts(self.url("postgres"))
+
+
+class PgBouncer(Server):
+    """A connection pooler in front of every database of `postgres`."""
+
+    stop_signal = signal.SIGQUIT  # Since 1.23, SIGTERM waits for every client to leave.
+
+    def __init__(self, postgres: Postgres, pool_mode: str) -> None:
+        self.postgres = postgres
+        self.pool_mode = pool_mode
+
+    def url(self, database: str) -> str:
+        """The URL through the pooler of `database`, which is a URL or a name."""
+        return f"postgresql://{ROLE}@{HOST}:{self.port}/{database.rpartition('/')[2]}"
+
+    def process_options(self) -> dict[str, Any]:
+        return super().process_options() | _not_as_root()
+
+    def command(self) -> list[str]:
+        self.folder.chmod(0o755)
+        lines = [
+            "[databases]",
+            f"* = host={HOST} port={self.postgres.port} user={ROLE}",
+            "[pgbouncer]",
+            f"listen_addr = {HOST}",
+            f"listen_port = {self.port}",
+            "unix_socket_dir =",
+            "auth_type = any",
+            f"pool_mode = {self.pool_mode}",
+            "default_pool_size = 50",
+        ]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(lines), encoding="utf-8")
+        return [str(PGBOUNCER.require()), "pgbouncer.ini"]
+
+    def is_ready(self) -> bool:
+        return _accepts(self.url("postgres"))
+
+
+def _not_as_root() -> dict[str, Any]:
+    """PostgreSQL and PgBouncer refuse to run as root."""
+    if os.geteuid():
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def _accepts(url: str) -> bool:
+    try:
+        psycopg.connect(url, connect_timeout=5).close()
+    except psycopg.OperationalError:
+        return False
+    return True

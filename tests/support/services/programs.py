@@ -113,6 +113,9 @@ INITDB = Program(
         "usr/local/opt/postgresql@*/bin/initdb",
     ),
 )
+PGBOUNCER = Program(
+    commands=("pgbouncer",), apt=("pgbouncer",), brew="pgbouncer", off_path=("usr/sbin/pgbouncer",)
+)
 REDIS = Program(
     commands=("redis-server",), apt=("redis-server",), conda="redis-server", brew="redis"
 )
@@ -148,7 +151,7 @@ def _require_file(path: Path, package: str) -> Path:
 
 
 def install_everything() -> None:
-    install([INITDB, REDIS, NGINX, NODE, NPM, CHROMIUM])
+    install([INITDB, PGBOUNCER, REDIS, NGINX, NODE, NPM, CHROMIUM])
     npm = [str(NPM.require()), "--no-audit", "--no-fund", "--ignore-scripts"]
     if not (WRANGLER_PREFIX / "node_modules/.bin/wrangler").exists():
         WRANGLER_PREFIX.mkdir(parents=True, exist_ok=True)
