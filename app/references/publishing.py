@@ -11,11 +11,10 @@ from pathlib import Path, PurePosixPath
 
 from app.drawing.canvas import DrawingError
 from app.references.building import ReferenceFailed, build_site, draw_frames, upload_frames
-from jobs.hosts.embedded import EmbeddedBuilds
-from jobs.hosts.interfaces import BuildHost, HostError
-from jobs.hosts.pages import Pages
+from jobs.hosts.interfaces import HostError
 from jobs.redaction.scrubber import Fate, Scrubber, open_scrubber
 from jobs.release.builds import stage_folder
+from jobs.release.references import open_reference_host
 from models.cabinet import open_public_bucket
 from models.common.clock import now
 from models.common.enums import CaseType, Environment
@@ -26,13 +25,9 @@ from models.config.settings import Settings
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import read_reference_builds, record_reference_build
 from models.rules.cases import CaseSpec
+from models.rules.publishing import reference_branch
 from models.rules.reports import Finding
 from models.stores.buckets import Bucket, StoreError
-
-PAGES_PROJECTS = {
-    Environment.PROD: "test-cabinet-references",
-    Environment.STAGING: "test-cabinet-references-staging",
-}
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class Reference:
 
     @property
     def branch(self) -> str:
-        return "-".join(self.identity).replace(".", "-")
+        return reference_branch(*self.identity)
 
 
 def select_references(
@@ -133,7 +128,7 @@ class ReferencePublisher:
         checkout, url = self.settings.backend_checkout, None
         # A lockfile that could not take the URL is refused before anything is deployed.
         read_reference_builds(checkout, self.env)
-        with closing(open_site_host(self.settings, self.env)) as host:
+        with closing(open_reference_host(self.settings, self.env)) as host:
             if not self.dry_run:
                 check_site_credentials(self.settings, self.env)
                 host.check()
@@ -174,12 +169,6 @@ class ReferencePublisher:
         if bucket:
             upload_frames(frames, bucket, reference_frames_prefix(*reference.identity))
         return ReferenceResult(frames=reference.case.profile.frames)
-
-
-def open_site_host(settings: Settings, env: Environment) -> BuildHost:
-    if env is Environment.LOCAL:
-        return EmbeddedBuilds(settings, "references")
-    return Pages(settings, PAGES_PROJECTS[env])
 
 
 def check_site_credentials(settings: Settings, env: Environment) -> None:

@@ -156,6 +156,10 @@ class EmbeddedBuilds(_PublicFolder):
     def delete(self, deployment: Deployment) -> None:
         self._remove(self._root / deployment.id)
 
+    def list_files(self, deployment: Deployment) -> list[str]:
+        folder = self._root / deployment.id
+        return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+
     def answers(self, link: str) -> bool:
         return (self._root / link.removeprefix(EMBEDDED_BUILD)).is_dir()
 

@@ -122,6 +122,8 @@ class BuildHost(Host, Protocol):
 
     def delete(self, deployment: Deployment) -> None: ...
 
+    def list_files(self, deployment: Deployment) -> list[str]: ...
+
     def answers(self, link: str) -> bool:
         """Tell whether a visitor finds a site at `link`."""
 

@@ -88,6 +88,10 @@ class Pages:
         path = f"{self._path}/deployments/{deployment.id}"
         self._api.call("DELETE", path, params={"force": "true"}, allow=[404])
 
+    def list_files(self, deployment: Deployment) -> list[str]:
+        files = self._get(f"/deployments/{deployment.id}").get("files") or ()
+        return [path.removeprefix("/") for path in files]
+
     def answers(self, link: str) -> bool:
         return self._visit(link, follow_redirects=False).is_success
 

@@ -8,6 +8,7 @@ from functools import partial
 from jobs.context import WorkerContext
 from jobs.failures import explain
 from jobs.hosts.interfaces import Host, HostError, RateLimited, waiting_for
+from jobs.release.references import keep_references
 from models.common.clock import in_seconds, now
 from models.common.enums import Discrepancy, SurfaceKind
 from models.job_queue import Lease, LeaseLost
@@ -44,6 +45,7 @@ def reconcile(context: WorkerContext, lease: Lease) -> None:
     for host, comparison in (
         (hosts.source, compare(SurfaceKind.REPOSITORY, list_repositories, None)),
         (hosts.builds, compare(SurfaceKind.BUILD, list_builds, hosts.builds.retention)),
+        (hosts.builds, keep_references(context, dry_run=asked.dry_run)),
     ):
         try:
             _check_not_limited(context, host)

@@ -6,7 +6,7 @@ Reference builds come from the lockfile, and reference sheets from the public bu
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +19,7 @@ from models.cabinet import Cabinet
 from models.common.enums import AuditAction, CaseType, ChangeKind, Environment
 from models.common.refusals import Refusal
 from models.config.links import REFERENCES_PREFIX, reference_frames_prefix
+from models.database.connection import Database
 from models.database.locks import lock_catalog
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import LOCKFILE, read_reference_builds
@@ -64,7 +65,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         _prune_versions(session, catalog)
         _name_cases(session)
         if builds is not None:
-            _reconcile(session, ReferenceBuild, "url", builds)
+            _reconcile(session, ReferenceBuild, "url", _with_renewals(session, builds))
         if sheets is not None:
             _reconcile(session, ReferenceSheet, "frames", sheets)
         session.flush()
@@ -134,6 +135,35 @@ def _find_sheets(bucket: Bucket, problems: list[str]) -> dict[Identity, tuple[in
         problems.append(f"{REFERENCES_PREFIX}: the reference sheets were not listed. {error}")
         return None
     return {identity: tuple(sorted(indices)) for identity, indices in frames.items()}
+
+
+def _with_renewals(session: Session, locked: Mapping[Identity, str]) -> Mapping[Identity, str]:
+    """A renewed build keeps its new URL for as long as the lockfile names the one it came from."""
+    urls = dict(locked)
+    for row in session.exec(select(ReferenceBuild)).all():
+        identity = (row.slug, row.version, row.variant)
+        if row.locked_url and row.locked_url == locked.get(identity):
+            urls[identity] = row.url
+        else:
+            row.locked_url = None
+    return urls
+
+
+def read_reference_rows(db: Database) -> Sequence[ReferenceBuild]:
+    with db.read() as session:
+        return session.exec(select(ReferenceBuild)).all()
+
+
+def move_reference_build(db: Database, seen: ReferenceBuild, url: str) -> None:
+    """Link to a renewal of the build, unless an ingest has replaced the build meanwhile."""
+    if url == seen.url:
+        return
+    with db.write() as session:
+        lock_catalog(session)
+        row = session.get(ReferenceBuild, (seen.slug, seen.version, seen.variant))
+        if row and row.url == seen.url:
+            row.url, row.locked_url = url, row.locked_url or row.url
+            session.add(SnapshotChange(kind=ChangeKind.CATALOG))
 
 
 def _reconcile(session: Session, table: Any, column: str, wanted: Mapping[Identity, Any]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
@@ -29,6 +30,8 @@ from models.tables.publishing import Job, Reconciliation, SharedValue, Surface
 from models.tables.runs import Run
 
 LANE = "reconcile"
+REFERENCE = "reference "
+"""Starts the name of a reference build, where a run's id would stand. No id has a space."""
 DUE_AT = "reconcile.due_at"
 INTERVAL = timedelta(days=1)
 _RETRY = timedelta(hours=1)
@@ -103,6 +106,14 @@ def end_reconciliation(
         row.finished_at = now()
         if errors:
             set_shared_value(session, DUE_AT, format_timestamp(now() + _RETRY))
+
+
+def note_reference_troubles(db: Database, troubles: Mapping[str, str]) -> None:
+    """Make these the references on the worklist. Each stands there as a build with an error."""
+    with db.write() as session:
+        session.exec(sa.delete(Surface).where(col(Surface.run_id).startswith(REFERENCE)))
+        for name, error in troubles.items():
+            set_state(session, name, SurfaceKind.BUILD, SurfaceState.PUBLIC).error = error
 
 
 def read_repository_owners(db: Database) -> dict[str, str]:

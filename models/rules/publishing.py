@@ -154,6 +154,10 @@ def describe_repository(owner: Owner, summary: str) -> str:
     return f"{printable[:_SUMMARY_CHARACTERS]}. {owner.mark}"
 
 
+def reference_branch(slug: str, version: str, variant: str) -> str:
+    return f"{slug}-{version}-{variant}".replace(".", "-")
+
+
 def renewal_time(deployed_at: datetime, retention: timedelta | None) -> datetime | None:
     """Return when to deploy a build again, which leaves a third of its life for outages."""
     return deployed_at + retention * 2 / 3 if retention else None

@@ -69,6 +69,13 @@ def awaits_snapshot(db: Database, run_id: str) -> bool:
         return session.exec(pending).first() is not None
 
 
+def awaits_catalog(db: Database) -> bool:
+    """Return whether the snapshot may still link to references that an ingest has replaced."""
+    pending = select(SnapshotChange.id).where(col(SnapshotChange.subject).is_(None)).limit(1)
+    with db.read() as session:
+        return session.exec(pending).first() is not None
+
+
 def awaits_purge(db: Database, run_id: str) -> bool:
     """Whether the public bucket may still hold something of a run that was withdrawn."""
     purges = select(SnapshotChange.id).filter_by(kind=ChangeKind.PURGE, subject=run_id)

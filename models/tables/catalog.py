@@ -68,12 +68,15 @@ class Variant(SQLModel, table=True):
 
 
 class ReferenceBuild(SQLModel, table=True):
+    """`locked_url` is the lockfile's URL, once a renewal has given the build another."""
+
     __tablename__ = "case_reference_build"
 
     slug: str = column(StoredText, primary_key=True)
     version: str = column(StoredText, primary_key=True)
     variant: str = column(StoredText, primary_key=True)
     url: str = column(StoredText)
+    locked_url: str | None = column(StoredText, default=None)
 
 
 class ReferenceSheet(SQLModel, table=True):

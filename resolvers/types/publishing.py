@@ -115,7 +115,7 @@ class Surface(TableType):
     table = publishing.Surface
 
     id: strawberry.ID = column("id", "Unique among surfaces.")
-    run_id: str = column("run_id", "The run that it belongs to.")
+    run_id: str = column("run_id", "Its run's id, or `reference SLUG VERSION VARIANT`.")
     kind: SurfaceKind = column("kind", "What it is.")
     state: SurfaceState = column("state", "How it stands.")
     name: str | None = column("name", "A repository's name.")
@@ -132,7 +132,7 @@ class Surface(TableType):
 
 @strawberry.type(description="One way in which a host differed from the database.")
 class Difference:
-    subject: str = attribute("The run's id.")
+    subject: str = attribute("The run's id, or `reference SLUG VERSION VARIANT`.")
     surface: SurfaceKind = attribute("Where it differed.")
     discrepancy: Discrepancy = attribute("How it differed.")
     found: list[str] = attribute("The repositories' names or the deployments' links at the host.")

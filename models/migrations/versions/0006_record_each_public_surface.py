@@ -89,6 +89,7 @@ def _create_tables() -> None:
         sa.Column("differences", sa.Text, nullable=False),
         sa.Column("error", TEXT),
     )
+    op.add_column("case_reference_build", sa.Column("locked_url", TEXT))
     op.add_column("job", sa.Column("run_id", TEXT))
     op.add_column("job", sa.Column("surface", CHOICE))
     op.add_column("run", sa.Column("visibility", CHOICE, nullable=False, server_default="PRIVATE"))

@@ -169,7 +169,9 @@ class CloudflareStandIn(StandIn):
 
     def get(self, request, project, deployment_id):
         found = self.deployments.get(deployment_id)
-        return _ok(self._show(found)) if found else self.refuse(404, "Deployment not found.")
+        if found is None:
+            return self.refuse(404, "Deployment not found.")
+        return _ok(self._show(found) | {"files": {f"/{path}": "hash" for path in found.files}})
 
     def logs(self, request, project, deployment_id):
         return _ok({"total": 1, "data": [{"line": "Error: Failed to publish assets."}]})
