@@ -1,6 +1,7 @@
 """Finds secrets that a stream of events spreads over several of its strings."""
 
 import re
+from base64 import b64decode, b64encode
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import Any
 
 from jobs.redaction.finder import SEPARATOR, Finder
 from jobs.redaction.hits import Hit, to_bytes
+from jobs.redaction.streams import is_media
 from models.common.limits import MIB
 from models.rules.reports import MARKER
 
@@ -21,6 +23,7 @@ _WINDOW_BYTES = 2 * MIB
 _LABEL = re.compile(r"(?i:type|kind|role|stream|channel|source|level|event|name)$")
 _ID = re.compile(r"(?:^|_)(?:id|uuid|index)$|Id$|ID$|Index$")
 _TIME = re.compile(r"^(?:timestamp|time|ts|at)$|_at$|At$")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]++={0,2}")
 
 
 @dataclass
@@ -31,6 +34,7 @@ class _Text:
     key: str | int
     path: tuple[str, ...]
     data: bytes
+    is_base64: bool
     streams: tuple[Hashable, ...] = ()
     # The spans to take out, each with what replaces it.
     edits: list[tuple[int, int, bytes]] = field(default_factory=list)
@@ -42,11 +46,13 @@ class _Text:
             position = max(position, end)
         if pieces:
             text = b"".join([*pieces, self.data[position:]])
+            text = b64encode(text) if self.is_base64 else text
             self.parent[self.key] = text.decode(errors="surrogatepass")
 
 
 class _HeldEvent:
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: Event, *, in_base64: bool) -> None:
+        self._in_base64 = in_base64
         self.texts: list[_Text] = []
         self._labels: list[object] = []
         self._ids: list[object] = []
@@ -68,8 +74,16 @@ class _HeldEvent:
             elif _ID.search(name):
                 self._ids.append(item)
             elif isinstance(item, str) and not _TIME.search(name):
-                self.texts.append(_Text(copy, key, (*path, name), to_bytes(item)))
+                data = _decode(item) if self._in_base64 else to_bytes(item)
+                if data:
+                    self.texts.append(_Text(copy, key, (*path, name), data, self._in_base64))
         return copy
+
+
+def _decode(text: str) -> bytes:
+    """Return the output that a harness sent as a chunk of base64, or nothing if `text` is none."""
+    data = b64decode(text) if len(text) % 4 == 0 and _BASE64.fullmatch(text) else b""
+    return b"" if is_media(data) else data
 
 
 def remove_spread_secrets(
@@ -77,13 +91,20 @@ def remove_spread_secrets(
 ) -> Iterator[Event]:
     """Yield copies of `events`. A secret's first string gets the marker, and the rest lose theirs.
 
-    A secret that lies within one string is left for the caller.
+    A secret that lies within one plain string is left for the caller.
     """
+    decoded = _search((_HeldEvent(event, in_base64=True) for event in events), finder, note)
+    return _search((_HeldEvent(event, in_base64=False) for event in decoded), finder, note)
+
+
+def _search(
+    events: Iterable[_HeldEvent], finder: Finder, note: Callable[[Hit], None]
+) -> Iterator[Event]:
     window: list[_HeldEvent] = []
     size = 0
     for event in events:
-        window.append(_HeldEvent(event))
-        size += window[-1].size
+        window.append(event)
+        size += event.size
         if len(window) >= _WINDOW_EVENTS or size >= _WINDOW_BYTES:
             # The last quarter stays, since a secret in it may go on in events that are yet to come.
             ready = len(window) * 3 // 4
@@ -105,7 +126,7 @@ def _release(
     found = [
         spread
         for numbers in dict.fromkeys(map(tuple, streams.values()))
-        if len(numbers) > 1 and numbers[0] < ready_texts
+        if (len(numbers) > 1 or texts[numbers[0]].is_base64) and numbers[0] < ready_texts
         for spread in _find_spread(texts, numbers, finder)
     ]
     # Several streams may show the same secret, or a part of it. The best of them counts.
@@ -128,7 +149,8 @@ def _find_spread(
     for hit in finder.find_across(SEPARATOR.join(parts)):
         first, last = (bisect_right(starts, at) - 1 for at in (hit.start, hit.end - 1))
         # The name of a value may stand in an earlier event than the whole of the value.
-        alone = finder.find(parts[first]).keys if first == last else []
+        is_left = first == last and not texts[numbers[first]].is_base64
+        alone = finder.find(parts[first]).keys if is_left else []
         if not any(key.start < hit.end - starts[first] <= key.end for key in alone):
             spans = [
                 (numbers[i], max(0, hit.start - starts[i]), min(len(parts[i]), hit.end - starts[i]))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from jobs.redaction import archives, streams
 from jobs.redaction.base64_text import Base64Run
+from jobs.redaction.context import names_secret
 from jobs.redaction.finder import Finder
 from jobs.redaction.hits import Hit
 from jobs.redaction.randomness import looks_random
@@ -61,7 +62,7 @@ _NPM_SETTINGS = re.compile(r"(?:^|/)\.(?:npmrc|yarnrc(?:\.yml)?)$")
 _NPM_LOGIN = re.compile(
     rb"""(?:_auth|_authToken|_password|npmAuthToken|npmAuthIdent)"?[ \t]*[=: ][ \t"']*+[^$\s=]"""
 )
-_VALUE = re.compile(rb"""[\s"'=:]([\w+/.~-]{16,}+=*)(?![^\s"'])""")
+_VALUE = re.compile(rb"""(\b\w{1,48}+|)[\s"'=:]{1,16}+([\w+/.~-]{16,}+=*)(?![^\s"'])""")
 _ID = re.compile(rb"[0-9a-fA-F-]+")
 
 _Coder = Callable[[Stream], Iterable[bytes]]
@@ -92,10 +93,10 @@ class Inspection:
             return self._scrub_layers(source, name, depth)
         with suppress(Withheld):
             _discard(self._scrub_layers(source, name, depth))
-        # In such a file, a random value is a secret whatever its name.
-        for value in _VALUE.findall(read_at(source, 0, CHUNK_BYTES)):
-            is_new = not any(value in secret for secret in self.secrets)
-            if is_new and looks_random(value) and not _ID.fullmatch(value):
+        # In such a file, a random value is a secret whatever its name, unless it may be an id.
+        for label, value in _VALUE.findall(read_at(source, 0, CHUNK_BYTES)):
+            is_id = _ID.fullmatch(value) and not names_secret(label.decode())
+            if looks_random(value) and not is_id and not any(value in s for s in self.secrets):
                 self.secrets[value] = _CREDENTIALS
         self.kinds[_CREDENTIALS] += 1
         raise Withheld("it is a file of credentials")

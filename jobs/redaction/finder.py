@@ -173,6 +173,8 @@ class Finder:
     def _claim(self, hit: Hit) -> Hit:
         for known in self.known:
             hit = known.claim(hit)
+            if hit.kind.startswith(context.NAMED) and any(known.find(hit.kind.encode())):
+                hit = hit._replace(kind=context.NAMED)
         return hit
 
     def _in_wide_text(self, view: View, suspects: Sequence[KnownSecrets]) -> Iterator[Hit]:
@@ -191,7 +193,8 @@ def _without_names_for(hits: list[Hit], encoded: list[Hit]) -> list[Hit]:
     return [
         hit
         for hit in hits
-        if hit.kind != context.NAMED or not any(hit.start <= key.start < hit.end for key in encoded)
+        if not hit.kind.startswith(context.NAMED)
+        or not any(hit.start <= key.start < hit.end for key in encoded)
     ] + encoded
 
 

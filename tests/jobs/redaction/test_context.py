@@ -32,23 +32,64 @@ def scrubber():
         *("ENV API_TOKEN §", "${API_KEY:-§}", '$env:HF_TOKEN = "§"', "DB_PASS=§", "GH_PAT=§"),
         *("client_secret: §", "api_key: >-\n  §", "- name: API_KEY\n  value: §", "api.key=§"),
         *('{"apiKey":"§"}', r'"{\"refresh_token\": \"§\"}"', r'"A=1\nAPI_KEY=§\nB=2"'),
-        *('{"name": "API_KEY", "value": "§"}', 'token := "§"', "'secret' => '§',"),
-        *('const weatherKey: string = "§";', 'const API_KEY: &\'static str = "§";'),
+        *('{"name": "API_KEY", "value": "§"}', 'apiToken := "§"', "'secret' => '§',"),
+        *('const mistralKey: string = "§";', 'const API_KEY: &\'static str = "§";'),
         *('api_key: Optional[str] = "§"', 'var apiKey string = "§"', 'SECRET_KEY = b"§"'),
         *('env["API_KEY"] = "§"', 'process.env.API_KEY || "§"', 'getenv("API_KEY", "§")'),
         *("Authorization: Bearer §", "-H 'x-api-key: §'", 'set("Authorization", `Bearer §`)'),
         *("Cookie: theme=dark; sid=§; a=b", "tool --api-key § -v", "tool --token=§"),
         *("/v1?key=§&q=1", "?a=1&access_token=§", "%3Fapi_key%3D§%26q", "Server=db;Password=§;A=b"),
-        *("<apiKey>§</apiKey>", '<add key="ApiKey" value="§"/>', "&quot;token&quot;:&quot;§&quot;"),
+        *("<apiKey>§</apiKey>", '<add key="ApiKey" value="§"/>', "&quot;auth&quot;:&quot;§&quot;"),
         *("<key>API_KEY</key>\n\t<string>§</string>", "The API key is `§`.", "login a password §"),
         *("\x1b[31mAPI_KEY\x1b[0m=\x1b[1m§\x1b[0m", "postgres://app:§@db/x", "redis://:§@db"),
         *("curl -u admin:§ a", 'password = """§"""'),
+        *("SOME_SERVICE_KEY=§", 'A=1\nX_TOKEN="§"', "  - X_TOKEN=§", "  X_SECRET: §"),
+        *('process.env.X_KEY ?? "§"', 'os.environ.get("X_TOKEN", "§")', "PRIVATE_KEY=§;"),
+        *('1→const MISTRAL_API_KEY =\n     2→  "§";', '+const MISTRAL_API_KEY =\n+  "§";'),
+        *(r'"const apiKey =\n\t\"§\";"', r'"1\u2192apiKey =\n  2\u2192  \"§\""'),
+        *('Authorization:"Bearer ".concat("§")', 'Authorization:"Bearer "+"§"', '`Bearer ${"§"}`'),
+        *("Authorization: Key §", "Authorization: Client-ID §", "api_key=SecretStr('§')"),
+        "redis-server --requirepass § --save",
         *("https://§@github.com/a/b", r"postgres:\/\/app:§@db"),
     ],
 )
 def test_random_value_after_a_telling_name_goes_and_is_noted(scrubber, frame, value):
     assert scrubber.scrub_text(frame.replace("§", value)) == frame.replace("§", MARKER)
     assert list(scrubber.found) == [value]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *('{"token":"§"}', '"gold_key":"§"', "path-key: §", 'const HIGH_SCORE_KEY = "§";'),
+        *('doorKey="§"', 'playerKey: "§"', "entityKey = '§'", 'playerToken = "§"', 'token := "§"'),
+        *('const weatherKey: string = "§";', 'let a=1,BEST_KEY="§"', 'doorSecret: "§"'),
+    ],
+)
+def test_weak_name_takes_a_long_mixed_value_but_no_digest_or_id(scrubber, frame):
+    kept = [frame.replace("§", each) for each in (HASH, HASH.upper(), RUN, RANDOM[:21])]
+
+    assert list(map(scrubber.scrub_text, kept)) == kept
+    assert scrubber.scrub_text(frame.replace("§", RANDOM)) == frame.replace("§", MARKER)
+    assert list(scrubber.found) == [RANDOM]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("MISTRAL_API_KEY", "named-secret:MISTRAL_API_KEY"),
+        ("tool --api-key", "named-secret:api-key"),
+        (f"{draw(ALNUM, 16)}_API_KEY", "named-secret"),
+        ("sunshine_password", "named-secret"),
+        ("VERY_" * 10 + "API_KEY", "named-secret"),
+    ],
+)
+def test_kind_gives_the_name_if_that_is_harmless(name, kind):
+    scrubber = Scrubber().knowing({"sunshine": "given"})
+
+    scrubber.scrub_text(f"{name}={RANDOM}")
+
+    assert scrubber.found[RANDOM] == kind
 
 
 @pytest.mark.parametrize(
@@ -73,7 +114,9 @@ def test_name_counts_in_parsed_json(scrubber, document):
     leaky, clean = (json.loads(document.replace("§", each)) for each in (RANDOM, MARKER))
 
     assert scrubber.scrub_json(leaky) == clean
-    assert (scrubber.found, scrubber.kinds) == ({RANDOM: "named-secret"}, {"named-secret": 1})
+    (kind,) = scrubber.kinds.elements()
+    assert scrubber.found == {RANDOM: kind}
+    assert kind.removeprefix("named-secret:") in document
 
 
 @pytest.mark.parametrize(
@@ -92,6 +135,22 @@ def test_secret_is_noted_decoded(scrubber):
     assert set(scrubber.found) == {RANDOM, HASH}
 
 
+@pytest.mark.parametrize(
+    "password", ["Tiger-Maple-Harbor-42", "Summer2024!", "a-long-row-of-plain-words"]
+)
+def test_distinctive_password_in_a_url_is_noted(scrubber, password):
+    assert scrubber.scrub_text(f"postgres://app:{password}@db") == f"postgres://app:{MARKER}@db"
+    assert scrubber.found == {password: "url-password"}
+
+
+def test_hex_key_in_a_credential_file_is_noted_but_no_id(scrubber):
+    content = json.dumps({"mistral": {"type": "api", "key": HASH, "user": draw(HEX, 32)}})
+
+    scrubber.scrub_file("opencode/auth.json", io.BytesIO(content.encode()), None)
+
+    assert list(scrubber.found) == [HASH]
+
+
 def test_password_that_is_a_word_goes_but_is_not_searched_for(scrubber):
     assert scrubber.scrub_text("amqp://app:sunshine@mq") == f"amqp://app:{MARKER}@mq"
     assert scrubber.found == {}
@@ -105,6 +164,20 @@ def test_password_that_is_a_word_goes_but_is_not_searched_for(scrubber):
         *(f'publicKey = "{RANDOM}"', f'tokenId: "{RANDOM}"', f'keyboard = "{RANDOM}"'),
         *(f'key: "media/runs/{RUN}/{HASH}.png"', f'author: "{RANDOM}"', f"API_KEY=\n{HASH}"),
         *(f'KEY = "{ALNUM}+/"', "token = parseX509Certificate2(input)", "API_KEY=${API_KEY}"),
+        *(
+            "const SIDE_KEY = 0xF8D626AAAF278509n;",
+            "zobristKey=0x9D39247E33776D41n",
+            "SECRET=0x5bd1e995",
+        ),
+        *(
+            "{password:n.a1B2c3D4}",
+            "{token:t.Xq9$kL2_pZ8a,password:a1B2c3D4}",
+            "secret = e.k9Xz2Qp7Lm",
+        ),
+        *('pianoKeys="awsedftgyhujkolp"', 'KEYS="qwertyuiopasdfghjklzxcvbnm"', f'BEST_KEY="{RUN}"'),
+        *('validKeys="wasdWASDijklIJKL"', 'SECRET_CODE="UUDDLRLRBA"', 'secret = "UUDDLRLRBA"'),
+        *('answerKey="BDACCABDDCABACDB"', 'ANSWER_KEY="BDACCABDDCABACDB"', '{password:"XK7Q2M9P"}'),
+        *("{ pkcs1ToRSAPrivateKey, pkixToRSAPublicKey }", f"enrtree://{draw(UPPER, 53)}@a.example"),
         *("postgres://postgres:postgres@db", "https://user:password@host", "git://a:${TOKEN}@b"),
         *("http://localhost:5173/@vite/client", 'PASSWORD = "[a-zA-Z0-9]{8,}"'),
         f"{draw(ALNUM, 40, 1)}/AKIA{draw(UPPER, 16)}+{draw(ALNUM, 40, 2)}",
@@ -134,6 +207,7 @@ def test_key_in_a_path_is_no_part_of_a_base64_asset(scrubber):
             (f"http://{LABEL}.localhost:8790", LABEL),
             (f"{LABEL}.play.example", LABEL),
             (LABEL, LABEL),
+            (f"HTTP://{LABEL.upper()}.LOCALHOST:8790", LABEL),
         ),
         (f"http://127.0.0.1:8790/runs/{RUN}/archive.tar.gz", None),
         (f"https://cabinet.example/files/runs/{RUN}/tree.tar", None),

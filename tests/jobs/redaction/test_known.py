@@ -124,6 +124,19 @@ def test_streamed_secret_is_found_and_noted_without_being_known(frame, secret):
     assert scrubber.kinds.total() == 1
 
 
+@pytest.mark.parametrize("width", [1, 6, 16, 50, 500])
+@pytest.mark.parametrize("secret", [SECRET, make_key("sk-ant-api03-")], ids=["known", "shape"])
+def test_secret_goes_from_output_that_is_streamed_in_base64(secret, width):
+    scrubber = knowing(SECRET)
+    chunks = map(base64.b64encode, cut(f"✓ use {secret} now".encode(), width))
+
+    events = scrubber.scrub_events({"type": "delta", "chunk": each.decode()} for each in chunks)
+
+    output = b"".join(base64.b64decode(event["chunk"], validate=True) for event in events)
+    assert output.decode() == f"✓ use {MARKER} now"
+    assert list(scrubber.found) == [secret]
+
+
 def test_secret_is_found_across_the_edge_of_a_window_of_events(monkeypatch):
     monkeypatch.setattr("jobs.redaction.events._WINDOW_EVENTS", 64)
     events = streamed(f"{SECRET} and then " * 30, 6)
