@@ -2,4 +2,6 @@ pytest_plugins = [
     "tests.support.services.fixtures",
     "tests.support.fixtures",
     "tests.support.commands",
+    "tests.support.selection",
+    "tests.support.caches",
 ]

@@ -5,10 +5,12 @@ may import heavy libraries at its top, as long as its other commands need them t
 """
 
 import ast
+import gc
 import io
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -119,12 +121,25 @@ def _options(
     pass
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """What imports make lives for good, and collecting it takes a quarter of a short command."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on a wrong call."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        create_app(sys.argv[1:])()
+        with _uncollected():
+            app = create_app(sys.argv[1:])
+        app()
     except Refusal as refusal:
         print_refusal(refusal)
         if refusal.code == Unauthenticated.code:

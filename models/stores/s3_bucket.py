@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -50,6 +52,10 @@ ADVICE = {
 ABSENT = {"NoSuchKey", "404"}
 WRITE_CONFLICTS = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
 
+# A session takes a tenth of a second to read the description of S3, and is not safe across threads.
+_session = cache(boto3.Session)
+_SESSION_LOCK = threading.Lock()
+
 
 class S3Bucket:
     def __init__(
@@ -63,14 +69,15 @@ class S3Bucket:
         timeout_seconds: float = 60,
     ) -> None:
         self.name = name
-        self._client = boto3.Session().client(
-            "s3",
-            endpoint_url=endpoint,
-            region_name=region or "us-east-1",  # R2 takes it to mean "auto".
-            aws_access_key_id=access_key_id,
-            aws_secret_access_key=secret_access_key,
-            config=CLIENT.merge(Config(read_timeout=timeout_seconds)),
-        )
+        with _SESSION_LOCK:
+            self._client = _session().client(
+                "s3",
+                endpoint_url=endpoint,
+                region_name=region or "us-east-1",  # R2 takes it to mean "auto".
+                aws_access_key_id=access_key_id,
+                aws_secret_access_key=secret_access_key,
+                config=CLIENT.merge(Config(read_timeout=timeout_seconds)),
+            )
         self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
 
     def put(

@@ -18,6 +18,8 @@ from tests.support.story import await_snapshot, fetch, fetch_build, report_revie
 from tests.support.workers import wait_until
 from tests.support.writeups import WRITEUP
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tcab(installed_tcab, tmp_path):

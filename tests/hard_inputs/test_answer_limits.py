@@ -10,6 +10,8 @@ from models.runs.reporting import report_run
 from tests.support.capped_server import capped_server
 from tests.support.runs import make_record
 
+pytestmark = pytest.mark.slow
+
 LARGE = "a" * (7 * limits.MIB)
 
 

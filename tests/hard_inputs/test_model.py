@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 
+import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
@@ -32,6 +33,8 @@ from models.tables.runs import Run
 from tests.support.catalog import write_version
 from tests.support.expected import POINTS, TIERS, Expected
 from tests.support.snapshots import sync_snapshot
+
+pytestmark = pytest.mark.slow
 
 RUNS = st.sampled_from(["r1", "r2", "r3"])
 REVIEWERS = st.sampled_from(["reviewer-1", "reviewer-2"])

@@ -8,6 +8,8 @@ import pytest
 from app.console.routes import PAGES
 from resolvers.schema import schema
 
+pytestmark = pytest.mark.slow
+
 TEXTS = ["", "\0", "\ud800", "' OR 1=1 %s {0} $1 ?", "9" * 30, "-1", "٣", "é" * 5000]
 NUMBERS = [-1, 0, 2**31 - 1]
 PARAMETERS = {

@@ -20,6 +20,8 @@ from tests.support.reading import published_events
 from tests.support.runs import make_record, write_run_folder
 from tests.support.unusual_runs import MODELS, NEWEST_FIRST, READABLE, RECORDS, TOKENS
 
+pytestmark = pytest.mark.slow
+
 # The first two tie: a whole point against three thirds. A cost that is unknown is in no median.
 BOARD = [(1, MODELS[1], 0.5, 0.5), (1, MODELS[0], 0.5, 2), (3, MODELS[2], 1 / 6, None)]
 CHEAPEST_FIRST = ["odd-later", "odd-text", "odd-tokens", "odd-unknown", "odd-half"]

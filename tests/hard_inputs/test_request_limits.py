@@ -17,6 +17,8 @@ from tests.support.catalog import CASE_OF_TYPE, write_version
 from tests.support.operations import REVIEW, review_input
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
+pytestmark = pytest.mark.slow
+
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id } }"
 DRAFT = 'mutation ($draft: JSON) { saveDraft(runId: "a", draft: $draft) { id } }'
 LIST = "query ($ids: [ID!]) { runs(filter: {ids: $ids}) { totalCount } }"

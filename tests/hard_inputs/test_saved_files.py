@@ -15,6 +15,8 @@ from tests.support.released import clone
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 from tests.support.workers import is_idle, wait_until
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = """Name = "Maze"
 variants = [ "variants/first one.toml" ]
 

@@ -4,6 +4,8 @@ import json
 import shutil
 from contextlib import closing
 
+import pytest
+
 from tests.support.api import Client
 from tests.support.capped_server import begin_post, read_answer
 from tests.support.catalog import write_catalog, write_version
@@ -11,6 +13,8 @@ from tests.support.operations import PUBLISH, REPORT
 from tests.support.processes import Tcab
 from tests.support.released import make_key
 from tests.support.runs import make_record, make_tar
+
+pytestmark = pytest.mark.slow
 
 FILES = '{ run(id: "a") { uploadUrl artifacts { archiveUrl events { events } } } }'
 

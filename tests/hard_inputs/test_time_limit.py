@@ -4,11 +4,14 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+import pytest
 from websockets.sync.client import connect
 
 from models.common import limits
 from models.tables.publishing import ReleaseTask
 from tests.support.capped_server import capped_server
+
+pytestmark = pytest.mark.slow
 
 ENDLESS_VIEW = """
 CREATE VIEW review_revision AS

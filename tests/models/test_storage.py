@@ -28,6 +28,7 @@ def test_the_tables_and_the_migrations_agree(cabinet):
         assert compare_metadata(MigrationContext.configure(session.connection()), metadata) == []
 
 
+@pytest.mark.slow
 def test_processes_that_start_at_once_all_migrate(database, request, tmp_path):
     if database == "sqlite":
         url = f"sqlite:///{tmp_path}/new.sqlite3"

@@ -43,6 +43,7 @@ def test_all_missing_and_outdated_programs_are_named_at_once(tmp_path, monkeypat
     assert "tcab-old 20 or later" in second
 
 
+@pytest.mark.slow
 def test_skips_fail_and_the_developers_settings_are_hidden(tmp_path):
     (tmp_path / "test_sample.py").write_text(
         "import os, pytest\n"

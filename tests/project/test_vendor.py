@@ -2,10 +2,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from app import vendor
 from tests.support.services.programs import PROJECT
 
 
+@pytest.mark.slow
 def test_the_pins_match_the_package_lock_and_the_copied_files():
     packages = json.loads((PROJECT / "package-lock.json").read_bytes())["packages"]
 

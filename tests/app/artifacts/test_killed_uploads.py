@@ -21,6 +21,8 @@ from models.tables.runs import RunTree
 from tests.support.reading import read_stored
 from tests.support.runs import make_tar
 
+pytestmark = pytest.mark.slow
+
 # Uploads a tar, and waits to be killed once the named function has returned.
 UPLOAD = """
 import pkgutil, signal, sys

@@ -7,6 +7,8 @@ from models.tables.runs import RunSecret, RunTree
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 from tests.support.services.programs import PROJECT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("overrides", [{}, {"reads": "accounts"}])
 def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, served, desk):

@@ -1,7 +1,11 @@
 """What only a real process shows."""
 
+import pytest
+
 from tests.support.processes import Tcab
 from tests.support.writeups import WRITEUP
+
+pytestmark = pytest.mark.slow
 
 SERVER_LIBRARIES = {"sqlalchemy", "strawberry", "starlette", "boto3", "structlog", "httpx", "rich"}
 

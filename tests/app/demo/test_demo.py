@@ -22,6 +22,8 @@ from tests.support.processes import Tcab
 from tests.support.services.server import free_port
 from tests.support.workers import wait_until
 
+pytestmark = pytest.mark.slow
+
 ENTRIES = {entry.name: entry for entry in ROSTER}
 EXAMPLES = files("app").joinpath("static/examples.graphql").read_text()
 

@@ -10,6 +10,8 @@ from PIL import Image
 
 from app.drawing.canvas import Workspace
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sprite(tmp_path):
