@@ -8,9 +8,9 @@ from pathlib import Path
 
 from app.gallery.build import build_gallery
 from scripts.benchmarks.snapshot import CASES, MODELS, open_cabinet, seed_published
+from tests.support.factory import Factory
 from tests.support.snapshot_changes import withdraw
 from tests.support.snapshots import sync_snapshot
-from tests.support.staff import Staff
 
 ROUNDS = 7
 
@@ -18,28 +18,28 @@ ROUNDS = 7
 def measure(runs: int = 10_000) -> dict:
     """The runs are spread over 40 cases and 60 models, and have no media."""
     with tempfile.TemporaryDirectory() as name, closing(open_cabinet(Path(name), None)) as cabinet:
-        staff = Staff(cabinet)
-        seed_published(staff, runs)
-        return _measure(staff, Path(name, "site"))
+        factory = Factory(cabinet)
+        seed_published(factory, runs)
+        return _measure(factory, Path(name, "site"))
 
 
-def _measure(staff: Staff, out: Path) -> dict:
+def _measure(factory: Factory, out: Path) -> dict:
     def build(*, repair: bool = False) -> dict:
-        snapshot = sync_snapshot(staff.cabinet)
+        snapshot = sync_snapshot(factory.cabinet)
         started = time.perf_counter()
         counts = build_gallery(snapshot, out, repair=repair)
         return {"seconds": time.perf_counter() - started, **vars(counts)}
 
-    snapshot = sync_snapshot(staff.cabinet)
+    snapshot = sync_snapshot(factory.cabinet)
     figures = {"runs": snapshot.index.run_count, "full": build()}
     figures["unchanged"] = build(repair=True)
     publishes = []
     for turn in range(ROUNDS):
-        staff.published(case=CASES[turn], model=MODELS[turn])
+        factory.published(case=CASES[turn], model=MODELS[turn])
         publishes.append(build())
     figures["after_a_publish"] = {
         key: statistics.median(each[key] for each in publishes) for key in publishes[0]
     }
     # The worst case: every later run moves by one place.
-    withdraw(staff, min(snapshot.runs(), key=lambda run: (run.published_at, run.id)).id)
+    withdraw(factory, min(snapshot.runs(), key=lambda run: (run.published_at, run.id)).id)
     return figures | {"after_withdrawing_the_oldest": build()}

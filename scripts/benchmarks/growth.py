@@ -20,8 +20,8 @@ from models.runs.reporting import read_event_page
 from models.stores.trees import store_tree
 from models.tables.catalog import Variant
 from tests.support.catalog import GAME, write_catalog, write_version
+from tests.support.factory import Factory
 from tests.support.runs import make_record, make_tar
-from tests.support.staff import Staff
 
 ROUNDS = 3
 
@@ -45,55 +45,55 @@ def measure() -> dict[str, dict[str, object]]:
     return figures
 
 
-def _record(staff: Staff, checks: int) -> Work:
+def _record(factory: Factory, checks: int) -> Work:
     """Decode, check and store a record."""
     listed = [{"id": f"check-{n}", "pass": True, "detail": "word " * 20} for n in range(checks)]
-    text, by = json.dumps(make_record(validation={"checks": listed})), staff.caller()
-    return lambda: reporting.report_run(staff.db, json.loads(text), by=by)
+    text, by = json.dumps(make_record(validation={"checks": listed})), factory.caller()
+    return lambda: reporting.report_run(factory.db, json.loads(text), by=by)
 
 
-def _writeup(staff: Staff, points: int) -> Work:
+def _writeup(factory: Factory, points: int) -> Work:
     """Parse a writeup against its checklist, and submit it."""
     items = "".join(f'[[review_item]]\nid = "p{n}"\nweight = 1\n' for n in range(points))
     manifest = f'name = "Long"\n[[variant]]\nslug = "base"\n{items}'
-    write_version(staff.cabinet.settings.backend_checkout, "long", manifest)
-    ingest_catalog(staff.cabinet)
-    run_id, by = staff.report(case="long"), staff.caller()
-    rubric = staff.row(Variant, staff.run(run_id).variant_id).rubric
+    write_version(factory.cabinet.settings.backend_checkout, "long", manifest)
+    ingest_catalog(factory.cabinet)
+    run_id, by = factory.report(case="long"), factory.caller()
+    rubric = factory.row(Variant, factory.run(run_id).variant_id).rubric
     lines = "".join(f"review.p{n}: pass as the brief asks\n" for n in range(points))
     data = f"---\nrating.overall: great\n{lines}---\n{'It plays. ' * 5 * points}".encode()
-    return lambda: staff.submit(run_id, parse_writeup(data, "writeup.md", rubric), by=by.username)
+    return lambda: factory.submit(run_id, parse_writeup(data, "writeup.md", rubric), by=by.username)
 
 
-def _events(staff: Staff, count: int) -> Work:
+def _events(factory: Factory, count: int) -> Work:
     """Read the last page, which passes over all the others."""
     line = json.dumps({"type": "agent", "message": "word " * 100}) + "\n"
-    run_id = staff.report(files={"events.jsonl": line * count})
-    return lambda: read_event_page(staff.cabinet, run_id, 100, count - 100)
+    run_id = factory.report(files={"events.jsonl": line * count})
+    return lambda: read_event_page(factory.cabinet, run_id, 100, count - 100)
 
 
-def _upload(staff: Staff, count: int) -> Work:
+def _upload(factory: Factory, count: int) -> Work:
     """Store a tar of 10 kB files as a run's tree."""
-    random, run_id, by = Random(0), staff.report(files=None), staff.caller()
+    random, run_id, by = Random(0), factory.report(files=None), factory.caller()
     tar = make_tar({f"implementation/src/{n}.js": random.randbytes(10_000) for n in range(count)})
     return lambda: reporting.attach_tree(
-        staff.db, run_id, store_tree(staff.cabinet.artifacts, io.BytesIO(tar)), by=by
+        factory.db, run_id, store_tree(factory.cabinet.artifacts, io.BytesIO(tar)), by=by
     )
 
 
-def _catalog(staff: Staff, count: int) -> Work:
+def _catalog(factory: Factory, count: int) -> Work:
     """Ingest new case versions."""
     for number in range(count):
         slug = f"case-{number}"
-        write_version(staff.cabinet.settings.backend_checkout, slug, GAME.replace("rally", slug))
-    return lambda: ingest_catalog(staff.cabinet)
+        write_version(factory.cabinet.settings.backend_checkout, slug, GAME.replace("rally", slug))
+    return lambda: ingest_catalog(factory.cabinet)
 
 
-def _batch(staff: Staff, count: int) -> Work:
+def _batch(factory: Factory, count: int) -> Work:
     """Gate and queue a batch. Each release is then a job of its own."""
-    by = staff.caller()
-    ids = [reporting.report_run(staff.db, make_record(state="hung"), by=by) for _ in range(count)]
-    return lambda: requests.request_publish(staff.db, ids, by=by)
+    by = factory.caller()
+    ids = [reporting.report_run(factory.db, make_record(state="hung"), by=by) for _ in range(count)]
+    return lambda: requests.request_publish(factory.db, ids, by=by)
 
 
 INPUTS = {
@@ -107,14 +107,14 @@ INPUTS = {
 
 
 def _once(
-    prepare: Callable[[Staff, int], Work], size: int, gauge: Callable[[Work], float]
+    prepare: Callable[[Factory, int], Work], size: int, gauge: Callable[[Work], float]
 ) -> float:
     with tempfile.TemporaryDirectory() as folder:
         checkout = write_catalog(Path(folder, "checkout"))
         settings = Settings(data_dir=Path(folder, "data"), backend_checkout=checkout)
         with closing(Cabinet.open(settings)) as cabinet:
             ingest_catalog(cabinet)
-            return gauge(prepare(Staff(cabinet), size))
+            return gauge(prepare(Factory(cabinet), size))
 
 
 def _seconds(work: Work) -> float:

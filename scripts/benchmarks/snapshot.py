@@ -23,10 +23,10 @@ from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport
 from tests.support.catalog import GAME, write_version
+from tests.support.factory import Factory
 from tests.support.runs import make_record
 from tests.support.services.postgres import Postgres
 from tests.support.snapshots import SCRUBBER, claim_snapshot, sync_snapshot
-from tests.support.staff import Staff
 
 SMALL = 1_000
 ROUNDS = 31
@@ -44,13 +44,13 @@ def measure(runs: int = 100_000, database: str = "sqlite") -> dict:
             cabinet = stack.enter_context(
                 closing(open_cabinet(folder, server and server.create_database()))
             )
-            staffs[name] = Staff(cabinet)
+            staffs[name] = Factory(cabinet)
             seed_published(staffs[name], count)
             started = time.perf_counter()
             assert sync_snapshot(cabinet).index.run_count == count
             figures[name] = {"runs": count, "rebuild_seconds": time.perf_counter() - started}
         rounds = [
-            {name: _publish(staff, turn) for name, staff in staffs.items()}
+            {name: _publish(factory, turn) for name, factory in staffs.items()}
             for turn in range(ROUNDS)
         ]
     for name, figure in figures.items():
@@ -71,14 +71,14 @@ def open_cabinet(folder, database_url):
     return cabinet
 
 
-def seed_published(staff, count):
+def seed_published(factory, count):
     """Copy one reviewed, published run over every case and model. The copies have no files."""
-    first = staff.published(case=CASES[0], model=MODELS[0], fail=["serve"])
-    run = _columns(staff.run(first), but={"score_key", "cost_key"})
-    report = _columns(staff.row(RunReport, first), but=set())
-    review = _columns(staff.rows(Review)[0], but={"id"})
-    variants = [variant for variant in staff.rows(Variant) if variant.slug == "base"]
-    with staff.db.write() as session:
+    first = factory.published(case=CASES[0], model=MODELS[0], fail=["serve"])
+    run = _columns(factory.run(first), but={"score_key", "cost_key"})
+    report = _columns(factory.row(RunReport, first), but=set())
+    review = _columns(factory.rows(Review)[0], but={"id"})
+    variants = [variant for variant in factory.rows(Variant) if variant.slug == "base"]
+    with factory.db.write() as session:
         session.add_all(Model(id=model) for model in MODELS[1:])
     for numbers in batched(range(1, count), 5_000):
         rows = {Run: [], RunReport: [], Review: []}
@@ -93,11 +93,11 @@ def seed_published(staff, count):
                 report | {"run_id": run_id, "build_label": label, "record": record}
             )
             rows[Review].append(review | {"run_id": run_id})
-        with staff.db.write() as session:
+        with factory.db.write() as session:
             for table, values in rows.items():
                 session.connection().execute(sa.insert(table), values)
     for variant in variants:
-        with staff.db.write() as session:
+        with factory.db.write() as session:
             refresh_board(session, variant.id, MODELS)
 
 
@@ -105,10 +105,10 @@ def _columns(row, *, but):
     return {name: getattr(row, name) for name in type(row).model_fields.keys() - but}
 
 
-def _publish(staff, turn):
-    staff.published(case=CASES[turn % len(CASES)], model=MODELS[turn % len(MODELS)])
-    bucket = Mock(wraps=staff.cabinet.public)
-    cabinet = dataclasses.replace(staff.cabinet, public=bucket)
+def _publish(factory, turn):
+    factory.published(case=CASES[turn % len(CASES)], model=MODELS[turn % len(MODELS)])
+    bucket = Mock(wraps=factory.cabinet.public)
+    cabinet = dataclasses.replace(factory.cabinet, public=bucket)
     started = time.perf_counter()
     assert write_snapshot(cabinet, SCRUBBER, claim_snapshot(cabinet))
     seconds = time.perf_counter() - started

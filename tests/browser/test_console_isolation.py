@@ -41,11 +41,11 @@ def database():
     return "sqlite"
 
 
-def test_planted_scripts_stay_inert(page, open_page, served, staff, watcher):
+def test_planted_scripts_stay_inert(page, open_page, served, factory, watcher):
     # The console's policy is switched off here, so that escaping alone has to hold.
     bare = open_page(bypass_csp=True)
-    console = sign_in(bare, served, staff.token())
-    for path in plant_scripts(staff):
+    console = sign_in(bare, served, factory.token())
+    for path in plant_scripts(factory):
         assert bare.goto(console + path).ok
         assert bare.evaluate("[window.ran, document.querySelector('.planted')]") == [None, None]
     assert watcher.take() == []
@@ -56,10 +56,10 @@ def test_planted_scripts_stay_inert(page, open_page, served, staff, watcher):
     assert all("sandboxed" in fault for fault in watcher.take())
 
 
-def test_a_hostile_build_gets_nothing_of_the_console(page, served, staff, watcher):
-    console = sign_in(page, served, staff.token())
+def test_a_hostile_build_gets_nothing_of_the_console(page, served, factory, watcher):
+    console = sign_in(page, served, factory.token())
     script = f"const CONSOLE = {json.dumps(console)};{HOSTILE_SCRIPT}"
-    staff.report("hostile", files=GAME_FILES | {"implementation/dist/assets/game.js": script})
+    factory.report("hostile", files=GAME_FILES | {"implementation/dist/assets/game.js": script})
     page.goto(f"{console}/runs/hostile")
     press_button(page, "Play the build")
     build = page.locator("iframe").element_handle().content_frame()
@@ -73,7 +73,7 @@ def test_a_hostile_build_gets_nothing_of_the_console(page, served, staff, watche
     assert {name: got[name] for name in refused} == dict.fromkeys(refused, "refused")
     assert got["ownCookies"] == ""
     assert {got["mutation"], got["signOut"]} <= {"opaque", "refused"}
-    assert not staff.run("hostile").dismissed
+    assert not factory.run("hostile").dismissed
     assert page.url == f"{console}/runs/hostile"
     page.reload()
     assert page.get_by_role("button", name="Signed in as operator").is_visible()

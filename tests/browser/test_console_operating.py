@@ -15,14 +15,14 @@ def database():
 
 
 @pytest.fixture
-def console(page, served, staff):
-    return sign_in(page, served, staff.token())
+def console(page, served, factory):
+    return sign_in(page, served, factory.token())
 
 
 @pytest.mark.parametrize("workers", [True])
-def test_a_preview_shows_what_would_leave_and_sends_nothing(page, console, staff):
+def test_a_preview_shows_what_would_leave_and_sends_nothing(page, console, factory):
     key = make_key()
-    staff.report("one", files=GAME_FILES | {"implementation/src/config.js": f"key = '{key}'"})
+    factory.report("one", files=GAME_FILES | {"implementation/src/config.js": f"key = '{key}'"})
     page.goto(f"{console}/runs/one")
 
     press_button(page, "Preview")
@@ -31,16 +31,16 @@ def test_a_preview_shows_what_would_leave_and_sends_nothing(page, console, staff
     page.get_by_text("The build: 2 files").click()
     expect(page.get_by_text("index.html").filter(visible=True)).to_have_count(1)
     assert key not in page.content()
-    assert staff.run("one").publication_status is None
+    assert factory.run("one").publication_status is None
 
 
-def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, staff, served):
+def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, factory, served):
     for run_id in ("one", "two", "three"):
-        staff.review(staff.report(run_id))
-        lease = staff.claim(staff.request_publish(run_id))
-        progress.begin_task(staff.db, lease)
-        progress.record_step(staff.db, lease, "push")
-        progress.fail_task(staff.db, lease, "The host refused the token.")
+        factory.review(factory.report(run_id))
+        lease = factory.claim(factory.request_publish(run_id))
+        progress.begin_task(factory.db, lease)
+        progress.record_step(factory.db, lease, "push")
+        progress.fail_task(factory.db, lease, "The host refused the token.")
     page.goto(console)
     page.get_by_role("link", name="Failed to publish 3").click()
     expect(page.locator("tbody")).to_contain_text("while pushing the source")
@@ -66,7 +66,7 @@ def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, staff
 
 
 def test_a_new_account_signs_in_until_its_token_is_revoked(
-    page, console, open_page, staff, check_accessible
+    page, console, open_page, factory, check_accessible
 ):
     page.goto(f"{console}/accounts")
     press_button(page, "New account")
@@ -88,7 +88,7 @@ def test_a_new_account_signs_in_until_its_token_is_revoked(
     press_button(row, "Revoke")
     confirm(page, "Revoke")
     expect(row).to_contain_text("None")
-    assert find_caller(staff.db, token) is None
+    assert find_caller(factory.db, token) is None
     press_button(newcomer, "Review the next run")
     expect(newcomer.get_by_role("alert")).to_contain_text("Your session has ended.")
 
@@ -100,9 +100,9 @@ def test_a_new_account_signs_in_until_its_token_is_revoked(
 
 
 @pytest.mark.parametrize("workers", [True])
-def test_an_operator_redacts_a_secret_from_a_public_run(page, console, staff, check_accessible):
+def test_an_operator_redacts_a_secret_from_a_public_run(page, console, factory, check_accessible):
     files = GAME_FILES | {"implementation/notes.txt": "correct horse"}
-    staff.request_publish(staff.report("one", state="timed_out", files=files))
+    factory.request_publish(factory.report("one", state="timed_out", files=files))
     page.goto(f"{console}/runs/one/release")
     expect(page.locator("#standing")).to_have_text("Published")
 

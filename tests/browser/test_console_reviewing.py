@@ -19,12 +19,12 @@ def database():
 
 
 @pytest.fixture
-def visit(page, served, staff):
+def visit(page, served, factory):
     """`visit(path, by=)` opens a page as that account. The run `one` is there to review."""
-    staff.report("one", files=CARELESS_GAME, model="acme/first", finished="2026-07-01T00:00:00Z")
+    factory.report("one", files=CARELESS_GAME, model="acme/first", finished="2026-07-01T00:00:00Z")
 
     def visit(path, by="reviewer"):
-        page.goto(sign_in(page, served, staff.token(by)) + path)
+        page.goto(sign_in(page, served, factory.token(by)) + path)
 
     return visit
 
@@ -53,7 +53,7 @@ def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
     expect(page.get_by_role("heading", level=1)).not_to_be_in_viewport()
 
 
-def test_an_incomplete_review_says_what_is_missing(page, visit, staff, check_accessible):
+def test_an_incomplete_review_says_what_is_missing(page, visit, factory, check_accessible):
     visit("/runs/one/review")
     page.keyboard.type("ppjf")
     expect(page.get_by_label("Score so far")).to_have_text("33.3% 1.33 of 4 points")
@@ -62,12 +62,12 @@ def test_an_incomplete_review_says_what_is_missing(page, visit, staff, check_acc
     press_button(page, "Submit review")
 
     expect(page.get_by_role("group", name="Bottom")).to_be_focused()
-    assert staff.run("one").review_count == 0
+    assert factory.run("one").review_count == 0
     check_accessible(page)
 
 
 def test_a_draft_survives_a_reload_and_reaches_another_browser(
-    page, visit, open_page, served, staff
+    page, visit, open_page, served, factory
 ):
     visit("/runs/one/review")
     page.keyboard.type("fknToo fast")
@@ -79,7 +79,7 @@ def test_a_draft_survives_a_reload_and_reaches_another_browser(
     page.close()
 
     other = open_page()
-    other.goto(sign_in(other, served, staff.token("reviewer")) + "/runs/one/review")
+    other.goto(sign_in(other, served, factory.token("reviewer")) + "/runs/one/review")
 
     expect(other.get_by_label("Writeup")).to_have_value("So far")
     expect(choice(other, "The ball is served", "Fail")).to_be_checked()
@@ -87,17 +87,17 @@ def test_a_draft_survives_a_reload_and_reaches_another_browser(
     expect(other.get_by_label("Writeup")).to_have_value("")
 
 
-def test_a_stale_tab_replaces_a_newer_review_only_when_told_to(page, visit, staff):
-    staff.review("one", writeup="The first.", fail=["tally"])
+def test_a_stale_tab_replaces_a_newer_review_only_when_told_to(page, visit, factory):
+    factory.review("one", writeup="The first.", fail=["tally"])
     visit("/runs/one/review")
     expect(page.get_by_label("Writeup")).to_have_value("The first.")
     expect(choice(page, "Points are counted", "Fail")).to_be_checked()
-    staff.review("one", writeup="The second.")
+    factory.review("one", writeup="The second.")
 
     page.get_by_label("Writeup").fill("The third.")
     press_button(page, "Replace review")
     expect(page.get_by_role("alert")).to_contain_text("Your review is at revision 2")
-    assert staff.run("one").score == 1
+    assert factory.run("one").score == 1
 
     press_button(page, "Replace it with this one")
     expect(page.locator(".scorecard")).to_contain_text("50%")
@@ -107,8 +107,8 @@ def test_a_stale_tab_replaces_a_newer_review_only_when_told_to(page, visit, staf
     expect(page.get_by_text("The third.")).to_be_visible()
 
 
-def test_the_queue_is_blind_until_the_review_is_in_and_can_skip(page, visit, staff):
-    staff.report("two", files=CARELESS_GAME, model="acme/second")
+def test_the_queue_is_blind_until_the_review_is_in_and_can_skip(page, visit, factory):
+    factory.report("two", files=CARELESS_GAME, model="acme/second")
     visit("/queue")
     press_button(page, "Review the next run")
     expect(page).to_have_url(re.compile("/queue/one$"))
@@ -124,10 +124,10 @@ def test_the_queue_is_blind_until_the_review_is_in_and_can_skip(page, visit, sta
     expect(page.get_by_text("Your queue is empty.")).to_be_visible()
 
 
-def test_disagreement_is_shown_and_a_review_is_set_aside_and_restored(page, visit, staff):
-    staff.review("one", by="operator")
-    staff.review("one", by="reviewer", fail=["tally"], rating=Rating.BROKEN)
-    staff.mark_published("one")
+def test_disagreement_is_shown_and_a_review_is_set_aside_and_restored(page, visit, factory):
+    factory.review("one", by="operator")
+    factory.review("one", by="reviewer", fail=["tally"], rating=Rating.BROKEN)
+    factory.mark_published("one")
     visit("/cases/rally?tab=agreement", by="operator")
     expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"counted.*\s0%", re.S))
     visit("/runs/one/reviews", by="operator")

@@ -29,11 +29,11 @@ def database():
 
 @pytest.mark.parametrize("workers", [True])
 def test_a_published_game_is_found_and_played_under_a_sub_path(
-    staff, served, page, tmp_path, check_accessible
+    factory, served, page, tmp_path, check_accessible
 ):
     sample = write_sample_runs(tmp_path / "runs", ["game-flawless"])["game-flawless"]
     validation = sample.record["validation"]
-    run_id, _ = queue_publish(staff, files=read_folder(sample.folder), validation=validation)
+    run_id, _ = queue_publish(factory, files=read_folder(sample.folder), validation=validation)
     front = served.settings.public_dir / "gallery/index.html"
     wait_until(lambda: front.exists() and run_id in front.read_text())
 
@@ -63,7 +63,7 @@ def test_a_published_game_is_found_and_played_under_a_sub_path(
 
 
 def test_script_in_anybodys_text_stays_inert_on_every_page(
-    staff, cabinet, checkout, open_page, tmp_path
+    factory, cabinet, checkout, open_page, tmp_path
 ):
     text = json.dumps(SCRIPT)
     manifest = GAME.replace('"Rally"', f"{text}\nsummary = {text}\ntags = [{text}]")
@@ -73,15 +73,15 @@ def test_script_in_anybodys_text_stays_inert_on_every_page(
     event = {"events.jsonl": json.dumps({"type": SCRIPT, "timestamp": SCRIPT, "text": SCRIPT})}
     proofs = with_proofs({"a.svg": SVG, "b.html": SCRIPT}, **event)
     proofs["validation"]["proofs"][0] |= {"id": SCRIPT, "name": SCRIPT}
-    game = staff.report(model=SCRIPT, harness=SCRIPT, detail=SCRIPT, **proofs)
+    game = factory.report(model=SCRIPT, harness=SCRIPT, detail=SCRIPT, **proofs)
     writeup = f"{SCRIPT} [a](javascript:window.ran=1) ![b](http://outside.invalid/b.png)"
-    review = staff.assessment(game, writeup=writeup)
+    review = factory.assessment(game, writeup=writeup)
     noted = tuple(replace(verdict, note=SCRIPT) for verdict in review.verdicts)
-    staff.submit(game, replace(review, verdicts=noted))
-    staff.mark_published(game)
-    staff.published(model=SCRIPT, state="catastrophic", detail=SCRIPT)
+    factory.submit(game, replace(review, verdicts=noted))
+    factory.mark_published(game)
+    factory.published(model=SCRIPT, state="catastrophic", detail=SCRIPT)
     name = "\"'><img src=x onerror=window.ran=1>.svg"
-    staff.published(case="gem", model=SCRIPT, files={f"implementation/{name}": SVG})
+    factory.published(case="gem", model=SCRIPT, files={f"implementation/{name}": SVG})
     out = tmp_path / "site"
     build_gallery(sync_snapshot(cabinet), out)
     files = site_files(out)

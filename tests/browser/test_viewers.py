@@ -18,9 +18,9 @@ from models.config.links import reference_frames_prefix
 from models.config.settings import Settings
 from models.runs.reporting import report_run
 from tests.support.browser.viewer_pages import joint, write_page
+from tests.support.factory import Factory
 from tests.support.released import read_folder
 from tests.support.snapshots import sync_snapshot
-from tests.support.staff import Staff
 from tests.support.web import serving
 
 STILL = {"reduced_motion": "reduce"}
@@ -49,12 +49,12 @@ def samples(tmp_path_factory):
             frame = runs["sheet"].folder / f"implementation/regenerated-{index}.png"
             cabinet.public.put_file(key, frame, content_type="image/png")
         ingest_catalog(cabinet)
-        staff = Staff(cabinet)
+        factory = Factory(cabinet)
         for run in runs.values():
-            report_run(cabinet.db, run.record, by=staff.caller("driver"))
-            staff.upload(run.id, read_folder(run.folder))
-            staff.review(run.id)
-            staff.mark_published(run.id)
+            report_run(cabinet.db, run.record, by=factory.caller("driver"))
+            factory.upload(run.id, read_folder(run.folder))
+            factory.review(run.id)
+            factory.mark_published(run.id)
         build_gallery(sync_snapshot(cabinet), folder / "site")
     with serving(folder) as url:
         paths = {name: run_path(run.id) for name, run in runs.items()}

@@ -6,21 +6,23 @@ from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog
 from models.config.settings import Settings
 from models.snapshot.verify import verify_snapshot
+from tests.support.factory import Factory
 from tests.support.snapshots import sync_snapshot
-from tests.support.staff import Staff
 
 
 def test_a_run_of_every_real_variant_verifies(shared, tmp_path):
     settings = Settings(data_dir=tmp_path, backend_checkout=shared / "real", env="prod")
     with closing(Cabinet.open(settings)) as cabinet:
         ingest_catalog(cabinet)
-        staff, snapshot = Staff(cabinet), sync_snapshot(cabinet)
+        factory, snapshot = Factory(cabinet), sync_snapshot(cabinet)
         variants = [
             (case, each) for case in snapshot.cases() for each in snapshot.case(case).variants
         ]
         for case, variant in variants:
             failed = [point.id for point in variant.rubric.points[::3]]
-            staff.published(case=case.slug, version=case.version, variant=variant.slug, fail=failed)
+            factory.published(
+                case=case.slug, version=case.version, variant=variant.slug, fail=failed
+            )
 
         snapshot = sync_snapshot(cabinet)
 

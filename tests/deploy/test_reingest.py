@@ -63,9 +63,9 @@ def checkout(clone, tmp_path):
 
 
 @pytest.fixture
-def reingest(served, staff, checkout):
+def reingest(served, factory, checkout):
     variables = {"TCAB_BACKEND_URL": served.links.console, "TCAB_BACKEND_CHECKOUT": checkout}
-    return lambda by="operator": run(SCRIPT, "here", TCAB_TOKEN=staff.token(by), **variables)
+    return lambda by="operator": run(SCRIPT, "here", TCAB_TOKEN=factory.token(by), **variables)
 
 
 def test_a_new_commit_reaches_the_api_by_the_script_alone(reingest, origin, clone, checkout, api):

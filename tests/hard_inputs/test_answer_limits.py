@@ -18,11 +18,11 @@ LARGE = "a" * (7 * limits.MIB)
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, shared_database_url):
     with capped_server(tmp_path_factory.mktemp("capped"), shared_database_url) as capped:
-        staff = capped.staff
-        report_run(staff.db, make_record("large") | {"extra": LARGE}, by=staff.caller())
-        staff.upload("large", {"events.jsonl": f'{{"text": "{LARGE}"}}\n' * 3})
+        factory = capped.factory
+        report_run(factory.db, make_record("large") | {"extra": LARGE}, by=factory.caller())
+        factory.upload("large", {"events.jsonl": f'{{"text": "{LARGE}"}}\n' * 3})
         for number in range(4):
-            staff.review("large", by=f"reviewer-{number}")
+            factory.review("large", by=f"reviewer-{number}")
         yield capped
 
 
@@ -34,7 +34,7 @@ def of_large_run(selection):
 @pytest.mark.parametrize("beside", ["id", "disagreements { id }"])
 def test_an_answer_past_its_limit_is_refused(server, beside):
     # PostgreSQL would write all 99 copies, slowly, in a process that is not under the cap.
-    count = 99 if server.staff.db.is_sqlite or beside != "id" else 10
+    count = 99 if server.factory.db.is_sqlite or beside != "id" else 10
     copies = " ".join(f"copy{n}: record" for n in range(count))
 
     for selection in (copies, "reviews { run { reviews { run { record } } } }"):

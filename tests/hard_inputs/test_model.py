@@ -72,17 +72,17 @@ def outcome(operation, *arguments, **options):
 
 
 class Lifecycle(RuleBasedStateMachine):
-    def __init__(self, staff, seen):
+    def __init__(self, factory, seen):
         super().__init__()
-        self.staff, self.db, self.seen = staff, staff.db, seen
+        self.factory, self.db, self.seen = factory, factory.db, seen
         self.expected = Expected()
         with self.db.write() as session:
             for table in reversed(SQLModel.metadata.sorted_tables):
                 if table.name not in ("account", "token"):
                     session.exec(sa.delete(table))
-        self.checkout = staff.cabinet.settings.backend_checkout
+        self.checkout = factory.cabinet.settings.backend_checkout
         shutil.rmtree(self.checkout / "test-cases", ignore_errors=True)
-        shutil.rmtree(staff.cabinet.settings.public_dir / "snapshot", ignore_errors=True)
+        shutil.rmtree(factory.cabinet.settings.public_dir / "snapshot", ignore_errors=True)
 
     def check(self, name, found, expected):
         assert found == expected
@@ -104,27 +104,27 @@ class Lifecycle(RuleBasedStateMachine):
     @rule(run_id=RUNS, state=STATES, model=MODELS)
     def report(self, run_id, state, model):
         found = outcome(
-            self.staff.report, run_id, files=None, case="case", state=state, model=model
+            self.factory.report, run_id, files=None, case="case", state=state, model=model
         )
         self.check("report", found, self.expected.report(run_id, state, model))
 
     @rule(run_id=RUNS, text=st.sampled_from(["first", "second"]))
     def upload(self, run_id, text):
-        found = outcome(self.staff.upload, run_id, {"implementation/README.md": text})
+        found = outcome(self.factory.upload, run_id, {"implementation/README.md": text})
         self.check("upload", found, self.expected.upload(run_id, text))
 
     @rule(run_id=RUNS, by=REVIEWERS, passed=PASSED, tier=st.sampled_from(TIERS))
     def review(self, run_id, by, passed, tier):
         verdicts = (Verdict(p, Outcome.PASS if p in passed else Outcome.FAIL) for p in POINTS)
         review = Assessment("Seen.", (DomainRating("overall", Rating(tier)),), tuple(verdicts))
-        found = outcome(self.staff.submit, run_id, review, by=by)
+        found = outcome(self.factory.submit, run_id, review, by=by)
         self.check("review", found, self.expected.review(run_id, by, passed, tier))
 
     @precondition(lambda self: self.expected.reviews())
     @rule(data=st.data(), to=st.sampled_from(ReviewStanding), by_author=st.booleans())
     def change_standing(self, data, to, by_author):
         run_id, author = data.draw(st.sampled_from(self.expected.reviews()))
-        by = self.staff.caller(author if by_author else "operator")
+        by = self.factory.caller(author if by_author else "operator")
         found = outcome(set_review_standing, self.db, run_id, author, to, "A reason.", by=by)
         self.check(
             "standing", found, self.expected.set_review_standing(run_id, author, to, by_author)
@@ -132,31 +132,31 @@ class Lifecycle(RuleBasedStateMachine):
 
     @rule(run_id=RUNS, at_once=st.sampled_from([True, True, False]))
     def publish(self, run_id, at_once):
-        found = outcome(self.staff.request_publish, run_id)
+        found = outcome(self.factory.request_publish, run_id)
         self.check("publish", found, self.expected.publish(run_id))
         if at_once:
             self.work()
 
     @rule(run_id=RUNS)
     def withdraw(self, run_id):
-        by = self.staff.caller()
+        by = self.factory.caller()
         found = outcome(requests.request_withdrawal, self.db, run_id, "A reason.", by=by)
         self.check("withdraw", found, self.expected.withdraw(run_id))
 
     @rule(run_id=RUNS)
     def dismiss(self, run_id):
-        found = outcome(dismissal.dismiss_run, self.db, run_id, None, by=self.staff.caller())
+        found = outcome(dismissal.dismiss_run, self.db, run_id, None, by=self.factory.caller())
         self.check("dismiss", found, self.expected.dismiss(run_id))
 
     @rule()
     def work(self):
         """The workers' part, in the database alone."""
-        live = [task for task in self.staff.rows(ReleaseTask) if task.status in LIVE]
+        live = [task for task in self.factory.rows(ReleaseTask) if task.status in LIVE]
         for task in sorted(live, key=lambda task: task.id):
             if task.kind is TaskKind.WITHDRAW:
-                self.staff.mark_removed(task.run_id)
+                self.factory.mark_removed(task.run_id)
                 continue
-            lease = self.staff.claim(task.id)
+            lease = self.factory.claim(task.id)
             release = Release() if task.kind is TaskKind.PUBLISH else None
             if outcome(progress.complete_task, self.db, lease, release=release):
                 progress.fail_task(self.db, lease, "Refused.")
@@ -169,22 +169,22 @@ class Lifecycle(RuleBasedStateMachine):
     def ingest(self, weight, excluded):
         folder = write_version(self.checkout, "case", MANIFEST.format(weight=weight))
         (folder / "errata.toml").write_text("".join(map(ERRATUM.format, sorted(excluded))))
-        is_frozen = bool(ingest_catalog(self.staff.cabinet).problems)
+        is_frozen = bool(ingest_catalog(self.factory.cabinet).problems)
         self.check("ingest", is_frozen, self.expected.ingest(weight, excluded))
 
     @invariant()
     def runs_and_board_are_as_expected(self):
         fields = ("exact_score", "rating", "review_count", "published", "wants_reviews", "ready")
         runs = {
-            run.id: tuple(getattr(run, name) for name in fields) for run in self.staff.rows(Run)
+            run.id: tuple(getattr(run, name) for name in fields) for run in self.factory.rows(Run)
         }
         assert runs == self.expected.figures()
-        assert board_of(self.staff.rows(BoardEntry)) == self.expected.board()
+        assert board_of(self.factory.rows(BoardEntry)) == self.expected.board()
         self.seen["models ranked", len(self.expected.board())] += 1
 
     def teardown(self):
-        queue_snapshot_if_outdated(self.staff.cabinet)
-        snapshot = sync_snapshot(self.staff.cabinet)
+        queue_snapshot_if_outdated(self.factory.cabinet)
+        snapshot = sync_snapshot(self.factory.cabinet)
         public = {key for key, run in self.expected.runs.items() if run.published}
         assert {run.id for run in snapshot.runs()} == public
         assert verify_snapshot(snapshot).faults == []
@@ -194,7 +194,7 @@ def board_of(entries):
     return {e.model_id: (e.rank, e.score, e.completed, e.failures) for e in entries}
 
 
-def test_any_history_gives_the_expected_refusals_scores_boards_and_worklists(staff):
+def test_any_history_gives_the_expected_refusals_scores_boards_and_worklists(factory):
     seen = Counter()
     quick = settings(
         max_examples=10,
@@ -204,7 +204,7 @@ def test_any_history_gives_the_expected_refusals_scores_boards_and_worklists(sta
         suppress_health_check=list(HealthCheck),
     )
 
-    run_state_machine_as_test(seed(1)(lambda: Lifecycle(staff, seen)), settings=quick)
+    run_state_machine_as_test(seed(1)(lambda: Lifecycle(factory, seen)), settings=quick)
 
     steps = ("report", "upload", "review", "standing", "publish", "withdraw")
     assert {*((step, None) for step in steps), ("ingest", True), ("models ranked", 2)} <= set(seen)

@@ -11,10 +11,9 @@ from app.api import endpoint
 from app.artifacts.run_files import UPLOADS_AT_ONCE
 from models.common import limits
 from models.tables.runs import Run
-from tests.app.api.test_http import PAST_A_LIMIT
 from tests.support.capped_server import begin_post, capped_server, memory_of, read_answer
 from tests.support.catalog import CASE_OF_TYPE, write_version
-from tests.support.operations import REVIEW, review_input
+from tests.support.operations import PAST_A_LIMIT, REVIEW, review_input
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
 pytestmark = pytest.mark.slow
@@ -30,7 +29,7 @@ def server(tmp_path_factory):
     """These limits are met before any database is, so one will do."""
     folder = tmp_path_factory.mktemp("capped")
     with capped_server(folder, f"sqlite:///{folder}/cabinet.sqlite3") as capped:
-        capped.staff.report("a")
+        capped.factory.report("a")
         yield capped
 
 
@@ -101,7 +100,7 @@ def test_a_request_past_a_limit_is_told_the_limit_and_stores_nothing(server, nam
 
     assert (refusal["code"], refusal["status"]) == ("TOO_LARGE", 413), refusal
     assert f"{limit:,}" in refusal["message"]
-    [run] = server.staff.rows(Run)
+    [run] = server.factory.rows(Run)
     assert (run.review_count, run.dismissed, run.publication_status) == (0, False, None)
 
 

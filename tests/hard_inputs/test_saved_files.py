@@ -69,7 +69,7 @@ def as_notepad_saves(text):
 
 
 def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
-    tcab, api, served, checkout, desk
+    tcab, api, served, checkout, working_dir
 ):
     version = write_version(checkout, "maze", "")
     (version / "variants").mkdir()
@@ -91,7 +91,7 @@ def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
         "writeup.md": as_notepad_saves(WRITEUP),
         **{f"implementation/{name}": data for name, data in named.items()},
     }
-    folder = write_run_folder(desk / "Mes Données", record, files)
+    folder = write_run_folder(working_dir / "Mes Données", record, files)
 
     tcab("ingest")
     tcab("report", folder)
@@ -101,7 +101,7 @@ def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
     run = api.one(f'{{ run(id: "untidy") {{ {fields} }} }}')
     assert (run["score"], run["rating"], run["record"]) == (3 / 4, "GREAT", record)
     assert run["variant"] == {"referenceBuild": "https://maze.example"}
-    assert clone(run["sourceRepo"], desk / "un clone") == named
+    assert clone(run["sourceRepo"], working_dir / "un clone") == named
     host = {"host": urlsplit(run["playableBuild"]).netloc}
     script = api.http.get(f"{served.links.artifacts}/{quote('é t.js')}", headers=host)
     assert script.content == named["dist/é t.js"]
@@ -115,13 +115,15 @@ def test_untidy_files_and_names_give_the_clean_result_from_ingest_to_clone(
 
 
 @pytest.mark.parametrize("workers", [False])
-def test_utf16_from_powershell_is_read_or_refused_with_the_way_to_mend_it(tcab, checkout, desk):
+def test_utf16_from_powershell_is_read_or_refused_with_the_way_to_mend_it(
+    tcab, checkout, working_dir
+):
     record = make_record("wide")
     files = GAME_FILES | {"run-record.json": json.dumps(record).encode("utf-16")}
-    (desk / "writeup.md").write_bytes(WRITEUP.encode("utf-16"))
+    (working_dir / "writeup.md").write_bytes(WRITEUP.encode("utf-16"))
     (checkout / "test-cases/rally/v1.0.0/errata.toml").write_bytes(ERRATA.encode("utf-16"))
 
-    assert "Reported wide" in tcab("report", write_run_folder(desk, record, files)).out
+    assert "Reported wide" in tcab("report", write_run_folder(working_dir, record, files)).out
     mend = ":1: this is not UTF-8 text; save the file as UTF-8"
     assert f"writeup.md{mend}" in tcab("review", "wide", status=1).err
     assert f"errata.toml{mend}" in tcab("ingest", status=1).err

@@ -36,7 +36,7 @@ def endless_revisions(db):
 
 
 def watch(server):
-    [publication] = server.staff.rows(ReleaseTask)
+    [publication] = server.factory.rows(ReleaseTask)
     query = (
         f"subscription {{ publicationProgress(ids: [{publication.id}]) {{ run {{ {SLOW} }} }} }}"
     )
@@ -56,8 +56,8 @@ def test_an_endless_read_is_stopped_on_every_path_and_holds_up_no_other(tmp_path
         servers = [stack.enter_context(capped_server(tmp_path / n, url)) for n, url in urls.items()]
         pool, asked = stack.enter_context(ThreadPoolExecutor(5)), []
         for server in servers:
-            server.staff.published("a")
-            stack.enter_context(endless_revisions(server.staff.db))
+            server.factory.published("a")
+            stack.enter_context(endless_revisions(server.factory.db))
             asked += [pool.submit(server.api.ask, query) for query in (planned, executed)]
         asked.append(pool.submit(watch, servers[1]))
 

@@ -55,8 +55,8 @@ def test_a_database_from_a_newer_release_is_left_alone(cabinet):
         migrate(cabinet.db)
 
 
-def test_what_is_stored_comes_back(staff):
-    run_id = staff.published(fail=["bounce.top"], tokens=5_000_000_000)
+def test_what_is_stored_comes_back(factory):
+    run_id = factory.published(fail=["bounce.top"], tokens=5_000_000_000)
 
-    run = staff.run(run_id)
+    run = factory.run(run_id)
     assert (run.published, str(run.exact_score), run.output_tokens) == (True, "11/12", 5 * 10**9)

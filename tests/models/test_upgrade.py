@@ -21,49 +21,49 @@ from models.tables.snapshot import SnapshotObject
 from tests.support.snapshots import sync_snapshot
 
 
-def figures(staff):
+def figures(factory):
     tables = (Run, Review, BoardEntry)
     return [
-        sorted(repr(sorted(row.model_dump().items())) for row in staff.rows(table))
+        sorted(repr(sorted(row.model_dump().items())) for row in factory.rows(table))
         for table in tables
     ]
 
 
 @pytest.fixture
-def true_figures(staff, monkeypatch):
+def true_figures(factory, monkeypatch):
     """Leaves other figures stored, and in the snapshot, as an earlier version might have."""
     monkeypatch.setattr(scores, "_RUNS_AT_ONCE", 2)
-    staff.published("a", cost=3, fail=["tally"])
-    staff.published("b", model="sample/two")
-    staff.review(staff.report("c"))
-    true = figures(staff)
-    with staff.cabinet.db.write() as session:
+    factory.published("a", cost=3, fail=["tally"])
+    factory.published("b", model="sample/two")
+    factory.review(factory.report("c"))
+    true = figures(factory)
+    with factory.cabinet.db.write() as session:
         session.exec(sa.update(Run).values(cost=None, score=0.01, review_count=7, ready=False))
         session.exec(sa.update(Review).values(score=0.01, exact_score=None))
         session.exec(sa.update(BoardEntry).values(median_cost=None, rank=9))
-    assert verify_snapshot(sync_snapshot(staff.cabinet)).faults
+    assert verify_snapshot(sync_snapshot(factory.cabinet)).faults
     return true
 
 
-def test_figures_boards_and_the_snapshot_are_rebuilt(cabinet, staff, true_figures):
+def test_figures_boards_and_the_snapshot_are_rebuilt(cabinet, factory, true_figures):
     scores.recompute_outdated(cabinet.db)
 
-    assert figures(staff) == true_figures
+    assert figures(factory) == true_figures
     assert verify_snapshot(sync_snapshot(cabinet)).faults == []
 
 
-def test_processes_that_start_together_rebuild_once(cabinet, staff, true_figures):
+def test_processes_that_start_together_rebuild_once(cabinet, factory, true_figures):
     def start(_):
         with closing(Database(cabinet.settings.database_url)) as db:
             scores.recompute_outdated(db)
-        return figures(staff)
+        return figures(factory)
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(start, range(3))) == [true_figures] * 3
-    assert len(staff.rows(SnapshotChange)) == 1
+    assert len(factory.rows(SnapshotChange)) == 1
 
 
-def test_an_interrupted_rebuild_is_continued(cabinet, staff, true_figures, monkeypatch):
+def test_an_interrupted_rebuild_is_continued(cabinet, factory, true_figures, monkeypatch):
     read = []
 
     def parse_or_die_once(record):
@@ -77,47 +77,47 @@ def test_an_interrupted_rebuild_is_continued(cabinet, staff, true_figures, monke
         scores.recompute_outdated(cabinet.db)
     scores.recompute_outdated(cabinet.db)
 
-    assert (sorted(read), figures(staff)) == (["a", "b", "c", "c"], true_figures)
+    assert (sorted(read), figures(factory)) == (["a", "b", "c", "c"], true_figures)
 
 
-def test_only_changed_code_rebuilds(cabinet, staff, monkeypatch):
-    staff.report("a", cost=3)
+def test_only_changed_code_rebuilds(cabinet, factory, monkeypatch):
+    factory.report("a", cost=3)
     scores.recompute_outdated(cabinet.db)
     with cabinet.db.write() as session:
         session.exec(sa.update(Run).values(cost=None))
 
     scores.recompute_outdated(cabinet.db)
-    assert staff.run("a").cost is None
+    assert factory.run("a").cost is None
     monkeypatch.setattr(scores, "source_digest", lambda *_: "newer")
     scores.recompute_outdated(cabinet.db)
-    assert staff.run("a").cost == 3
+    assert factory.run("a").cost == 3
 
 
-def test_a_stored_record_that_would_now_be_refused_keeps_its_figures(cabinet, staff):
-    staff.report("a", cost=3)
+def test_a_stored_record_that_would_now_be_refused_keeps_its_figures(cabinet, factory):
+    factory.report("a", cost=3)
     with cabinet.db.write() as session:
         session.exec(sa.update(RunReport).values(record="{}"))
 
     scores.recompute_outdated(cabinet.db)
 
-    assert staff.run("a").cost == 3
+    assert factory.run("a").cost == 3
 
 
-def test_every_measurement_of_a_record_has_a_column(staff):
-    record = json.loads(staff.row(RunReport, staff.report()).record)
+def test_every_measurement_of_a_record_has_a_column(factory):
+    record = json.loads(factory.row(RunReport, factory.report()).record)
 
     assert parse_record(record).measurements.keys() <= Run.model_fields.keys()
 
 
-def test_a_snapshot_in_an_earlier_format_is_written_again(cabinet, staff, monkeypatch):
-    staff.published("a")
+def test_a_snapshot_in_an_earlier_format_is_written_again(cabinet, factory, monkeypatch):
+    factory.published("a")
     sync_snapshot(cabinet)
     with cabinet.db.write() as session:
         # What the ledger holds lacks a field that is now required.
         earlier = sa.func.replace(SnapshotObject.entry, '"runCount"', '"count"')
         session.exec(sa.update(SnapshotObject).values(entry=earlier))
     monkeypatch.setattr(schedule, "source_digest", lambda *_: "newer")
-    staff.published("b")
+    factory.published("b")
 
     snapshot = sync_snapshot(cabinet)
 

@@ -13,8 +13,8 @@ REVOKE = "mutation ($id: ID!) { revokeToken(id: $id) { revokedAt } }"
 CLOSE = "mutation ($name: String!) { closeAccount(username: $name) { closed } }"
 
 
-def test_each_role_may_do_its_own_work_alone(api, api_as, staff):
-    run_id = staff.report(state="hung")
+def test_each_role_may_do_its_own_work_alone(api, api_as, factory):
+    run_id = factory.report(state="hung")
     requests = [
         (REPORT, {"record": make_record()}, {"driver", "operator"}),
         (REVIEW, {"id": run_id, "review": review_input()}, {"reviewer", "operator"}),
@@ -23,7 +23,7 @@ def test_each_role_may_do_its_own_work_alone(api, api_as, staff):
         ("mutation { ingestCatalog { versions } }", {}, {"operator"}),
         (f'mutation {{ previewRun(runId: "{run_id}") {{ id }} }}', {}, {"operator"}),
         (f'mutation {{ withdrawRun(runId: "{run_id}", reason: "a") {{ id }} }}', {}, {"operator"}),
-        (f'mutation {{ dismissRun(runId: "{staff.report()}") {{ id }} }}', {}, {"operator"}),
+        (f'mutation {{ dismissRun(runId: "{factory.report()}") {{ id }} }}', {}, {"operator"}),
         ("mutation { pruneRuns(runIds: []) { id } }", {}, {"operator"}),
         (CREATE, {"name": "newcomer"}, {"operator"}),
         ('mutation { issueToken(username: "driver") { secret } }', {}, {"operator"}),
@@ -46,29 +46,29 @@ def test_each_role_may_do_its_own_work_alone(api, api_as, staff):
                 assert api_as(role).refusal(query, **variables)["code"] == "FORBIDDEN", query
 
 
-def test_a_token_is_stored_hashed_and_ends_with_its_sessions(api, api_as, staff):
+def test_a_token_is_stored_hashed_and_ends_with_its_sessions(api, api_as, factory):
     issued = api_as().one(CREATE, name="Reviewer One")
-    session = accounts.start_session(staff.db, issued["secret"]).secret
+    session = accounts.start_session(factory.db, issued["secret"]).secret
     holders = [api.as_(issued["secret"]), api.as_(session)]
     assert [each.one(VIEWER) for each in holders] == [{"username": "Reviewer One"}] * 2
-    assert issued["secret"][5:] not in repr(staff.rows(Token))
+    assert issued["secret"][5:] not in repr(factory.rows(Token))
 
     api_as().one(REVOKE, id=issued["token"]["id"])
 
     assert [each.one(VIEWER) for each in holders] == [None, None]
 
 
-def test_a_sign_in_link_works_once_and_is_no_bearer_token(api, api_as, staff):
+def test_a_sign_in_link_works_once_and_is_no_bearer_token(api, api_as, factory):
     link = api_as().one('mutation { issueSignInLink(username: "operator") }')
     secret = link.partition("link=")[2]
     assert api.as_(secret).one(VIEWER) is None
 
-    session = accounts.start_session(staff.db, secret).secret
+    session = accounts.start_session(factory.db, secret).secret
 
     assert api.as_(session).one(VIEWER) == {"username": "operator"}
     with pytest.raises(Unauthenticated):
-        accounts.start_session(staff.db, secret)
-    accounts.end_session(staff.db, session)
+        accounts.start_session(factory.db, secret)
+    accounts.end_session(factory.db, session)
     assert api.as_(session).one(VIEWER) is None
 
 
@@ -78,8 +78,8 @@ def test_a_username_is_valid_and_unique_in_any_case(api_as):
     assert [each["code"] for each in refusals] == ["CONFLICT", *["INVALID_INPUT"] * 3]
 
 
-def test_a_closed_account_keeps_its_reviews(api_as, staff):
-    run_id = staff.published()
+def test_a_closed_account_keeps_its_reviews(api_as, factory):
+    run_id = factory.published()
 
     api_as().one(CLOSE, name="reviewer")
 
@@ -91,8 +91,8 @@ def test_a_closed_account_keeps_its_reviews(api_as, staff):
     }
 
 
-def test_the_audit_log_says_who_did_what(api_as, staff):
-    run_id = staff.published()
+def test_the_audit_log_says_who_did_what(api_as, factory):
+    run_id = factory.published()
     query = "query ($id: ID) { auditLog(runId: $id) { nodes { action account { username } } } }"
 
     entries = api_as().one(query, id=run_id)["nodes"]
@@ -107,8 +107,8 @@ def test_the_audit_log_says_who_did_what(api_as, staff):
 
 
 @pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
-def test_reads_can_need_an_account(api, api_as, staff):
-    staff.report("a")
+def test_reads_can_need_an_account(api, api_as, factory):
+    factory.report("a")
     queries = ['{ run(id: "a") { record } }', '{ run(id: "a") { disagreements { id } } }']
 
     for query in queries:

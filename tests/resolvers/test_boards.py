@@ -10,17 +10,17 @@ def columns(board, *names):
     return [tuple(entry[name] for name in names) for entry in board["entries"]]
 
 
-def test_models_rank_by_the_mean_of_their_published_completed_runs(api, staff):
-    staff.published(model="mixed", cost=1, seconds=10)
-    staff.published(model="mixed", fail=["tally"], cost=None, seconds=30)
-    staff.published(model="thirds", fail=["serve"])
-    staff.published(model="whole", fail=THIRDS, cost=None)
-    staff.published(model="low", fail=["tally"])
-    staff.published(model="failing", state="hung")
-    staff.review(staff.report(model="low"))
-    timed_out = staff.report(model="low", state="timed_out")
-    staff.review(timed_out)
-    staff.mark_published(timed_out)
+def test_models_rank_by_the_mean_of_their_published_completed_runs(api, factory):
+    factory.published(model="mixed", cost=1, seconds=10)
+    factory.published(model="mixed", fail=["tally"], cost=None, seconds=30)
+    factory.published(model="thirds", fail=["serve"])
+    factory.published(model="whole", fail=THIRDS, cost=None)
+    factory.published(model="low", fail=["tally"])
+    factory.published(model="failing", state="hung")
+    factory.review(factory.report(model="low"))
+    timed_out = factory.report(model="low", state="timed_out")
+    factory.review(timed_out)
+    factory.mark_published(timed_out)
 
     board = api.one(BOARD)
 
@@ -37,13 +37,13 @@ def test_models_rank_by_the_mean_of_their_published_completed_runs(api, staff):
     assert (single["scoreLow"], single["scoreHigh"]) == (None, None)
 
 
-def test_each_version_and_variant_has_a_board_of_its_own(api, staff, checkout):
+def test_each_version_and_variant_has_a_board_of_its_own(api, factory, checkout):
     for version in ("v1.9.0", "v1.10.0"):
         write_version(checkout, "rally", GAME, version)
-    ingest_catalog(staff.cabinet)
-    staff.published(model="old", version="v1.9.0")
-    staff.published(model="new", version="v1.10.0")
-    staff.published(model="duelist", version="v1.10.0", variant="duel")
+    ingest_catalog(factory.cabinet)
+    factory.published(model="old", version="v1.9.0")
+    factory.published(model="new", version="v1.10.0")
+    factory.published(model="duelist", version="v1.10.0", variant="duel")
 
     newest = api.one(BOARD)
 
@@ -54,10 +54,10 @@ def test_each_version_and_variant_has_a_board_of_its_own(api, staff, checkout):
     assert api.one(BOARD, variant="nothing") is api.one(BOARD, slug="nothing") is None
 
 
-def test_a_case_with_no_checklist_ranks_by_mean_tier(api, staff):
-    staff.published(case="gem", model="uneven", rating=Rating.FLAWLESS)
-    staff.published(case="gem", model="uneven", rating=Rating.SCUFFED)
-    staff.published(case="gem", model="steady", rating=Rating.GREAT)
+def test_a_case_with_no_checklist_ranks_by_mean_tier(api, factory):
+    factory.published(case="gem", model="uneven", rating=Rating.FLAWLESS)
+    factory.published(case="gem", model="uneven", rating=Rating.SCUFFED)
+    factory.published(case="gem", model="steady", rating=Rating.GREAT)
 
     board = api.one(BOARD, slug="gem")
 
@@ -67,19 +67,19 @@ def test_a_case_with_no_checklist_ranks_by_mean_tier(api, staff):
     ]
 
 
-def test_an_asset_case_with_a_checklist_is_scored_on_it(api, staff, checkout):
+def test_an_asset_case_with_a_checklist_is_scored_on_it(api, factory, checkout):
     manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
     items = '[[review_item]]\nid = "cut"\nweight = 3\n[[review_item]]\nid = "glow"\nweight = 1\n'
     write_version(checkout, "gem", manifest + items)
-    ingest_catalog(staff.cabinet)
-    staff.published(case="gem", fail=["glow"])
+    ingest_catalog(factory.cabinet)
+    factory.published(case="gem", fail=["glow"])
 
     board = api.one(BOARD, slug="gem")
 
     assert (board["measure"], columns(board, "rank", "score")) == ("SCORE", [(1, 0.75)])
 
 
-def test_a_performance_case_ranks_by_the_least_fuel_of_a_correct_run(api, staff):
+def test_a_performance_case_ranks_by_the_least_fuel_of_a_correct_run(api, factory):
     runs = [
         ("a", True, 900),
         ("a", True, 6 * 10**9),
@@ -89,7 +89,7 @@ def test_a_performance_case_ranks_by_the_least_fuel_of_a_correct_run(api, staff)
     ]
     for model, correct, fuel in runs:
         performance = {"correct": correct, "totalFuel": fuel}
-        staff.published(case="sieve", model=model, validation={"performance": performance})
+        factory.published(case="sieve", model=model, validation={"performance": performance})
 
     board = api.one(BOARD, slug="sieve")
 
@@ -100,13 +100,13 @@ def test_a_performance_case_ranks_by_the_least_fuel_of_a_correct_run(api, staff)
     ]
 
 
-def test_the_ring_counts_published_runs_of_each_distinct_model(api, staff):
+def test_the_ring_counts_published_runs_of_each_distinct_model(api, factory):
     names = ["acme/m-1.5:free", "Acme/M 1.5", "模型", "m" * 200]
     for state in ("completed", "catastrophic", "timed_out", "harness_error", "hung", "hung"):
-        staff.published(model=names[0], state=state)
-    staff.published(model=names[0], case="gem")
+        factory.published(model=names[0], state=state)
+    factory.published(model=names[0], case="gem")
     for name in names:
-        staff.report(model=name, state="hung")
+        factory.report(model=name, state="hung")
 
     models = api.one(
         "{ models { id reliability { completed catastrophic timedOut harnessError hung } } }"
@@ -116,12 +116,12 @@ def test_the_ring_counts_published_runs_of_each_distinct_model(api, staff):
     assert rings == dict.fromkeys(names, [0] * 5) | {names[0]: [2, 1, 1, 1, 2]}
 
 
-def test_pass_rates_weigh_runs_alike_whatever_their_reviews(api, staff):
-    twice_reviewed = staff.published(model="a", fail=["serve"])
-    staff.review(twice_reviewed, by="reviewer-2")
-    staff.published(model="a")
-    staff.published(model="b", fail=["serve"])
-    staff.review(staff.report(model="private"))
+def test_pass_rates_weigh_runs_alike_whatever_their_reviews(api, factory):
+    twice_reviewed = factory.published(model="a", fail=["serve"])
+    factory.review(twice_reviewed, by="reviewer-2")
+    factory.published(model="a")
+    factory.published(model="b", fail=["serve"])
+    factory.review(factory.report(model="private"))
 
     query = (
         '{ leaderboard(slug: "rally") { passRates { id models { modelId runCount passRate } } } }'

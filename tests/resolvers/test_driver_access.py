@@ -8,8 +8,8 @@ import pytest
 from models.common import clock
 from models.rules import access
 from models.runs.reporting import report_run
-from tests.app.api.test_sockets import watcher
 from tests.support.runs import GAME_FILES, make_record
+from tests.support.sockets import watcher
 
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { %s } }"
 PRIVATE = "record reviewBuild artifacts { archiveUrl }"
@@ -21,19 +21,19 @@ def overrides():
 
 
 @pytest.fixture
-def two_drivers(staff):
+def two_drivers(factory):
     """`driver` reported `ranked` and `theirs`, and `driver-2` reported `mine`."""
-    staff.published("ranked", model="public/model")
-    staff.report("theirs", model="private/model")
-    report_run(staff.db, make_record("mine", model="my/model"), by=staff.caller("driver-2"))
-    staff.upload("mine", GAME_FILES)
+    factory.published("ranked", model="public/model")
+    factory.report("theirs", model="private/model")
+    report_run(factory.db, make_record("mine", model="my/model"), by=factory.caller("driver-2"))
+    factory.upload("mine", GAME_FILES)
     for run_id in ("theirs", "mine"):
-        staff.review(run_id)
-        staff.review(run_id, by="reviewer-2", fail=["serve"])
-    return staff
+        factory.review(run_id)
+        factory.review(run_id, by="reviewer-2", fail=["serve"])
+    return factory
 
 
-def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, both):
+def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, local_api):
     query = f"""{{
       theirs: run(id: "theirs") {{ {PRIVATE} }}
       ranked: run(id: "ranked") {{ {PRIVATE} }}
@@ -49,8 +49,8 @@ def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, both):
     tokens = [two_drivers.token(name) for name in names]
 
     # With no commit between them, each would get the answer that was kept for the one before.
-    answers = [both.compare(query, token=token)["data"] for token in tokens]
-    shared = [both.answer("{ runs { totalCount } }", token=token) for token in tokens]
+    answers = [local_api.compare(query, token=token)["data"] for token in tokens]
+    shared = [local_api.answer("{ runs { totalCount } }", token=token) for token in tokens]
 
     assert answers[1] == {
         "theirs": None,
@@ -67,17 +67,17 @@ def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, both):
     }
     assert [answer["publication"] is None for answer in answers] == [False, True, False, False]
     assert [answer["data"]["runs"]["totalCount"] for answer in shared] == [3, 1, 2, 3]
-    assert both.planned == both.asked
+    assert local_api.planned == local_api.asked
 
 
-def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, both):
+def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, local_api):
     query = """{
       runs(first: 3) { nodes { disagreements { id } artifacts { events { hasMore } } } }
       leaderboard(slug: "rally") { passRates { models { modelId } } }
     }"""
 
     mine, whole = (
-        both.answer(query, token=two_drivers.token(name))["data"]
+        local_api.answer(query, token=two_drivers.token(name))["data"]
         for name in ("driver-2", "reviewer")
     )
 
@@ -86,22 +86,22 @@ def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, bot
     assert "public/model" not in json.dumps(mine)
 
 
-def test_the_deepest_plan_can_still_be_restricted(two_drivers, both):
+def test_the_deepest_plan_can_still_be_restricted(two_drivers, local_api):
     query = """{ runs { nodes { reviews { run {
       publishBlocker { code } artifacts { media { url } } reviews { writeup }
       variant { referenceSheet { frames } referenceBuild }
     } } } } }"""
 
-    answer = both.compare(query, token=two_drivers.token("driver-2"))
+    answer = local_api.compare(query, token=two_drivers.token("driver-2"))
 
-    assert ("errors" in answer, both.planned) == (False, 1)
+    assert ("errors" in answer, local_api.planned) == (False, 1)
 
 
-def test_repeating_another_drivers_report_gains_nothing(two_drivers, both):
+def test_repeating_another_drivers_report_gains_nothing(two_drivers, local_api):
     record = {"record": make_record("again")}
 
     first, other, same, operator = (
-        both.answer(REPORT % "id uploadUrl record", record, two_drivers.token(name))
+        local_api.answer(REPORT % "id uploadUrl record", record, two_drivers.token(name))
         for name in ("driver", "driver-2", "driver", "operator")
     )
 
@@ -113,15 +113,15 @@ def test_repeating_another_drivers_report_gains_nothing(two_drivers, both):
 
 @pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("overrides", [{"reads": "open"}])
-def test_open_reads_hide_nothing_from_a_driver(two_drivers, both):
-    answer = both.compare("{ runs { totalCount } }", token=two_drivers.token("driver-2"))
+def test_open_reads_hide_nothing_from_a_driver(two_drivers, local_api):
+    answer = local_api.compare("{ runs { totalCount } }", token=two_drivers.token("driver-2"))
 
     assert answer["data"]["runs"]["totalCount"] == 3
 
 
 @pytest.mark.parametrize(("name", "expected"), [("driver", '"record"'), ("driver-2", "NOT_FOUND")])
-def test_a_driver_watches_only_its_own_publications(api, staff, name, expected):
-    with watcher(api, staff, staff.token(name)) as watch:
+def test_a_driver_watches_only_its_own_publications(api, factory, name, expected):
+    with watcher(api, factory, factory.token(name)) as watch:
         assert expected in watch("first")
 
 
@@ -138,8 +138,8 @@ def test_the_console_and_the_rest_route_follow(two_drivers, api_as):
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_a_kept_answer_never_holds_a_stale_key(staff, api_as, monkeypatch):
-    client, run_id, start = api_as("reviewer"), staff.report(), clock.now()
+def test_a_kept_answer_never_holds_a_stale_key(factory, api_as, monkeypatch):
+    client, run_id, start = api_as("reviewer"), factory.report(), clock.now()
 
     def ask_after(hours):
         monkeypatch.setattr(access, "now", lambda: start + timedelta(hours=hours))

@@ -39,32 +39,32 @@ def code_of(answer):
 
 
 @pytest.mark.parametrize("kind", [*CASE_OF_TYPE, "not ingested"])
-def test_the_gate_for_each_state_and_type(api_as, staff, kind):
+def test_the_gate_for_each_state_and_type(api_as, factory, kind):
     operator = api_as()
     takes_reviews = kind not in ("performance", "not ingested")
     for state, codes in GATE.items():
         for place, code in enumerate(codes if takes_reviews else codes[:2]):
             files = GAME_FILES if place % 2 else None
-            run_id = staff.report(case=CASE_OF_TYPE.get(kind, "other"), state=state, files=files)
+            run_id = factory.report(case=CASE_OF_TYPE.get(kind, "other"), state=state, files=files)
             if place >= 2:
-                staff.review(run_id)
+                factory.review(run_id)
             if kind == "not ingested" and code != NEVER:
                 code = UNKNOWN
             if kind == "performance" and state == "completed":
                 code = codes[place + 2]
 
             blocker = run_field(operator, run_id, "publishBlocker { code }")["publishBlocker"]
-            ready = staff.run(run_id).ready
+            ready = factory.run(run_id).ready
             answer = operator.ask(PUBLISH, id=run_id)
 
             told = (code_of(answer), blocker and blocker["code"], ready)
             assert told == (code, code, code is None), (state, place)
-            assert (staff.run(run_id).publication_status is None) == bool(code)
+            assert (factory.run(run_id).publication_status is None) == bool(code)
 
 
-def test_one_refusal_in_a_batch_queues_none(api_as, staff):
-    operator, fine = api_as(), staff.report(state="hung")
-    batch = [fine, staff.report("b"), "missing", staff.report("a", state="infrastructure")]
+def test_one_refusal_in_a_batch_queues_none(api_as, factory):
+    operator, fine = api_as(), factory.report(state="hung")
+    batch = [fine, factory.report("b"), "missing", factory.report("a", state="infrastructure")]
 
     refusal = operator.refusal(PUBLISH_ALL, ids=batch)
 
@@ -74,26 +74,26 @@ def test_one_refusal_in_a_batch_queues_none(api_as, staff):
         ["missing", "NOT_FOUND"],
         ["a", NEVER],
     ]
-    assert staff.rows(Job) == []
-    other = staff.report(state="hung")
+    assert factory.rows(Job) == []
+    other = factory.report(state="hung")
     queued = operator.one(PUBLISH_ALL, ids=[other, fine, other])
     assert [each["run"]["id"] for each in queued] == [other, fine, other]
-    assert len(staff.rows(Job)) == 2
+    assert len(factory.rows(Job)) == 2
 
 
-def test_twenty_simultaneous_publishes_share_one_publication(api_as, staff):
-    operator, run_id = api_as(), staff.report(state="timed_out")
+def test_twenty_simultaneous_publishes_share_one_publication(api_as, factory):
+    operator, run_id = api_as(), factory.report(state="timed_out")
 
     answers = together([lambda: operator.one(PUBLISH, id=run_id)] * 20)
 
     assert len({answer["id"] for answer in answers}) == 1
-    assert len(staff.rows(ReleaseTask)) == len(staff.rows(Job)) == 1
+    assert len(factory.rows(ReleaseTask)) == len(factory.rows(Job)) == 1
 
 
-def test_a_failed_publication_is_listed_and_can_be_retried(api_as, staff):
-    operator, run_id, other = api_as(), staff.report(state="hung"), staff.report()
-    first = staff.request_publish(run_id)
-    progress.fail_task(staff.db, staff.claim(first), "The host said no.")
+def test_a_failed_publication_is_listed_and_can_be_retried(api_as, factory):
+    operator, run_id, other = api_as(), factory.report(state="hung"), factory.report()
+    first = factory.request_publish(run_id)
+    progress.fail_task(factory.db, factory.claim(first), "The host said no.")
     assert run_ids(operator, publishFailed=True) == {run_id}
     assert run_ids(operator, publishFailed=False) == {other}
 
@@ -102,9 +102,9 @@ def test_a_failed_publication_is_listed_and_can_be_retried(api_as, staff):
     assert run_ids(operator, publishFailed=True) == set()
 
 
-def test_a_withdrawal_leaves_the_board_at_once_and_keeps_the_reviews(api_as, staff):
-    operator, run_id = api_as(), staff.published()
-    assert operator.refusal(WITHDRAW, id=staff.report())["code"] == "CONFLICT"
+def test_a_withdrawal_leaves_the_board_at_once_and_keeps_the_reviews(api_as, factory):
+    operator, run_id = api_as(), factory.published()
+    assert operator.refusal(WITHDRAW, id=factory.report())["code"] == "CONFLICT"
 
     withdrawal = operator.one(WITHDRAW, id=run_id)
 
@@ -117,31 +117,31 @@ def test_a_withdrawal_leaves_the_board_at_once_and_keeps_the_reviews(api_as, sta
     assert operator.refusal(PUBLISH, id=run_id)["code"] == "CONFLICT"
     blocker = "publishBlocker { code }"
     assert run_field(operator, run_id, blocker) == {"publishBlocker": {"code": "CONFLICT"}}
-    staff.mark_removed(run_id)
+    factory.mark_removed(run_id)
     assert run_field(operator, run_id, blocker) == {"publishBlocker": None}
     assert run_ids(operator, ready=True) == set()
-    staff.mark_published(run_id)
+    factory.mark_published(run_id)
     assert operator.one(BOARD)["entries"][0]["runCount"] == 1
 
 
-def test_a_withdrawal_waits_for_the_publish_that_it_overtakes(api_as, staff):
-    run_id = staff.report(state="timed_out")
-    lease = staff.claim(staff.request_publish(run_id))
+def test_a_withdrawal_waits_for_the_publish_that_it_overtakes(api_as, factory):
+    run_id = factory.report(state="timed_out")
+    lease = factory.claim(factory.request_publish(run_id))
 
     api_as().one(WITHDRAW, id=run_id)
 
-    schedule_surfaces(staff.db)
-    [removal] = [job.id for job in staff.rows(Job) if job.surface]
-    assert claim_job(staff.db, removal, lease_seconds=30) is None
+    schedule_surfaces(factory.db)
+    [removal] = [job.id for job in factory.rows(Job) if job.surface]
+    assert claim_job(factory.db, removal, lease_seconds=30) is None
     with pytest.raises(Conflict):
-        progress.complete_task(staff.db, lease, release=Release())
-    progress.fail_task(staff.db, lease, "Withdrawn.")
-    assert claim_job(staff.db, removal, lease_seconds=30)
-    assert not staff.run(run_id).published
+        progress.complete_task(factory.db, lease, release=Release())
+    progress.fail_task(factory.db, lease, "Withdrawn.")
+    assert claim_job(factory.db, removal, lease_seconds=30)
+    assert not factory.run(run_id).published
 
 
-def test_a_subscription_follows_a_publication_to_its_end(api, staff):
-    publication = staff.request_publish(staff.report(state="hung"))
+def test_a_subscription_follows_a_publication_to_its_end(api, factory):
+    publication = factory.request_publish(factory.report(state="hung"))
     query = f'subscription {{ publicationProgress(ids: ["{publication}"]) {{ status step }} }}'
     url = api.url.replace("http", "ws") + "/graphql"
 
@@ -155,10 +155,10 @@ def test_a_subscription_follows_a_publication_to_its_end(api, staff):
         assert json.loads(socket.recv(timeout=30))["type"] == "connection_ack"
         socket.send(json.dumps({"id": "1", "type": "subscribe", "payload": {"query": query}}))
         seen = [receive()]
-        lease = staff.claim(publication)
-        progress.record_step(staff.db, lease, "stage")
+        lease = factory.claim(publication)
+        progress.record_step(factory.db, lease, "stage")
         seen.append(receive())
-        progress.complete_task(staff.db, lease, release=Release())
+        progress.complete_task(factory.db, lease, release=Release())
         seen.append(receive())
         assert receive() == "complete"
 

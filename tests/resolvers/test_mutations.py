@@ -39,14 +39,14 @@ def required(inputs):
 
 @pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("name", MUTATIONS)
-def test_a_mutation_admits_its_declared_role_and_operators_alone(staff, both, name):
+def test_a_mutation_admits_its_declared_role_and_operators_alone(factory, local_api, name):
     arguments = required(MUTATIONS[name].args)
     is_leaf = graphql.is_leaf_type(graphql.get_named_type(MUTATIONS[name].type))
     call = f"{name}({arguments})" if arguments else name
     query = f"mutation {{ {call} {'' if is_leaf else '{ __typename }'} }}"
 
     def outcome(token):
-        for error in both.answer(query, token=token).get("errors", ()):
+        for error in local_api.answer(query, token=token).get("errors", ()):
             # An error with no path would mean that the request never reached the mutation.
             assert error["path"] == [name]
             if (status := error["extensions"]["status"]) in (401, 403, 500):
@@ -55,7 +55,7 @@ def test_a_mutation_admits_its_declared_role_and_operators_alone(staff, both, na
 
     assert ROLES[name] in list(Role)
     assert [outcome(None), outcome("tcab_wrong")] == [401, 401]
-    assert {role: outcome(staff.token(role.value)) for role in Role} == {
+    assert {role: outcome(factory.token(role.value)) for role in Role} == {
         role: "admitted" if role in (ROLES[name], Role.OPERATOR) else 403 for role in Role
     }
 
@@ -89,22 +89,22 @@ REFUSED = [
 
 @pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("odd", ACCEPTED + REFUSED)
-def test_a_review_is_stored_only_if_its_variables_are_valid(staff, both, odd):
-    variables = {"id": staff.report("a"), "review": GOOD} | odd
+def test_a_review_is_stored_only_if_its_variables_are_valid(factory, local_api, odd):
+    variables = {"id": factory.report("a"), "review": GOOD} | odd
 
     # It is sent twice, and a review that is repeated changes nothing.
-    answer = both.compare(REVIEW, variables, staff.token("reviewer"))
+    answer = local_api.compare(REVIEW, variables, factory.token("reviewer"))
 
-    assert ("errors" not in answer) == len(staff.rows(Review)) == (odd in ACCEPTED)
+    assert ("errors" not in answer) == len(factory.rows(Review)) == (odd in ACCEPTED)
 
 
-def test_simultaneous_reviews_do_not_share_a_refusal(staff, both):
-    token = staff.token("reviewer")
+def test_simultaneous_reviews_do_not_share_a_refusal(factory, local_api):
+    token = factory.token("reviewer")
     reviews = [GOOD, GOOD, review_input(ids=["serve"]), GOOD]
 
-    answers = both.answer_all(
-        [(REVIEW, {"id": staff.report(), "review": each}, token) for each in reviews]
+    answers = local_api.answer_all(
+        [(REVIEW, {"id": factory.report(), "review": each}, token) for each in reviews]
     )
 
     assert ["errors" in each for each in answers] == [False, False, True, False]
-    assert len(staff.rows(Review)) == 3
+    assert len(factory.rows(Review)) == 3

@@ -23,18 +23,18 @@ def walk(api, order, first, between=lambda: None):
 
 
 @pytest.mark.parametrize("order", ORDERS)
-def test_tied_runs_come_once_each_while_more_arrive(api, staff, order):
-    first = staff.report(cost=1 / 3, finished="2026-07-01T10:30:00.000001Z")
-    staff.review(first, fail=["bounce.top"])
-    twin = staff.run(first).model_dump(exclude={"id", "score_key", "cost_key"})
+def test_tied_runs_come_once_each_while_more_arrive(api, factory, order):
+    first = factory.report(cost=1 / 3, finished="2026-07-01T10:30:00.000001Z")
+    factory.review(first, fail=["bounce.top"])
+    twin = factory.run(first).model_dump(exclude={"id", "score_key", "cost_key"})
     twin["exact_score"] = None
-    with staff.db.write() as session:
+    with factory.db.write() as session:
         assert session.get(Model, twin["model_id"])
         session.add_all(Run(id=f"{n * 83 % 256:02x}", **twin) for n in range(199))
-    before = {run.id for run in staff.rows(Run)}
+    before = {run.id for run in factory.rows(Run)}
 
     def arrive():
-        staff.report(cost=1 / 3, finished="2026-07-01T10:30:00.000001Z", files=None)
+        factory.report(cost=1 / 3, finished="2026-07-01T10:30:00.000001Z", files=None)
 
     seen = walk(api, order, 7, arrive)
 
@@ -43,12 +43,12 @@ def test_tied_runs_come_once_each_while_more_arrive(api, staff, order):
     assert before <= set(seen)
 
 
-def test_orders_follow_the_instant_and_put_the_unknown_last(api, staff):
-    staff.report("unknown", cost=None, finished="2026-07-01T12:00:00+05:30")
-    staff.review(staff.report("free", cost=0, finished="2026-07-01T07:00:00Z"), fail=["tally"])
-    staff.review(staff.report("dear", cost=1e15, finished="2026-07-01T01:00:00-08:00"))
-    zero = staff.report("zero", cost=0.1, finished="2026-07-01T07:00:00.5Z")
-    staff.review(zero, fail=["serve", "tally", "bounce.top", "bounce.bottom", "bounce.side"])
+def test_orders_follow_the_instant_and_put_the_unknown_last(api, factory):
+    factory.report("unknown", cost=None, finished="2026-07-01T12:00:00+05:30")
+    factory.review(factory.report("free", cost=0, finished="2026-07-01T07:00:00Z"), fail=["tally"])
+    factory.review(factory.report("dear", cost=1e15, finished="2026-07-01T01:00:00-08:00"))
+    zero = factory.report("zero", cost=0.1, finished="2026-07-01T07:00:00.5Z")
+    factory.review(zero, fail=["serve", "tally", "bounce.top", "bounce.bottom", "bounce.side"])
 
     assert [walk(api, order, 1) for order in ORDERS] == [
         ["dear", "zero", "free", "unknown"],
@@ -57,11 +57,11 @@ def test_orders_follow_the_instant_and_put_the_unknown_last(api, staff):
     ]
 
 
-def test_each_filter_selects_its_runs(api, staff):
-    staff.published("public")
-    staff.review(staff.report("reviewed", variant="duel", harness="pi"))
-    staff.report("hung", state="hung", model="other", case="gem")
-    staff.report("old", version="v0.1.0")
+def test_each_filter_selects_its_runs(api, factory):
+    factory.published("public")
+    factory.review(factory.report("reviewed", variant="duel", harness="pi"))
+    factory.report("hung", state="hung", model="other", case="gem")
+    factory.report("old", version="v0.1.0")
     expectations = [
         ({"caseSlug": "gem"}, {"hung"}),
         ({"caseVersion": "v0.1.0"}, {"old"}),
@@ -83,8 +83,8 @@ def test_each_filter_selects_its_runs(api, staff):
         assert api.one(count, filter=conditions) == {"totalCount": len(expected)}
 
 
-def test_a_bad_page_is_refused(api, staff):
-    staff.report()
+def test_a_bad_page_is_refused(api, factory):
+    factory.report()
     cursor = api.one(PAGE, order="BEST_SCORE", first=1)["pageInfo"]["endCursor"]
 
     for after in ("junk", "", "é", cursor):

@@ -36,41 +36,43 @@ SAMPLES = {
 
 
 @pytest.fixture
-def filled(staff):
+def filled(factory):
     """A few runs that between them have every kind of value."""
     proof = {"proofs": [{"id": "title", "dest": "proof/title.png", "present": True}]}
     scripts = {"debugScripts": [{"itemId": "serve", "ran": True, "verdicts": [{"pass": False}]}]}
     files = {**GAME_FILES, "implementation/proof/title.png": b"png"}
-    staff.report("a", files=files, cost=1 / 3, tokens=2**62, validation=proof | scripts)
-    staff.review("a", fail=["bounce.top"], writeup=ODD)
-    staff.review("a", fail=["tally"], by="operator")
-    staff.review("a", fail=["serve"], by="operator")
-    staff.mark_published("a", source_repo="source:a", playable_build="https://a.example/")
-    staff.published("b", model=ODD[:-2], cost=1e-7, finished="2026-07-01T10:30:00.250+05:30")
-    staff.published("c", cost=None, tokens=None, seconds=1e18, detail="\0\ud800\x01")
-    staff.published(
+    factory.report("a", files=files, cost=1 / 3, tokens=2**62, validation=proof | scripts)
+    factory.review("a", fail=["bounce.top"], writeup=ODD)
+    factory.review("a", fail=["tally"], by="operator")
+    factory.review("a", fail=["serve"], by="operator")
+    factory.mark_published("a", source_repo="source:a", playable_build="https://a.example/")
+    factory.published("b", model=ODD[:-2], cost=1e-7, finished="2026-07-01T10:30:00.250+05:30")
+    factory.published("c", cost=None, tokens=None, seconds=1e18, detail="\0\ud800\x01")
+    factory.published(
         "d", case="sieve", validation={"performance": {"correct": True, "totalFuel": 7}}
     )
-    staff.report("e", case="unknown", files=None, state="failed", harness="pi")
-    staff.published("f", state="hung", model="sample/two")
-    staff.review(staff.report("g", variant="duel"))
-    set_review_standing(staff.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=staff.caller())
-    queue.save_draft(staff.db, "g", {"text": "\0\ud800"}, by=staff.caller())
-    requests.request_withdrawal(staff.db, "c", ODD, by=staff.caller())
-    lease = staff.claim(requests.request_preview(staff.db, "a", by=staff.caller()))
+    factory.report("e", case="unknown", files=None, state="failed", harness="pi")
+    factory.published("f", state="hung", model="sample/two")
+    factory.review(factory.report("g", variant="duel"))
+    set_review_standing(
+        factory.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=factory.caller()
+    )
+    queue.save_draft(factory.db, "g", {"text": "\0\ud800"}, by=factory.caller())
+    requests.request_withdrawal(factory.db, "c", ODD, by=factory.caller())
+    lease = factory.claim(requests.request_preview(factory.db, "a", by=factory.caller()))
     report = ReleaseReport("name", redacted=(Finding("build", ODD, ("key",), 2),))
-    progress.complete_task(staff.db, lease, report=report)
-    job_queue.offer_jobs(staff.db, lease_seconds=1)
-    with staff.db.write() as session:
+    progress.complete_task(factory.db, lease, report=report)
+    job_queue.offer_jobs(factory.db, lease_seconds=1)
+    with factory.db.write() as session:
         identity = {"slug": "rally", "version": "v1.0.0", "variant": "base"}
         session.add(ReferenceBuild(**identity, url="https://reference.example"))
         session.add(ReferenceSheet(**identity, frames=(0, 2)))
-    return staff
+    return factory
 
 
-def test_any_document_gets_the_executors_answer(filled, both):
+def test_any_document_gets_the_executors_answer(filled, local_api):
     cursors = [
-        both.answer(f"{{ runs(first: 2, orderBy: {order}) {{ pageInfo {{ endCursor }} }} }}")
+        local_api.answer(f"{{ runs(first: 2, orderBy: {order}) {{ pageInfo {{ endCursor }} }} }}")
         for order in ("NEWEST", "NEWEST", "BEST_SCORE", "LOWEST_COST")
     ]
     after = [each["data"]["runs"]["pageInfo"]["endCursor"] for each in cursors]
@@ -85,10 +87,10 @@ def test_any_document_gets_the_executors_answer(filled, both):
         maker = DocumentMaker(schema._schema, random, {**SAMPLES, "after": [*after, "junk"]})
         query = maker.query()
         for _ in range(2):
-            asked.append(both.compare(query, maker.values(), random.choice(tokens)))
+            asked.append(local_api.compare(query, maker.values(), random.choice(tokens)))
 
     check()
-    assert min(both.planned, sum("errors" not in each for each in asked)) > len(asked) / 2
+    assert min(local_api.planned, sum("errors" not in each for each in asked)) > len(asked) / 2
     assert any("errors" in answer for answer in asked)
 
 
@@ -119,24 +121,24 @@ def _every_field(kind, depth):
         ("auditLog %s", "AuditConnection"),
     ],
 )
-def test_every_declared_field_is_planned(filled, both, root, kind):
+def test_every_declared_field_is_planned(filled, local_api, root, kind):
     query = "{" + root % _every_field(schema._schema.type_map[kind], 2) + "}"
 
-    answer = both.compare(query, token=filled.token())
+    answer = local_api.compare(query, token=filled.token())
 
     assert "errors" not in answer
-    assert both.planned == 1
+    assert local_api.planned == 1
 
 
-def test_a_cached_plan_follows_its_directives(filled, both):
+def test_a_cached_plan_follows_its_directives(filled, local_api):
     query = 'query ($on: Boolean!) { run(id: "a") { id state @include(if: $on) } }'
 
-    answers = [both.answer(query, {"on": on})["data"]["run"] for on in (True, False, True)]
+    answers = [local_api.answer(query, {"on": on})["data"]["run"] for on in (True, False, True)]
 
     assert [list(each) for each in answers] == [["id", "state"], ["id"], ["id", "state"]]
 
 
-def test_variables_of_a_known_shape_are_still_checked(filled, both):
+def test_variables_of_a_known_shape_are_still_checked(filled, local_api):
     query = """query ($filter: RunFilter = {harness: "pi"}, $first: Int! = 9, $id: ID = "a") {
       runs(filter: $filter, first: $first) { nodes { id } } run(id: $id) { id } }"""
     filters = [{"harness": "pi"}, {"harness": "HUNG"}, {"harness": 1}, {"states": "HUNG"}]
@@ -145,22 +147,22 @@ def test_variables_of_a_known_shape_are_still_checked(filled, both):
     others += [{"id": each} for each in ("b", 1, None, {"a": "b"})]
 
     answers = [
-        both.compare(query, each) for each in [{}, *({"filter": f} for f in filters), *others]
+        local_api.compare(query, each) for each in [{}, *({"filter": f} for f in filters), *others]
     ]
 
     assert sum("errors" in answer for answer in answers) == 10
 
 
-def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, both):
+def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, local_api):
     fields = " ".join(f"a{n}: metrics {{ cost outputTokens }} id state" for n in range(100))
 
-    answer = both.compare(f'{{ run(id: "a") {{ {fields} }} }}')
+    answer = local_api.compare(f'{{ run(id: "a") {{ {fields} }} }}')
 
-    assert (len(answer["data"]["run"]), both.planned) == (102, 1)
+    assert (len(answer["data"]["run"]), local_api.planned) == (102, 1)
 
 
 @pytest.mark.parametrize("depth", range(1, 8))
-def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, both, depth):
+def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, local_api, depth):
     inner = (
         "reviewBuild finishedAt artifacts { media { url } } variant { referenceSheet { frames } }"
     )
@@ -172,27 +174,27 @@ def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, both, depth):
         else 'run(id: "a") { %s }'
     )
 
-    assert "errors" not in both.compare("{" + root % inner + "}")
+    assert "errors" not in local_api.compare("{" + root % inner + "}")
 
 
-def test_the_executors_statements_do_not_grow_with_the_page(staff, both):
+def test_the_executors_statements_do_not_grow_with_the_page(factory, local_api):
     for _ in range(12):
-        staff.review(staff.published(), by="reviewer-2", fail=["serve"])
+        factory.review(factory.published(), by="reviewer-2", fail=["serve"])
     query = """query ($first: Int!) { runs(first: $first) { totalCount nodes {
       id variant { slug } reviews { reviewer { username } } disagreements { id } } } }"""
     statements = []
-    sa.event.listen(staff.db.engine, "before_cursor_execute", lambda *_: statements.append(1))
+    sa.event.listen(factory.db.engine, "before_cursor_execute", lambda *_: statements.append(1))
 
     def count(first):
         statements.clear()
-        assert len(both.answer(query, {"first": first})["data"]["runs"]["nodes"]) == first
+        assert len(local_api.answer(query, {"first": first})["data"]["runs"]["nodes"]) == first
         return len(statements)
 
     assert count(2) == count(12) > 0
 
 
-def test_the_caches_are_bounded(both):
-    cache = both.api._plan_cache
+def test_the_caches_are_bounded(local_api):
+    cache = local_api.api._plan_cache
     for n in range(600):
         cache.prepare(f"query q{n} {{ __schema {{ description }} }} #{'x' * 1000}", None, {})
 
@@ -200,9 +202,9 @@ def test_the_caches_are_bounded(both):
     assert len(cache._plans) < 600
 
 
-def test_reads_go_on_after_postgresql_drops_its_connections(filled, both, database):
+def test_reads_go_on_after_postgresql_drops_its_connections(filled, local_api, database):
     query = "{ runs { totalCount } }"
-    before = both.answer(query)
+    before = local_api.answer(query)
     if database == "postgresql":
         with filled.db.write() as session:
             others = "datname = current_database() AND pid <> pg_backend_pid()"
@@ -212,4 +214,4 @@ def test_reads_go_on_after_postgresql_drops_its_connections(filled, both, databa
                 )
             )
 
-    assert both.answer(query) == before == {"data": {"runs": {"totalCount": 7}}}
+    assert local_api.answer(query) == before == {"data": {"runs": {"totalCount": 7}}}

@@ -24,13 +24,13 @@ def next_id(client, **variables):
     return (client.one(NEXT, **variables) or {}).get("id")
 
 
-def test_the_queue_gives_the_least_reviewed_then_the_oldest(api_as, staff):
-    staff.review(staff.report("once", finished="2026-01-02T00:00:00Z"), by="reviewer-2")
-    staff.report("newer", finished="2026-03-01T00:00:00Z")
-    staff.report("older", finished="2026-02-01T00:00:00Z")
-    staff.report(state="hung")
-    staff.report(case="sieve")
-    staff.report(files=None)
+def test_the_queue_gives_the_least_reviewed_then_the_oldest(api_as, factory):
+    factory.review(factory.report("once", finished="2026-01-02T00:00:00Z"), by="reviewer-2")
+    factory.report("newer", finished="2026-03-01T00:00:00Z")
+    factory.report("older", finished="2026-02-01T00:00:00Z")
+    factory.report(state="hung")
+    factory.report(case="sieve")
+    factory.report(files=None)
     reviewer, order = api_as("reviewer"), []
     assert run_ids(reviewer, needsMyReview=True) == {"once", "newer", "older"}
     assert next_id(reviewer, case="gem") is None
@@ -38,36 +38,36 @@ def test_the_queue_gives_the_least_reviewed_then_the_oldest(api_as, staff):
     while run_id := next_id(reviewer):
         assert next_id(reviewer) == run_id
         order.append(run_id)
-        staff.review(run_id)
+        factory.review(run_id)
 
     assert order == ["older", "newer", "once"]
     assert run_ids(reviewer, needsMyReview=True) == set()
 
 
-def test_ten_people_get_ten_runs(api_as, staff):
-    runs = {staff.report() for _ in range(10)}
+def test_ten_people_get_ten_runs(api_as, factory):
+    runs = {factory.report() for _ in range(10)}
 
     claimed = together([partial(next_id, api_as(f"reviewer-{n}")) for n in range(10)])
 
     assert set(claimed) == runs
 
 
-def test_a_claim_ends_when_it_is_skipped_or_lapses(api_as, staff):
-    run_id = staff.report()
+def test_a_claim_ends_when_it_is_skipped_or_lapses(api_as, factory):
+    run_id = factory.report()
     first, second, third = (api_as(f"reviewer-{n}") for n in range(3))
     assert (next_id(first), next_id(second)) == (run_id, None)
 
     first.one(SKIP, id=run_id)
     assert (next_id(first), next_id(second), next_id(third)) == (None, run_id, None)
 
-    with staff.db.write() as session:
-        desk = session.get_one(ReviewProgress, (run_id, staff.caller("reviewer-1").id))
-        desk.claimed_until = in_seconds(-1)
+    with factory.db.write() as session:
+        progress_row = session.get_one(ReviewProgress, (run_id, factory.caller("reviewer-1").id))
+        progress_row.claimed_until = in_seconds(-1)
     assert next_id(third) == run_id
 
 
-def test_a_draft_is_its_authors_own_until_they_submit(api, api_as, staff):
-    run_id, author, draft = staff.report(), api_as("reviewer"), {"writeup": "Half \0", "n": [1]}
+def test_a_draft_is_its_authors_own_until_they_submit(api, api_as, factory):
+    run_id, author, draft = factory.report(), api_as("reviewer"), {"writeup": "Half \0", "n": [1]}
 
     assert author.one(SAVE, id=run_id, draft=draft) == {"myDraft": draft}
 
@@ -75,13 +75,13 @@ def test_a_draft_is_its_authors_own_until_they_submit(api, api_as, staff):
     assert author.refusal(SAVE, id=run_id, draft="a" * 2**21)["code"] == "TOO_LARGE"
     drafts = [run_field(each, run_id, "myDraft")["myDraft"] for each in (author, api_as(), api)]
     assert drafts == [draft, None, None]
-    staff.review(run_id)
+    factory.review(run_id)
     assert run_field(author, run_id, "myDraft") == {"myDraft": None}
 
 
-def test_a_dismissed_run_leaves_the_worklists_until_it_is_restored(api_as, staff):
-    operator, run_id = api_as(), staff.report(state="harness_error")
-    assert operator.refusal(DISMISS, id=staff.published())["code"] == "CONFLICT"
+def test_a_dismissed_run_leaves_the_worklists_until_it_is_restored(api_as, factory):
+    operator, run_id = api_as(), factory.report(state="harness_error")
+    assert operator.refusal(DISMISS, id=factory.published())["code"] == "CONFLICT"
 
     operator.one(DISMISS, id=run_id)
     assert (run_ids(operator, ready=True), run_ids(operator, dismissed=True)) == (set(), {run_id})
@@ -90,38 +90,38 @@ def test_a_dismissed_run_leaves_the_worklists_until_it_is_restored(api_as, staff
     assert run_ids(operator, ready=True) == {run_id}
 
 
-def test_pruning_frees_the_files_of_dismissed_runs_alone(api_as, staff):
-    operator, kept, dismissed = api_as(), staff.report(), staff.report()
-    staff.review(dismissed)
+def test_pruning_frees_the_files_of_dismissed_runs_alone(api_as, factory):
+    operator, kept, dismissed = api_as(), factory.report(), factory.report()
+    factory.review(dismissed)
     operator.one(DISMISS, id=dismissed)
-    before = len(list(staff.cabinet.artifacts.list("")))
+    before = len(list(factory.cabinet.artifacts.list("")))
     assert operator.refusal(PRUNE, ids=[dismissed, kept])["details"] == [f"{kept}: not dismissed"]
 
     assert operator.one(PRUNE, ids=[dismissed]) == [{"artifacts": None}]
 
-    assert len(list(staff.cabinet.artifacts.list(""))) == before / 2
+    assert len(list(factory.cabinet.artifacts.list(""))) == before / 2
     assert operator.refusal(PUBLISH, id=dismissed)["code"] == "ARTIFACTS_MISSING"
-    staff.upload(dismissed, GAME_FILES)
+    factory.upload(dismissed, GAME_FILES)
     assert operator.one(PUBLISH, id=dismissed)["status"] == "QUEUED"
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_a_claim_that_loses_a_run_does_not_deadlock_with_a_batch(staff, monkeypatch):
-    staff.report("b", finished="2026-01-02T00:00:00Z")
-    staff.report("a", finished="2026-02-01T00:00:00Z")
-    reviewer, unlocked = staff.caller("reviewer"), []
+def test_a_claim_that_loses_a_run_does_not_deadlock_with_a_batch(factory, monkeypatch):
+    factory.report("b", finished="2026-01-02T00:00:00Z")
+    factory.report("a", finished="2026-02-01T00:00:00Z")
+    reviewer, unlocked = factory.caller("reviewer"), []
 
     def lock_after_others(session, run_id):
         if run_id == "b":
-            staff.review("b")
+            factory.review("b")
         else:
             # A batch that has locked "a" would now wait for "b".
-            with staff.db.write() as batch:
+            with factory.db.write() as batch:
                 free = select(Run.id).where(Run.id == "b").with_for_update(skip_locked=True)
                 unlocked.extend(batch.exec(free))
         return lock_run(session, run_id)
 
     monkeypatch.setattr("models.reviews.queue.lock_run", lock_after_others)
 
-    assert claim_next_run(staff.db, by=reviewer) == "a"
+    assert claim_next_run(factory.db, by=reviewer) == "a"
     assert unlocked == ["b"]

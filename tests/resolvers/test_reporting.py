@@ -28,17 +28,17 @@ def test_a_record_comes_back_as_it_was_sent(api_as):
     assert driver.one(echo, record=record) == {"record": record}
 
 
-def test_a_repeated_report_has_one_effect_and_another_record_conflicts(api_as, staff):
+def test_a_repeated_report_has_one_effect_and_another_record_conflicts(api_as, factory):
     driver, record = api_as("driver"), make_record("a")
 
     together([lambda: driver.one(REPORT, record=record)] * 8)
 
     assert driver.refusal(REPORT, record=make_record("a", cost=9))["code"] == "CONFLICT"
-    assert [run.cost for run in staff.rows(Run)] == [0.5]
-    assert len([entry for entry in staff.rows(AuditEntry) if entry.run_id]) == 1
+    assert [run.cost for run in factory.rows(Run)] == [0.5]
+    assert len([entry for entry in factory.rows(AuditEntry) if entry.run_id]) == 1
 
 
-def test_a_bad_record_is_refused_by_field_and_stores_nothing(api_as, staff):
+def test_a_bad_record_is_refused_by_field_and_stores_nothing(api_as, factory):
     driver = api_as("driver")
     faults = [
         *(({"cost": cost}, "metrics.cost.comparable") for cost in (float("nan"), 1e999, -1, "1")),
@@ -51,32 +51,32 @@ def test_a_bad_record_is_refused_by_field_and_stores_nothing(api_as, staff):
 
         assert (refusal["code"], refusal["status"]) == ("INVALID_INPUT", 422)
         assert any(line.startswith(path) for line in refusal["details"]), refusal
-    assert staff.rows(Run) == []
+    assert factory.rows(Run) == []
 
 
-def test_a_run_waits_for_its_case_and_takes_its_type_from_it(api_as, staff, checkout):
+def test_a_run_waits_for_its_case_and_takes_its_type_from_it(api_as, factory, checkout):
     operator = api_as()
     record = make_record("a", version="v2.0.0")
     record["subject"]["testType"] = "performance"
     operator.one(REPORT, record=record)
-    staff.upload("a", GAME_FILES)
+    factory.upload("a", GAME_FILES)
     assert run_field(operator, "a", "variant { slug }") == {"variant": None}
     assert operator.refusal(REVIEW, id="a", review=review_input())["code"] == "CASE_UNKNOWN"
 
     write_version(checkout, "rally", GAME, "v2.0.0")
-    ingest_catalog(staff.cabinet)
+    ingest_catalog(factory.cabinet)
 
     assert operator.refusal(PUBLISH, id="a")["code"] == "REVIEW_REQUIRED"
     assert operator.one(REVIEW, id="a", review=review_input())["score"] == 1
 
 
-def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, staff, checkout):
+def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, factory, checkout):
     files = {"implementation/canvas.png": "drawn"}
     manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
-    staff.report("early", case="gem", version="v2.0.0", files=files)
+    factory.report("early", case="gem", version="v2.0.0", files=files)
     write_version(checkout, "gem", manifest, "v2.0.0")
-    ingest_catalog(staff.cabinet)
-    staff.report("late", case="gem", version="v2.0.0", files=files)
+    ingest_catalog(factory.cabinet)
+    factory.report("late", case="gem", version="v2.0.0", files=files)
 
     for run_id in ("early", "late"):
         found = run_field(api_as(), run_id, "artifacts { media { group name } }")
@@ -84,28 +84,28 @@ def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, staf
 
 
 @pytest.mark.parametrize("freeze", ["review", "request_publish"])
-def test_the_tree_is_replaceable_until_a_review_or_a_publication(staff, freeze):
-    run_id = staff.report(state="timed_out", files={"implementation/old.txt": "old"})
-    staff.upload(run_id, GAME_FILES)
-    getattr(staff, freeze)(run_id)
+def test_the_tree_is_replaceable_until_a_review_or_a_publication(factory, freeze):
+    run_id = factory.report(state="timed_out", files={"implementation/old.txt": "old"})
+    factory.upload(run_id, GAME_FILES)
+    getattr(factory, freeze)(run_id)
 
-    staff.upload(run_id, dict(reversed(GAME_FILES.items())))
+    factory.upload(run_id, dict(reversed(GAME_FILES.items())))
     with pytest.raises(Conflict):
-        staff.upload(run_id, {**GAME_FILES, "implementation/README.md": "changed"})
+        factory.upload(run_id, {**GAME_FILES, "implementation/README.md": "changed"})
 
 
-def test_a_first_upload_is_accepted_even_after_a_review(staff):
-    run_id = staff.report(files=None)
-    staff.review(run_id)
+def test_a_first_upload_is_accepted_even_after_a_review(factory):
+    run_id = factory.report(files=None)
+    factory.review(run_id)
 
-    staff.upload(run_id, GAME_FILES)
+    factory.upload(run_id, GAME_FILES)
 
-    assert staff.run(run_id).ready
+    assert factory.run(run_id).ready
 
 
-def test_events_are_read_in_pages(api, staff):
+def test_events_are_read_in_pages(api, factory):
     lines = "".join(f'{{"n": {n}}}\n' for n in range(5)) + '{"torn'
-    run_id = staff.report(files={"events.jsonl": lines})
+    run_id = factory.report(files={"events.jsonl": lines})
 
     def page(offset):
         selection = f"artifacts {{ events(first: 3, offset: {offset}) {{ events hasMore }} }}"

@@ -16,8 +16,8 @@ RESTORE = """mutation ($id: ID!, $of: String) {
   restoreReview(runId: $id, reviewer: $of) { standing } }"""
 
 
-def test_a_run_has_the_mean_score_and_the_worst_rating(api_as, staff):
-    run_id = staff.report()
+def test_a_run_has_the_mean_score_and_the_worst_rating(api_as, factory):
+    run_id = factory.report()
 
     first = api_as("reviewer-1").one(
         REVIEW, id=run_id, review=review_input(fail=["bounce.top"], rating="SCUFFED")
@@ -31,8 +31,8 @@ def test_a_run_has_the_mean_score_and_the_worst_rating(api_as, staff):
     assert second["run"] == {"reviewCount": 2, "score": 17 / 24, "rating": "SCUFFED"}
 
 
-def test_a_variant_adds_its_domains_and_items(api_as, staff):
-    run_id, reviewer = staff.report(variant="duel"), api_as("reviewer")
+def test_a_variant_adds_its_domains_and_items(api_as, factory):
+    run_id, reviewer = factory.report(variant="duel"), api_as("reviewer")
     whole = review_input(
         ids=(*VERDICT_IDS, "second-paddle"),
         fail=["second-paddle"],
@@ -47,8 +47,8 @@ def test_a_variant_adds_its_domains_and_items(api_as, staff):
     assert (review["score"], review["rating"]) == (4 / 6, "BROKEN")
 
 
-def test_resubmitting_replaces_the_review_and_keeps_a_revision(api_as, staff):
-    run_id, reviewer = staff.report(), api_as("reviewer")
+def test_resubmitting_replaces_the_review_and_keeps_a_revision(api_as, factory):
+    run_id, reviewer = factory.report(), api_as("reviewer")
     reviewer.one(REVIEW, id=run_id, review=review_input(rating="BROKEN", writeup="First."))
 
     for _ in range(2):
@@ -60,22 +60,22 @@ def test_resubmitting_replaces_the_review_and_keeps_a_revision(api_as, staff):
     }
 
 
-def test_a_stale_edit_does_not_overwrite_a_newer_review(api_as, staff):
-    run_id, reviewer = staff.report(), api_as("reviewer")
+def test_a_stale_edit_does_not_overwrite_a_newer_review(api_as, factory):
+    run_id, reviewer = factory.report(), api_as("reviewer")
     reviewer.one(REVIEW, id=run_id, review=review_input(writeup="Newer."), base=0)
 
     stale = reviewer.refusal(REVIEW, id=run_id, review=review_input(writeup="Stale."), base=0)
 
     assert stale["code"] == "CONFLICT"
-    assert [review.writeup for review in staff.rows(Review)] == ["Newer."]
+    assert [review.writeup for review in factory.rows(Review)] == ["Newer."]
     assert reviewer.one(REVIEW, id=run_id, review=review_input(), base=1)["revision"] == 2
 
 
-def test_an_incomplete_review_names_every_fault(api_as, staff):
+def test_an_incomplete_review_names_every_fault(api_as, factory):
     review = review_input(ids=("serve", "serve", "bounce", "bounce.top", "bounce.side", "taly"))
     review["ratings"] = [{"domain": "single", "rating": "GREAT"}]
 
-    refusal = api_as("reviewer").refusal(REVIEW, id=staff.report(), review=review)
+    refusal = api_as("reviewer").refusal(REVIEW, id=factory.report(), review=review)
 
     assert (refusal["code"], refusal["status"]) == ("REVIEW_INCOMPLETE", 422)
     assert [line.partition(" (")[0] for line in refusal["details"]] == [
@@ -88,11 +88,11 @@ def test_an_incomplete_review_names_every_fault(api_as, staff):
         "repeated verdict: serve",
     ]
     assert "unknown verdict: taly (did you mean tally?)" in refusal["details"]
-    assert staff.rows(Review) == []
+    assert factory.rows(Review) == []
 
 
-def test_a_review_that_cannot_be_taken_is_refused_by_name(api_as, staff):
-    reviewer, run_id = api_as("reviewer"), staff.report()
+def test_a_review_that_cannot_be_taken_is_refused_by_name(api_as, factory):
+    reviewer, run_id = api_as("reviewer"), factory.report()
     noted = review_input()
     noted["verdicts"][0]["note"] = "\0"
     cases = [
@@ -102,7 +102,7 @@ def test_a_review_that_cannot_be_taken_is_refused_by_name(api_as, staff):
         (run_id, noted, "INVALID_INPUT", "note"),
         (run_id, review_input(rating="GRATE"), "INVALID_INPUT", "rating"),
         (run_id, review_input(writeup="a" * 100_001), "TOO_LARGE", "writeup"),
-        (staff.report(case="sieve"), review_input(), "NOT_REVIEWABLE", "performance"),
+        (factory.report(case="sieve"), review_input(), "NOT_REVIEWABLE", "performance"),
         ("nothing", review_input(), "NOT_FOUND", "nothing"),
         ("a\0", review_input(), "INVALID_INPUT", "U+0000"),
     ]
@@ -110,20 +110,20 @@ def test_a_review_that_cannot_be_taken_is_refused_by_name(api_as, staff):
         refusal = reviewer.refusal(REVIEW, id=target, review=review)
 
         assert (refusal["code"], word in refusal["message"]) == (code, True), refusal
-    assert staff.rows(Review) == []
+    assert factory.rows(Review) == []
 
 
-def test_an_asset_review_has_a_rating_and_no_score(api_as, staff):
+def test_an_asset_review_has_a_rating_and_no_score(api_as, factory):
     review = {"writeup": "Shiny 😀", "ratings": [{"domain": "overall", "rating": "PASSABLE"}]}
 
-    stored = api_as("reviewer").one(REVIEW, id=staff.report(case="gem"), review=review)
+    stored = api_as("reviewer").one(REVIEW, id=factory.report(case="gem"), review=review)
 
     assert (stored["score"], stored["earnedWeight"]) == (None, None)
     assert stored["run"] == {"reviewCount": 1, "score": None, "rating": "PASSABLE"}
 
 
-def test_simultaneous_reviews_all_count(api_as, staff):
-    runs = [staff.published(fail=["tally"]), staff.published(fail=["tally"])]
+def test_simultaneous_reviews_all_count(api_as, factory):
+    runs = [factory.published(fail=["tally"]), factory.published(fail=["tally"])]
     reviewers = [api_as(f"reviewer-{n}") for n in range(6)]
 
     together(
@@ -135,15 +135,15 @@ def test_simultaneous_reviews_all_count(api_as, staff):
     )
 
     expected = (Fraction(1, 2) + 6) / 7
-    assert [(staff.run(key).review_count, staff.run(key).exact_score) for key in runs] == [
+    assert [(factory.run(key).review_count, factory.run(key).exact_score) for key in runs] == [
         (7, expected)
     ] * 2
     assert reviewers[0].one(BOARD)["entries"][0]["score"] == float(expected)
-    assert staff.rows(ReviewRevision) == []
+    assert factory.rows(ReviewRevision) == []
 
 
-def test_a_retracted_review_leaves_every_figure_until_it_is_restored(api_as, staff):
-    run_id, author, operator = staff.published(), api_as("reviewer-2"), api_as()
+def test_a_retracted_review_leaves_every_figure_until_it_is_restored(api_as, factory):
+    run_id, author, operator = factory.published(), api_as("reviewer-2"), api_as()
     author.one(REVIEW, id=run_id, review=review_input(fail=VERDICT_IDS, rating="BROKEN"))
 
     author.one(RETRACT, id=run_id)
@@ -159,9 +159,9 @@ def test_a_retracted_review_leaves_every_figure_until_it_is_restored(api_as, sta
     assert author.one(BOARD)["entries"][0]["score"] == 0.5
 
 
-def test_only_an_operator_undoes_an_exclusion(api_as, staff):
-    run_id, author, operator = staff.report(), api_as("reviewer"), api_as()
-    staff.review(run_id)
+def test_only_an_operator_undoes_an_exclusion(api_as, factory):
+    run_id, author, operator = factory.report(), api_as("reviewer"), api_as()
+    factory.review(run_id)
     assert api_as("reviewer-2").refusal(EXCLUDE, id=run_id, of="reviewer")["code"] == "FORBIDDEN"
 
     operator.one(EXCLUDE, id=run_id, of="reviewer")
@@ -174,22 +174,22 @@ def test_only_an_operator_undoes_an_exclusion(api_as, staff):
 
 
 @pytest.mark.parametrize("stage", ["request_publish", "mark_published"])
-def test_a_published_run_keeps_its_last_review(api_as, staff, stage):
-    run_id = staff.report()
-    staff.review(run_id)
-    getattr(staff, stage)(run_id)
+def test_a_published_run_keeps_its_last_review(api_as, factory, stage):
+    run_id = factory.report()
+    factory.review(run_id)
+    getattr(factory, stage)(run_id)
 
     assert api_as("reviewer").refusal(RETRACT, id=run_id)["code"] == "CONFLICT"
     assert api_as().refusal(EXCLUDE, id=run_id, of="reviewer")["code"] == "CONFLICT"
-    assert staff.run(run_id).review_count == 1
+    assert factory.run(run_id).review_count == 1
 
 
-def test_disagreements_and_agreement_show_where_reviewers_differ(api, staff):
-    disputed, agreed = staff.report(), staff.report()
-    staff.review(disputed, by="reviewer-1", fail=["serve"], rating=Rating.SCUFFED)
+def test_disagreements_and_agreement_show_where_reviewers_differ(api, factory):
+    disputed, agreed = factory.report(), factory.report()
+    factory.review(disputed, by="reviewer-1", fail=["serve"], rating=Rating.SCUFFED)
     for name in ("reviewer-2", "reviewer-3"):
-        staff.review(disputed, by=name)
-        staff.review(agreed, by=name, fail=["tally"])
+        factory.review(disputed, by=name)
+        factory.review(agreed, by=name, fail=["tally"])
 
     run = run_field(
         api,

@@ -25,10 +25,10 @@ from models.snapshot.verify import verify_snapshot
 from models.stores.trees import Tree, store_tree
 from models.tables.accounts import Account
 from models.tables.runs import Run, RunReport, RunTree
+from tests.support.factory import Factory
 from tests.support.reading import read_stored
 from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
-from tests.support.staff import Staff
 from tests.support.workers import drain
 
 FIXTURE = Path(__file__).with_name("cabinet")
@@ -91,32 +91,32 @@ def test_the_fixture_has_rows_in_every_table_and_no_key_or_local_path(old_file):
     assert not [each for each in ("/tmp/", "/home/", "/root/", "tcab_") if each in text]
 
 
-def test_every_row_record_and_tree_reads_back(staff, old_file):
+def test_every_row_record_and_tree_reads_back(factory, old_file):
     with closing(sqlite3.connect(old_file)) as old:
         counts = {
             table: old.execute(f'SELECT count(*) FROM "{table.__tablename__}"').fetchone()[0]
             for table in stored_tables(old)
         }
 
-    assert {table: len(staff.rows(table)) for table in counts} == counts
-    for report in staff.rows(RunReport):
+    assert {table: len(factory.rows(table)) for table in counts} == counts
+    for report in factory.rows(RunReport):
         assert parse_record(json.loads(report.record)).digest == report.digest
-    for row in staff.rows(RunTree):
-        tree = Tree.open(staff.cabinet.artifacts, row.key)
+    for row in factory.rows(RunTree):
+        tree = Tree.open(factory.cabinet.artifacts, row.key)
         digests = [hashlib.sha256(read_stored(tree, path)).hexdigest() for path in tree.files]
         assert digests == [entry.sha256 for entry in tree.files.values()]
         assert len(digests) == row.file_count > 0
     # The same files must still give the same digest, or a reviewed run would refuse them.
-    again = store_tree(staff.cabinet.artifacts, io.BytesIO(make_tar(GAME_FILES)))
-    assert again.digest == staff.row(RunTree, "queued").digest
+    again = store_tree(factory.cabinet.artifacts, io.BytesIO(make_tar(GAME_FILES)))
+    assert again.digest == factory.row(RunTree, "queued").digest
 
 
-def test_runs_get_their_reporter_and_lose_the_keys_that_were_handed_out(old_keys, staff):
-    [driver] = [account for account in staff.rows(Account) if account.role is Role.DRIVER]
+def test_runs_get_their_reporter_and_lose_the_keys_that_were_handed_out(old_keys, factory):
+    [driver] = [account for account in factory.rows(Account) if account.role is Role.DRIVER]
 
-    keys = {report.access_key for report in staff.rows(RunReport)}
+    keys = {report.access_key for report in factory.rows(RunReport)}
 
-    assert {run.reported_by for run in staff.rows(Run)} == {driver.id}
+    assert {run.reported_by for run in factory.rows(Run)} == {driver.id}
     assert (len(keys), keys & old_keys) == (len(PUBLISHED | PRIVATE), set())
     assert {len(key) for key in keys} == {32}
 
@@ -132,7 +132,7 @@ def test_a_backup_from_before_the_upgrade_restores(settings, tmp_path):
     restore_backup(target, tmp_path / "backup")
 
     with closing(Cabinet.open(target)) as restored:
-        runs = Staff(restored).rows(Run)
+        runs = Factory(restored).rows(Run)
     assert about.migration == "0002"
     assert {run.id for run in runs if run.reported_by} == PUBLISHED | PRIVATE
 

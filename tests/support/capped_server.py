@@ -16,18 +16,18 @@ from models.common import limits
 from models.config.settings import Settings
 from tests.support.api import Client
 from tests.support.catalog import write_catalog
+from tests.support.factory import Factory
 from tests.support.processes import Process, Tcab
-from tests.support.staff import Staff
 
 SPARE_BYTES = 1 * limits.GIB
 PROCESSOR_SECONDS = 90
 
 
 @dataclass
-class Capped:
+class CappedServer:
     process: Process
     api: Client
-    staff: Staff
+    factory: Factory
     checkout: Path
 
     def upload(self, run_id, content):
@@ -73,8 +73,8 @@ def capped_server(folder, database_url):
         }
         for kind, most in caps.items():
             resource.prlimit(process.popen.pid, kind, (most, most))
-        staff = Staff(cabinet)
-        api = Client(process.url, staff.token())
+        factory = Factory(cabinet)
+        api = Client(process.url, factory.token())
         with closing(api.http):
-            yield Capped(process, api, staff, checkout)
+            yield CappedServer(process, api, factory, checkout)
         assert httpx.get(f"{process.url}/readyz", verify=False).text == "ok"

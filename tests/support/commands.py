@@ -14,7 +14,7 @@ from app.cli.main import main
 
 
 @dataclass
-class Ran:
+class CommandResult:
     status: int
     out: str
     err: str
@@ -33,20 +33,20 @@ def dead_url():
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, dead_url):
+def working_dir(tmp_path, monkeypatch, dead_url):
     """An empty working directory, with no setting and no stored login."""
     for name in [name for name in os.environ if name.startswith("TCAB_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("TCAB_CONFIG_DIR", str(tmp_path / "config"))
     monkeypatch.setenv("TCAB_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("TCAB_BACKEND_URL", dead_url)
-    (tmp_path / "desk").mkdir()
-    monkeypatch.chdir(tmp_path / "desk")
-    return tmp_path / "desk"
+    (tmp_path / "working-dir").mkdir()
+    monkeypatch.chdir(tmp_path / "working-dir")
+    return tmp_path / "working-dir"
 
 
 @pytest.fixture
-def command(desk, monkeypatch, capsys):
+def command(working_dir, monkeypatch, capsys):
     """Runs a command, and requires its exit status."""
 
     def run(*arguments, status=0, input=""):
@@ -54,7 +54,7 @@ def command(desk, monkeypatch, capsys):
         monkeypatch.setattr(sys, "stdin", io.StringIO(input))
         with pytest.raises(SystemExit) as ended:
             main()
-        ran = Ran(ended.value.code, *capsys.readouterr())
+        ran = CommandResult(ended.value.code, *capsys.readouterr())
         assert ran.status == status, ran
         return ran
 
@@ -65,12 +65,12 @@ def command(desk, monkeypatch, capsys):
 
 
 @pytest.fixture
-def tcab(command, served, staff, monkeypatch):
+def tcab(command, served, factory, monkeypatch):
     """`command` against `served`, with the token of the account `by`, or with none."""
     monkeypatch.setenv("TCAB_BACKEND_URL", served.links.console)
 
     def run(*arguments, by="operator", **options):
-        monkeypatch.setenv("TCAB_TOKEN", staff.token(by) if by else "")
+        monkeypatch.setenv("TCAB_TOKEN", factory.token(by) if by else "")
         return command(*arguments, **options)
 
     return run

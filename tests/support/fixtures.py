@@ -11,7 +11,7 @@ from models.database.connection import Database
 from models.migrations.upgrade import migrate
 from tests.support.api import Client
 from tests.support.catalog import write_catalog
-from tests.support.staff import Staff
+from tests.support.factory import Factory
 from tests.support.standins.cloudflare import CloudflareStandIn
 from tests.support.standins.github import GitHubStandIn
 
@@ -85,8 +85,8 @@ def cabinet(settings):
 
 
 @pytest.fixture
-def staff(cabinet):
-    return Staff(cabinet)
+def factory(cabinet):
+    return Factory(cabinet)
 
 
 @pytest.fixture
@@ -114,9 +114,9 @@ def api(served):
 
 
 @pytest.fixture
-def api_as(api, staff):
+def api_as(api, factory):
     """`api_as("reviewer-2")` is a client with that account's token."""
-    return lambda username="operator": api.as_(staff.token(username))
+    return lambda username="operator": api.as_(factory.token(username))
 
 
 @pytest.fixture

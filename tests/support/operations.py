@@ -1,5 +1,6 @@
 """Documents that several test modules send."""
 
+from models.common import limits
 from tests.support.catalog import VERDICT_IDS
 
 REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id state } }"
@@ -38,3 +39,28 @@ def run_field(api, run_id, selection):
 def run_ids(api, **conditions):
     query = "query ($filter: RunFilter) { runs(filter: $filter) { nodes { id } } }"
     return {node["id"] for node in api.one(query, filter=conditions)["nodes"]}
+
+
+def _nested(levels):
+    return '{ run(id: "a") { ' + "reviews { run { " * levels + "id" + " } }" * levels + " } }"
+
+
+FRAGMENT_BOMB = "{ viewer { username } run(id: 1) { ...f0 } } fragment f6 on Run { id }" + "".join(
+    f" fragment f{n} on Run {{ "
+    + " ".join(f"a{k}: myReview {{ run {{ ...f{n + 1} }} }}" for k in range(9))
+    + " }"
+    for n in range(6)
+)
+PAST_A_LIMIT = {
+    "depth": '{ run(id: "a") { ' + "myReview { run { " * 8 + "id" + " } }" * 8 + " } }",
+    "parser depth": "{a" * 5000 + "}" * 5000,
+    "nested lists": _nested(6),
+    "lists in a page": "{runs(first: 500) {nodes {reviews {run {reviews {run {record}}}}}}}",
+    "aliases": "{" + " ".join(f"a{n}: __typename" for n in range(101)) + "}",
+    "fields": "{" + "__typename " * 1001 + "}",
+    "fragments": FRAGMENT_BOMB,
+    "introspections": "{" + " ".join(f"a{n}: __schema {{ description }}" for n in range(6)) + "}",
+    "characters": "{ __typename } #" + "a" * limits.QUERY_CHARACTERS,
+    "on the executor's path": _nested(6).replace("id }", "disagreements { id } }"),
+    "in a mutation": "mutation { skipRun(runId: 1) { " + _nested(6)[17:],
+}

@@ -31,11 +31,11 @@ review_item = [{{ id = "works", title = {_TEXT}, text = {_TEXT}, weight = 1, pro
 """
 
 
-def plant_scripts(staff):
+def plant_scripts(factory):
     """Return the path of every page that shows them."""
-    folder = write_version(staff.cabinet.settings.backend_checkout, "planted", _MANIFEST)
+    folder = write_version(factory.cabinet.settings.backend_checkout, "planted", _MANIFEST)
     (folder / "errata.toml").write_text(f'[[erratum]]\nid = "e"\ntitle = {_TEXT}\nbody = {_TEXT}')
-    assert ingest_catalog(staff.cabinet).problems == []
+    assert ingest_catalog(factory.cabinet).problems == []
     subject = {"case": "planted", "model": SCRIPT, "harness": SCRIPT, "detail": SCRIPT}
     files = GAME_FILES | {
         "implementation/dist/assets/game.js": "",
@@ -44,16 +44,16 @@ def plant_scripts(staff):
         "events.jsonl": json.dumps({"timestamp": SCRIPT, "type": SCRIPT, "text": SCRIPT}),
     }
     proofs = [{"id": "title", "name": SCRIPT, "dest": "proof.svg", "present": True}]
-    run = staff.report("planted", files=files, validation={"proofs": proofs}, **subject)
-    _review(staff, run, "operator", Rating.GREAT)
-    _review(staff, run, "operator", Rating.BROKEN)
-    _review(staff, run, "reviewer", Rating.GREAT)
-    staff.report("failed", state="harness_error", **subject)
-    dismissed = staff.report("dismissed", state="hung", **subject)
-    dismissal.dismiss_run(staff.db, dismissed, SCRIPT, by=staff.caller())
-    requests.request_preview(staff.db, run, by=staff.caller())
-    staff.request_publish(run)
-    drain(staff.cabinet)
+    run = factory.report("planted", files=files, validation={"proofs": proofs}, **subject)
+    _review(factory, run, "operator", Rating.GREAT)
+    _review(factory, run, "operator", Rating.BROKEN)
+    _review(factory, run, "reviewer", Rating.GREAT)
+    factory.report("failed", state="harness_error", **subject)
+    dismissed = factory.report("dismissed", state="hung", **subject)
+    dismissal.dismiss_run(factory.db, dismissed, SCRIPT, by=factory.caller())
+    requests.request_preview(factory.db, run, by=factory.caller())
+    factory.request_publish(run)
+    drain(factory.cabinet)
     tabs = (None, "reviews", "review", "events", "record", "release")
     return [
         *("/", "/?list=dismissed", URLS.runs(model=SCRIPT), "/failures", "/audit", "/queue"),
@@ -64,7 +64,7 @@ def plant_scripts(staff):
     ]
 
 
-def _review(staff, run_id, reviewer, rating):
-    plain = staff.assessment(run_id, rating=rating, writeup=WRITEUP)
+def _review(factory, run_id, reviewer, rating):
+    plain = factory.assessment(run_id, rating=rating, writeup=WRITEUP)
     noted = replace(plain, verdicts=tuple(replace(each, note=SCRIPT) for each in plain.verdicts))
-    staff.submit(run_id, noted, by=reviewer)
+    factory.submit(run_id, noted, by=reviewer)

@@ -47,22 +47,22 @@ def build_path(settings, run):
     return settings.public_dir / "builds" / run.playable_build.removeprefix(EMBEDDED_BUILD)
 
 
-def queue_publish(staff, id=None, **fields):
+def queue_publish(factory, id=None, **fields):
     """Report a run, review it if it has to be, and ask to publish it. Returns both ids."""
-    run_id = staff.report(id, **fields)
-    if staff.run(run_id).wants_reviews:
-        staff.review(run_id)
-    return run_id, staff.request_publish(run_id)
+    run_id = factory.report(id, **fields)
+    if factory.run(run_id).wants_reviews:
+        factory.review(run_id)
+    return run_id, factory.request_publish(run_id)
 
 
-def forget_secrets(staff):
+def forget_secrets(factory):
     """Leave the cabinet as the release before it would have: under policy 0, with no secrets."""
-    with staff.db.write() as session:
+    with factory.db.write() as session:
         session.exec(sa.delete(RunSecret))
         session.exec(sa.update(Run).values(policy_version=0))
 
 
-def drain_restaging(staff):
-    with running_workers(staff.cabinet):
-        wait_until(lambda: all(run.policy_version == POLICY_VERSION for run in staff.rows(Run)))
-        wait_until(lambda: is_idle(staff.db))
+def drain_restaging(factory):
+    with running_workers(factory.cabinet):
+        wait_until(lambda: all(run.policy_version == POLICY_VERSION for run in factory.rows(Run)))
+        wait_until(lambda: is_idle(factory.db))

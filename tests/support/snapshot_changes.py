@@ -18,7 +18,7 @@ PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 
 
 def with_proofs(contents, **files):
-    """Arguments of `staff.published` for a game with these proofs, by file name."""
+    """Arguments of `factory.published` for a game with these proofs, by file name."""
     proofs = [
         {"id": f"p{place}", "name": "Proof", "dest": f"proof/{name}", "present": True}
         for place, name in enumerate(contents)
@@ -60,10 +60,10 @@ on_each_column = pytest.mark.parametrize(
 )
 
 
-def withdraw(staff, run_id):
+def withdraw(factory, run_id):
     """Play the worker's part in the database alone."""
-    request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
-    staff.mark_removed(run_id)
+    request_withdrawal(factory.db, run_id, "A mistake.", by=factory.caller())
+    factory.mark_removed(run_id)
 
 
 def let_time_pass(cabinet):

@@ -9,9 +9,9 @@ from models.cabinet import Cabinet
 from models.config.settings import Bind, Settings
 from tests.support.api import Client
 from tests.support.catalog import write_catalog, write_version
+from tests.support.factory import Factory
 from tests.support.operations import REVIEW
 from tests.support.runs import GAME_FILES, make_record, make_tar
-from tests.support.staff import Staff
 from tests.support.together import together
 from tests.support.workers import is_idle, wait_until
 
@@ -65,9 +65,9 @@ EVENT = {"timestamp": "2026-07-01T10:00:00Z", "type": "agent", "message": UNSTOR
 
 
 @dataclass
-class OddCabinet:
+class UnusualCabinet:
     cabinet: Cabinet
-    staff: Staff
+    factory: Factory
     api: Client
 
     def fetch(self, url):
@@ -86,7 +86,7 @@ def review_passing(passed, writeup=READABLE):
 
 
 @contextmanager
-def odd_cabinet(folder, database_url):
+def unusual_cabinet(folder, database_url):
     checkout = write_catalog(folder / "checkout")
     for version in ("v1.0.0", "v2.0.0"):
         write_version(checkout, "odd", _THIRDS, version)
@@ -98,17 +98,17 @@ def odd_cabinet(folder, database_url):
         **dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0)),
     )
     with running(settings) as cabinet:
-        staff = Staff(cabinet)
-        api = Client(cabinet.links.console, staff.token())
+        factory = Factory(cabinet)
+        api = Client(cabinet.links.console, factory.token())
         with closing(api.http):
             for record in RECORDS.values():
-                _load(api, api.as_(staff.token(CLOSED)), record)
+                _load(api, api.as_(factory.token(CLOSED)), record)
             api.one(f'mutation {{ closeAccount(username: "{CLOSED}") {{ closed }} }}')
             _twice_at_once(lambda: api.one(PUBLISH, ids=list(RECORDS)))
             wait_until(lambda: is_idle(cabinet.db))
             front = settings.public_dir / "gallery/runs/index.html"
             wait_until(lambda: front.exists() and all(key in front.read_text() for key in RECORDS))
-            yield OddCabinet(cabinet, staff, api)
+            yield UnusualCabinet(cabinet, factory, api)
 
 
 def _load(api, reviewer, record):

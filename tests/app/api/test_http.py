@@ -4,6 +4,7 @@ from graphql import get_introspection_query
 from models.common import limits
 from models.reviews import comparison
 from resolvers.schema import schema
+from tests.support.operations import PAST_A_LIMIT
 
 COUNT = {"query": "{ runs { totalCount } }"}
 
@@ -88,31 +89,6 @@ def test_a_malformed_request_is_told_why(api):
         assert api.refusal(query)["code"] == "INVALID_INPUT", query
 
 
-def nested(levels):
-    return '{ run(id: "a") { ' + "reviews { run { " * levels + "id" + " } }" * levels + " } }"
-
-
-FRAGMENT_BOMB = "{ viewer { username } run(id: 1) { ...f0 } } fragment f6 on Run { id }" + "".join(
-    f" fragment f{n} on Run {{ "
-    + " ".join(f"a{k}: myReview {{ run {{ ...f{n + 1} }} }}" for k in range(9))
-    + " }"
-    for n in range(6)
-)
-PAST_A_LIMIT = {
-    "depth": '{ run(id: "a") { ' + "myReview { run { " * 8 + "id" + " } }" * 8 + " } }",
-    "parser depth": "{a" * 5000 + "}" * 5000,
-    "nested lists": nested(6),
-    "lists in a page": "{runs(first: 500) {nodes {reviews {run {reviews {run {record}}}}}}}",
-    "aliases": "{" + " ".join(f"a{n}: __typename" for n in range(101)) + "}",
-    "fields": "{" + "__typename " * 1001 + "}",
-    "fragments": FRAGMENT_BOMB,
-    "introspections": "{" + " ".join(f"a{n}: __schema {{ description }}" for n in range(6)) + "}",
-    "characters": "{ __typename } #" + "a" * limits.QUERY_CHARACTERS,
-    "on the executor's path": nested(6).replace("id }", "disagreements { id } }"),
-    "in a mutation": "mutation { skipRun(runId: 1) { " + nested(6)[17:],
-}
-
-
 def test_a_query_past_a_limit_is_refused(api):
     for name, query in PAST_A_LIMIT.items():
         refusal = api.refusal(query)
@@ -125,13 +101,13 @@ def test_a_body_past_a_limit_is_refused(api):
         assert api.http.post("/graphql", content=body).status_code == 413
 
 
-def test_an_unexpected_error_shows_an_id_and_no_internals(api, staff, monkeypatch):
+def test_an_unexpected_error_shows_an_id_and_no_internals(api, factory, monkeypatch):
     def explode(*_):
         raise KeyError("/secret/path")
 
     monkeypatch.setattr(comparison, "find_disagreements", explode)
 
-    refusal = api.refusal(f'{{ run(id: "{staff.report()}") {{ disagreements {{ id }} }} }}')
+    refusal = api.refusal(f'{{ run(id: "{factory.report()}") {{ disagreements {{ id }} }} }}')
 
     assert (refusal["code"], refusal["status"]) == ("INTERNAL", 500)
     assert refusal["id"] in refusal["message"]

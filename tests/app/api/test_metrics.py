@@ -30,20 +30,20 @@ def scrape(cabinet, **headers):
     }
 
 
-def begin(staff):
-    lease = staff.claim(queue_publish(staff)[1])
-    progress.begin_task(staff.db, lease)
+def begin(factory):
+    lease = factory.claim(queue_publish(factory)[1])
+    progress.begin_task(factory.db, lease)
     return lease
 
 
-def test_every_process_counts_the_queue_alike_and_its_own_requests(served, api, staff):
-    staff.published()
-    staff.published(state="hung", files=None)
-    queue_publish(staff)
-    queue_publish(staff)
-    begin(staff)
-    progress.postpone_task(staff.db, begin(staff), "Later.", until=in_seconds(99), counted=True)
-    progress.fail_task(staff.db, begin(staff), "No.")
+def test_every_process_counts_the_queue_alike_and_its_own_requests(served, api, factory):
+    factory.published()
+    factory.published(state="hung", files=None)
+    queue_publish(factory)
+    queue_publish(factory)
+    begin(factory)
+    progress.postpone_task(factory.db, begin(factory), "Later.", until=in_seconds(99), counted=True)
+    progress.fail_task(factory.db, begin(factory), "No.")
     api.ask("{ __typename }")
     any_port = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))
     expected = {
@@ -67,13 +67,13 @@ def test_every_process_counts_the_queue_alike_and_its_own_requests(served, api, 
     assert first["request_seconds_sum graphql"] > 0
 
 
-def test_ages_are_those_of_the_oldest_work_and_end_with_it(served, staff):
-    queue_publish(staff)
-    with staff.db.write() as session:
+def test_ages_are_those_of_the_oldest_work_and_end_with_it(served, factory):
+    queue_publish(factory)
+    with factory.db.write() as session:
         session.exec(sa.update(Job).values(created_at=now() - timedelta(days=2)))
         session.exec(sa.update(SnapshotChange).values(at=now() - timedelta(days=3)))
-    queue_publish(staff)
-    staff.published()
+    queue_publish(factory)
+    factory.published()
 
     behind = scrape(served)
     sync_snapshot(served)
@@ -85,9 +85,9 @@ def test_ages_are_those_of_the_oldest_work_and_end_with_it(served, staff):
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_metrics_name_no_run_model_or_account(api, staff):
-    queue_publish(staff, "hidden-run", model="hidden/model")
-    staff.token("reviewer-hidden")
+def test_metrics_name_no_run_model_or_account(api, factory):
+    queue_publish(factory, "hidden-run", model="hidden/model")
+    factory.token("reviewer-hidden")
 
     text = api.http.get("/metrics").text
 

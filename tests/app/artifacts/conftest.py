@@ -26,10 +26,10 @@ class Listener:
 class Service(httpx.Client):
     """A client that reaches every host name at the listener, as wildcard DNS would."""
 
-    def __init__(self, port, staff):
+    def __init__(self, port, factory):
         super().__init__(base_url=f"http://127.0.0.1:{port}", trust_env=False, verify=False)
-        self.staff = staff
-        self.links = staff.cabinet.links
+        self.factory = factory
+        self.links = factory.cabinet.links
 
     def send(self, request, **options):
         request.url = request.url.copy_with(
@@ -38,18 +38,18 @@ class Service(httpx.Client):
         return super().send(request, **options)
 
     def bearer(self, username):
-        return {"Authorization": f"Bearer {self.staff.token(username)}"}
+        return {"Authorization": f"Bearer {self.factory.token(username)}"}
 
     def upload(self, run_id, content):
         return self.post(self.links.upload(run_id), content=content, headers=self.bearer("driver"))
 
     def build_url(self, run_id):
-        return self.links.build(self.staff.row(RunReport, run_id).build_label)
+        return self.links.build(self.factory.row(RunReport, run_id).build_label)
 
     def file_url(self, run_id, path):
-        access_key = find_run_files(self.staff.db, run_id).access_key
+        access_key = find_run_files(self.factory.db, run_id).access_key
         return self.links.artifact(
-            run_id, path, self.staff.cabinet.read_policy.file_key(access_key)
+            run_id, path, self.factory.cabinet.read_policy.file_key(access_key)
         )
 
 
@@ -80,7 +80,7 @@ def overrides(listener, more_settings):
 
 
 @pytest.fixture
-def service(listener, cabinet, staff):
+def service(listener, cabinet, factory):
     listener.app = ArtifactService(cabinet)
-    with Service(listener.port, staff) as client:
+    with Service(listener.port, factory) as client:
         yield client

@@ -6,7 +6,7 @@ PAGE = {"Accept": "text/html"}
 
 
 def build(service, files):
-    run_id = service.staff.report(
+    run_id = service.factory.report(
         files={f"implementation/dist/{path}": data for path, data in files.items()}
         | {"implementation/private.txt": "source", "raw.jsonl": "raw"}
     )

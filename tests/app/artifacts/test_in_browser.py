@@ -42,15 +42,15 @@ def page(chromium, console_url):
         yield page
 
 
-def test_the_console_shows_private_files_and_builds_stay_apart(service, staff, page):
+def test_the_console_shows_private_files_and_builds_stay_apart(service, factory, page):
     image = io.BytesIO()
     Image.new("RGB", (3, 2)).save(image, "PNG")
-    run_id = staff.report(
+    run_id = factory.report(
         files=GAME | {"implementation/title.png": image.getvalue()},
         validation={"proofs": [{"id": "title", "dest": "title.png"}]},
     )
     proof = service.file_url(run_id, "proof/title.png")
-    builds = [service.build_url(run_id), service.build_url(staff.report(files=GAME))]
+    builds = [service.build_url(run_id), service.build_url(factory.report(files=GAME))]
 
     for tag, url in [("img", proof), *(("iframe", url) for url in builds)]:
         page.evaluate(

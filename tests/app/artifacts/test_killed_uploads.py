@@ -79,13 +79,13 @@ def list_stored(cabinet):
     return names | ({"a multipart upload"} if has_parts else set())
 
 
-def objects_of(staff, run_id):
-    return set(tree_objects(staff.row(RunTree, run_id).key))
+def objects_of(factory, run_id):
+    return set(tree_objects(factory.row(RunTree, run_id).key))
 
 
-def upload(staff, run_id, text):
+def upload(factory, run_id, text):
     source = io.BytesIO(make_tar({"file": text}))
-    return uploads.upload_tree(staff.cabinet, run_id, source, by=staff.caller("driver"))
+    return uploads.upload_tree(factory.cabinet, run_id, source, by=factory.caller("driver"))
 
 
 @pytest.mark.parametrize(
@@ -99,17 +99,17 @@ def upload(staff, run_id, text):
     ],
 )
 def test_a_killed_upload_leaves_nothing_after_the_next_start(
-    staff, overrides, tmp_path, killed_after, left_by_the_kill, spared_while_alive, kept
+    factory, overrides, tmp_path, killed_after, left_by_the_kill, spared_while_alive, kept
 ):
-    cabinet, settings = staff.cabinet, staff.cabinet.settings
-    run_id = staff.report(files={"file": "old"})
+    cabinet, settings = factory.cabinet, factory.cabinet.settings
+    run_id = factory.report(files={"file": "old"})
     archive, temporary = tmp_path / "run.tar", tmp_path / "tmp"
     archive.write_bytes(make_tar({"file": "new", "padding": bytes(9 * limits.MIB)}))
     temporary.mkdir()
     given = {"data_dir": settings.data_dir, "backend_database_url": settings.database_url}
     given |= {name: value for name, value in overrides.items() if not name.endswith("_bind")}
     variables = {f"TCAB_{name.upper()}": str(value) for name, value in given.items()}
-    command = [sys.executable, "-c", UPLOAD, killed_after, archive, run_id, staff.token("driver")]
+    command = [sys.executable, "-c", UPLOAD, killed_after, archive, run_id, factory.token("driver")]
     environment = os.environ | variables | {"TMPDIR": str(temporary)}
 
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as uploader:
@@ -123,10 +123,10 @@ def test_a_killed_upload_leaves_nothing_after_the_next_start(
             uploader.kill()
 
     assert list_stored(cabinet) == left
-    assert len(left - objects_of(staff, run_id)) == left_by_the_kill
+    assert len(left - objects_of(factory, run_id)) == left_by_the_kill
     with running(settings, workers=False):
-        assert list_stored(cabinet) == objects_of(staff, run_id)
-    tree = Tree.open(cabinet.artifacts, staff.row(RunTree, run_id).key)
+        assert list_stored(cabinet) == objects_of(factory, run_id)
+    tree = Tree.open(cabinet.artifacts, factory.row(RunTree, run_id).key)
     assert read_stored(tree, "file") == kept.encode()
     assert list(temporary.iterdir()) == []
 
@@ -142,39 +142,41 @@ def sweep_before_attaching(cabinet, monkeypatch):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_an_upload_ends_well_after_a_sweep(staff, sweep_before_attaching):
-    run_id = staff.report()
+def test_an_upload_ends_well_after_a_sweep(factory, sweep_before_attaching):
+    run_id = factory.report()
 
-    stored = upload(staff, run_id, "new")
+    stored = upload(factory, run_id, "new")
 
-    assert list_stored(staff.cabinet) == objects_of(staff, run_id) == set(tree_objects(stored.key))
-    assert not [row for row in staff.rows(SharedValue) if row.name.startswith("trees/")]
+    assert (
+        list_stored(factory.cabinet) == objects_of(factory, run_id) == set(tree_objects(stored.key))
+    )
+    assert not [row for row in factory.rows(SharedValue) if row.name.startswith("trees/")]
 
 
 def test_an_upload_that_lost_its_lock_to_a_sweep_is_refused(
-    staff, sweep_before_attaching, monkeypatch
+    factory, sweep_before_attaching, monkeypatch
 ):
-    run_id = staff.report()
-    earlier = objects_of(staff, run_id)
-    monkeypatch.setattr(staff.db, "try_lock", lambda _: nullcontext(True))
+    run_id = factory.report()
+    earlier = objects_of(factory, run_id)
+    monkeypatch.setattr(factory.db, "try_lock", lambda _: nullcontext(True))
 
     with pytest.raises(Conflict, match="Send it again"):
-        upload(staff, run_id, "new")
+        upload(factory, run_id, "new")
 
-    assert list_stored(staff.cabinet) == objects_of(staff, run_id) == earlier
+    assert list_stored(factory.cabinet) == objects_of(factory, run_id) == earlier
 
 
-def test_a_sweep_finishes_a_failed_delete_and_spares_trees_it_never_heard_of(staff, monkeypatch):
+def test_a_sweep_finishes_a_failed_delete_and_spares_trees_it_never_heard_of(factory, monkeypatch):
     def fail(keys):
         raise StoreError("The store is down.")
 
-    cabinet, run_id = staff.cabinet, staff.report()
+    cabinet, run_id = factory.cabinet, factory.report()
     unknown = store_tree(cabinet.artifacts, io.BytesIO(make_tar({"file": "newer than a backup"})))
     with monkeypatch.context() as outage:
         outage.setattr(cabinet.artifacts, "delete", fail)
-        upload(staff, run_id, "new")
+        upload(factory, run_id, "new")
     assert len(list_stored(cabinet)) == 6
 
     uploads.sweep_interrupted_uploads(cabinet)
 
-    assert list_stored(cabinet) == objects_of(staff, run_id) | set(tree_objects(unknown.key))
+    assert list_stored(cabinet) == objects_of(factory, run_id) | set(tree_objects(unknown.key))

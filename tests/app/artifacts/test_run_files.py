@@ -23,8 +23,8 @@ VALIDATION = {
 
 
 @pytest.fixture
-def run_id(staff):
-    return staff.report(files=FILES, validation=VALIDATION)
+def run_id(factory):
+    return factory.report(files=FILES, validation=VALIDATION)
 
 
 def unpacked(answer, mode):
@@ -50,11 +50,11 @@ def test_media_and_logs_are_found_by_name_and_sent_inert(service, run_id):
         assert answer.headers["x-content-type-options"] == "nosniff"
 
 
-def test_what_a_run_lacks_is_not_found(service, staff, run_id):
+def test_what_a_run_lacks_is_not_found(service, factory, run_id):
     paths = [
         f"{run_id}/proof/other.png",
         f"{run_id}/implementation/art/final.png",
-        f"{staff.report(files=None)}/events.jsonl",
+        f"{factory.report(files=None)}/events.jsonl",
         "unreported/events.jsonl",
         "nul%00/events.jsonl",
     ]
@@ -71,9 +71,9 @@ def test_the_archive_holds_the_tree_under_the_runs_id(service, run_id):
     assert answer.headers["content-disposition"] == f'attachment; filename="{run_id}.tar.gz"'
 
 
-def test_an_operator_gets_a_tar_that_uploads_as_the_same_tree(service, staff, run_id):
+def test_an_operator_gets_a_tar_that_uploads_as_the_same_tree(service, factory, run_id):
     url = f"/runs/{run_id}/tree.tar"
-    staff.review(run_id)
+    factory.review(run_id)
 
     answer = service.get(url, headers=service.bearer("operator"))
 
@@ -104,8 +104,8 @@ def test_open_reads_are_refused_under_a_foreign_host_name(service, run_id):
 
 
 @pytest.mark.parametrize("more_settings", [{"reads": "accounts"}])
-def test_closed_reads_need_a_token_or_the_runs_own_key(service, staff, run_id):
-    key_of_another = service.file_url(staff.report(), "raw.jsonl").partition("?")[2]
+def test_closed_reads_need_a_token_or_the_runs_own_key(service, factory, run_id):
+    key_of_another = service.file_url(factory.report(), "raw.jsonl").partition("?")[2]
 
     for path in ("raw.jsonl", "events.jsonl", "archive.tar.gz", "proof/title.svg"):
         url = f"/runs/{run_id}/{path}"
@@ -130,10 +130,10 @@ def test_a_key_lasts_12_to_18_hours(service, run_id, monkeypatch, made_at, hours
 
 
 @pytest.mark.parametrize("more_settings", [{"reads": "accounts"}])
-def test_a_key_cannot_be_prolonged_or_used_as_a_token(service, staff, run_id):
+def test_a_key_cannot_be_prolonged_or_used_as_a_token(service, factory, run_id):
     url, _, key = service.file_url(run_id, "raw.jsonl").partition("?key=")
     prolonged = f"tcab_f{key[6:]}"
-    signing_secret = staff.row(RunReport, run_id).access_key
+    signing_secret = factory.row(RunReport, run_id).access_key
 
     assert re.fullmatch("tcab_[0-9a-f]{40,}", key)
     assert "expired or is wrong" in service.get(url, params={"key": prolonged}).text

@@ -21,9 +21,9 @@ def code(answer):
     return answer.status_code, answer.json()["errors"][0]["extensions"]["code"]
 
 
-def holds_only_the_tree_of(staff, run_id):
-    stored = {found.key for found in staff.cabinet.artifacts.list("")}
-    return stored == set(tree_objects(staff.row(RunTree, run_id).key))
+def holds_only_the_tree_of(factory, run_id):
+    stored = {found.key for found in factory.cabinet.artifacts.list("")}
+    return stored == set(tree_objects(factory.row(RunTree, run_id).key))
 
 
 def begin_upload(service, run_id, headers):
@@ -33,15 +33,15 @@ def begin_upload(service, run_id, headers):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_an_upload_is_playable_and_reports_what_it_dropped(service, staff):
-    run_id = staff.report(files=None)
+def test_an_upload_is_playable_and_reports_what_it_dropped(service, factory):
+    run_id = factory.report(files=None)
     archive = gzip.compress(tar(file(INDEX, b"game"), link("implementation/lib", "../../lib")))
 
     answer = service.upload(run_id, iter([archive[:1], archive[1:]]))
 
     assert answer.status_code == 201
     assert answer.json() == {
-        "digest": staff.row(RunTree, run_id).digest,
+        "digest": factory.row(RunTree, run_id).digest,
         "fileCount": 1,
         "size": 4,
         "dropped": [{"path": "implementation/lib", "reason": "symbolic link"}],
@@ -49,10 +49,10 @@ def test_an_upload_is_playable_and_reports_what_it_dropped(service, staff):
     assert service.get(service.build_url(run_id)).text == "game"
 
 
-def test_trees_are_kept_and_served_in_s3(service, listener, staff, s3_server):
+def test_trees_are_kept_and_served_in_s3(service, listener, factory, s3_server):
     bucket = s3_server.open_bucket(s3_server.create_bucket())
-    listener.app = ArtifactService(replace(staff.cabinet, artifacts=bucket))
-    run_id, data = staff.report(files=None), os.urandom(700_000)
+    listener.app = ArtifactService(replace(factory.cabinet, artifacts=bucket))
+    run_id, data = factory.report(files=None), os.urandom(700_000)
 
     service.upload(run_id, make_tar({INDEX: "game", "implementation/dist/big.bin": data}))
 
@@ -62,8 +62,8 @@ def test_trees_are_kept_and_served_in_s3(service, listener, staff, s3_server):
     assert len(list(bucket.list(""))) == 2
 
 
-def test_a_refusal_comes_before_the_body_is_sent(service, staff):
-    run_id = staff.report(files=None)
+def test_a_refusal_comes_before_the_body_is_sent(service, factory):
+    run_id = factory.report(files=None)
     driver = service.bearer("driver")
 
     def status(run_id, headers, size=1000):
@@ -77,8 +77,8 @@ def test_a_refusal_comes_before_the_body_is_sent(service, staff):
     assert status(run_id, driver, limits.UPLOAD_BYTES + 1) == 413
 
 
-def test_a_broken_upload_leaves_the_earlier_tree_whole(service, staff, monkeypatch):
-    run_id = staff.report(files={INDEX: "earlier"})
+def test_a_broken_upload_leaves_the_earlier_tree_whole(service, factory, monkeypatch):
+    run_id = factory.report(files={INDEX: "earlier"})
     later = make_tar({INDEX: "later", "padding": bytes(3 * limits.MIB)})
     escaping = tar(file("../outside"), file("padding", bytes(3 * limits.MIB)))
 
@@ -88,44 +88,44 @@ def test_a_broken_upload_leaves_the_earlier_tree_whole(service, staff, monkeypat
     assert code(service.upload(run_id, iter([later]))) == (413, "TOO_LARGE")
 
     assert service.get(service.build_url(run_id)).text == "earlier"
-    assert holds_only_the_tree_of(staff, run_id)
+    assert holds_only_the_tree_of(factory, run_id)
 
 
-def test_an_upload_that_falls_silent_is_given_up(service, staff, monkeypatch):
+def test_an_upload_that_falls_silent_is_given_up(service, factory, monkeypatch):
     monkeypatch.setattr("app.artifacts.run_files.SILENCE_SECONDS", 0.05)
-    run_id, archive = staff.report(files=None), make_tar({INDEX: "game"})
+    run_id, archive = factory.report(files=None), make_tar({INDEX: "game"})
     headers = service.bearer("driver") | {"Content-Length": len(archive) + 1}
 
     with closing(begin_upload(service, run_id, headers)) as upload:
         upload.send(archive)
         assert upload.getresponse().status == 400
 
-    assert not staff.run(run_id).has_tree
+    assert not factory.run(run_id).has_tree
 
 
-def test_of_simultaneous_uploads_one_tree_remains(service, staff):
-    run_id = staff.report(files=None)
-    staff.token("driver")
+def test_of_simultaneous_uploads_one_tree_remains(service, factory):
+    run_id = factory.report(files=None)
+    factory.token("driver")
 
     with ThreadPoolExecutor(6) as pool:
         answers = pool.map(lambda text: service.upload(run_id, make_tar({INDEX: text})), "aabbcc")
 
     assert [answer.status_code for answer in answers] == [201] * 6
     assert service.get(service.build_url(run_id)).text in ("a", "b", "c")
-    assert holds_only_the_tree_of(staff, run_id)
+    assert holds_only_the_tree_of(factory, run_id)
 
 
-def test_a_reviewed_run_takes_only_the_same_files(service, staff):
-    run_id = staff.report(files={INDEX: "reviewed"})
-    staff.review(run_id)
+def test_a_reviewed_run_takes_only_the_same_files(service, factory):
+    run_id = factory.report(files={INDEX: "reviewed"})
+    factory.review(run_id)
 
     assert code(service.upload(run_id, make_tar({INDEX: "other"}))) == (409, "CONFLICT")
     assert service.upload(run_id, make_tar({f"./{INDEX}": "reviewed"})).status_code == 201
-    assert holds_only_the_tree_of(staff, run_id)
+    assert holds_only_the_tree_of(factory, run_id)
 
 
-def test_a_failing_store_gives_an_id_and_no_internals(service, staff, settings):
-    run_id = staff.report(files=None)
+def test_a_failing_store_gives_an_id_and_no_internals(service, factory, settings):
+    run_id = factory.report(files=None)
     settings.artifacts_dir.parent.mkdir(exist_ok=True)
     settings.artifacts_dir.write_text("not a folder")
 
@@ -141,8 +141,8 @@ def test_a_failing_store_gives_an_id_and_no_internals(service, staff, settings):
     ("name", "status", "served"),
     [("driver", 201, "later"), ("operator", 201, "later"), ("driver-2", 403, "earlier")],
 )
-def test_only_its_reporter_or_an_operator_uploads_to_a_run(service, staff, name, status, served):
-    run_id = staff.report(files={INDEX: "earlier"})
+def test_only_its_reporter_or_an_operator_uploads_to_a_run(service, factory, name, status, served):
+    run_id = factory.report(files={INDEX: "earlier"})
     url, archive = service.links.upload(run_id), make_tar({INDEX: "later"})
 
     answer = service.post(url, content=archive, headers=service.bearer(name))

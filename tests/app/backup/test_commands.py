@@ -20,12 +20,12 @@ def back_up(command, settings, monkeypatch):
 def test_a_backup_is_made_checked_and_restored_once(
     back_up,
     command,
-    staff,
+    factory,
     target,
     open_cabinet,
     monkeypatch,
 ):
-    staff.published()
+    factory.published()
 
     assert "Runs: 1." in back_up("my backup").out
     monkeypatch.setenv("TCAB_DATA_DIR", str(target.data_dir))
@@ -33,13 +33,13 @@ def test_a_backup_is_made_checked_and_restored_once(
     assert not target.data_dir.exists()
     assert "Restored. Runs: 1." in command("restore", "my backup").out
 
-    assert read_rows(open_cabinet(target).db) == read_rows(staff.db)
+    assert read_rows(open_cabinet(target).db) == read_rows(factory.db)
     assert "CONFLICT" in command("restore", "my backup", status=1).err
     assert "is no backup" in command("restore", "elsewhere", status=1).err
 
 
-def test_each_result_comes_as_json(back_up, command, staff, target, monkeypatch):
-    staff.report("run-1")
+def test_each_result_comes_as_json(back_up, command, factory, target, monkeypatch):
+    factory.report("run-1")
 
     made = back_up("backup", "--json").json
     monkeypatch.setenv("TCAB_DATA_DIR", str(target.data_dir))
@@ -50,8 +50,8 @@ def test_each_result_comes_as_json(back_up, command, staff, target, monkeypatch)
     assert (restored["runs"], restored["heldRuns"], restored["newHosts"]) == (1, 0, False)
 
 
-def test_lost_files_and_a_dead_database_end_with_status_1(back_up, staff, dead_url):
-    delete_tree(staff.cabinet.artifacts, staff.row(RunTree, staff.report("damaged")).key)
+def test_lost_files_and_a_dead_database_end_with_status_1(back_up, factory, dead_url):
+    delete_tree(factory.cabinet.artifacts, factory.row(RunTree, factory.report("damaged")).key)
     dead = dead_url.replace("http://", "postgresql://tcab@") + "/tcab"
 
     assert "damaged: its files" in back_up("first", status=1).err

@@ -15,11 +15,11 @@ from models.tables.catalog import ReferenceBuild, ReferenceSheet
 from models.tables.publishing import ReleaseTask
 from models.tables.runs import Run
 from tests.support.backups import FRAME, read_tree
+from tests.support.factory import Factory
 from tests.support.outside import outside_variables
 from tests.support.released import queue_publish
 from tests.support.runs import GAME_FILES
 from tests.support.snapshots import public_objects, sync_snapshot
-from tests.support.staff import Staff
 from tests.support.workers import drain
 
 
@@ -43,22 +43,22 @@ def outside(target, stand_ins, s3_server, wrangler, postgres_url, monkeypatch):
 
 
 @pytest.fixture
-def backup(cabinet, staff, folder):
+def backup(cabinet, factory, folder):
     """Of a cabinet with references, two public runs, one on its way and one that is private."""
     cabinet.public.put(FRAME, b"frame", content_type="image/png")
     checkout, url = cabinet.settings.backend_checkout, cabinet.links.build("reference")
     record_reference_build(checkout, "local", "rally", "v1.0.0", "base", url)
     ingest_catalog(cabinet)
-    assert staff.rows(ReferenceBuild)
-    assert staff.rows(ReferenceSheet)
-    staff.review(staff.report("game"))
-    staff.mark_published("game", source_repo="source:game", playable_build="build:game")
+    assert factory.rows(ReferenceBuild)
+    assert factory.rows(ReferenceSheet)
+    factory.review(factory.report("game"))
+    factory.mark_published("game", source_repo="source:game", playable_build="build:game")
     for name in ("source/game.git", "builds/game"):
         (cabinet.settings.public_dir / name).mkdir(parents=True)
-    staff.published("hung", state="hung", files=None)
+    factory.published("hung", state="hung", files=None)
     sync_snapshot(cabinet)
-    queue_publish(staff, "queued", state="harness_error", files=None)
-    staff.review(staff.report("private"))
+    queue_publish(factory, "queued", state="harness_error", files=None)
+    factory.review(factory.report("private"))
     write_backup(cabinet.settings, folder)
     return folder
 
@@ -72,7 +72,7 @@ def test_nothing_reaches_the_internet_unasked(backup, outside, open_cabinet, sta
     assert public_objects(moved) == {}
     assert not outside.public_dir.exists()
     assert read_tree(moved, "private") == GAME_FILES
-    run = Staff(moved).run("game")
+    run = Factory(moved).run("game")
     assert (run.published, run.source_repo, run.playable_build) == (False, None, None)
     assert (run.ready, run.publication_status) == (True, PublicationStatus.FAILED)
     for _ in ("as restored", "ingested again"):
@@ -88,9 +88,9 @@ def test_nothing_reaches_the_internet_unasked(backup, outside, open_cabinet, sta
 def test_a_retry_releases_what_was_public_or_queued(backup, outside, open_cabinet, stand_ins):
     restore_backup(outside, backup)
     moved = open_cabinet(outside)
-    failed = [run.id for run in Staff(moved).rows(Run) if run.publication_status == "failed"]
+    failed = [run.id for run in Factory(moved).rows(Run) if run.publication_status == "failed"]
 
-    request_publish(moved.db, failed, by=Staff(moved).caller("operator-2"))
+    request_publish(moved.db, failed, by=Factory(moved).caller("operator-2"))
     drain(moved)
 
     snapshot = Snapshot(moved.public.stream)
@@ -98,24 +98,26 @@ def test_a_retry_releases_what_was_public_or_queued(backup, outside, open_cabine
     assert verify_snapshot(snapshot).faults == []
     [deployment] = stand_ins[1].of_branch("game")
     [name] = stand_ins[0].repositories
-    run = Staff(moved).run("game")
+    run = Factory(moved).run("game")
     assert (run.playable_build, run.source_repo.rpartition("/")[2]) == (deployment.alias, name)
 
 
 def test_a_deployments_backup_on_other_hosts_keeps_its_links_and_fakes_no_withdrawal(
     outside, open_cabinet, folder, tmp_path
 ):
-    staff = Staff(open_cabinet(outside))
-    ingest_catalog(staff.cabinet)
-    staff.review(staff.report("game"))
-    staff.mark_published("game", source_repo="https://source.example/game")
-    task_id = request_withdrawal(staff.db, staff.published("gone"), "A key.", by=staff.caller())
+    factory = Factory(open_cabinet(outside))
+    ingest_catalog(factory.cabinet)
+    factory.review(factory.report("game"))
+    factory.mark_published("game", source_repo="https://source.example/game")
+    task_id = request_withdrawal(
+        factory.db, factory.published("gone"), "A key.", by=factory.caller()
+    )
     laptop = Settings(data_dir=tmp_path / "laptop")
 
     write_backup(outside, folder)
     restore_backup(laptop, folder)
 
-    restored = Staff(open_cabinet(laptop))
-    assert restored.row(Run, "game") == staff.row(Run, "game")
+    restored = Factory(open_cabinet(laptop))
+    assert restored.row(Run, "game") == factory.row(Run, "game")
     assert restored.row(ReleaseTask, task_id).status is PublicationStatus.FAILED
     assert read_tree(restored.cabinet, "game") == GAME_FILES

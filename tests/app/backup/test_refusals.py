@@ -11,9 +11,9 @@ from tests.support.runs import GAME_FILES
 
 
 @pytest.fixture
-def backup(staff, folder):
-    staff.published("first")
-    write_backup(staff.cabinet.settings, folder)
+def backup(factory, folder):
+    factory.published("first")
+    write_backup(factory.cabinet.settings, folder)
     return folder
 
 
@@ -43,19 +43,19 @@ def test_any_file_that_is_altered_cut_or_missing_is_refused_by_name(backup, targ
     assert not target.data_dir.exists()
 
 
-def test_a_cabinet_with_runs_is_left_as_it_is(backup, staff):
-    staff.report("newer")
-    before = read_rows(staff.db)
+def test_a_cabinet_with_runs_is_left_as_it_is(backup, factory):
+    factory.report("newer")
+    before = read_rows(factory.db)
 
     with pytest.raises(Conflict, match="has runs or accounts"):
-        restore_backup(staff.cabinet.settings, backup)
+        restore_backup(factory.cabinet.settings, backup)
 
-    assert read_rows(staff.db) == before
+    assert read_rows(factory.db) == before
 
 
 @pytest.mark.parametrize("to_postgres", [False, True])
 def test_an_interrupted_restore_can_be_run_again(
-    backup, staff, target, open_cabinet, postgres_url, to_postgres, monkeypatch
+    backup, factory, target, open_cabinet, postgres_url, to_postgres, monkeypatch
 ):
     target = on_postgres(target, postgres_url) if to_postgres else target
     read = copying._read
@@ -74,7 +74,7 @@ def test_an_interrupted_restore_can_be_run_again(
 
     restore_backup(target, backup)
 
-    assert read_rows(restored.db) == read_rows(staff.db)
+    assert read_rows(restored.db) == read_rows(factory.db)
     assert read_tree(restored, "first") == GAME_FILES
 
 

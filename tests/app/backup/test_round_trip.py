@@ -17,9 +17,9 @@ from models.publishing import progress
 from models.snapshot.reader import Snapshot
 from models.tables.runs import RunReport
 from tests.support.backups import FRAME, on_postgres, read_rows, read_tree
+from tests.support.factory import Factory
 from tests.support.released import clone, queue_publish, read_folder, repository_path
 from tests.support.runs import GAME_FILES
-from tests.support.staff import Staff
 from tests.support.workers import drain
 
 NEXT_MIGRATION = """
@@ -37,29 +37,29 @@ def upgrade():
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("to_postgres", [False, True])
 def test_every_row_comes_back_and_new_ones_follow(
-    staff, folder, target, open_cabinet, postgres_url, to_postgres
+    factory, folder, target, open_cabinet, postgres_url, to_postgres
 ):
     odd = {"model": "模型", "tokens": 5_000_000_000, "cost": 0.1 + 0.2, "detail": "\0\ud800\\N\t"}
-    staff.published("first", finished="2026-07-01T16:00:00.000001+05:30", **odd)
-    staff.review("first", by="reviewer-2", writeup="Line\r\n\\.\n\ttwo 🎮")
-    staff.report("second", cost=None, files=None, secrets=["correct horse"])
+    factory.published("first", finished="2026-07-01T16:00:00.000001+05:30", **odd)
+    factory.review("first", by="reviewer-2", writeup="Line\r\n\\.\n\ttwo 🎮")
+    factory.report("second", cost=None, files=None, secrets=["correct horse"])
     target = on_postgres(target, postgres_url) if to_postgres else target
 
-    write_backup(staff.cabinet.settings, folder)
+    write_backup(factory.cabinet.settings, folder)
     restore_backup(target, folder)
 
     restored = open_cabinet(target)
-    assert read_rows(restored.db) == read_rows(staff.db)
+    assert read_rows(restored.db) == read_rows(factory.db)
     assert read_tree(restored, "first") == GAME_FILES
-    assert accounts.find_caller(restored.db, staff.token()).username == "operator"
-    after = Staff(restored)
-    after._tokens = staff._tokens
+    assert accounts.find_caller(restored.db, factory.token()).username == "operator"
+    after = Factory(restored)
+    after._tokens = factory._tokens
     after.review("first", by="reviewer-3")
     assert after.run(after.published()).published
 
 
 def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
-    cabinet, staff, folder, target, open_cabinet, tmp_path
+    cabinet, factory, folder, target, open_cabinet, tmp_path
 ):
     cabinet.public.put(FRAME, b"frame", content_type="image/png")
     (tmp_path / "site").mkdir()
@@ -67,10 +67,10 @@ def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     EmbeddedBuilds(cabinet.settings, "references").deploy(
         tmp_path / "site", branch="b", digest="1", mark="b", reuse_since=None
     )
-    queue_publish(staff, "public")
+    queue_publish(factory, "public")
     drain(cabinet)
     before = Snapshot(cabinet.public.stream).find_run("public")
-    progress.begin_task(staff.db, staff.claim(queue_publish(staff, "leased")[1], 3600))
+    progress.begin_task(factory.db, factory.claim(queue_publish(factory, "leased")[1], 3600))
 
     write_backup(cabinet.settings, folder)
     restore_backup(target, folder)
@@ -79,7 +79,7 @@ def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     for host in ("source", "builds"):
         original = read_folder(cabinet.settings.public_dir / host)
         assert read_folder(target.public_dir / host) == original
-    repository = repository_path(target, staff.run("public"))
+    repository = repository_path(target, factory.run("public"))
     assert clone(repository, tmp_path / "clone")["README.md"] == b"# Rally\n"
     assert restored.public.read(FRAME) == b"frame"
     drain(restored)
@@ -88,8 +88,8 @@ def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     assert snapshot.find_run("public") == before
 
 
-def test_a_backup_and_its_restore_are_private(cabinet, staff, folder, target):
-    staff.report()
+def test_a_backup_and_its_restore_are_private(cabinet, factory, folder, target):
+    factory.report()
     folder.mkdir(parents=True, mode=0o755)
 
     write_backup(cabinet.settings, folder)
@@ -100,16 +100,16 @@ def test_a_backup_and_its_restore_are_private(cabinet, staff, folder, target):
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_neither_rows_nor_trees_are_held_in_memory(staff, folder, target, postgres_url):
+def test_neither_rows_nor_trees_are_held_in_memory(factory, folder, target, postgres_url):
     for _ in range(16):
-        staff.report(files=None)
-    staff.report(files={"implementation/large.bin": bytes(16 * MIB)})
-    with staff.db.write() as session:
+        factory.report(files=None)
+    factory.report(files={"implementation/large.bin": bytes(16 * MIB)})
+    with factory.db.write() as session:
         session.exec(sa.update(RunReport).values(record=sa.func.repeat("x", MIB)))
 
     tracemalloc.start()
     try:
-        write_backup(staff.cabinet.settings, folder)
+        write_backup(factory.cabinet.settings, folder)
         restore_backup(on_postgres(target, postgres_url), folder)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
@@ -119,30 +119,30 @@ def test_neither_rows_nor_trees_are_held_in_memory(staff, folder, target, postgr
 
 
 def test_a_backup_of_an_older_schema_leaves_it_so_and_is_migrated_when_restored(
-    staff, folder, target, open_cabinet, tmp_path, monkeypatch
+    factory, folder, target, open_cabinet, tmp_path, monkeypatch
 ):
-    staff.report()
-    with staff.db.read() as session:
+    factory.report()
+    with factory.db.read() as session:
         head = upgrade.find_migration(session.connection())
     scripts = shutil.copytree(Path(upgrade.__file__).parent, tmp_path / "migrations")
     (scripts / "versions/next.py").write_text(NEXT_MIGRATION.format(head=head))
     monkeypatch.setattr(upgrade, "__file__", str(scripts / "upgrade.py"))
 
-    about = write_backup(staff.cabinet.settings, folder)
+    about = write_backup(factory.cabinet.settings, folder)
     restore_backup(target, folder)
 
-    with staff.db.read() as session:
+    with factory.db.read() as session:
         assert upgrade.find_migration(session.connection()) == about.migration == head
     with open_cabinet(target).db.read() as session:
         assert session.exec(sa.text("SELECT * FROM tally")).all() == [("all", 1)]
 
 
-def test_a_cabinet_that_was_only_started_counts_as_empty(staff, folder, target, open_cabinet):
-    staff.published()
+def test_a_cabinet_that_was_only_started_counts_as_empty(factory, folder, target, open_cabinet):
+    factory.published()
     started = open_cabinet(target)
     ingest_catalog(started)
 
-    write_backup(staff.cabinet.settings, folder)
+    write_backup(factory.cabinet.settings, folder)
     restore_backup(target, folder)
 
-    assert read_rows(started.db) == read_rows(staff.db)
+    assert read_rows(started.db) == read_rows(factory.db)

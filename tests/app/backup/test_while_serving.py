@@ -13,9 +13,9 @@ from models.runs.dismissal import dismiss_run, prune_runs
 from models.stores.trees import delete_tree
 from models.tables.runs import Run, RunTree
 from tests.support.backups import read_rows, read_tree
+from tests.support.factory import Factory
 from tests.support.released import queue_publish, repository_path
 from tests.support.runs import GAME_FILES
-from tests.support.staff import Staff
 from tests.support.workers import drain
 
 
@@ -37,72 +37,72 @@ def after(monkeypatch):
     return arrange
 
 
-def replace_tree(staff, run_id, text):
-    delete_tree(staff.cabinet.artifacts, staff.upload(run_id, {"implementation/a": text}))
+def replace_tree(factory, run_id, text):
+    delete_tree(factory.cabinet.artifacts, factory.upload(run_id, {"implementation/a": text}))
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_trees_that_are_replaced_or_pruned_meanwhile_leave_no_gap_and_no_remains(
-    cabinet, staff, folder, target, open_cabinet, after
+    cabinet, factory, folder, target, open_cabinet, after
 ):
     for run_id in ("kept", "pruned", "replaced"):
-        staff.report(run_id)
-    dismiss_run(staff.db, "pruned", None, by=staff.caller())
+        factory.report(run_id)
+    dismiss_run(factory.db, "pruned", None, by=factory.caller())
 
     def prune_and_replace():
-        prune_runs(cabinet, ["pruned"], by=staff.caller())
-        replace_tree(staff, "replaced", "third")
+        prune_runs(cabinet, ["pruned"], by=factory.caller())
+        replace_tree(factory, "replaced", "third")
 
-    after("_copy_database", lambda: replace_tree(staff, "replaced", "second"), prune_and_replace)
+    after("_copy_database", lambda: replace_tree(factory, "replaced", "second"), prune_and_replace)
 
     assert write_backup(cabinet.settings, folder).lost == []
     restore_backup(target, folder)
 
     restored = open_cabinet(target)
-    assert read_rows(restored.db) == read_rows(staff.db)
+    assert read_rows(restored.db) == read_rows(factory.db)
     assert read_tree(restored, "replaced") == {"implementation/a": "third"}
     assert read_tree(restored, "kept") == GAME_FILES
     assert len(list(restored.artifacts.list(""))) == 4
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_all_tables_are_of_one_moment(staff, folder, target, open_cabinet, after):
-    staff.published()
-    before = read_rows(staff.db)
-    after("find_migration", staff.published)
+def test_all_tables_are_of_one_moment(factory, folder, target, open_cabinet, after):
+    factory.published()
+    before = read_rows(factory.db)
+    after("find_migration", factory.published)
 
-    write_backup(staff.cabinet.settings, folder)
+    write_backup(factory.cabinet.settings, folder)
     restore_backup(target, folder)
 
-    assert len(staff.rows(Run)) == 2
+    assert len(factory.rows(Run)) == 2
     assert read_rows(open_cabinet(target).db) == before
 
 
 def test_a_release_is_in_the_backup_only_if_its_database_knows_of_it(
-    cabinet, staff, folder, target, open_cabinet, after
+    cabinet, factory, folder, target, open_cabinet, after
 ):
-    queue_publish(staff, "withdrawn")
+    queue_publish(factory, "withdrawn")
     drain(cabinet)
 
     def withdraw():
-        request_withdrawal(staff.db, "withdrawn", "It holds a key.", by=staff.caller())
+        request_withdrawal(factory.db, "withdrawn", "It holds a key.", by=factory.caller())
         drain(cabinet)
 
-    after("_copy_database", withdraw, lambda: (queue_publish(staff, "later"), drain(cabinet)))
+    after("_copy_database", withdraw, lambda: (queue_publish(factory, "later"), drain(cabinet)))
 
     write_backup(cabinet.settings, folder)
     restore_backup(target, folder)
 
-    assert staff.run("later").published
-    runs = Staff(open_cabinet(target)).rows(Run)
+    assert factory.run("later").published
+    runs = Factory(open_cabinet(target)).rows(Run)
     assert [(run.id, run.published) for run in runs] == [("withdrawn", False)]
     assert list(target.public_dir.glob("*/*")) == []
 
 
-def test_a_repository_that_is_pushed_to_meanwhile_is_copied_again(cabinet, staff, folder, after):
-    run_id, _ = queue_publish(staff)
+def test_a_repository_that_is_pushed_to_meanwhile_is_copied_again(cabinet, factory, folder, after):
+    run_id, _ = queue_publish(factory)
     drain(cabinet)
-    repository = repository_path(cabinet.settings, staff.run(run_id))
+    repository = repository_path(cabinet.settings, factory.run(run_id))
     shutil.rmtree(cabinet.settings.public_dir / "builds")
     after("_describe", lambda: (repository / "objects/pack/new.pack").write_bytes(b"new"))
 
@@ -112,10 +112,10 @@ def test_a_repository_that_is_pushed_to_meanwhile_is_copied_again(cabinet, staff
 
 
 def test_a_tree_that_the_cabinet_has_lost_is_named_and_the_rest_is_kept(
-    cabinet, staff, folder, target, open_cabinet
+    cabinet, factory, folder, target, open_cabinet
 ):
-    staff.report("whole")
-    key = staff.row(RunTree, staff.report("damaged")).key
+    factory.report("whole")
+    key = factory.row(RunTree, factory.report("damaged")).key
     delete_tree(cabinet.artifacts, key)
 
     assert write_backup(cabinet.settings, folder).lost == [f"damaged: its files ({key})"]
@@ -124,12 +124,16 @@ def test_a_tree_that_the_cabinet_has_lost_is_named_and_the_rest_is_kept(
     assert read_tree(open_cabinet(target), "whole") == GAME_FILES
 
 
-def test_a_backup_that_never_catches_up_fails_and_leaves_nothing(staff, folder, after, monkeypatch):
-    staff.report("busy")
+def test_a_backup_that_never_catches_up_fails_and_leaves_nothing(
+    factory, folder, after, monkeypatch
+):
+    factory.report("busy")
     monkeypatch.setattr(writing, "ROUNDS", 2)
-    after("_copy_database", *(lambda text=text: replace_tree(staff, "busy", text) for text in "ab"))
+    after(
+        "_copy_database", *(lambda text=text: replace_tree(factory, "busy", text) for text in "ab")
+    )
 
     with pytest.raises(Conflict, match="Try again later"):
-        write_backup(staff.cabinet.settings, folder)
+        write_backup(factory.cabinet.settings, folder)
 
     assert list(folder.iterdir()) == []

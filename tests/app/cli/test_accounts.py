@@ -5,7 +5,7 @@ from models.common.enums import Role
 
 
 @pytest.fixture(autouse=True)
-def on_the_backends_machine(desk, cabinet, database_url, monkeypatch):
+def on_the_backends_machine(working_dir, cabinet, database_url, monkeypatch):
     monkeypatch.setenv("TCAB_BACKEND_DATABASE_URL", database_url)
 
 
@@ -18,8 +18,11 @@ def test_create_prints_the_token_alone(command, cabinet):
     assert (again.out, again.err[:9]) == ("", "CONFLICT:")
 
 
-def test_closing_ends_the_first_token_and_a_later_one(command, cabinet, staff):
-    tokens = [staff.token("driver"), command("account", "token", "driver", "--json").json["token"]]
+def test_closing_ends_the_first_token_and_a_later_one(command, cabinet, factory):
+    tokens = [
+        factory.token("driver"),
+        command("account", "token", "driver", "--json").json["token"],
+    ]
     assert all(find_caller(cabinet.db, token) for token in tokens)
 
     command("account", "close", "driver")
@@ -29,9 +32,9 @@ def test_closing_ends_the_first_token_and_a_later_one(command, cabinet, staff):
     assert command("account", "list", "--json").json[0]["closed"] is True
 
 
-def test_link_signs_its_account_in_at_the_public_address(command, cabinet, staff, monkeypatch):
+def test_link_signs_its_account_in_at_the_public_address(command, cabinet, factory, monkeypatch):
     monkeypatch.setenv("TCAB_PUBLIC_URL", "https://cabinet.example")
-    operator = staff.caller()
+    operator = factory.caller()
 
     address, _, secret = command("account", "link", "operator").out.strip().partition("?link=")
 

@@ -83,12 +83,12 @@ def test_backend_on_this_machine_is_reached_past_the_proxy(tcab, monkeypatch, de
     assert tcab("runs", "--json").json == []
 
 
-def test_login_is_stored_for_its_owner_alone_and_used_until_logout(tcab, staff):
-    ran = tcab("login", by=None, input=f" {staff.token()}\r\n")
+def test_login_is_stored_for_its_owner_alone_and_used_until_logout(tcab, factory):
+    ran = tcab("login", by=None, input=f" {factory.token()}\r\n")
 
     assert "as operator (operator)" in ran.out
     assert stat.S_IMODE(login_path().stat().st_mode) == 0o600
-    assert json.loads(login_path().read_text())["token"] == staff.token()
+    assert json.loads(login_path().read_text())["token"] == factory.token()
     tcab("audit", by=None)
     assert "FORBIDDEN" in tcab("audit", by="reviewer", status=1).err
 
@@ -101,8 +101,8 @@ def test_login_is_stored_for_its_owner_alone_and_used_until_logout(tcab, staff):
 
 
 @pytest.mark.parametrize("overrides", [{}, {"reads": "accounts"}])
-def test_token_that_the_backend_refuses_leaves_the_stored_login(tcab, staff):
-    tcab("login", "--token", staff.token(), by=None)
+def test_token_that_the_backend_refuses_leaves_the_stored_login(tcab, factory):
+    tcab("login", "--token", factory.token(), by=None)
     stored = login_path().read_bytes()
 
     assert "does not accept" in tcab("login", "--token", "wrong", by=None, status=1).err
@@ -111,8 +111,8 @@ def test_token_that_the_backend_refuses_leaves_the_stored_login(tcab, staff):
     assert login_path().read_bytes() == stored
 
 
-def test_stored_token_is_not_sent_to_another_backend(tcab, staff, served, monkeypatch):
-    tcab("login", "--token", staff.token(), by=None)
+def test_stored_token_is_not_sent_to_another_backend(tcab, factory, served, monkeypatch):
+    tcab("login", "--token", factory.token(), by=None)
 
     with web_server(lambda *_: (200, {}, b'{"data": {"viewer": null}}')) as other:
         monkeypatch.setenv("TCAB_BACKEND_URL", other.url)
@@ -122,10 +122,10 @@ def test_stored_token_is_not_sent_to_another_backend(tcab, staff, served, monkey
     assert f"The stored login is for {served.links.console}" in ran.err
 
 
-def test_damaged_login_is_named_and_can_be_replaced(tcab, staff):
+def test_damaged_login_is_named_and_can_be_replaced(tcab, factory):
     login_path().parent.mkdir()
     login_path().write_text("{")
 
     assert str(login_path()) in tcab("runs", by=None, status=1).err
-    tcab("login", "--token", staff.token(), by=None)
+    tcab("login", "--token", factory.token(), by=None)
     tcab("audit", by=None)

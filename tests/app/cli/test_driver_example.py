@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("overrides", [{}, {"reads": "accounts"}])
-def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, served, desk):
+def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, factory, served, working_dir):
     def drive(token):
         return subprocess.run(
             [sys.executable, "-S", PROJECT / "docs/examples/driver.py", folder, "GIVEN"],
@@ -26,14 +26,14 @@ def test_documented_driver_stores_the_same_tree_as_tcab_report(tcab, staff, serv
         )
 
     left_out = {"implementation/node_modules/x.js": "", "writeup.md": "Later."}
-    folder = write_run_folder(desk, make_record("run-1"), GAME_FILES | left_out)
+    folder = write_run_folder(working_dir, make_record("run-1"), GAME_FILES | left_out)
 
-    refused, done = drive(staff.token("reviewer")), drive(staff.token("driver"))
+    refused, done = drive(factory.token("reviewer")), drive(factory.token("driver"))
 
     assert "python3 driver.py RUN_DIR" in drive("").stderr
     assert (refused.returncode, refused.stderr[:10]) == (1, "FORBIDDEN:")
     assert (done.returncode, done.stdout) == (0, "Reported run-1 with 6 files.\n")
-    assert [row.value for row in staff.rows(RunSecret)] == ["correct horse"]
-    digest = staff.row(RunTree, "run-1").digest
-    assert "(driver)" in tcab("login", input=staff.token("driver"), by=None).out
+    assert [row.value for row in factory.rows(RunSecret)] == ["correct horse"]
+    digest = factory.row(RunTree, "run-1").digest
+    assert "(driver)" in tcab("login", input=factory.token("driver"), by=None).out
     assert tcab("report", folder, "--json", by=None).json[0]["digest"] == digest

@@ -67,9 +67,9 @@ def test_token_of_another_cabinet_is_explained(tcab):
     assert "settings of `tcab serve`" in tcab("login", input="tcab_0\n", status=1).err
 
 
-def test_each_fault_of_a_refusal_is_told_once_on_its_own_line(tcab, staff, desk):
-    staff.report("run-1")
-    (desk / "writeup.md").write_text(tcab("review", "run-1", "--template").out)
+def test_each_fault_of_a_refusal_is_told_once_on_its_own_line(tcab, factory, working_dir):
+    factory.report("run-1")
+    (working_dir / "writeup.md").write_text(tcab("review", "run-1", "--template").out)
 
     first, *faults = tcab("review", "run-1", status=1).err.splitlines()
 
@@ -78,8 +78,8 @@ def test_each_fault_of_a_refusal_is_told_once_on_its_own_line(tcab, staff, desk)
     assert all(line.startswith("  - writeup.md:") for line in faults)
 
 
-def test_what_is_not_found_comes_with_the_way_to_find_it(tcab, staff):
-    staff.report("run-1")
+def test_what_is_not_found_comes_with_the_way_to_find_it(tcab, factory):
+    factory.report("run-1")
 
     assert "`tcab runs`" in tcab("review", "runs/run-1", status=1).err
     assert "--template" in tcab("review", "run-1", status=1).err

@@ -7,18 +7,20 @@ from tests.support.web import serving
 
 
 @pytest.fixture
-def snapshot_folder(staff, cabinet):
-    staff.published(**with_proofs({"a.png": PNG}))
+def snapshot_folder(factory, cabinet):
+    factory.published(**with_proofs({"a.png": PNG}))
     sync_snapshot(cabinet)
     return cabinet.settings.public_dir / "snapshot"
 
 
-def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(command, desk, snapshot_folder):
+def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(
+    command, working_dir, snapshot_folder
+):
     with serving(snapshot_folder.parent) as url:
         sources = [[], ["--snapshot", str(snapshot_folder)], ["--snapshot", f"{url}snapshot"]]
         ran = [command("gallery", "build", f"{n}/site", *each) for n, each in enumerate(sources)]
 
-    first, second, third = (site_files(desk / f"{n}/site") for n in range(3))
+    first, second, third = (site_files(working_dir / f"{n}/site") for n in range(3))
     assert first == second == third
     assert PNG in first.values()
     assert f"1 run: {len(first)} files written, 0 removed." in ran[0].out
@@ -26,17 +28,17 @@ def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(command, desk,
     assert again == {"folder": "0/site", "runs": 1, "written": 0, "removed": 0}
 
 
-def test_a_missing_snapshot_is_named_and_nothing_is_written(command, desk):
+def test_a_missing_snapshot_is_named_and_nothing_is_written(command, working_dir):
     ran = command("gallery", "build", "site", "--snapshot", "nowhere", status=1)
 
     assert "at nowhere cannot be read. index.json: is missing" in ran.err
     assert "`tcab serve`" in command("gallery", "build", "site", status=1).err
-    assert list(desk.iterdir()) == []
+    assert list(working_dir.iterdir()) == []
 
 
-def test_a_damaged_ledger_is_explained(command, desk, snapshot_folder):
-    (desk / "site/.gallery").mkdir(parents=True)
-    (desk / "site/.gallery/ledger.sqlite3").write_text("no database" * 100)
+def test_a_damaged_ledger_is_explained(command, working_dir, snapshot_folder):
+    (working_dir / "site/.gallery").mkdir(parents=True)
+    (working_dir / "site/.gallery/ledger.sqlite3").write_text("no database" * 100)
 
     ran = command("gallery", "build", "site", status=1)
 

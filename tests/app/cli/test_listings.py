@@ -11,11 +11,13 @@ def read_csv(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def test_each_filter_and_order_reaches_the_api(tcab, staff):
-    staff.published("public", fail=["tally"], cost=3, finished="2026-07-05T00:00:00Z")
-    staff.review(staff.report("ready", cost=2, model="sample/two", finished="2026-07-04T00:00:00Z"))
-    staff.report("duel", variant="duel", cost=None, harness="pi", finished="2026-07-03T00:00:00Z")
-    staff.report("hung", state="hung", case="gem", cost=1, finished="2026-07-02T00:00:00Z")
+def test_each_filter_and_order_reaches_the_api(tcab, factory):
+    factory.published("public", fail=["tally"], cost=3, finished="2026-07-05T00:00:00Z")
+    factory.review(
+        factory.report("ready", cost=2, model="sample/two", finished="2026-07-04T00:00:00Z")
+    )
+    factory.report("duel", variant="duel", cost=None, harness="pi", finished="2026-07-03T00:00:00Z")
+    factory.report("hung", state="hung", case="gem", cost=1, finished="2026-07-02T00:00:00Z")
     tcab("dismiss", "hung")
     expected = {
         "": "public ready duel hung",
@@ -46,8 +48,8 @@ def test_each_filter_and_order_reaches_the_api(tcab, staff):
     assert found == expected
 
 
-def test_runs_and_the_audit_log_are_paged_to_their_end(tcab, staff, monkeypatch):
-    run_ids = sorted(staff.report(files=None) for _ in range(7))
+def test_runs_and_the_audit_log_are_paged_to_their_end(tcab, factory, monkeypatch):
+    run_ids = sorted(factory.report(files=None) for _ in range(7))
     monkeypatch.setattr(limits, "PAGE_SIZE", 3)
 
     listed = read_csv(tcab("runs", "--csv").out)
@@ -59,8 +61,8 @@ def test_runs_and_the_audit_log_are_paged_to_their_end(tcab, staff, monkeypatch)
     assert line.split()[1:4] == ["driver", "run_reported", run_ids[0]]
 
 
-def test_exports_keep_large_numbers_and_leave_the_unknown_empty(tcab, staff):
-    staff.report("run-1", model="=模型", cost=None, tokens=5_000_000_000)
+def test_exports_keep_large_numbers_and_leave_the_unknown_empty(tcab, factory):
+    factory.report("run-1", model="=模型", cost=None, tokens=5_000_000_000)
 
     [row] = read_csv(tcab("runs", "--csv").out)
     [exact] = tcab("runs", "--json").json
@@ -86,8 +88,8 @@ def test_text_never_becomes_a_formula(text, cell):
     assert read_csv(to_csv(["a"], [{"a": text}])) == [{"a": cell}]
 
 
-def test_users_text_cannot_steer_the_terminal(tcab, staff):
-    staff.report("run-1", model="[red]模型[/red]\u202e")
+def test_users_text_cannot_steer_the_terminal(tcab, factory):
+    factory.report("run-1", model="[red]模型[/red]\u202e")
     tcab("dismiss", "run-1", "--reason", "\x1b[2J\x9b1m\nforged")
 
     assert "[red]模型[/red]\\u202e" in tcab("runs").out
@@ -95,12 +97,14 @@ def test_users_text_cannot_steer_the_terminal(tcab, staff):
     assert "no run \\x1b[2J." in tcab("review", "\x1b[2J", status=1).err
 
 
-def test_leaderboard_is_a_table_or_an_export(tcab, staff):
-    staff.published(model="sample/best")
-    staff.published(model="sample/half", fail=["tally"])
-    staff.published(model="sample/half", fail=["tally"])
-    staff.published(model="sample/hung", state="hung")
-    staff.published(case="sieve", validation={"performance": {"correct": True, "totalFuel": 1234}})
+def test_leaderboard_is_a_table_or_an_export(tcab, factory):
+    factory.published(model="sample/best")
+    factory.published(model="sample/half", fail=["tally"])
+    factory.published(model="sample/half", fail=["tally"])
+    factory.published(model="sample/hung", state="hung")
+    factory.published(
+        case="sieve", validation={"performance": {"correct": True, "totalFuel": 1234}}
+    )
 
     title, _, *lines = tcab("leaderboard", "rally", by=None).out.splitlines()
     rows = read_csv(tcab("leaderboard", "rally", "--csv").out)

@@ -15,13 +15,13 @@ def imported_by(tcab, *arguments, **variables):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
 
 
-def test_help_and_review_import_no_heavy_library(tmp_path, served, staff):
-    tcab = Tcab(tmp_path / "desk", TCAB_BACKEND_URL=served.links.console)
+def test_help_and_review_import_no_heavy_library(tmp_path, served, factory):
+    tcab = Tcab(tmp_path / "machine", TCAB_BACKEND_URL=served.links.console)
     (tcab.folder / "writeup.md").write_text(WRITEUP)
-    run_id = staff.report()
+    run_id = factory.report()
 
     by_help = imported_by(tcab, "--help")
-    by_review = imported_by(tcab, "review", run_id, TCAB_TOKEN=staff.token())
+    by_review = imported_by(tcab, "review", run_id, TCAB_TOKEN=factory.token())
 
     assert "typer" in by_help & by_review
     # Typer itself converts arguments with pydantic.

@@ -15,14 +15,14 @@ def workers():
     return True
 
 
-def is_untouched(staff):
-    return staff.rows(Review) == staff.rows(ReleaseTask) == []
+def is_untouched(factory):
+    return factory.rows(Review) == factory.rows(ReleaseTask) == []
 
 
-def test_publish_reviews_releases_and_prints_links_and_the_report(tcab, staff, desk, api):
+def test_publish_reviews_releases_and_prints_links_and_the_report(tcab, factory, working_dir, api):
     key = make_key()
-    staff.report("run-1", files=GAME_FILES | {"implementation/notes.txt": key})
-    (desk / "run-1.md").write_text(WRITEUP)
+    factory.report("run-1", files=GAME_FILES | {"implementation/notes.txt": key})
+    (working_dir / "run-1.md").write_text(WRITEUP)
 
     ran = tcab("publish", "run-1")
 
@@ -35,35 +35,35 @@ def test_publish_reviews_releases_and_prints_links_and_the_report(tcab, staff, d
     assert key not in ran.out + ran.err
 
 
-def test_runs_are_named_by_id_record_or_folder_each_with_its_writeup(tcab, staff, desk):
-    folders = {name: write_run_folder(desk / "out", make_record(name)) for name in "abc"}
-    both = write_run_folder(desk, make_record("d"))
+def test_runs_are_named_by_id_record_or_folder_each_with_its_writeup(tcab, factory, working_dir):
+    folders = {name: write_run_folder(working_dir / "out", make_record(name)) for name in "abc"}
+    both = write_run_folder(working_dir, make_record("d"))
     tcab("report", *folders.values(), both)
-    staff.report("fast", case="sieve")
+    factory.report("fast", case="sieve")
     writeups = {"a.md": "flawless", "out/b/writeup.md": "great", "out/c/writeup.md": "passable"}
     writeups |= {"b.md": "broken", "d.md": "scuffed", "d/writeup.md": "broken"}
     for path, rating in writeups.items():
-        (desk / path).write_text(WRITEUP.replace("great", rating))
+        (working_dir / path).write_text(WRITEUP.replace("great", rating))
 
     ran = tcab("publish", "a", "out/b/run-record.json", "out/c", "d", "fast", "a", "--json")
 
     assert [(run["id"], run["published"]) for run in ran.json] == [
         (run_id, True) for run_id in [*"abcd", "fast"]
     ]
-    ratings = [staff.run(run["id"]).rating for run in ran.json]
+    ratings = [factory.run(run["id"]).rating for run in ran.json]
     assert ratings == ["flawless", "great", "passable", "scuffed", None]
 
 
-def test_every_fault_of_a_batch_is_named_and_nothing_is_submitted(tcab, staff, desk):
+def test_every_fault_of_a_batch_is_named_and_nothing_is_submitted(tcab, factory, working_dir):
     for run_id in ("good", "unwritten", "garbled", "partial"):
-        staff.report(run_id)
-    staff.report("bare", files=None)
-    staff.report("ours", state="infrastructure")
-    staff.report("late", state="timed_out")
-    staff.report("early", case="unreleased")
-    (desk / "good.md").write_text(WRITEUP)
-    (desk / "garbled.md").write_text("It plays.")
-    (desk / "partial.md").write_text(WRITEUP.replace("review.tally", "#"))
+        factory.report(run_id)
+    factory.report("bare", files=None)
+    factory.report("ours", state="infrastructure")
+    factory.report("late", state="timed_out")
+    factory.report("early", case="unreleased")
+    (working_dir / "good.md").write_text(WRITEUP)
+    (working_dir / "garbled.md").write_text("It plays.")
+    (working_dir / "partial.md").write_text(WRITEUP.replace("review.tally", "#"))
     faults = [
         ("unwritten", "REVIEW_REQUIRED"),
         ("garbled", "INVALID_INPUT"),
@@ -84,56 +84,60 @@ def test_every_fault_of_a_batch_is_named_and_nothing_is_submitted(tcab, staff, d
     assert summary.startswith("9 of 10 runs cannot be published")
     assert "missing verdict: tally" in ran.err
     assert ran.out == ""
-    assert is_untouched(staff)
+    assert is_untouched(factory)
 
 
-def test_empty_name_does_not_mean_the_run_in_the_working_directory(tcab, staff, desk, monkeypatch):
-    monkeypatch.chdir(write_run_folder(desk, make_record("run-1"), {"writeup.md": WRITEUP}))
-    staff.report("run-1")
+def test_empty_name_does_not_mean_the_run_in_the_working_directory(
+    tcab, factory, working_dir, monkeypatch
+):
+    monkeypatch.chdir(write_run_folder(working_dir, make_record("run-1"), {"writeup.md": WRITEUP}))
+    factory.report("run-1")
 
     assert "NOT_FOUND" in tcab("publish", "", status=1).err
-    assert is_untouched(staff)
+    assert is_untouched(factory)
 
 
-def test_reviewer_who_may_not_publish_submits_no_review(tcab, staff, desk):
-    staff.report("run-1")
-    (desk / "run-1.md").write_text(WRITEUP)
+def test_reviewer_who_may_not_publish_submits_no_review(tcab, factory, working_dir):
+    factory.report("run-1")
+    (working_dir / "run-1.md").write_text(WRITEUP)
 
     assert "FORBIDDEN" in tcab("publish", "run-1", by="reviewer", status=1).err
-    assert is_untouched(staff)
+    assert is_untouched(factory)
 
 
-def test_reviewed_relies_on_others_reviews_alone(tcab, staff, desk):
-    staff.report("run-1")
-    (desk / "run-1.md").write_text(WRITEUP)
+def test_reviewed_relies_on_others_reviews_alone(tcab, factory, working_dir):
+    factory.report("run-1")
+    (working_dir / "run-1.md").write_text(WRITEUP)
     assert "REVIEW_REQUIRED" in tcab("publish", "run-1", "--reviewed", status=1).err
-    staff.review("run-1")
+    factory.review("run-1")
 
     tcab("publish", "run-1", "--reviewed")
 
-    run = staff.run("run-1")
+    run = factory.run("run-1")
     assert (run.published, run.review_count, run.score) == (True, 1, 1)
 
 
-def test_writeup_of_an_operator_whose_review_is_excluded_does_not_pass_the_gate(tcab, staff, desk):
-    staff.review(staff.report("run-1"), by="operator")
+def test_writeup_of_an_operator_whose_review_is_excluded_does_not_pass_the_gate(
+    tcab, factory, working_dir
+):
+    factory.review(factory.report("run-1"), by="operator")
     tcab("exclude-review", "run-1", "--reviewer", "operator", "--reason", "Biased.")
-    (desk / "run-1.md").write_text(WRITEUP)
+    (working_dir / "run-1.md").write_text(WRITEUP)
 
     assert "REVIEW_REQUIRED" in tcab("publish", "run-1", status=1).err
-    assert [review.revision for review in staff.rows(Review)] == [1]
+    assert [review.revision for review in factory.rows(Review)] == [1]
 
 
-def test_publish_failures_takes_failed_runs_alone(tcab, staff):
-    failures = [staff.report(state, state=state) for state in ("catastrophic", "timed_out")]
-    failures += [staff.report(each, state=each, files=None) for each in ("harness_error", "hung")]
-    staff.report("completed")
-    staff.report("ours", state="infrastructure")
+def test_publish_failures_takes_failed_runs_alone(tcab, factory):
+    failures = [factory.report(state, state=state) for state in ("catastrophic", "timed_out")]
+    failures += [factory.report(each, state=each, files=None) for each in ("harness_error", "hung")]
+    factory.report("completed")
+    factory.report("ours", state="infrastructure")
 
     refused = tcab("publish-failures", *failures, "completed", "ours", status=1).err
     assert "completed: INVALID_INPUT" in refused
     assert "ours: NEVER_PUBLISHABLE" in refused
-    assert is_untouched(staff)
+    assert is_untouched(factory)
 
     runs = tcab("publish-failures", *failures, "--json").json
 
@@ -145,13 +149,15 @@ def test_publish_failures_takes_failed_runs_alone(tcab, staff):
     ]
 
 
-def test_dry_run_shows_what_would_leave_and_sends_and_submits_nothing(tcab, staff, desk, settings):
+def test_dry_run_shows_what_would_leave_and_sends_and_submits_nothing(
+    tcab, factory, working_dir, settings
+):
     key = make_key()
     leaks = {"implementation/notes.txt": key, "implementation/core.bin": f"\0\1\2\0\0{key}\0\3"}
-    staff.report("run-1", files=GAME_FILES | leaks)
-    staff.report("unwritten")
-    staff.report("late", state="timed_out")
-    (desk / "run-1.md").write_text(WRITEUP)
+    factory.report("run-1", files=GAME_FILES | leaks)
+    factory.report("unwritten")
+    factory.report("late", state="timed_out")
+    (working_dir / "run-1.md").write_text(WRITEUP)
 
     ran = tcab("publish", "run-1", "unwritten", "--dry-run")
     [late] = tcab("publish-failures", "late", "--dry-run", "--json").json
@@ -163,15 +169,15 @@ def test_dry_run_shows_what_would_leave_and_sends_and_submits_nothing(tcab, staf
     assert "unwritten: REVIEW_REQUIRED" in ran.err
     assert key not in ran.out
     assert late["preview"]["report"]["files"]
-    assert staff.rows(Review) == []
-    assert {task.kind for task in staff.rows(ReleaseTask)} == {"preview"}
+    assert factory.rows(Review) == []
+    assert {task.kind for task in factory.rows(ReleaseTask)} == {"preview"}
     assert not list(settings.public_dir.glob("source/*")) + list(
         settings.public_dir.glob("builds/*")
     )
 
 
-def test_withdraw_waits_and_says_what_cannot_be_recalled(tcab, staff, settings):
-    staff.review(staff.report("run-1"))
+def test_withdraw_waits_and_says_what_cannot_be_recalled(tcab, factory, settings):
+    factory.review(factory.report("run-1"))
     assert "CONFLICT" in tcab("withdraw", "run-1", "--reason", "Early.", status=1).err
     tcab("publish", "run-1", "--reviewed")
     assert list(settings.public_dir.glob("builds/*"))
@@ -179,14 +185,14 @@ def test_withdraw_waits_and_says_what_cannot_be_recalled(tcab, staff, settings):
     ran = tcab("withdraw", "run-1", "--reason", "It holds a key.")
 
     assert "Clones and forks" in ran.out
-    assert not staff.run("run-1").published
+    assert not factory.run("run-1").published
     assert not list(settings.public_dir.glob("builds/*"))
 
 
 def test_publish_finishes_behind_a_proxy_that_refuses_sockets_and_fails_for_a_while(
-    tcab, staff, served, monkeypatch
+    tcab, factory, served, monkeypatch
 ):
-    staff.review(staff.report("run-1"))
+    factory.review(factory.report("run-1"))
     outages = [502]
 
     def relay(request, body):
@@ -211,16 +217,16 @@ def test_publish_finishes_behind_a_proxy_that_refuses_sockets_and_fails_for_a_wh
 
 
 @pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
-def test_progress_comes_through_the_subscription(tcab, staff, monkeypatch):
-    staff.review(staff.report("run-1"))
+def test_progress_comes_through_the_subscription(tcab, factory, monkeypatch):
+    factory.review(factory.report("run-1"))
     monkeypatch.setattr(progress, "_poll", lambda *_: None)
 
     assert "[1/1] run-1: succeeded" in tcab("publish", "run-1", "--reviewed").err
 
 
-def test_redact_takes_values_from_stdin_and_waits_for_the_new_release(tcab, staff, desk):
+def test_redact_takes_values_from_stdin_and_waits_for_the_new_release(tcab, factory, working_dir):
     notes = "correct horse, battery staple"
-    staff.report("run-1", state="timed_out", files=GAME_FILES | {"implementation/a.txt": notes})
+    factory.report("run-1", state="timed_out", files=GAME_FILES | {"implementation/a.txt": notes})
 
     before = tcab("redact", "run-1", input="correct horse\n")
     tcab("publish-failures", "run-1")

@@ -15,11 +15,13 @@ from tests.support.runs import GAME_FILES, make_record, write_run_folder
 from tests.support.writeups import WRITEUP
 
 
-def stored_tree(staff, run_id):
-    return Tree.open(staff.cabinet.artifacts, staff.row(RunTree, run_id).key)
+def stored_tree(factory, run_id):
+    return Tree.open(factory.cabinet.artifacts, factory.row(RunTree, run_id).key)
 
 
-def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(tcab, staff, desk):
+def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(
+    tcab, factory, working_dir
+):
     kept = {
         **GAME_FILES,
         "implementation/art/größe 模型.bin": os.urandom(2_500_000),
@@ -27,17 +29,17 @@ def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(tcab,
         "implementation/writeup.md": "The model's own.",
     }
     left = {f"implementation/{at}/x.js": "" for at in ("node_modules", "a/node_modules", ".git")}
-    folder = write_run_folder(desk, make_record("run-1"), kept | left)
+    folder = write_run_folder(working_dir, make_record("run-1"), kept | left)
     (folder / "implementation/src/game.js").chmod(0o755)
-    (desk / "private").mkdir()
-    (desk / "private/key").write_text("private")
-    (folder / "implementation/to-file").symlink_to(desk / "private/key")
-    (folder / "implementation/to-folder").symlink_to(desk / "private")
+    (working_dir / "private").mkdir()
+    (working_dir / "private/key").write_text("private")
+    (folder / "implementation/to-file").symlink_to(working_dir / "private/key")
+    (folder / "implementation/to-folder").symlink_to(working_dir / "private")
     os.mkfifo(folder / "implementation/pipe")
 
     ran = tcab("report", folder, by="driver")
 
-    tree = stored_tree(staff, "run-1")
+    tree = stored_tree(factory, "run-1")
     assert set(tree.files) == {*kept, "run-record.json"}
     assert all(read_stored(tree, path) == (folder / path).read_bytes() for path in kept)
     assert tree.files["implementation/src/game.js"].executable
@@ -49,8 +51,10 @@ def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(tcab,
     ]
 
 
-def test_repeat_changes_nothing_even_after_a_writeup_was_added_and_submitted(tcab, staff, desk):
-    folder = write_run_folder(desk, make_record("run-1"))
+def test_repeat_changes_nothing_even_after_a_writeup_was_added_and_submitted(
+    tcab, factory, working_dir
+):
+    folder = write_run_folder(working_dir, make_record("run-1"))
     [first] = tcab("report", folder, "--json").json
     (folder / "writeup.md").write_text(WRITEUP)
     tcab("review", "run-1", "--writeup", folder / "writeup.md")
@@ -59,16 +63,16 @@ def test_repeat_changes_nothing_even_after_a_writeup_was_added_and_submitted(tca
 
     (folder / "implementation/README.md").write_text("Changed.")
     assert "CONFLICT" in tcab("report", folder, status=1).err
-    assert staff.row(RunTree, "run-1").digest == first["digest"]
+    assert factory.row(RunTree, "run-1").digest == first["digest"]
 
 
-def test_bad_folders_are_each_named_and_the_good_one_is_stored(tcab, staff, desk):
-    (write_run_folder(desk, make_record("torn")) / "run-record.json").write_text('{"id": ')
-    write_run_folder(desk, make_record("costly", cost=-1))
-    (desk / "empty").mkdir()
-    (desk / "linked").mkdir()
-    good = write_run_folder(desk, make_record("good"))
-    (desk / "linked/run-record.json").symlink_to(good / "run-record.json")
+def test_bad_folders_are_each_named_and_the_good_one_is_stored(tcab, factory, working_dir):
+    (write_run_folder(working_dir, make_record("torn")) / "run-record.json").write_text('{"id": ')
+    write_run_folder(working_dir, make_record("costly", cost=-1))
+    (working_dir / "empty").mkdir()
+    (working_dir / "linked").mkdir()
+    good = write_run_folder(working_dir, make_record("good"))
+    (working_dir / "linked/run-record.json").symlink_to(good / "run-record.json")
 
     ran = tcab("report", "absent", "torn", "costly", "empty", "linked", "good", "--json", status=1)
 
@@ -77,29 +81,29 @@ def test_bad_folders_are_each_named_and_the_good_one_is_stored(tcab, staff, desk
     assert [word in cause for word, cause in zip(expected, causes, strict=False)] == [True] * 5
     assert "torn: INVALID_INPUT" in ran.err
     assert "5 of 6 folders failed" in ran.err
-    assert [(run.id, run.has_tree) for run in staff.rows(Run)] == [("good", True)]
+    assert [(run.id, run.has_tree) for run in factory.rows(Run)] == [("good", True)]
 
 
-def test_only_a_run_that_releases_files_needs_an_implementation(tcab, staff, desk):
-    tcab("report", write_run_folder(desk, make_record("crashed", state="harness_error"), {}))
-    ran = tcab("report", write_run_folder(desk, make_record("hollow"), {}), status=1)
+def test_only_a_run_that_releases_files_needs_an_implementation(tcab, factory, working_dir):
+    tcab("report", write_run_folder(working_dir, make_record("crashed", state="harness_error"), {}))
+    ran = tcab("report", write_run_folder(working_dir, make_record("hollow"), {}), status=1)
 
     assert "ARTIFACTS_MISSING: The record is stored" in ran.err
-    assert {run.id: run.has_tree for run in staff.rows(Run)} == {"crashed": True, "hollow": False}
+    assert {run.id: run.has_tree for run in factory.rows(Run)} == {"crashed": True, "hollow": False}
 
 
-def test_run_of_an_unknown_case_is_stored_with_a_warning(tcab, staff, desk):
-    ran = tcab("report", write_run_folder(desk, make_record("early", case="unreleased")))
+def test_run_of_an_unknown_case_is_stored_with_a_warning(tcab, factory, working_dir):
+    ran = tcab("report", write_run_folder(working_dir, make_record("early", case="unreleased")))
 
     assert "tcab ingest" in ran.err
-    assert staff.run("early").has_tree
+    assert factory.run("early").has_tree
 
 
-def test_refusal_that_comes_early_in_a_long_upload_is_shown(tcab, desk, monkeypatch):
+def test_refusal_that_comes_early_in_a_long_upload_is_shown(tcab, working_dir, monkeypatch):
     monkeypatch.setattr(limits, "UPLOAD_BYTES", 1000)
     files = {"implementation/big.bin": bytes(30_000_000)}
 
-    ran = tcab("report", write_run_folder(desk, make_record("big"), files), status=1)
+    ran = tcab("report", write_run_folder(working_dir, make_record("big"), files), status=1)
 
     assert "TOO_LARGE" in ran.err
 
@@ -131,16 +135,16 @@ def test_file_that_changes_after_the_listing_stops_the_upload(tmp_path, later):
         list(archive.chunks())
 
 
-def test_secrets_are_read_from_the_named_variables(tcab, staff, desk, monkeypatch):
-    folder = write_run_folder(desk, make_record("run-1"))
+def test_secrets_are_read_from_the_named_variables(tcab, factory, working_dir, monkeypatch):
+    folder = write_run_folder(working_dir, make_record("run-1"))
     monkeypatch.setenv("FIRST", "correct horse")
     monkeypatch.setenv("SECOND", "battery staple")
     names = ["--secret-env", "FIRST", "--secret-env", "SECOND"]
 
     refused = tcab("report", folder, *names, "--secret-env", "correct horse", status=1)
-    assert staff.rows(Run) == []
+    assert factory.rows(Run) == []
     ran = tcab("report", folder, *names, by="driver")
 
-    assert {row.value for row in staff.rows(RunSecret)} == {"correct horse", "battery staple"}
+    assert {row.value for row in factory.rows(RunSecret)} == {"correct horse", "battery staple"}
     assert "--secret-env number 3" in refused.err
     assert "horse" not in refused.err + ran.out + ran.err

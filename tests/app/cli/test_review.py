@@ -5,9 +5,13 @@ import pytest
 from tests.support.writeups import WRITEUP
 
 
-def test_writeup_in_the_working_directory_becomes_the_callers_review(tcab, staff, desk, api):
-    staff.report("run-1")
-    (desk / "writeup.md").write_bytes(b"\xef\xbb\xbf" + WRITEUP.replace("\n", "\r\n").encode())
+def test_writeup_in_the_working_directory_becomes_the_callers_review(
+    tcab, factory, working_dir, api
+):
+    factory.report("run-1")
+    (working_dir / "writeup.md").write_bytes(
+        b"\xef\xbb\xbf" + WRITEUP.replace("\n", "\r\n").encode()
+    )
 
     ran = tcab("review", "run-1", by="reviewer-1")
 
@@ -19,14 +23,14 @@ def test_writeup_in_the_working_directory_becomes_the_callers_review(tcab, staff
     assert (review["writeup"], review["verdicts"][-1]["note"]) == ("It plays.", "it stops at nine")
 
 
-def test_template_is_refused_until_it_is_filled_in(tcab, staff, desk):
-    staff.report("run-1", variant="duel")
+def test_template_is_refused_until_it_is_filled_in(tcab, factory, working_dir):
+    factory.report("run-1", variant="duel")
     template = tcab("review", "run-1", "--template", by=None).out
-    (desk / "mine.md").write_text(template)
+    (working_dir / "mine.md").write_text(template)
     assert "not filled in" in tcab("review", "run-1", "--writeup", "mine.md", status=1).err
 
     filled = re.sub(r"(?m)^(rating\..*)", r"\1flawless", template)
-    (desk / "mine.md").write_text(re.sub(r"(?m)^(review\..*)", r"\1pass", filled) + "Good.")
+    (working_dir / "mine.md").write_text(re.sub(r"(?m)^(review\..*)", r"\1pass", filled) + "Good.")
 
     review = tcab("review", "run-1", "--writeup", "mine.md", "--json").json
     assert (review["rating"], review["score"]) == ("FLAWLESS", 1)
@@ -44,19 +48,21 @@ def test_template_is_refused_until_it_is_filled_in(tcab, staff, desk):
     ],
     ids=["absent", "misspelt", "incomplete", "driver", "performance", "unknown case"],
 )
-def test_refusal_names_its_cause_and_stores_nothing(tcab, staff, desk, fields, writeup, by, told):
-    staff.report("run-1", **fields)
+def test_refusal_names_its_cause_and_stores_nothing(
+    tcab, factory, working_dir, fields, writeup, by, told
+):
+    factory.report("run-1", **fields)
     if writeup:
-        (desk / "writeup.md").write_text(writeup)
+        (working_dir / "writeup.md").write_text(writeup)
 
     ran = tcab("review", "run-1", by=by, status=1)
 
     assert told in ran.err
-    assert (ran.out, staff.run("run-1").review_count) == ("", 0)
+    assert (ran.out, factory.run("run-1").review_count) == ("", 0)
 
 
-def test_review_is_retracted_or_excluded_and_restored(tcab, staff):
-    staff.review(staff.report("run-1"), by="reviewer")
+def test_review_is_retracted_or_excluded_and_restored(tcab, factory):
+    factory.review(factory.report("run-1"), by="reviewer")
     steps = [
         ("reviewer", ["retract-review", "--reason", "Played the wrong build."], "retracted", 0),
         ("reviewer", ["restore-review"], "counted", 1),
@@ -66,4 +72,4 @@ def test_review_is_retracted_or_excluded_and_restored(tcab, staff):
 
     for by, arguments, standing, count in steps:
         assert f", {standing}." in tcab(*arguments, "run-1", by=by).out
-        assert staff.run("run-1").review_count == count
+        assert factory.run("run-1").review_count == count

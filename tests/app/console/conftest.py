@@ -17,10 +17,10 @@ def visitor(served):
 
 
 @pytest.fixture
-def get(visitor, staff):
+def get(visitor, factory):
     """`get(path, by="reviewer")` is the answer to that account's browser."""
 
     def get(path, by="operator"):
-        return visitor.get(path, headers={"cookie": f"{SESSION_COOKIE}={staff.token(by)}"})
+        return visitor.get(path, headers={"cookie": f"{SESSION_COOKIE}={factory.token(by)}"})
 
     return get

@@ -21,8 +21,8 @@ exclude_from_score = true
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_no_text_becomes_markup_on_any_page(get, staff):
-    for path in plant_scripts(staff):
+def test_no_text_becomes_markup_on_any_page(get, factory):
+    for path in plant_scripts(factory):
         answer = get(path)
         page = Page(answer)
 
@@ -33,10 +33,10 @@ def test_no_text_becomes_markup_on_any_page(get, staff):
         assert "default-src 'none'" in answer.headers["content-security-policy"]
 
 
-def test_a_run_shows_score_and_rating_and_then_writeups_before_the_build(get, staff):
-    run_id = staff.report()
-    staff.review(run_id, by="reviewer-1", writeup="It plays **well**.")
-    staff.review(run_id, by="reviewer-2", fail=["tally"], rating=Rating.SCUFFED)
+def test_a_run_shows_score_and_rating_and_then_writeups_before_the_build(get, factory):
+    run_id = factory.report()
+    factory.review(run_id, by="reviewer-1", writeup="It plays **well**.")
+    factory.review(run_id, by="reviewer-2", fail=["tally"], rating=Rating.SCUFFED)
 
     page = Page(get(URLS.run(run_id)))
 
@@ -46,10 +46,10 @@ def test_a_run_shows_score_and_rating_and_then_writeups_before_the_build(get, st
     assert "Points are counted 2 Pass Fail" in page.text
 
 
-def test_a_performance_run_shows_correctness_and_fuel_and_takes_no_review(get, staff):
+def test_a_performance_run_shows_correctness_and_fuel_and_takes_no_review(get, factory):
     cases = [{"input": "large.json", "correct": True, "fuel": 7}]
     result = {"performance": {"correct": True, "totalFuel": 5_000_000_000, "cases": cases}}
-    run_id = staff.published(case="sieve", validation=result)
+    run_id = factory.published(case="sieve", validation=result)
 
     text = Page(get(URLS.run(run_id))).text
 
@@ -60,8 +60,8 @@ def test_a_performance_run_shows_correctness_and_fuel_and_takes_no_review(get, s
     assert "5,000,000,000 fuel" in Page(get("/cases/sieve")).text
 
 
-def test_an_unknown_cost_is_never_zero(get, staff):
-    run_id = staff.published(cost=None, seconds=None, tokens=None)
+def test_an_unknown_cost_is_never_zero(get, factory):
+    run_id = factory.published(cost=None, seconds=None, tokens=None)
 
     for path in ("/", URLS.run(run_id), "/cases/rally", "/models/sample/one"):
         text = Page(get(path)).text
@@ -69,12 +69,12 @@ def test_an_unknown_cost_is_never_zero(get, staff):
         assert "$" not in text, path
 
 
-def test_the_board_shows_intervals_failures_and_medians(get, staff):
-    staff.published(cost=1, seconds=60)
-    staff.published(cost=3, seconds=120, fail=["tally"])
-    staff.published(state="timed_out")
-    staff.published(model="sample/two", fail=["tally"])
-    staff.published(model="sample/three", state="hung")
+def test_the_board_shows_intervals_failures_and_medians(get, factory):
+    factory.published(cost=1, seconds=60)
+    factory.published(cost=3, seconds=120, fail=["tally"])
+    factory.published(state="timed_out")
+    factory.published(model="sample/two", fail=["tally"])
+    factory.published(model="sample/three", state="hung")
 
     board = Page(get("/cases/rally")).text
     rates = Page(get("/cases/rally?tab=items")).text
@@ -87,10 +87,10 @@ def test_the_board_shows_intervals_failures_and_medians(get, staff):
     assert "Completed 2 66.7% Catastrophic 0 0% Timed out 1 33.3%" in model
 
 
-def test_an_erratum_is_shown_on_the_runs_and_the_board_that_it_rescored(get, staff, checkout):
-    run_id = staff.published(fail=["tally"])
+def test_an_erratum_is_shown_on_the_runs_and_the_board_that_it_rescored(get, factory, checkout):
+    run_id = factory.published(fail=["tally"])
     (checkout / "test-cases/rally/v1.0.0/errata.toml").write_text(ERRATUM)
-    ingest_catalog(staff.cabinet)
+    ingest_catalog(factory.cabinet)
 
     run, board = Page(get(URLS.run(run_id))).text, Page(get("/cases/rally")).text
 
@@ -101,10 +101,10 @@ def test_an_erratum_is_shown_on_the_runs_and_the_board_that_it_rescored(get, sta
     assert "sample/one 100%" in board
 
 
-def test_every_model_id_has_a_page_of_its_own(get, staff):
+def test_every_model_id_has_a_page_of_its_own(get, factory):
     ids = ["acme/m-1.5:free", "Acme/M 1.5", "模型", "m" * 200, "..", "a/../b", "/a//b/", "50%?#&"]
     for model_id in ids:
-        staff.report(model=model_id, files=None)
+        factory.report(model=model_id, files=None)
 
     links = Page(get("/models")).values("a", "href", **{"class": "tile-name"})
 
@@ -112,14 +112,14 @@ def test_every_model_id_has_a_page_of_its_own(get, staff):
     assert sorted(titles) == sorted(ids)
 
 
-def test_no_record_or_event_breaks_a_page(get, staff):
+def test_no_record_or_event_breaks_a_page(get, factory):
     odd = "nul \0, half \ud800, 🎮 and שלום"
     shapes = [odd, None, 10**30, True, [odd, {"name": [1], "similarity": 10**30}], {"cases": odd}]
     events = "\n".join([json.dumps({"type": odd, "timestamp": [], odd: 10**30}), "[1]", '{"torn'])
     fields = ("install", "build", "checks", "debugScripts", "adversarial", "detail")
 
     for shape in shapes:
-        run_id = staff.report(
+        run_id = factory.report(
             state="timed_out",
             detail=odd,
             validation=dict.fromkeys(fields, shape),
@@ -132,9 +132,9 @@ def test_no_record_or_event_breaks_a_page(get, staff):
         assert "nul \ufffd, half \ufffd, 🎮 and שלום" in Page(get(path)).text
 
 
-def test_events_come_a_page_at_a_time(get, staff):
+def test_events_come_a_page_at_a_time(get, factory):
     lines = (json.dumps({"type": f"step-{n}"}) for n in range(run_pages.PAGE_EVENTS + 1))
-    run_id = staff.report(files=GAME_FILES | {"events.jsonl": "\n".join(lines)})
+    run_id = factory.report(files=GAME_FILES | {"events.jsonl": "\n".join(lines)})
 
     [later] = Page(get(URLS.run(run_id, "events"))).values("a", "href", rel="next")
     text = Page(get(later)).text
@@ -143,8 +143,8 @@ def test_events_come_a_page_at_a_time(get, staff):
     assert "step-0" not in text
 
 
-def test_a_run_of_an_unknown_case_has_pages_that_say_why_it_waits(get, visitor, staff):
-    run_id = staff.report(case="unheard-of", files=None)
+def test_a_run_of_an_unknown_case_has_pages_that_say_why_it_waits(get, visitor, factory):
+    run_id = factory.report(case="unheard-of", files=None)
 
     for tab in RUN_TABS:
         assert "unheard-of" in Page(get(URLS.run(run_id, tab))).text
@@ -152,9 +152,9 @@ def test_a_run_of_an_unknown_case_has_pages_that_say_why_it_waits(get, visitor, 
     assert "tcab ingest" in get(URLS.run(run_id, "review")).text
 
 
-def test_the_blind_screen_holds_neither_model_nor_harness_nor_other_reviews(get, staff):
-    run_id = staff.report(model="acme/telltale", harness="telltale-harness")
-    staff.review(run_id, by="reviewer-telltale", writeup="A telltale writeup.")
+def test_the_blind_screen_holds_neither_model_nor_harness_nor_other_reviews(get, factory):
+    run_id = factory.report(model="acme/telltale", harness="telltale-harness")
+    factory.review(run_id, by="reviewer-telltale", writeup="A telltale writeup.")
 
     blind = get(f"/queue/{run_id}", by="reviewer")
 
@@ -163,8 +163,8 @@ def test_the_blind_screen_holds_neither_model_nor_harness_nor_other_reviews(get,
     assert "acme/telltale" in get(URLS.run(run_id, "review"), by="reviewer").text
 
 
-def test_a_wrong_address_gets_a_page_that_says_what_is_wrong(get, staff):
-    staff.report("one")
+def test_a_wrong_address_gets_a_page_that_says_what_is_wrong(get, factory):
+    factory.report("one")
     refusals = {
         "/nowhere": (404, "no page at this address"),
         "/runs/two": (404, "No run has the id two"),
@@ -188,9 +188,9 @@ def test_a_wrong_address_gets_a_page_that_says_what_is_wrong(get, staff):
         assert get(path).status_code < 500, path
 
 
-def test_an_empty_catalog_says_that_the_server_needs_the_setting(get, staff, checkout):
+def test_an_empty_catalog_says_that_the_server_needs_the_setting(get, factory, checkout):
     for manifest in checkout.rglob("test-case.toml"):
         manifest.unlink()
-    ingest_catalog(staff.cabinet)
+    ingest_catalog(factory.cabinet)
 
     assert "tcab serve" in Page(get("/cases")).text

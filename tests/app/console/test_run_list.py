@@ -7,11 +7,11 @@ from models.runs import dismissal
 from tests.support.markup import Page
 
 
-def test_filters_and_sort_come_from_the_address(get, staff):
-    staff.report("dear", cost=3, finished="2026-07-03T00:00:00Z")
-    staff.report("unpriced", cost=None, finished="2026-07-04T00:00:00Z", harness="pi")
-    staff.report("cheap", cost=1, finished="2026-07-02T00:00:00Z", variant="duel")
-    staff.published("other", case="ledger", model="acme/two", cost=2, state="hung")
+def test_filters_and_sort_come_from_the_address(get, factory):
+    factory.report("dear", cost=3, finished="2026-07-03T00:00:00Z")
+    factory.report("unpriced", cost=None, finished="2026-07-04T00:00:00Z", harness="pi")
+    factory.report("cheap", cost=1, finished="2026-07-02T00:00:00Z", variant="duel")
+    factory.published("other", case="ledger", model="acme/two", cost=2, state="hung")
     expected = {
         "/": ["unpriced", "dear", "cheap", "other"],
         "/?sort=lowest_cost": ["cheap", "other", "dear", "unpriced"],
@@ -27,10 +27,10 @@ def test_filters_and_sort_come_from_the_address(get, staff):
     assert "No run matches" in Page(get("/?model=nobody")).text
 
 
-def test_the_next_page_keeps_the_filters(get, staff):
+def test_the_next_page_keeps_the_filters(get, factory):
     total = run_lists.PAGE_RUNS + 2
-    ids = {staff.report(f"run-{n}", files=None, harness="pi") for n in range(total)}
-    staff.report("older", files=None, finished="2026-06-01T00:00:00Z")
+    ids = {factory.report(f"run-{n}", files=None, harness="pi") for n in range(total)}
+    factory.report("older", files=None, finished="2026-06-01T00:00:00Z")
 
     first = Page(get("/?harness=pi"))
     [address] = first.values("a", "href", rel="next")
@@ -40,11 +40,13 @@ def test_the_next_page_keeps_the_filters(get, staff):
     assert last.values("a", "href", rel="next") == []
 
 
-def test_worklists_hold_what_waits_for_somebody(get, staff):
-    staff.report("fresh")
-    staff.review(staff.report("reviewed"), by="reviewer")
-    staff.report("failure", state="harness_error")
-    dismissal.dismiss_run(staff.db, staff.report("refresh", state="hung"), "why", by=staff.caller())
+def test_worklists_hold_what_waits_for_somebody(get, factory):
+    factory.report("fresh")
+    factory.review(factory.report("reviewed"), by="reviewer")
+    factory.report("failure", state="harness_error")
+    dismissal.dismiss_run(
+        factory.db, factory.report("refresh", state="hung"), "why", by=factory.caller()
+    )
 
     assert Page(get("/?list=review", by="reviewer")).run_ids == ["fresh"]
     assert Page(get("/?list=ready")).run_ids == ["reviewed"]
@@ -53,18 +55,18 @@ def test_worklists_hold_what_waits_for_somebody(get, staff):
     assert "Needs my review 2 Ready to publish 1" in Page(get("/")).text
 
 
-def test_a_long_worklist_is_not_counted_to_its_end(get, staff, monkeypatch):
+def test_a_long_worklist_is_not_counted_to_its_end(get, factory, monkeypatch):
     monkeypatch.setattr(run_lists, "COUNTED_RUNS", 2)
     for _ in range(3):
-        staff.report()
+        factory.report()
 
     assert "Needs my review 2+" in Page(get("/")).text
 
 
-def test_a_download_has_every_page_of_the_filtered_runs(get, staff, monkeypatch):
+def test_a_download_has_every_page_of_the_filtered_runs(get, factory, monkeypatch):
     monkeypatch.setattr(exports, "RUNS_QUERY", exports.RUNS_QUERY.replace("= 500", "= 2"))
-    ids = [staff.report(f"run-{n}", model="=1+1", cost=n or None) for n in (1, 2, 3, 4, 0)]
-    staff.report("other", case="ledger")
+    ids = [factory.report(f"run-{n}", model="=1+1", cost=n or None) for n in (1, 2, 3, 4, 0)]
+    factory.report("other", case="ledger")
 
     sheet = get("/export/runs.csv?case=rally&sort=lowest_cost")
     rows = list(csv.DictReader(io.StringIO(sheet.text)))
@@ -77,8 +79,8 @@ def test_a_download_has_every_page_of_the_filtered_runs(get, staff, monkeypatch)
     assert get("/export/runs.json?case=gem").json() == []
 
 
-def test_a_board_is_downloaded_from_its_page(get, staff):
-    staff.published(variant="duel", fail=["second-paddle", "serve"])
+def test_a_board_is_downloaded_from_its_page(get, factory):
+    factory.published(variant="duel", fail=["second-paddle", "serve"])
 
     _, as_json = Page(get("/cases/rally?variant=duel")).values("a", "href", download=None)
 

@@ -6,19 +6,19 @@ from models.common.enums import TokenKind
 from tests.support.markup import Page
 
 
-def test_a_token_is_traded_for_a_session_that_scripts_cannot_read(visitor, staff):
-    answer = visitor.post("/sign-in", data={"secret": staff.token("reviewer"), "next": "/queue"})
+def test_a_token_is_traded_for_a_session_that_scripts_cannot_read(visitor, factory):
+    answer = visitor.post("/sign-in", data={"secret": factory.token("reviewer"), "next": "/queue"})
 
     assert (answer.status_code, answer.headers["location"]) == (303, "/queue")
     assert "HttpOnly" in answer.headers["set-cookie"]
     assert "SameSite=lax" in answer.headers["set-cookie"]
-    assert visitor.cookies[SESSION_COOKIE] != staff.token("reviewer")
+    assert visitor.cookies[SESSION_COOKIE] != factory.token("reviewer")
     assert "Review queue" in Page(visitor.get("/queue")).text
 
 
-def test_fetching_a_link_does_not_use_it_up_but_signing_in_does(visitor, staff):
-    staff.token("reviewer")
-    secret = issue_token(staff.db, "reviewer", TokenKind.SIGN_IN_LINK, by=None).secret
+def test_fetching_a_link_does_not_use_it_up_but_signing_in_does(visitor, factory):
+    factory.token("reviewer")
+    secret = issue_token(factory.db, "reviewer", TokenKind.SIGN_IN_LINK, by=None).secret
 
     for _ in range(2):
         page = Page(visitor.get("/sign-in", params={"link": secret}))
@@ -31,18 +31,18 @@ def test_fetching_a_link_does_not_use_it_up_but_signing_in_does(visitor, staff):
     assert "A link works only once" in again.text
 
 
-def test_signing_out_ends_the_session_and_not_the_token(visitor, staff):
-    visitor.post("/sign-in", data={"secret": staff.token()})
+def test_signing_out_ends_the_session_and_not_the_token(visitor, factory):
+    visitor.post("/sign-in", data={"secret": factory.token()})
     session = visitor.cookies[SESSION_COOKIE]
 
     visitor.post("/sign-out")
 
     assert not visitor.cookies
-    assert find_caller(staff.db, session) is None
-    assert find_caller(staff.db, staff.token()).username == "operator"
+    assert find_caller(factory.db, session) is None
+    assert find_caller(factory.db, factory.token()).username == "operator"
 
 
-def test_signing_in_never_leads_to_another_site(visitor, staff):
+def test_signing_in_never_leads_to_another_site(visitor, factory):
     targets = {
         "https://elsewhere.invalid/": "/",
         "//elsewhere.invalid/": "/",
@@ -50,14 +50,14 @@ def test_signing_in_never_leads_to_another_site(visitor, staff):
         "/\t/elsewhere.invalid": "/%09/elsewhere.invalid",
     }
     for target, location in targets.items():
-        answer = visitor.post("/sign-in", data={"secret": staff.token(), "next": target})
+        answer = visitor.post("/sign-in", data={"secret": factory.token(), "next": target})
         assert answer.headers["location"] == location
 
 
-def test_another_origin_cannot_sign_a_browser_in(visitor, staff):
+def test_another_origin_cannot_sign_a_browser_in(visitor, factory):
     origin = {"origin": "http://build.localhost"}
 
-    answer = visitor.post("/sign-in", data={"secret": staff.token()}, headers=origin)
+    answer = visitor.post("/sign-in", data={"secret": factory.token()}, headers=origin)
 
     assert answer.status_code == 403
     assert not visitor.cookies
@@ -68,8 +68,8 @@ def test_an_oversized_form_is_refused(visitor):
 
 
 @pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
-def test_where_reads_need_an_account_every_page_leads_to_sign_in(visitor, get, staff):
-    staff.report("one")
+def test_where_reads_need_an_account_every_page_leads_to_sign_in(visitor, get, factory):
+    factory.report("one")
     pages = ["/", "/runs/one", "/cases", "/cases/rally", "/models/sample/one", "/export/runs.csv"]
 
     for path in pages:
@@ -80,8 +80,8 @@ def test_where_reads_need_an_account_every_page_leads_to_sign_in(visitor, get, s
         assert get(path, by="driver").status_code == 200
 
 
-def test_pages_of_a_role_ask_for_it(visitor, get, staff):
-    staff.report("one")
+def test_pages_of_a_role_ask_for_it(visitor, get, factory):
+    factory.report("one")
     lacking = {
         **dict.fromkeys(["/accounts", "/audit", "/failures", "/runs/one/history"], "reviewer"),
         **dict.fromkeys(["/queue", "/queue/one", "/runs/one/review"], "driver"),

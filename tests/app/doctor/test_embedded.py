@@ -41,8 +41,8 @@ def test_a_fresh_machine_is_healthy_and_stays_untouched(doctor, command, github,
         ({"PATH": "absent"}, "git", "fault: git is not installed"),
     ],
 )
-def test_each_trouble_is_named_with_its_mend(doctor, desk, variables, check, said):
-    (desk / "file").write_text("Neither a folder nor a database.")
+def test_each_trouble_is_named_with_its_mend(doctor, working_dir, variables, check, said):
+    (working_dir / "file").write_text("Neither a folder nor a database.")
 
     found = doctor(status=int(said.startswith("fault")), **variables)
 

@@ -30,8 +30,8 @@ def get(url):
     return httpx.get(url, trust_env=False)
 
 
-def test_the_served_gallery_follows_a_publish_and_a_withdrawal(staff, served):
-    run_id, _ = queue_publish(staff, **with_proofs({"a.png": PNG}))
+def test_the_served_gallery_follows_a_publish_and_a_withdrawal(factory, served):
+    run_id, _ = queue_publish(factory, **with_proofs({"a.png": PNG}))
     url = served.links.gallery + run_path(run_id)
 
     wait_until(lambda: run_id in get(served.links.gallery).text)
@@ -40,8 +40,8 @@ def test_the_served_gallery_follows_a_publish_and_a_withdrawal(staff, served):
     assert get(urljoin(url, proof)).content == PNG
     assert not (served.settings.public_dir / "gallery/media").exists()
 
-    task_id = request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
-    wait_until(lambda: staff.row(ReleaseTask, task_id).status is PublicationStatus.SUCCEEDED)
+    task_id = request_withdrawal(factory.db, run_id, "A mistake.", by=factory.caller())
+    wait_until(lambda: factory.row(ReleaseTask, task_id).status is PublicationStatus.SUCCEEDED)
 
     gallery = read_folder(served.settings.public_dir / "gallery")
     assert [path for path, data in gallery.items() if run_id.encode() in data] == []
@@ -49,13 +49,13 @@ def test_the_served_gallery_follows_a_publish_and_a_withdrawal(staff, served):
     assert "withdrawn" in get(url).text
 
 
-def test_a_start_catches_up_with_a_snapshot_that_no_gallery_followed(staff, settings):
+def test_a_start_catches_up_with_a_snapshot_that_no_gallery_followed(factory, settings):
     any_port = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))
-    gone = staff.published()
+    gone = factory.published()
     with running(settings.model_copy(update=any_port)) as first:
         wait_until(lambda: gone in get(first.links.gallery).text)
-    withdraw(staff, gone)
-    added = staff.published()
+    withdraw(factory, gone)
+    added = factory.published()
     # On the same ports the snapshot is current, so only the start can have the gallery built.
     with running(first.settings, workers=False) as second:
         index = sync_snapshot(second).index

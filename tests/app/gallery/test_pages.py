@@ -40,12 +40,16 @@ def put_frames(cabinet, image):
 
 
 def test_every_link_works_under_a_sub_path_and_every_page_has_one(
-    staff, cabinet, build, out, short_pages
+    factory, cabinet, build, out, short_pages
 ):
-    runs = [staff.published(model=model, **with_proofs({"a b.png": PNG})) for model in MODELS]
-    runs += [staff.published(case=case) for case in CASE_OF_TYPE.values()]
-    runs += [staff.published(state=state) for state in ("hung", "catastrophic", "timed_out")]
-    runs += [staff.published("Run-1"), staff.published("run-1"), staff.published("index.html")]
+    runs = [factory.published(model=model, **with_proofs({"a b.png": PNG})) for model in MODELS]
+    runs += [factory.published(case=case) for case in CASE_OF_TYPE.values()]
+    runs += [factory.published(state=state) for state in ("hung", "catastrophic", "timed_out")]
+    runs += [
+        factory.published("Run-1"),
+        factory.published("run-1"),
+        factory.published("index.html"),
+    ]
     put_frames(cabinet, PNG)
     ingest_catalog(cabinet)
 
@@ -69,21 +73,21 @@ def test_an_empty_snapshot_gives_a_whole_site(build, out):
     assert b"Nothing is published yet" in files["index.html"]
 
 
-def test_an_unpublished_run_is_nowhere(staff, build, out):
-    staff.published()
-    private = staff.report(model="private/model")
-    staff.review(private)
+def test_an_unpublished_run_is_nowhere(factory, build, out):
+    factory.published()
+    private = factory.report(model="private/model")
+    factory.review(private)
 
     build()
 
     assert not any(private.encode() in data for data in site_files(out).values())
 
 
-def test_a_case_shows_the_best_run_of_each_model_in_the_boards_order(staff, build, out):
-    staff.published("weak-only", model="weak", fail=["tally"])
-    staff.published("strong-best", model="strong")
-    staff.published("strong-worst", model="strong", fail=["serve"])
-    staff.published("failed", model="strong", state="timed_out")
+def test_a_case_shows_the_best_run_of_each_model_in_the_boards_order(factory, build, out):
+    factory.published("weak-only", model="weak", fail=["tally"])
+    factory.published("strong-best", model="strong")
+    factory.published("strong-worst", model="strong", fail=["serve"])
+    factory.published("failed", model="strong", state="timed_out")
 
     build()
 
@@ -121,7 +125,7 @@ def test_a_reference_that_was_redrawn_or_removed_is_followed(cabinet, build, out
 
 
 @pytest.mark.parametrize("junk", [None, "text", 2**70, [[]], {"frames": [7], "sequences": 1}])
-def test_no_record_stops_a_build(staff, build, out, junk):
+def test_no_record_stops_a_build(factory, build, out, junk):
     sequences = [{"frames": junk, "fps": 5}, {"frames": [0], "fps": junk, "name": junk}, junk]
     frames = [{"index": junk, "regeneratedImage": "a.png", "previewImage": junk}]
     validation = {
@@ -135,19 +139,19 @@ def test_no_record_stops_a_build(staff, build, out, junk):
         "implementation/a.glb": b"",
         "events.jsonl": '{"type": "\\u0000\\ud800"}\n[1]\n{"torn',
     }
-    run_id = staff.published(case="gem", validation=validation, files=files, detail="\0\ud800")
+    run_id = factory.published(case="gem", validation=validation, files=files, detail="\0\ud800")
 
     build()
 
     assert 'class="viewer-pixels"' in (out / run_path(run_id) / "index.html").read_text()
 
 
-def test_a_strangers_snapshot_gets_no_script_into_the_site(staff, cabinet, out):
+def test_a_strangers_snapshot_gets_no_script_into_the_site(factory, cabinet, out):
     script = b"<script>alert(1)</script>"
     digest = hashlib.sha256(script).hexdigest()
     key = f"media/runs/a/{digest}.html"
     cabinet.public.put(key, script, content_type="text/html")
-    staff.published(**with_proofs({"a.png": PNG}))
+    factory.published(**with_proofs({"a.png": PNG}))
     sync_snapshot(cabinet)
 
     class Strangers(Snapshot):
@@ -165,8 +169,8 @@ def test_a_strangers_snapshot_gets_no_script_into_the_site(staff, cabinet, out):
     assert not any(b"javascript:" in files[path] for path in files if path.endswith(".html"))
 
 
-def test_damaged_media_is_named_and_never_copied(staff, cabinet, out):
-    staff.published(**with_proofs({"a.png": PNG}))
+def test_damaged_media_is_named_and_never_copied(factory, cabinet, out):
+    factory.published(**with_proofs({"a.png": PNG}))
     snapshot = sync_snapshot(cabinet)
     [proof] = snapshot.run(snapshot.runs()[0]).proof_media
     cabinet.public.put(proof.key, PNG[:-1], content_type="image/png")

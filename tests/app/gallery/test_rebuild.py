@@ -28,8 +28,8 @@ def mentions(folder, run_id):
     return named + [path for path, data in read_folder(folder).items() if run_id.encode() in data]
 
 
-def test_a_rebuild_of_the_same_snapshot_touches_nothing(staff, build, out):
-    staff.published(**with_proofs({"a.png": PNG}))
+def test_a_rebuild_of_the_same_snapshot_touches_nothing(factory, build, out):
+    factory.published(**with_proofs({"a.png": PNG}))
     build()
     before = identities(out)
 
@@ -38,14 +38,14 @@ def test_a_rebuild_of_the_same_snapshot_touches_nothing(staff, build, out):
 
 
 def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
-    staff, cabinet, build, out, short_pages
+    factory, cabinet, build, out, short_pages
 ):
     for number in range(8):
-        staff.published(f"old-{number}", case="ledger", model="one")
-    staff.published("other", case="rally", model="two")
+        factory.published(f"old-{number}", case="ledger", model="one")
+    factory.published("other", case="rally", model="two")
     build()
     before = identities(out)
-    staff.published("newest", case="ledger", model="one")
+    factory.published("newest", case="ledger", model="one")
     sync_snapshot(cabinet)
     fetch = Mock(wraps=cabinet.public.stream)
 
@@ -62,15 +62,15 @@ def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
     assert sum(b'"publishedAt"' in document for document in read) == 2, "Its own, and its shard."
 
 
-def test_a_withdrawn_run_is_named_by_no_file(staff, build, out, short_pages):
+def test_a_withdrawn_run_is_named_by_no_file(factory, build, out, short_pages):
     gone, neighbour = neighbours(2)
-    staff.published(gone, model="only/here", **with_proofs({"a.png": PNG}))
+    factory.published(gone, model="only/here", **with_proofs({"a.png": PNG}))
     for run_id in [neighbour, None, None, None, None]:
-        staff.published(run_id)
+        factory.published(run_id)
     build()
     assert len(mentions(out, gone)) > 5
 
-    withdraw(staff, gone)
+    withdraw(factory, gone)
     build()
 
     assert mentions(out, gone) == mentions(out, "only-here") == []
@@ -79,20 +79,20 @@ def test_a_withdrawn_run_is_named_by_no_file(staff, build, out, short_pages):
 
 
 def test_rebuilding_gives_what_a_first_build_gives(
-    staff, cabinet, checkout, build, out, tmp_path, short_pages
+    factory, cabinet, checkout, build, out, tmp_path, short_pages
 ):
-    first, second, *_ = [staff.published(**with_proofs({"a.png": PNG})) for _ in range(5)]
+    first, second, *_ = [factory.published(**with_proofs({"a.png": PNG})) for _ in range(5)]
 
     def catalog(manifest, version):
         write_version(checkout, "rally", manifest, version)
         assert ingest_catalog(cabinet).problems == []
 
     changes = [
-        lambda: staff.review(second, by="reviewer-2", fail=["serve"]),
+        lambda: factory.review(second, by="reviewer-2", fail=["serve"]),
         lambda: catalog(GAME.replace('"Rally"', '"Renamed"'), "v1.0.0"),
         lambda: catalog(GAME, "v2.0.0"),
-        lambda: staff.published(model="other", state="hung"),
-        lambda: withdraw(staff, first),
+        lambda: factory.published(model="other", state="hung"),
+        lambda: withdraw(factory, first),
     ]
     build()
     for step, change in enumerate(changes):
@@ -103,22 +103,22 @@ def test_rebuilding_gives_what_a_first_build_gives(
         assert before != site_files(out) == site_files(tmp_path / f"fresh-{step}")
 
 
-def test_files_of_others_are_kept(staff, build, out):
-    run_id = staff.published()
+def test_files_of_others_are_kept(factory, build, out):
+    run_id = factory.published()
     out.mkdir()
     (out / "CNAME").write_text("mine")
     build()
     (out / "runs" / run_id / "notes.txt").write_text("mine too")
 
-    withdraw(staff, run_id)
+    withdraw(factory, run_id)
     build()
 
     assert (out / "CNAME").read_text() == "mine"
     assert read_folder(out / "runs" / run_id) == {"notes.txt": b"mine too"}
 
 
-def test_a_file_of_others_in_the_way_is_named_and_kept(staff, build, out):
-    staff.published()
+def test_a_file_of_others_in_the_way_is_named_and_kept(factory, build, out):
+    factory.published()
     out.mkdir()
     (out / "index.html").write_text("mine")
 
@@ -129,8 +129,8 @@ def test_a_file_of_others_in_the_way_is_named_and_kept(staff, build, out):
     assert (out / "index.html").read_text() == "mine"
 
 
-def test_deleted_files_come_back(staff, build, out):
-    staff.published(**with_proofs({"a.png": PNG}))
+def test_deleted_files_come_back(factory, build, out):
+    factory.published(**with_proofs({"a.png": PNG}))
     build()
     whole = site_files(out)
     for path in [*out.glob("media/**/*.png"), out / "static/icon.svg"]:
@@ -141,11 +141,11 @@ def test_deleted_files_come_back(staff, build, out):
 
 
 @pytest.mark.parametrize("moves", [1, 3, 8])
-def test_a_build_that_died_leaves_nothing_behind(staff, build, out, tmp_path, monkeypatch, moves):
-    staff.published()
+def test_a_build_that_died_leaves_nothing_behind(factory, build, out, tmp_path, monkeypatch, moves):
+    factory.published()
     build()
-    run_id = staff.published(**with_proofs({"a.png": PNG}))
-    snapshot = sync_snapshot(staff.cabinet)
+    run_id = factory.published(**with_proofs({"a.png": PNG}))
+    snapshot = sync_snapshot(factory.cabinet)
     countdown, replace = iter(range(moves - 1)), Path.replace
 
     def replace_and_die(source, target):
@@ -156,7 +156,7 @@ def test_a_build_that_died_leaves_nothing_behind(staff, build, out, tmp_path, mo
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(Path, "replace", replace_and_die)
         build_gallery(snapshot, out)
-    withdraw(staff, run_id)
+    withdraw(factory, run_id)
     build()
 
     build(tmp_path / "fresh")

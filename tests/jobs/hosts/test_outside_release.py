@@ -17,14 +17,14 @@ from tests.support.workers import drain, is_idle, running_workers, skip_waits, w
 SOURCE_ONLY = {"implementation/README.md": "# Rally\n"}
 
 
-def withdraw(staff, run_id):
-    task_id = requests.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
-    drain(staff.cabinet)
-    return staff.row(ReleaseTask, task_id)
+def withdraw(factory, run_id):
+    task_id = requests.request_withdrawal(factory.db, run_id, "A mistake.", by=factory.caller())
+    drain(factory.cabinet)
+    return factory.row(ReleaseTask, task_id)
 
 
 def test_run_is_published_republished_and_withdrawn(
-    cabinet, staff, github, cloudflare, tmp_path, monkeypatch
+    cabinet, factory, github, cloudflare, tmp_path, monkeypatch
 ):
     key, unknown = make_key(), "plain-" + make_key()[-24:]
     files = GAME_FILES | {
@@ -35,10 +35,10 @@ def test_run_is_published_republished_and_withdrawn(
         "implementation/.gitignore": "node_modules\n",
     }
     (cabinet.settings.data_dir.parent / "wrangler.toml").write_text("not [ toml")
-    run_id, task_id = queue_publish(staff, files=files)
+    run_id, task_id = queue_publish(factory, files=files)
     drain(cabinet)
 
-    first, task = staff.run(run_id), staff.row(ReleaseTask, task_id)
+    first, task = factory.run(run_id), factory.row(ReleaseTask, task_id)
     assert task.error is None
     [repository], [deployment] = github.repositories.values(), cloudflare.of_branch(run_id)
     assert first.playable_build == repository.homepage == deployment.alias
@@ -51,17 +51,17 @@ def test_run_is_published_republished_and_withdrawn(
     withheld = {finding.path for finding in task.report.withheld}
     assert withheld == {"_worker.js", "_redirects", "node_modules/a.js"}
 
-    staff.request_publish(run_id)
+    factory.request_publish(run_id)
     drain(cabinet)
     assert (repository.pushes, github.count("update"), cloudflare.count("create")) == (1, 1, 1)
 
     monkeypatch.setenv("SAMPLE_API_KEY", unknown)
     deletion = cloudflare.hold("delete")
-    staff.request_publish(run_id)
+    factory.request_publish(run_id)
     with running_workers(cabinet):
         deletion.wait()
         linked = Snapshot(cabinet.public.stream).find_run(run_id).links.playable_build
-        assert linked == staff.run(run_id).playable_build == first.playable_build
+        assert linked == factory.run(run_id).playable_build == first.playable_build
         assert cloudflare.files_at(linked)["config.js"] == b"use('[REDACTED]', '[REDACTED]')"
         deletion.release()
         wait_until(lambda: is_idle(cabinet.db))
@@ -69,7 +69,7 @@ def test_run_is_published_republished_and_withdrawn(
     assert deployment.id not in cloudflare.deployments
     assert unknown.encode() not in clone(first.source_repo, tmp_path / "second")["dist/config.js"]
 
-    assert withdraw(staff, run_id).status is PublicationStatus.SUCCEEDED
+    assert withdraw(factory, run_id).status is PublicationStatus.SUCCEEDED
     assert repository.private
     assert cloudflare.deployments == {}
     sent = [f"{each.path}?{each.query}" for each in github.requests + cloudflare.requests]
@@ -77,44 +77,44 @@ def test_run_is_published_republished_and_withdrawn(
 
 
 def test_withdrawal_cleans_up_after_a_publish_that_failed_halfway(
-    cabinet, staff, github, cloudflare
+    cabinet, factory, github, cloudflare
 ):
     cloudflare.fail("get_project", 403)
-    run_id, task_id = queue_publish(staff)
+    run_id, task_id = queue_publish(factory)
     drain(cabinet)
-    failed = staff.row(ReleaseTask, task_id)
+    failed = factory.row(ReleaseTask, task_id)
     assert (failed.status, failed.step, failed.attempts) == (PublicationStatus.FAILED, "deploy", 1)
     assert "CLOUDFLARE_API_TOKEN" in failed.error
-    assert not staff.run(run_id).published
+    assert not factory.run(run_id).published
     cloudflare.add_deployment(run_id, status="active")
 
-    withdrawal = withdraw(staff, run_id)
+    withdrawal = withdraw(factory, run_id)
 
     assert github.repositories[withdrawal.report.repository].private
     assert cloudflare.deployments == {}
 
 
 def test_repository_whose_description_was_edited_is_withdrawn_and_turns_public_again(
-    cabinet, staff, github, tmp_path
+    cabinet, factory, github, tmp_path
 ):
-    run_id, _ = queue_publish(staff, files=SOURCE_ONLY)
+    run_id, _ = queue_publish(factory, files=SOURCE_ONLY)
     drain(cabinet)
     [repository] = github.repositories.values()
     repository.description = "A fine game of tennis"
 
-    withdraw(staff, run_id)
+    withdraw(factory, run_id)
     assert repository.private
 
-    staff.request_publish(run_id)
+    factory.request_publish(run_id)
     github.fail("update", 500, after=True)
     drain(cabinet, patient=False)
 
-    assert clone(staff.run(run_id).source_repo, tmp_path / "clone") == {"README.md": b"# Rally\n"}
+    assert clone(factory.run(run_id).source_repo, tmp_path / "clone") == {"README.md": b"# Rally\n"}
     assert len(github.repositories) == 1
 
 
-def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, github):
-    run_id, task_id = queue_publish(staff, files=SOURCE_ONLY)
+def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, factory, github):
+    run_id, task_id = queue_publish(factory, files=SOURCE_ONLY)
     for operation in ("create", "receive"):
         github.fail(operation, 500, after=True)
 
@@ -122,75 +122,75 @@ def test_lost_answer_is_retried_and_makes_no_second_repository(cabinet, staff, g
 
     [repository] = github.repositories.values()
     assert (repository.pushes, repository.private) == (1, False)
-    assert staff.row(ReleaseTask, task_id).attempts == 3
-    assert staff.run(run_id).published
+    assert factory.row(ReleaseTask, task_id).attempts == 3
+    assert factory.run(run_id).published
 
 
-def test_rate_limit_holds_every_worker_and_uses_up_no_retry(cabinet, staff, github):
+def test_rate_limit_holds_every_worker_and_uses_up_no_retry(cabinet, factory, github):
     github.fail("create", 403, headers={"Retry-After": "3000"})
-    _, first = queue_publish(staff, files=SOURCE_ONLY)
+    _, first = queue_publish(factory, files=SOURCE_ONLY)
     with running_workers(cabinet):
-        assert "rate limit" in wait_until(lambda: staff.row(ReleaseTask, first).error)
+        assert "rate limit" in wait_until(lambda: factory.row(ReleaseTask, first).error)
     asked = len(github.requests)
 
-    _, second = queue_publish(staff, files=SOURCE_ONLY)
-    hung, _ = queue_publish(staff, state="hung")
+    _, second = queue_publish(factory, files=SOURCE_ONLY)
+    hung, _ = queue_publish(factory, state="hung")
     with running_workers(cabinet):
-        assert "rate limit" in wait_until(lambda: staff.row(ReleaseTask, second).error)
-        wait_until(lambda: staff.run(hung).published)
+        assert "rate limit" in wait_until(lambda: factory.row(ReleaseTask, second).error)
+        wait_until(lambda: factory.run(hung).published)
         assert len(github.requests) == asked
         with cabinet.db.write() as session:
             set_shared_value(session, "rate-limit:GitHub", now().isoformat())
         skip_waits(cabinet.db)
         wait_until(lambda: is_idle(cabinet.db))
 
-    ended = [staff.row(ReleaseTask, each) for each in (first, second)]
+    ended = [factory.row(ReleaseTask, each) for each in (first, second)]
     assert {(each.status, each.attempts) for each in ended} == {(PublicationStatus.SUCCEEDED, 1)}
 
 
 def test_error_that_echoes_the_token_is_stored_and_logged_without_it(
-    cabinet, staff, github, capsys, caplog
+    cabinet, factory, github, capsys, caplog
 ):
     github.fail("*", 401, times=math.inf, message=f"Bad credentials: {github.token}")
-    _, task_id = queue_publish(staff)
+    _, task_id = queue_publish(factory)
 
     with running_workers(cabinet):
-        [stuck] = wait_until(lambda: [each for each in staff.rows(Surface) if each.stuck])
+        [stuck] = wait_until(lambda: [each for each in factory.rows(Surface) if each.stuck])
 
-    error = staff.row(ReleaseTask, task_id).error + stuck.error
+    error = factory.row(ReleaseTask, task_id).error + stuck.error
     assert error.count("Bad credentials: [REDACTED]") == 2
     assert github.token not in error + "".join(capsys.readouterr()) + caplog.text
 
 
 def test_file_past_a_limit_is_previewed_and_stops_the_release_before_any_request(
-    cabinet, staff, github, cloudflare
+    cabinet, factory, github, cloudflare
 ):
     files = GAME_FILES | {"implementation/dist/film.webm": bytes(25 * MIB + 1)}
-    run_id, publication = queue_publish(staff, files=files)
-    preview = requests.request_preview(cabinet.db, run_id, by=staff.caller())
+    run_id, publication = queue_publish(factory, files=files)
+    preview = requests.request_preview(cabinet.db, run_id, by=factory.caller())
 
     drain(cabinet)
 
-    [breach] = staff.row(ReleaseTask, preview).report.breaches
+    [breach] = factory.row(ReleaseTask, preview).report.breaches
     assert "film.webm" in breach
-    failed = staff.row(ReleaseTask, publication)
+    failed = factory.row(ReleaseTask, publication)
     assert (failed.status, failed.step) == (PublicationStatus.FAILED, "stage")
     assert breach in failed.error
     assert github.requests == cloudflare.requests == []
 
 
 def test_what_an_older_release_took_out_is_learned_from_its_repository(
-    cabinet, staff, github, monkeypatch
+    cabinet, factory, github, monkeypatch
 ):
     secret = make_key()[-24:]
     with monkeypatch.context() as patch:
         patch.setenv("LEAKED_TOKEN", secret)
-        run_id, _ = queue_publish(staff, files={"implementation/a.js": f"use({secret})"})
+        run_id, _ = queue_publish(factory, files={"implementation/a.js": f"use({secret})"})
         drain(cabinet)
-    first = staff.run(run_id)
-    forget_secrets(staff)
+    first = factory.run(run_id)
+    forget_secrets(factory)
 
-    drain_restaging(staff)
+    drain_restaging(factory)
 
-    assert [row.value for row in staff.rows(RunSecret)] == [secret]
-    assert (staff.run(run_id), github.count("receive")) == (first, 1)
+    assert [row.value for row in factory.rows(RunSecret)] == [secret]
+    assert (factory.run(run_id), github.count("receive")) == (first, 1)

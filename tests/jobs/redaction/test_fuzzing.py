@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from jobs.redaction.scrubber import Fate
 from models.rules.reports import MARKER
-from tests.jobs.redaction.test_files import ALL, text
+from tests.support.file_formats import ALL, text
 from tests.support.keys import KEY, SCRUBBER, SHAPES, VALUE, make_key, release
 
 quick = settings(max_examples=300, derandomize=True, database=None, deadline=None)

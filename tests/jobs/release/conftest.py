@@ -11,12 +11,12 @@ def overrides():
 
 
 @pytest.fixture
-def publish(cabinet, staff):
+def publish(cabinet, factory):
     """Publish a new run with real workers, and return it with its task."""
 
     def publish(id=None, **fields):
-        run_id, task_id = queue_publish(staff, id, **fields)
+        run_id, task_id = queue_publish(factory, id, **fields)
         drain(cabinet)
-        return staff.run(run_id), staff.row(ReleaseTask, task_id)
+        return factory.run(run_id), factory.row(ReleaseTask, task_id)
 
     return publish

@@ -33,34 +33,34 @@ def hosted(settings):
     return {path: path.stat().st_mtime_ns for path in paths if path.is_file()}
 
 
-def request_withdrawal(staff, run_id):
-    return requests.request_withdrawal(staff.db, run_id, "A mistake.", by=staff.caller())
+def request_withdrawal(factory, run_id):
+    return requests.request_withdrawal(factory.db, run_id, "A mistake.", by=factory.caller())
 
 
-def test_twenty_simultaneous_publishes_make_one_release(cabinet, staff):
-    run_id = staff.report(state="timed_out")
-    staff.caller()
+def test_twenty_simultaneous_publishes_make_one_release(cabinet, factory):
+    run_id = factory.report(state="timed_out")
+    factory.caller()
     with ThreadPoolExecutor(20) as pool:
-        task_ids = set(pool.map(staff.request_publish, [run_id] * 20))
+        task_ids = set(pool.map(factory.request_publish, [run_id] * 20))
 
     with running_workers(cabinet):
         drain(cabinet)
 
-    [task] = staff.rows(ReleaseTask)
+    [task] = factory.rows(ReleaseTask)
     assert (task_ids, task.attempts) == ({task.id}, 1)
-    assert [e.action for e in staff.rows(AuditEntry)].count(AuditAction.RUN_PUBLISHED) == 1
-    run, settings = staff.run(run_id), cabinet.settings
+    assert [e.action for e in factory.rows(AuditEntry)].count(AuditAction.RUN_PUBLISHED) == 1
+    run, settings = factory.run(run_id), cabinet.settings
     assert [*settings.public_dir.glob("source/*")] == [repository_path(settings, run)]
     assert [*settings.public_dir.glob("builds/*")] == [build_path(settings, run)]
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_runs_that_share_a_short_id_get_a_repository_each(cabinet, staff):
-    run_ids = [queue_publish(staff, f"run-{n}", model="模型")[0] for n in range(4)]
+def test_runs_that_share_a_short_id_get_a_repository_each(cabinet, factory):
+    run_ids = [queue_publish(factory, f"run-{n}", model="模型")[0] for n in range(4)]
 
     drain(cabinet)
 
-    runs = [staff.run(run_id) for run_id in run_ids]
+    runs = [factory.run(run_id) for run_id in run_ids]
     assert len({run.source_repo for run in runs}) == len({r.playable_build for r in runs}) == 4
     for run in runs:
         log = run_git("-C", repository_path(cabinet.settings, run), "log", "--format=%s")
@@ -68,18 +68,18 @@ def test_runs_that_share_a_short_id_get_a_repository_each(cabinet, staff):
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff, monkeypatch):
+def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, factory, monkeypatch):
     settings, secret = cabinet.settings, secrets.token_hex(12)
     first, _ = publish(files=GAME_FILES | {"implementation/dist/a.js": f"use('{secret}')"})
     before = hosted(settings)
 
-    unchanged = staff.request_publish(first.id)
+    unchanged = factory.request_publish(first.id)
     drain(cabinet)
-    assert staff.row(ReleaseTask, unchanged).status is PublicationStatus.SUCCEEDED
-    assert (staff.run(first.id), hosted(settings)) == (first, before)
+    assert factory.row(ReleaseTask, unchanged).status is PublicationStatus.SUCCEEDED
+    assert (factory.run(first.id), hosted(settings)) == (first, before)
 
     monkeypatch.setenv("SAMPLE_API_KEY", secret)
-    changed = staff.request_publish(first.id)
+    changed = factory.request_publish(first.id)
     seen = []
 
     def look():
@@ -89,7 +89,7 @@ def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff
 
     drain(cabinet, after_snapshot=look)
 
-    second, repository = staff.run(first.id), repository_path(settings, first)
+    second, repository = factory.run(first.id), repository_path(settings, first)
     assert (True, True) in seen, "The old build went before the snapshot linked to the new."
     assert (second.source_repo, second.published_at) == (first.source_repo, first.published_at)
     assert run_git("-C", repository, "rev-list", "--all").decode().split() == [second.commit_id]
@@ -98,71 +98,71 @@ def test_republish_changes_nothing_until_it_redacts_more(publish, cabinet, staff
     assert secret.encode() not in objects
     assert [*settings.public_dir.glob("builds/*")] == [build_path(settings, second)]
     assert (build_path(settings, second) / "a.js").read_text() == "use('[REDACTED]')"
-    assert any("Revoke" in note for note in staff.row(ReleaseTask, changed).report.notes)
+    assert any("Revoke" in note for note in factory.row(ReleaseTask, changed).report.notes)
 
 
-def test_preview_sends_nothing_and_tells_what_the_release_then_does(cabinet, staff):
-    run_id = staff.report(files=GAME_FILES | {"implementation/dist/a.js": make_key()})
-    task_id = requests.request_preview(cabinet.db, run_id, by=staff.caller())
+def test_preview_sends_nothing_and_tells_what_the_release_then_does(cabinet, factory):
+    run_id = factory.report(files=GAME_FILES | {"implementation/dist/a.js": make_key()})
+    task_id = requests.request_preview(cabinet.db, run_id, by=factory.caller())
 
     drain(cabinet)
 
-    preview = staff.row(ReleaseTask, task_id).report
+    preview = factory.row(ReleaseTask, task_id).report
     assert hosted(cabinet.settings) == {}
     assert run_id not in repr(read_folder(cabinet.settings.public_dir))
-    assert staff.run(run_id).publication_status is None
-    staff.review(run_id)
-    publication = staff.request_publish(run_id)
+    assert factory.run(run_id).publication_status is None
+    factory.review(run_id)
+    publication = factory.request_publish(run_id)
     drain(cabinet)
-    assert staff.row(ReleaseTask, publication).report == replace(preview, files=())
-    build = read_folder(build_path(cabinet.settings, staff.run(run_id)))
+    assert factory.row(ReleaseTask, publication).report == replace(preview, files=())
+    build = read_folder(build_path(cabinet.settings, factory.run(run_id)))
     foreseen = {file.path: file.size for file in preview.files if file.exit == "build"}
     assert foreseen == {path: len(content) for path, content in build.items()}
 
 
-def test_withdrawal_leaves_no_public_trace_and_can_be_undone(publish, cabinet, staff):
+def test_withdrawal_leaves_no_public_trace_and_can_be_undone(publish, cabinet, factory):
     kept, _ = publish("twin-1")
     before = hosted(cabinet.settings)
     run, _ = publish("twin-2")
-    task_id = request_withdrawal(staff, run.id)
+    task_id = request_withdrawal(factory, run.id)
     status_at_rebuild = []
 
     def rebuild():
         if Snapshot(cabinet.public.stream).find_run(run.id) is None:
-            status_at_rebuild.append(staff.row(ReleaseTask, task_id).status)
+            status_at_rebuild.append(factory.row(ReleaseTask, task_id).status)
 
     drain(cabinet, after_snapshot=rebuild)
 
-    withdrawal = staff.row(ReleaseTask, task_id)
+    withdrawal = factory.row(ReleaseTask, task_id)
     assert status_at_rebuild[0] is not withdrawal.status is PublicationStatus.SUCCEEDED
     assert withdrawal.attempts == 1
     assert any("cannot be recalled" in note for note in withdrawal.report.notes)
     assert run.id not in repr(read_folder(cabinet.settings.public_dir))
-    assert (hosted(cabinet.settings), staff.run(kept.id)) == (before, kept)
+    assert (hosted(cabinet.settings), factory.run(kept.id)) == (before, kept)
 
-    staff.request_publish(run.id)
+    factory.request_publish(run.id)
     drain(cabinet)
-    again = staff.run(run.id)
+    again = factory.run(run.id)
     assert (again.source_repo, again.commit_id) == (run.source_repo, run.commit_id)
     assert (build_path(cabinet.settings, again) / "index.html").exists()
 
 
 @pytest.mark.parametrize("is_waiting_already", [True, False])
-def test_withdrawal_does_not_wait_for_a_publications_retry(cabinet, staff, is_waiting_already):
-    run_id, publication = queue_publish(staff, state="hung")
-    lease = staff.claim(publication)
+def test_withdrawal_does_not_wait_for_a_publications_retry(cabinet, factory, is_waiting_already):
+    run_id, publication = queue_publish(factory, state="hung")
+    lease = factory.claim(publication)
     if not is_waiting_already:
-        request_withdrawal(staff, run_id)
+        request_withdrawal(factory, run_id)
     postpone_task(cabinet.db, lease, "A host is away.", until=in_seconds(3600), counted=True)
-    withdrawal = request_withdrawal(staff, run_id)
+    withdrawal = request_withdrawal(factory, run_id)
 
     drain(cabinet)
 
-    assert staff.row(ReleaseTask, publication).status is PublicationStatus.FAILED
-    assert staff.row(ReleaseTask, withdrawal).status is PublicationStatus.SUCCEEDED
+    assert factory.row(ReleaseTask, publication).status is PublicationStatus.FAILED
+    assert factory.row(ReleaseTask, withdrawal).status is PublicationStatus.SUCCEEDED
 
 
-def test_withdrawal_overtakes_a_publication_under_way(cabinet, staff, monkeypatch):
+def test_withdrawal_overtakes_a_publication_under_way(cabinet, factory, monkeypatch):
     deploy, arrived, go_on = EmbeddedBuilds.deploy, threading.Event(), threading.Event()
 
     def deploy_slowly(*arguments, **options):
@@ -171,14 +171,14 @@ def test_withdrawal_overtakes_a_publication_under_way(cabinet, staff, monkeypatc
         return deploy(*arguments, **options)
 
     monkeypatch.setattr(EmbeddedBuilds, "deploy", deploy_slowly)
-    run_id, publication = queue_publish(staff)
+    run_id, publication = queue_publish(factory)
     with running_workers(cabinet):
         wait_until(arrived.is_set)
-        withdrawal = request_withdrawal(staff, run_id)
+        withdrawal = request_withdrawal(factory, run_id)
         go_on.set()
         wait_until(lambda: is_idle(cabinet.db))
 
-    assert "withdrawn" in staff.row(ReleaseTask, publication).error
-    assert staff.row(ReleaseTask, withdrawal).status is PublicationStatus.SUCCEEDED
-    assert not staff.run(run_id).published
+    assert "withdrawn" in factory.row(ReleaseTask, publication).error
+    assert factory.row(ReleaseTask, withdrawal).status is PublicationStatus.SUCCEEDED
+    assert not factory.run(run_id).published
     assert hosted(cabinet.settings) == {}

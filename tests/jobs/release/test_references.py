@@ -53,10 +53,10 @@ def lock(cabinet, deployment):
     drain(cabinet)
 
 
-def reconcile(staff, *, dry_run=False):
-    asked = request_reconciliation(staff.db, dry_run, by=staff.caller())
-    drain(staff.cabinet)
-    return staff.row(Reconciliation, asked)
+def reconcile(factory, *, dry_run=False):
+    asked = request_reconciliation(factory.db, dry_run, by=factory.caller())
+    drain(factory.cabinet)
+    return factory.row(Reconciliation, asked)
 
 
 def linked(cabinet):
@@ -66,45 +66,45 @@ def linked(cabinet):
 
 
 def test_a_reference_is_renewed_and_found_again_from_its_lockfile(
-    cabinet, staff, cloudflare, deploy
+    cabinet, factory, cloudflare, deploy
 ):
     superseded, current, not_ingested = deploy(25, {"a": b""}), deploy(21), deploy(1, {"b": b""})
     lock(cabinet, current)
-    assert [each.found for each in reconcile(staff, dry_run=True).differences] == [
+    assert [each.found for each in reconcile(factory, dry_run=True).differences] == [
         (superseded.url,)
     ]
     assert len(cloudflare.deployments) == 3
 
-    assert reconcile(staff).error is None
+    assert reconcile(factory).error is None
 
     renewed = linked(cabinet)
     assert (renewed != current.url, cloudflare.files_at(renewed)) == (True, SITE)
     assert cloudflare.of_branch(BRANCH)[:-1] == [current, not_ingested]
     ingest_catalog(cabinet)
-    assert staff.rows(ReferenceBuild)[0].url == renewed
+    assert factory.rows(ReferenceBuild)[0].url == renewed
 
     del cloudflare.deployments[current.id]
-    with staff.db.write() as session:
+    with factory.db.write() as session:
         session.exec(sa.delete(ReferenceBuild))
     ingest_catalog(cabinet)
-    reconcile(staff)
+    reconcile(factory)
     assert (linked(cabinet), cloudflare.count("create")) == (renewed, 1)
     assert not_ingested.id in cloudflare.deployments
 
 
 @pytest.mark.parametrize("fault", ["is gone", "is not what was deployed"])
 def test_a_reference_that_cannot_be_renewed_is_on_the_worklist(
-    cabinet, staff, cloudflare, deploy, fault
+    cabinet, factory, cloudflare, deploy, fault
 ):
     lock(cabinet, broken := deploy(21))
     broken.files = {"index.html": b"<p>Another"}
     if fault == "is gone":
         del cloudflare.deployments[broken.id]
 
-    assert fault in reconcile(staff).error
+    assert fault in reconcile(factory).error
 
-    [listed] = staff.rows(Surface)
+    [listed] = factory.rows(Surface)
     assert (listed.run_id, fault in listed.error) == ("reference rally v1.0.0 base", True)
     lock(cabinet, deploy(0))
-    assert (reconcile(staff).error, staff.rows(Surface)) == (None, [])
+    assert (reconcile(factory).error, factory.rows(Surface)) == (None, [])
     assert cloudflare.count("create") == 0

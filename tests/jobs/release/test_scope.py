@@ -26,20 +26,20 @@ def database():
 
 
 @pytest.mark.parametrize("test_type", CASE_OF_TYPE)
-def test_each_state_releases_what_it_should_and_no_more(cabinet, staff, test_type):
+def test_each_state_releases_what_it_should_and_no_more(cabinet, factory, test_type):
     case, settings = CASE_OF_TYPE[test_type], cabinet.settings
-    tasks = dict(queue_publish(staff, state, state=state, case=case) for state in RELEASED)
+    tasks = dict(queue_publish(factory, state, state=state, case=case) for state in RELEASED)
     for state in ("infrastructure", "unheard_of"):
         with pytest.raises(NeverPublishable):
-            queue_publish(staff, state, state=state, case=case)
+            queue_publish(factory, state, state=state, case=case)
 
     drain(cabinet)
 
     snapshot, expected = Snapshot(cabinet.public.stream), set()
     assert {entry.id for entry in snapshot.runs()} == set(RELEASED)
     for state, (repository, build, events) in RELEASED.items():
-        run, has_code = staff.run(state), test_type != "asset-generation"
-        assert staff.row(ReleaseTask, tasks[state]).error is None
+        run, has_code = factory.run(state), test_type != "asset-generation"
+        assert factory.row(ReleaseTask, tasks[state]).error is None
         assert run.published
         assert bool(run.source_repo) == (repository and has_code), state
         assert bool(run.playable_build) == (build and has_code), state

@@ -88,8 +88,8 @@ def assert_gone(settings, secret):
     assert [piece for piece in pieces if piece in public] == []
 
 
-def latest_publication(staff):
-    return max(staff.rows(ReleaseTask), key=lambda task: task.id)
+def latest_publication(factory):
+    return max(factory.rows(ReleaseTask), key=lambda task: task.id)
 
 
 @pytest.mark.parametrize(
@@ -173,55 +173,55 @@ def test_a_secret_in_a_file_that_stays_private_is_known_everywhere(publish, cabi
 
 
 @pytest.mark.parametrize("path", [None, "archive.tar.gz", "raw.jsonl"])
-def test_another_runs_private_address_is_redacted(cabinet, staff, path):
-    other = staff.row(RunReport, staff.report("the-private-run-of-another"))
+def test_another_runs_private_address_is_redacted(cabinet, factory, path):
+    other = factory.row(RunReport, factory.report("the-private-run-of-another"))
     address = cabinet.links.build(other.build_label)
     if path:
         address = f"{cabinet.links.artifacts}/runs/{other.run_id}/{path}"
-    run_id = staff.report(**at_every_exit(address))
-    staff.review(run_id, writeup=f"Compare [this]({address}).")
-    staff.request_publish(run_id)
+    run_id = factory.report(**at_every_exit(address))
+    factory.review(run_id, writeup=f"Compare [this]({address}).")
+    factory.request_publish(run_id)
 
     drain(cabinet)
 
     assert_gone(cabinet.settings, other.run_id if path else other.build_label)
-    report = latest_publication(staff).report
+    report = latest_publication(factory).report
     assert "review by reviewer" in [found.path for found in report.redacted]
     assert report.keys_to_rotate == ()
 
 
 def test_a_key_stays_redacted_once_the_workers_no_longer_have_it(
-    publish, cabinet, staff, monkeypatch
+    publish, cabinet, factory, monkeypatch
 ):
     secret = random_text()
     run, _ = publish(**at_every_exit(f"use({secret})"))
     with monkeypatch.context() as patch:
         patch.setenv("LEAKED_TOKEN", secret)
-        staff.request_publish(run.id)
+        factory.request_publish(run.id)
         drain(cabinet)
 
-    staff.review(run.id, by="reviewer-2")
-    staff.request_publish(run.id)
+    factory.review(run.id, by="reviewer-2")
+    factory.request_publish(run.id)
     drain(cabinet)
 
     assert_gone(cabinet.settings, secret)
 
 
 @on_both_databases
-def test_a_drivers_secrets_are_redacted_and_named_by_their_shape(cabinet, staff, api_as):
+def test_a_drivers_secrets_are_redacted_and_named_by_their_shape(cabinet, factory, api_as):
     password, key, unused = "hunter2 hunter2", make_key(), random_text()
     run = at_every_exit(f"Log in with {password}.")
     record = make_record(detail=run["detail"])
     api_as("driver").one(REPORT, record=record, s=[password])
     api_as("driver").one(REPORT, record=record, s=[key, unused])
-    staff.upload(record["id"], run["files"] | {"raw.jsonl": key[40:70]})
-    staff.review(record["id"], writeup=f"It asks for {password}.")
-    staff.request_publish(record["id"])
+    factory.upload(record["id"], run["files"] | {"raw.jsonl": key[40:70]})
+    factory.review(record["id"], writeup=f"It asks for {password}.")
+    factory.request_publish(record["id"])
 
     drain(cabinet)
 
     assert_gone(cabinet.settings, password)
-    anthropic, given = latest_publication(staff).report.keys_to_rotate
+    anthropic, given = latest_publication(factory).report.keys_to_rotate
     assert anthropic == ExposedKey("anthropic-key", ("raw.jsonl",))
     assert (given.kind, "review by reviewer" in given.places) == ("driver-secret", True)
 
@@ -235,21 +235,21 @@ def test_a_drivers_secrets_are_redacted_and_named_by_their_shape(cabinet, staff,
         ("sample/one", "always public"),
     ],
 )
-def test_a_secret_that_cannot_be_redacted_is_refused_unquoted(staff, api_as, secret, fault):
+def test_a_secret_that_cannot_be_redacted_is_refused_unquoted(factory, api_as, secret, fault):
     refusal = api_as("driver").refusal(REPORT, record=make_record(), s=[random_text(), secret])
 
-    assert (refusal["code"], staff.rows(Run)) == ("INVALID_INPUT", [])
+    assert (refusal["code"], factory.rows(Run)) == ("INVALID_INPUT", [])
     assert re.search(rf"secrets\[1\]: .*{re.escape(fault)}", refusal["message"])
     assert "hunter" not in str(refusal)
 
 
 @on_both_databases
 def test_redacting_releases_the_run_again_and_purges_the_earlier_objects(
-    publish, cabinet, staff, api_as
+    publish, cabinet, factory, api_as
 ):
     secret = random_text()
     run, _ = publish(**at_every_exit(f"use({secret})"))
-    staff.review(run.id, by="reviewer-2", writeup=f"It prints {secret}.")
+    factory.review(run.id, by="reviewer-2", writeup=f"It prints {secret}.")
     drain(cabinet)
     assert secret in read_public(cabinet.settings)
 
@@ -258,21 +258,23 @@ def test_redacting_releases_the_run_again_and_purges_the_earlier_objects(
 
     assert_gone(cabinet.settings, secret)
     assert verify_snapshot(Snapshot(cabinet.public.stream)).faults == []
-    assert staff.run(run.id).published_at == run.published_at
-    assert latest_publication(staff).status is PublicationStatus.SUCCEEDED
+    assert factory.run(run.id).published_at == run.published_at
+    assert latest_publication(factory).status is PublicationStatus.SUCCEEDED
 
 
-def test_the_report_says_when_a_redacted_value_is_nowhere_in_the_run(publish, cabinet, staff):
+def test_the_report_says_when_a_redacted_value_is_nowhere_in_the_run(publish, cabinet, factory):
     run, _ = publish()
 
-    redact_run(staff.db, run.id, [random_text()], by=staff.caller())
+    redact_run(factory.db, run.id, [random_text()], by=factory.caller())
     drain(cabinet)
 
-    assert staff.run(run.id) == run
-    assert "does not hold 1." in latest_publication(staff).report.notes[-1]
+    assert factory.run(run.id) == run
+    assert "does not hold 1." in latest_publication(factory).report.notes[-1]
 
 
-def test_a_secret_that_arrives_during_a_publication_never_turns_public(cabinet, staff, monkeypatch):
+def test_a_secret_that_arrives_during_a_publication_never_turns_public(
+    cabinet, factory, monkeypatch
+):
     claim, arrived, go_on = EmbeddedSource.claim, threading.Event(), threading.Event()
     secret, pushed = random_text(), []
 
@@ -282,86 +284,88 @@ def test_a_secret_that_arrives_during_a_publication_never_turns_public(cabinet, 
         return claim(*arguments)
 
     monkeypatch.setattr(EmbeddedSource, "claim", claim_slowly)
-    run_id, _ = queue_publish(staff, **at_every_exit(f"use({secret})"))
-    with running_workers(cabinet, after_snapshot=lambda: pushed.append(staff.run(run_id))):
+    run_id, _ = queue_publish(factory, **at_every_exit(f"use({secret})"))
+    with running_workers(cabinet, after_snapshot=lambda: pushed.append(factory.run(run_id))):
         wait_until(arrived.is_set)
-        redact_run(staff.db, run_id, [secret], by=staff.caller())
+        redact_run(factory.db, run_id, [secret], by=factory.caller())
         go_on.set()
         wait_until(lambda: is_idle(cabinet.db))
 
     assert_gone(cabinet.settings, secret)
     assert (
-        len({run.commit_id for run in pushed if run.published}) == len(staff.rows(ReleaseTask)) == 1
+        len({run.commit_id for run in pushed if run.published})
+        == len(factory.rows(ReleaseTask))
+        == 1
     )
 
 
-def test_a_secret_that_a_later_review_names_leaves_the_whole_run(publish, cabinet, staff):
+def test_a_secret_that_a_later_review_names_leaves_the_whole_run(publish, cabinet, factory):
     secret = random_text()
     run, _ = publish(**at_every_exit(f"use({secret})"))
 
-    staff.review(run.id, by="reviewer-2", writeup=f"It has `MISTRAL_API_KEY={secret}` built in.")
+    factory.review(run.id, by="reviewer-2", writeup=f"It has `MISTRAL_API_KEY={secret}` built in.")
     drain(cabinet)
 
     assert_gone(cabinet.settings, secret)
-    assert "review by reviewer-2" in [f.path for f in latest_publication(staff).report.redacted]
+    assert "review by reviewer-2" in [f.path for f in latest_publication(factory).report.redacted]
 
 
 @on_both_databases
-def test_no_reason_or_report_shows_a_secret(cabinet, staff):
+def test_no_reason_or_report_shows_a_secret(cabinet, factory):
     secret = random_text()
-    run_id = staff.report(files=GAME_FILES | {f"implementation/{secret}.txt": ""})
-    requests.request_preview(staff.db, run_id, by=staff.caller())
+    run_id = factory.report(files=GAME_FILES | {f"implementation/{secret}.txt": ""})
+    requests.request_preview(factory.db, run_id, by=factory.caller())
     drain(cabinet)
-    dismiss_run(staff.db, run_id, f"It holds {secret}.", by=staff.caller())
+    dismiss_run(factory.db, run_id, f"It holds {secret}.", by=factory.caller())
 
-    redact_run(staff.db, run_id, [secret], by=staff.caller())
-    assert secret not in staff.run(run_id).dismissal_reason
-    restore_run(staff.db, run_id, by=staff.caller())
-    staff.review(run_id)
-    staff.request_publish(run_id)
+    redact_run(factory.db, run_id, [secret], by=factory.caller())
+    assert secret not in factory.run(run_id).dismissal_reason
+    restore_run(factory.db, run_id, by=factory.caller())
+    factory.review(run_id)
+    factory.request_publish(run_id)
     drain(cabinet)
-    requests.request_withdrawal(staff.db, run_id, f"It held {secret}.", by=staff.caller())
+    requests.request_withdrawal(factory.db, run_id, f"It held {secret}.", by=factory.caller())
     drain(cabinet)
 
-    shown = repr([staff.rows(table) for table in (AuditEntry, ReleaseTask, Run)])
+    shown = repr([factory.rows(table) for table in (AuditEntry, ReleaseTask, Run)])
     assert secret not in shown
     assert shown.count("It held [REDACTED].") == 3
 
 
-def test_an_error_shows_no_secret_of_its_run(cabinet, staff, monkeypatch):
+def test_an_error_shows_no_secret_of_its_run(cabinet, factory, monkeypatch):
     def refuse(*_):
         raise HostRefusal(f"The push holds {secret}.")
 
     monkeypatch.setattr(EmbeddedSource, "push", refuse)
-    _, publication = queue_publish(staff, secrets=[secret := random_text()])
+    _, publication = queue_publish(factory, secrets=[secret := random_text()])
 
     drain(cabinet)
 
-    assert staff.row(ReleaseTask, publication).error == "The push holds [REDACTED]."
+    assert factory.row(ReleaseTask, publication).error == "The push holds [REDACTED]."
 
 
 @on_both_databases
-def test_older_releases_are_replaced_only_where_they_differ(publish, cabinet, staff, monkeypatch):
+def test_older_releases_are_replaced_only_where_they_differ(publish, cabinet, factory, monkeypatch):
     secret = random_text()
     clean, _ = publish()
     leaky, _ = publish(**at_every_exit(f"use({secret})"))
     written = (build_path(cabinet.settings, clean) / "index.html").stat().st_mtime_ns
-    forget_secrets(staff)
+    forget_secrets(factory)
     monkeypatch.setenv("NEWLY_KNOWN_TOKEN", secret)
 
-    drain_restaging(staff)
+    drain_restaging(factory)
 
     assert_gone(cabinet.settings, secret)
-    assert staff.run(clean.id) == clean
+    assert factory.run(clean.id) == clean
     assert (build_path(cabinet.settings, clean) / "index.html").stat().st_mtime_ns == written
-    assert staff.run(leaky.id).commit_id != leaky.commit_id
+    assert factory.run(leaky.id).commit_id != leaky.commit_id
 
 
 @pytest.mark.parametrize(
     "place", [*sorted(at_every_exit("")["files"].keys() - GAME_FILES.keys()), None]
 )
 def test_what_an_older_release_took_out_by_value_stays_out(
-    publish, cabinet, staff, monkeypatch, place
+    publish, cabinet, factory, monkeypatch, place
 ):
     secret = random_text()
     text = f"use({secret}, {secret}) and then stop"
@@ -369,20 +373,20 @@ def test_what_an_older_release_took_out_by_value_stays_out(
     with monkeypatch.context() as patch:
         patch.setenv("LEAKED_TOKEN", secret)
         run, _ = publish(files=GAME_FILES | files | {"implementation/.gitignore": "dist\n.tcab"})
-    forget_secrets(staff)
+    forget_secrets(factory)
 
-    staff.review(run.id, by="reviewer-2")
+    factory.review(run.id, by="reviewer-2")
     sync_snapshot(cabinet)
     assert_gone(cabinet.settings, secret)
-    drain_restaging(staff)
+    drain_restaging(factory)
 
     assert_gone(cabinet.settings, secret)
-    assert staff.run(run.id).commit_id == run.commit_id
-    assert staff.run(run.id).build_digest == run.build_digest
+    assert factory.run(run.id).commit_id == run.commit_id
+    assert factory.run(run.id).build_digest == run.build_digest
     assert "use([REDACTED], [REDACTED])" in read_public(cabinet.settings)
 
 
-def test_staging_again_releases_no_file_that_was_not_public(publish, cabinet, staff, monkeypatch):
+def test_staging_again_releases_no_file_that_was_not_public(publish, cabinet, factory, monkeypatch):
     secret = random_text()
     binary = b"\x89PNG\0" + secret.encode()
     files = {
@@ -393,37 +397,37 @@ def test_staging_again_releases_no_file_that_was_not_public(publish, cabinet, st
     with monkeypatch.context() as patch:
         patch.setenv("LEAKED_TOKEN", secret)
         run, first = publish(files=GAME_FILES | files)
-    forget_secrets(staff)
+    forget_secrets(factory)
 
-    drain_restaging(staff)
-    staff.request_publish(run.id)
+    drain_restaging(factory)
+    factory.request_publish(run.id)
     drain(cabinet)
 
     assert_gone(cabinet.settings, secret)
-    assert staff.run(run.id) == run
+    assert factory.run(run.id) == run
     assert repository_path(cabinet.settings, run).exists()
-    withheld = latest_publication(staff).report.withheld
+    withheld = latest_publication(factory).report.withheld
     assert [f.path for f in withheld] == [f.path for f in first.report.withheld]
 
 
 @pytest.mark.parametrize("place", ["implementation/a.js", "events.jsonl"])
 def test_a_value_that_cannot_be_learned_again_stops_the_publication(
-    publish, cabinet, staff, monkeypatch, place
+    publish, cabinet, factory, monkeypatch, place
 ):
     secret = random_text()
     with monkeypatch.context() as patch:
         patch.setenv("LEAKED_TOKEN", secret)
         run, _ = publish(files=GAME_FILES | {place: as_events(f"use({secret})")})
-    requests.request_withdrawal(staff.db, run.id, "A mistake.", by=staff.caller())
+    requests.request_withdrawal(factory.db, run.id, "A mistake.", by=factory.caller())
     drain(cabinet)
-    forget_secrets(staff)
+    forget_secrets(factory)
 
-    refused = staff.request_publish(run.id)
+    refused = factory.request_publish(run.id)
     drain(cabinet)
-    assert "tcab redact" in staff.row(ReleaseTask, refused).error
-    assert not staff.run(run.id).published
-    redact_run(staff.db, run.id, [secret], by=staff.caller())
-    staff.request_publish(run.id)
+    assert "tcab redact" in factory.row(ReleaseTask, refused).error
+    assert not factory.run(run.id).published
+    redact_run(factory.db, run.id, [secret], by=factory.caller())
+    factory.request_publish(run.id)
     drain(cabinet)
 
     assert_gone(cabinet.settings, secret)

@@ -119,7 +119,7 @@ def test_what_a_host_would_run_or_obey_stays_out_of_the_build(publish, settings)
     assert {(f.exit, f.path) for f in task.report.withheld} == {("build", n) for n in special}
 
 
-def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, staff, tmp_path):
+def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, factory, tmp_path):
     key, settings = make_key(), cabinet.settings
     files = GAME_FILES | {
         "implementation/dist/config.js": f"use('{key}')",
@@ -145,29 +145,29 @@ def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, st
     cloned = clone(repository_path(settings, run), tmp_path / "clone")
     public = repr((read_folder(settings.public_dir), cloned, task.report)).lower()
     assert key[13:23].lower() not in public + run.source_repo
-    stored = Tree.open(cabinet.artifacts, staff.row(RunTree, run.id).key)
+    stored = Tree.open(cabinet.artifacts, factory.row(RunTree, run.id).key)
     assert key.encode() in read_stored(stored, "implementation/dist/config.js")
 
 
-def test_links_are_reported_and_scripts_stay_executable(cabinet, staff, tmp_path):
+def test_links_are_reported_and_scripts_stay_executable(cabinet, factory, tmp_path):
     script, link = tarfile.TarInfo("implementation/run.sh"), tarfile.TarInfo("implementation/link")
     script.mode, link.type, link.linkname = 0o755, tarfile.SYMTYPE, "run.sh"
     upload = io.BytesIO()
     with tarfile.open(fileobj=upload, mode="w") as archive:
         archive.addfile(script, io.BytesIO())
         archive.addfile(link)
-    run_id = staff.report(state="timed_out", files=None)
+    run_id = factory.report(state="timed_out", files=None)
     stored = store_tree(cabinet.artifacts, io.BytesIO(upload.getvalue()))
-    attach_tree(cabinet.db, run_id, stored, by=staff.caller())
-    task_id = staff.request_publish(run_id)
+    attach_tree(cabinet.db, run_id, stored, by=factory.caller())
+    task_id = factory.request_publish(run_id)
 
     drain(cabinet)
 
-    run = staff.run(run_id)
+    run = factory.run(run_id)
     assert clone(repository_path(cabinet.settings, run), tmp_path / "clone") == {"run.sh": b""}
     assert os.access(tmp_path / "clone/run.sh", os.X_OK)
     assert run.playable_build is None
-    notes = staff.row(ReleaseTask, task_id).report.notes
+    notes = factory.row(ReleaseTask, task_id).report.notes
     assert "Dropped at upload: implementation/link (symbolic link)" in notes
 
 

@@ -16,9 +16,9 @@ from models.common.digests import sha256
 from models.config.settings import Settings
 from models.snapshot.documents import INDEX_KEY, Index, encode, snapshot_id
 from tests.support.catalog import write_catalog
+from tests.support.factory import Factory
 from tests.support.snapshot_changes import PNG, on_sqlite, reachable, with_proofs
 from tests.support.snapshots import sync_snapshot
-from tests.support.staff import Staff
 from tests.support.web import serving
 
 
@@ -32,14 +32,14 @@ def honest(tmp_path_factory):
     root = tmp_path_factory.mktemp("honest")
     cabinet = Cabinet.open(Settings(data_dir=root, backend_checkout=write_catalog(root)))
     ingest_catalog(cabinet)
-    staff = Staff(cabinet)
-    staff.published("first", model="a", fail=["serve"], **with_proofs({"title.png": PNG}))
-    staff.published("second", model="b", fail=["tally"])
-    staff.published("third", model="b", fail=["tally"])
-    staff.published("hung", model="a", state="hung")
-    staff.published("sprite", model="a", case="gem")
+    factory = Factory(cabinet)
+    factory.published("first", model="a", fail=["serve"], **with_proofs({"title.png": PNG}))
+    factory.published("second", model="b", fail=["tally"])
+    factory.published("third", model="b", fail=["tally"])
+    factory.published("hung", model="a", state="hung")
+    factory.published("sprite", model="a", case="gem")
     performance = {"performance": {"correct": True, "totalFuel": 900}}
-    staff.published("engine", model="a", case="sieve", validation=performance)
+    factory.published("engine", model="a", case="sieve", validation=performance)
     sync_snapshot(cabinet)
     cabinet.close()
     return root / "public/snapshot"
@@ -174,10 +174,10 @@ def environment(settings):
 
 @on_sqlite
 def test_a_rebuild_is_done_by_the_command_if_no_worker_runs(
-    staff, cabinet, environment, monkeypatch
+    factory, cabinet, environment, monkeypatch
 ):
     monkeypatch.setattr(rebuild, "WORKERS_FIRST_SECONDS", 0)
-    staff.published()
+    factory.published()
 
     result = call("snapshot", "rebuild", env=environment)
 
@@ -186,9 +186,9 @@ def test_a_rebuild_is_done_by_the_command_if_no_worker_runs(
 
 
 @on_sqlite
-def test_a_rebuild_is_left_to_a_worker(staff, cabinet, monkeypatch):
+def test_a_rebuild_is_left_to_a_worker(factory, cabinet, monkeypatch):
     monkeypatch.setattr(rebuild, "WORKERS_FIRST_SECONDS", 3600)
-    staff.published()
+    factory.published()
     worker = threading.Thread(target=sync_snapshot, args=[cabinet])
     said = []
 

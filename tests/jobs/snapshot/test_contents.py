@@ -55,12 +55,12 @@ def test_the_committed_schema_is_current():
 
 
 @on_each_column
-def test_a_published_run_shows_its_record_reviews_links_and_files(staff, cabinet):
-    run_id = staff.report(tokens=5_000_000_000, cost=None, **with_proofs({"title ü.png": PNG}))
-    staff.review(run_id, by="reviewer-1", fail=["bounce.top"])
-    staff.review(run_id, by="reviewer-2", fail=["tally"], rating=Rating.SCUFFED)
+def test_a_published_run_shows_its_record_reviews_links_and_files(factory, cabinet):
+    run_id = factory.report(tokens=5_000_000_000, cost=None, **with_proofs({"title ü.png": PNG}))
+    factory.review(run_id, by="reviewer-1", fail=["bounce.top"])
+    factory.review(run_id, by="reviewer-2", fail=["tally"], rating=Rating.SCUFFED)
     release = {"commit_id": "c" * 40, "build_digest": "d" * 64}
-    staff.mark_published(run_id, source_repo="source:one", playable_build="build:one", **release)
+    factory.mark_published(run_id, source_repo="source:one", playable_build="build:one", **release)
 
     run = published_run(cabinet, run_id)
 
@@ -82,10 +82,10 @@ def test_a_published_run_shows_its_record_reviews_links_and_files(staff, cabinet
     ]
 
 
-def test_every_document_conforms_to_the_schema(staff, cabinet):
-    staff.published(**with_proofs({"title.png": PNG}))
-    staff.published(state="hung")
-    staff.published(case="sieve", validation={"performance": {"correct": True, "totalFuel": 9}})
+def test_every_document_conforms_to_the_schema(factory, cabinet):
+    factory.published(**with_proofs({"title.png": PNG}))
+    factory.published(state="hung")
+    factory.published(case="sieve", validation={"performance": {"correct": True, "totalFuel": 9}})
     sync_snapshot(cabinet)
     validator = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
 
@@ -96,22 +96,26 @@ def test_every_document_conforms_to_the_schema(staff, cabinet):
     assert not validator.is_valid({"schemaVersion": 2, "runs": [{"id": "a"}]})
 
 
-def test_runs_that_are_not_published_leave_no_trace(staff, cabinet):
-    reviewed = staff.report()
-    staff.review(reviewed)
-    hidden = [reviewed, staff.report(state="infrastructure"), staff.report(model="sample/secret")]
-    staff.published()
+def test_runs_that_are_not_published_leave_no_trace(factory, cabinet):
+    reviewed = factory.report()
+    factory.review(reviewed)
+    hidden = [
+        reviewed,
+        factory.report(state="infrastructure"),
+        factory.report(model="sample/secret"),
+    ]
+    factory.published()
 
     assert sync_snapshot(cabinet).index.run_count == 1
     assert [naming(cabinet, text) for text in [*hidden, "sample/secret"]] == [[]] * 4
 
 
 @pytest.mark.parametrize("state", ["harness_error", "hung"])
-def test_a_statistic_shows_identity_state_and_metrics_alone(staff, cabinet, state):
-    run_id = staff.report(state=state, detail="token refresh", **with_proofs({"title.png": PNG}))
-    staff.review(run_id, writeup="Nothing came of it.")
+def test_a_statistic_shows_identity_state_and_metrics_alone(factory, cabinet, state):
+    run_id = factory.report(state=state, detail="token refresh", **with_proofs({"title.png": PNG}))
+    factory.review(run_id, writeup="Nothing came of it.")
 
-    run = published_run(cabinet, staff.mark_published(run_id))
+    run = published_run(cabinet, factory.mark_published(run_id))
 
     assert set(run.record) == {
         "id",
@@ -127,13 +131,13 @@ def test_a_statistic_shows_identity_state_and_metrics_alone(staff, cabinet, stat
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_boards_and_rings_count_failures_beside_the_score(staff, cabinet):
-    staff.published(model="a", fail=["tally"], cost=1.0)
-    staff.published(model="a", cost=3.0)
-    staff.published(model="a", state="timed_out")
-    staff.published(model="a", case="gem")
-    staff.published(model="b", fail=["serve"])
-    staff.published(model="c", state="catastrophic")
+def test_boards_and_rings_count_failures_beside_the_score(factory, cabinet):
+    factory.published(model="a", fail=["tally"], cost=1.0)
+    factory.published(model="a", cost=3.0)
+    factory.published(model="a", state="timed_out")
+    factory.published(model="a", case="gem")
+    factory.published(model="b", fail=["serve"])
+    factory.published(model="c", state="catastrophic")
 
     board = published_case(cabinet, "rally").variants[0].leaderboard
 
@@ -149,21 +153,21 @@ def test_boards_and_rings_count_failures_beside_the_score(staff, cabinet):
     assert (ring.model_id, ring.run_count, ring.completed, ring.timed_out) == ("a", 4, 3, 1)
 
 
-def test_an_excluded_review_leaves_the_snapshot(staff, cabinet):
-    run_id = staff.published()
-    staff.review(run_id, by="reviewer-2", fail=["tally"])
+def test_an_excluded_review_leaves_the_snapshot(factory, cabinet):
+    run_id = factory.published()
+    factory.review(run_id, by="reviewer-2", fail=["tally"])
     assert published_run(cabinet, run_id).score.value == 0.75
 
     set_review_standing(
-        staff.db, run_id, "reviewer-2", ReviewStanding.EXCLUDED, "Wrong run.", by=staff.caller()
+        factory.db, run_id, "reviewer-2", ReviewStanding.EXCLUDED, "Wrong run.", by=factory.caller()
     )
 
     run = published_run(cabinet, run_id)
     assert (run.score.value, [review.reviewer for review in run.reviews]) == (1, ["reviewer"])
 
 
-def test_an_erratum_is_shown_and_rescores_run_and_board(staff, cabinet, checkout):
-    run_id = staff.published(fail=["tally"])
+def test_an_erratum_is_shown_and_rescores_run_and_board(factory, cabinet, checkout):
+    run_id = factory.published(fail=["tally"])
     sync_snapshot(cabinet)
     (checkout / "test-cases/rally/v1.0.0/errata.toml").write_text(
         '[[erratum]]\nid = "e1"\ntitle = "Unfair"\nbody = "It cannot pass."\n'
@@ -178,12 +182,12 @@ def test_an_erratum_is_shown_and_rescores_run_and_board(staff, cabinet, checkout
     assert published_run(cabinet, run_id).score.value == 1
 
 
-def test_an_experimental_version_needs_a_published_run(staff, cabinet, checkout):
+def test_an_experimental_version_needs_a_published_run(factory, cabinet, checkout):
     write_version(checkout, "trial", "experimental = true\n" + GAME.replace("rally", "trial"))
     ingest_catalog(cabinet)
     assert published_case(cabinet, "trial") is None
 
-    staff.published(case="trial")
+    factory.published(case="trial")
 
     assert published_case(cabinet, "trial").experimental
 
@@ -202,15 +206,15 @@ def test_references_follow_an_ingest(cabinet, checkout):
     assert (sheet.frames, sheet.files[0].image_key) == ((0,), frame)
 
 
-def test_no_key_or_private_name_reaches_the_bucket(staff, cabinet):
+def test_no_key_or_private_name_reaches_the_bucket(factory, cabinet):
     key, known = make_key(), "correct-horse-battery-staple"
     events = json.dumps({"type": "env", key: key, "value": known})
     proofs = {"a.txt": f"key={key}\n", "b.png": PNG + b" " + key.encode(), f"{key}.png": PNG}
     files = {"events.jsonl": events, "raw.jsonl": "raw harness output"}
-    run_id = staff.report(detail=f"failed with {key}", **with_proofs(proofs, **files))
-    report = staff.row(RunReport, run_id)
-    staff.review(run_id, writeup=f"{key} at {report.build_label}.x/?key={report.access_key}")
-    staff.mark_published(run_id)
+    run_id = factory.report(detail=f"failed with {key}", **with_proofs(proofs, **files))
+    report = factory.row(RunReport, run_id)
+    factory.review(run_id, writeup=f"{key} at {report.build_label}.x/?key={report.access_key}")
+    factory.mark_published(run_id)
 
     snapshot = sync_snapshot(cabinet, Scrubber([known]))
 
@@ -222,10 +226,10 @@ def test_no_key_or_private_name_reaches_the_bucket(staff, cabinet):
     assert run.record["status"]["detail"] == "failed with [REDACTED]"
 
 
-def test_names_that_hold_keys_stay_distinct(staff, cabinet):
+def test_names_that_hold_keys_stay_distinct(factory, cabinet):
     keys = [make_key(), make_key()]
     for key in keys:
-        staff.published(key, model=f"lab/{key}")
+        factory.published(key, model=f"lab/{key}")
 
     snapshot = sync_snapshot(cabinet)
 
@@ -235,10 +239,10 @@ def test_names_that_hold_keys_stay_distinct(staff, cabinet):
 
 
 @pytest.mark.parametrize("store", ["s3"])
-def test_media_that_could_run_a_script_is_stored_as_plain_bytes(staff, cabinet, s3_server):
+def test_media_that_could_run_a_script_is_stored_as_plain_bytes(factory, cabinet, s3_server):
     page = "<svg xmlns='http://www.w3.org/2000/svg'><script>alert(1)</script></svg>"
     names = ["a.svg", "b.HTML", "c.xhtml", "d.xml", "e.pdf", "f", "g.PNG"]
-    run = published_run(cabinet, staff.published(**with_proofs(dict.fromkeys(names, page))))
+    run = published_run(cabinet, factory.published(**with_proofs(dict.fromkeys(names, page))))
 
     client, bucket = cabinet.public._client, cabinet.settings.r2_bucket
     types = [client.head_object(Bucket=bucket, Key=file.key)["ContentType"] for file in run.media]
@@ -249,10 +253,10 @@ def test_media_that_could_run_a_script_is_stored_as_plain_bytes(staff, cabinet, 
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_awkward_text_and_broken_events_are_published_as_strict_json(staff, cabinet):
+def test_awkward_text_and_broken_events_are_published_as_strict_json(factory, cabinet):
     text = "nul \0 half \ud800 🎮 שלום \u2028"
     events = json.dumps({text: text, "big": 10**30}) + '\nnot json\n{"n": NaN}\n{"type": "to'
-    run_id = staff.published(
+    run_id = factory.published(
         model="模型", detail=text, validation={text: 1}, files=GAME_FILES | {"events.jsonl": events}
     )
 
@@ -265,11 +269,11 @@ def test_awkward_text_and_broken_events_are_published_as_strict_json(staff, cabi
     assert gap["type"] == "unreadable_lines"
 
 
-def test_files_past_the_limits_are_left_out_and_said_to_be(staff, cabinet, monkeypatch):
+def test_files_past_the_limits_are_left_out_and_said_to_be(factory, cabinet, monkeypatch):
     monkeypatch.setattr(limits, "SNAPSHOT_EVENTS_BYTES", 100)
     monkeypatch.setattr(limits, "SNAPSHOT_MEDIA_BYTES", 1000)
     proofs = {"large.png": PNG * 10, "small.png": PNG}
-    run_id = staff.published(**with_proofs(proofs, **{"events.jsonl": '{"type": "tick"}\n' * 50}))
+    run_id = factory.published(**with_proofs(proofs, **{"events.jsonl": '{"type": "tick"}\n' * 50}))
 
     run = published_run(cabinet, run_id)
 
@@ -277,9 +281,9 @@ def test_files_past_the_limits_are_left_out_and_said_to_be(staff, cabinet, monke
     assert len(run.omissions) == 2
 
 
-def test_a_missing_tree_blocks_nothing_and_is_tried_again(staff, cabinet):
-    broken, whole = (staff.published(**with_proofs({"title.png": PNG})) for _ in range(2))
-    pack, _ = tree_objects(staff.row(RunTree, broken).key)
+def test_a_missing_tree_blocks_nothing_and_is_tried_again(factory, cabinet):
+    broken, whole = (factory.published(**with_proofs({"title.png": PNG})) for _ in range(2))
+    pack, _ = tree_objects(factory.row(RunTree, broken).key)
     saved = cabinet.artifacts.read(pack)
     cabinet.artifacts.delete([pack])
 

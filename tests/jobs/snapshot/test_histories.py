@@ -33,8 +33,8 @@ STATES = ["completed"] * 4 + ["timed_out", "catastrophic", "hung", "harness_erro
 
 
 class History:
-    def __init__(self, staff, checkout, seed):
-        self.staff, self.cabinet, self.checkout = staff, staff.cabinet, checkout
+    def __init__(self, factory, checkout, seed):
+        self.factory, self.cabinet, self.checkout = factory, factory.cabinet, checkout
         self.random = random.Random(seed)
         self.crowded = neighbours(6)
         self.numbers = itertools.count()
@@ -48,7 +48,7 @@ class History:
     def publish(self):
         choice = self.random.choice
         crowds = self.crowded and self.random.random() < 0.5
-        self.staff.published(
+        self.factory.published(
             self.crowded.pop() if crowds else f"lone-{next(self.numbers)}-x",
             case=choice(["rally", "rally", "gem", "sieve", "trial"]),
             model=choice(["a", "b", "模型"]),
@@ -61,21 +61,21 @@ class History:
     def review(self):
         for run_id in self.pick(published=True):
             judgement = {"fail": self.random.sample(POINTS, 1), "by": "reviewer-2"}
-            self.staff.review(run_id, rating=self.random.choice(list(Rating)), **judgement)
+            self.factory.review(run_id, rating=self.random.choice(list(Rating)), **judgement)
 
     def exclude(self):
         standing = self.random.choice([ReviewStanding.EXCLUDED, ReviewStanding.COUNTED])
         for run_id in self.pick(published=True):
-            by = self.staff.caller()
-            set_review_standing(self.staff.db, run_id, "reviewer", standing, "Why.", by=by)
+            by = self.factory.caller()
+            set_review_standing(self.factory.db, run_id, "reviewer", standing, "Why.", by=by)
 
     def withdraw(self):
         for run_id in self.pick(published=True):
-            withdraw(self.staff, run_id)
+            withdraw(self.factory, run_id)
 
     def republish(self):
         for run_id in self.pick(withdrawn=True):
-            self.staff.mark_published(run_id)
+            self.factory.mark_published(run_id)
 
     def ingest(self):
         (self.checkout / "test-cases/rally/v1.0.0/errata.toml").write_text(
@@ -92,7 +92,7 @@ class History:
     def write(self):
         sync_snapshot(self.cabinet)
         reachable(self.cabinet)
-        for run in self.staff.rows(Run):
+        for run in self.factory.rows(Run):
             assert bool(naming(self.cabinet, run.id)) == run.published
 
     def fail(self):
@@ -107,18 +107,18 @@ class History:
         reachable(self.cabinet)
 
     def pick(self, **wanted):
-        runs = self.staff.rows(Run)
+        runs = self.factory.rows(Run)
         ids = sorted(run.id for run in runs if wanted.items() <= vars(run).items())
         return self.random.sample(ids, min(1, len(ids)))
 
 
 @pytest.mark.parametrize(("database", "seed"), [("sqlite", 1), ("postgresql", 3)])
-def test_a_rebuild_gives_the_same_bytes_as_any_history(staff, cabinet, checkout, seed):
-    history = History(staff, checkout, seed)
+def test_a_rebuild_gives_the_same_bytes_as_any_history(factory, cabinet, checkout, seed):
+    history = History(factory, checkout, seed)
     history.write()
     for _ in range(40):
         history.step()
-    staff.published()
+    factory.published()
     history.write()
     history.wait()
     history.write()

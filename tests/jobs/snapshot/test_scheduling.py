@@ -42,7 +42,7 @@ def test_an_idle_tick_is_one_read(cabinet):
     assert [each.split()[0] for each in statements if each != "BEGIN"] == ["SELECT"]
 
 
-def test_many_workers_add_one_job(staff, cabinet):
+def test_many_workers_add_one_job(factory, cabinet):
     together = threading.Barrier(8)
 
     def tick(_):
@@ -52,38 +52,38 @@ def test_many_workers_add_one_job(staff, cabinet):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(tick, range(8)))
 
-    [job] = staff.rows(Job)
+    [job] = factory.rows(Job)
     assert (job.lane, job.due_at <= now()) == ("snapshot", True)
 
 
 @on_sqlite
-def test_a_change_soon_after_a_switch_waits(staff, cabinet):
+def test_a_change_soon_after_a_switch_waits(factory, cabinet):
     sync_snapshot(cabinet)
-    staff.published()
+    factory.published()
 
     schedule_snapshot(cabinet.db, coalesce_seconds=3600)
 
     with cabinet.db.read() as session:
         switched_at = datetime.fromisoformat(find_shared_value(session, SWITCHED_AT))
-    [job] = staff.rows(Job)
+    [job] = factory.rows(Job)
     assert job.due_at == job.offer_at == switched_at + timedelta(hours=1)
 
 
 @on_sqlite
 @pytest.mark.parametrize("checkout", [True], indirect=True)
-def test_an_empty_cabinet_gets_an_empty_snapshot_once(staff, cabinet):
+def test_an_empty_cabinet_gets_an_empty_snapshot_once(factory, cabinet):
     queue_snapshot_if_outdated(cabinet)
     snapshot = sync_snapshot(cabinet)
     queue_snapshot_if_outdated(cabinet)
 
     assert (snapshot.runs(), snapshot.cases(), snapshot.models()) == ([], (), ())
     assert len(reachable(cabinet)) == 3
-    assert staff.rows(SnapshotChange) == []
+    assert factory.rows(SnapshotChange) == []
 
 
 @on_sqlite
-def test_a_start_fills_a_new_bucket(staff, cabinet):
-    staff.published()
+def test_a_start_fills_a_new_bucket(factory, cabinet):
+    factory.published()
     sync_snapshot(cabinet)
     before = reachable(cabinet)
     cabinet.public.delete(before)
@@ -95,9 +95,9 @@ def test_a_start_fills_a_new_bucket(staff, cabinet):
 
 
 @on_sqlite
-def test_a_start_on_another_port_moves_the_links(staff, cabinet):
-    run_id = staff.report(state="timed_out")
-    staff.mark_published(run_id, playable_build="build:one")
+def test_a_start_on_another_port_moves_the_links(factory, cabinet):
+    run_id = factory.report(state="timed_out")
+    factory.mark_published(run_id, playable_build="build:one")
     sync_snapshot(cabinet)
     moved = replace(cabinet, links=replace(cabinet.links, builds_domain="localhost:9000"))
 
@@ -109,7 +109,7 @@ def test_a_start_on_another_port_moves_the_links(staff, cabinet):
 
 
 @on_sqlite
-def test_a_failing_hook_is_retried_and_undoes_nothing(staff, cabinet, capsys, caplog):
+def test_a_failing_hook_is_retried_and_undoes_nothing(factory, cabinet, capsys, caplog):
     caplog.set_level(logging.DEBUG)
     statuses, seen = [500, 200], []
 
@@ -122,7 +122,7 @@ def test_a_failing_hook_is_retried_and_undoes_nothing(staff, cabinet, capsys, ca
     with answering(Site) as url:
         hook = {"site_deploy_hook_url": SecretStr(f"{url}/very-secret")}
         hooked = replace(cabinet, settings=cabinet.settings.model_copy(update=hook))
-        staff.published()
+        factory.published()
         index = sync_snapshot(hooked).index
         assert (index.run_count, len(seen), claim_snapshot(hooked)) == (1, 1, None)
 

@@ -14,17 +14,17 @@ def database():
 
 
 @pytest.fixture
-def verify_during(command, cabinet, staff, monkeypatch):
+def verify_during(command, cabinet, factory, monkeypatch):
     """Run the command, and withdraw one more of `withdrawn` as each of its checks begins."""
     for run_id in ("first", "second", "kept"):
-        staff.published(run_id)
+        factory.published(run_id)
     sync_snapshot(cabinet)
     check = verify.verify_snapshot
 
     def run(withdrawn, *, status):
         def check_after_a_withdrawal(snapshot):
             if withdrawn:
-                request_withdrawal(cabinet.db, withdrawn.pop(), "Wrong.", by=staff.caller())
+                request_withdrawal(cabinet.db, withdrawn.pop(), "Wrong.", by=factory.caller())
                 sync_snapshot(cabinet)
             return check(snapshot)
 

@@ -56,11 +56,11 @@ def assert_nothing_left_over(cabinet):
     assert claim_snapshot(cabinet) is None
 
 
-def test_a_publish_writes_few_objects_and_lists_nothing(staff, cabinet):
+def test_a_publish_writes_few_objects_and_lists_nothing(factory, cabinet):
     earlier, run_id = neighbours(2)
-    staff.published(earlier)
+    factory.published(earlier)
     sync_snapshot(cabinet)
-    staff.published(run_id, **with_proofs({"title.png": PNG}))
+    factory.published(run_id, **with_proofs({"title.png": PNG}))
     watched = watching(cabinet)
 
     assert write_snapshot(watched, SCRUBBER, claim_snapshot(cabinet))
@@ -69,17 +69,17 @@ def test_a_publish_writes_few_objects_and_lists_nothing(staff, cabinet):
     reads = ["find_versioned", *["local_file"] * 5]  # The index, and each replaced document.
     assert sorted(methods) == [*reads, *["put"] * 6, *["put_file"] * 2, "swap"]
     assert methods[-1] == "swap"
-    assert staff.rows(SnapshotChange) == []
+    assert factory.rows(SnapshotChange) == []
 
-    staff.review(run_id, by="reviewer-2")
+    factory.review(run_id, by="reviewer-2")
     watched = watching(cabinet)
     sync_snapshot(watched)
     assert "put_file" not in dict(watched.public.calls)
 
 
 @on_sqlite
-def test_a_change_that_shows_nothing_switches_nothing(staff, cabinet):
-    staff.published()
+def test_a_change_that_shows_nothing_switches_nothing(factory, cabinet):
+    factory.published()
     sync_snapshot(cabinet)
     before = public_objects(cabinet)
     request_rebuild(cabinet.db)
@@ -87,39 +87,39 @@ def test_a_change_that_shows_nothing_switches_nothing(staff, cabinet):
     assert not write_snapshot(cabinet, SCRUBBER, claim_snapshot(cabinet))
 
     assert public_objects(cabinet) == before
-    assert staff.rows(Job) == staff.rows(SnapshotChange) == []
+    assert factory.rows(Job) == factory.rows(SnapshotChange) == []
 
 
-def test_a_change_that_commits_during_a_write_is_kept_for_the_next(staff, cabinet):
-    early = staff.published()
+def test_a_change_that_commits_during_a_write_is_kept_for_the_next(factory, cabinet):
+    early = factory.published()
     late = []
-    watched = watching(cabinet, once("put", lambda: late.append(staff.published())))
+    watched = watching(cabinet, once("put", lambda: late.append(factory.published())))
 
     assert [run.id for run in sync_snapshot(watched).runs()] == [early]
 
     assert reachable(cabinet)
-    assert [change.subject for change in staff.rows(SnapshotChange)] == late
+    assert [change.subject for change in factory.rows(SnapshotChange)] == late
     assert sync_snapshot(cabinet).index.run_count == 2
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_a_change_with_an_earlier_id_that_commits_late_is_kept(staff, cabinet):
+def test_a_change_with_an_earlier_id_that_commits_late_is_kept(factory, cabinet):
     with cabinet.db.write() as slow:
         slow.add(SnapshotChange(kind=ChangeKind.CATALOG))
         slow.flush()
-        staff.published()
+        factory.published()
         watched = watching(cabinet, once("put", lambda: slow.connection().commit()))
         sync_snapshot(watched)
         slow.close()
 
-    assert [change.kind for change in staff.rows(SnapshotChange)] == [ChangeKind.CATALOG]
+    assert [change.kind for change in factory.rows(SnapshotChange)] == [ChangeKind.CATALOG]
 
 
-def test_an_old_snapshot_stays_whole_until_its_grace_period_ends(staff, cabinet):
+def test_an_old_snapshot_stays_whole_until_its_grace_period_ends(factory, cabinet):
     cabinet.public.put(FRAME, PNG, content_type="image/png")
-    run_id = staff.published()
+    run_id = factory.published()
     old = sync_snapshot(cabinet)
-    staff.review(run_id, by="reviewer-2", fail=["serve"])
+    factory.review(run_id, by="reviewer-2", fail=["serve"])
     sync_snapshot(cabinet)
     assert verify_snapshot(old).faults == []
 
@@ -133,18 +133,18 @@ def test_an_old_snapshot_stays_whole_until_its_grace_period_ends(staff, cabinet)
 
 @on_each_column
 @pytest.mark.parametrize("rebuilds", [False, True])
-def test_objects_that_hold_a_newly_known_key_get_no_grace_period(staff, cabinet, rebuilds):
+def test_objects_that_hold_a_newly_known_key_get_no_grace_period(factory, cabinet, rebuilds):
     key = secrets.token_hex(16)
     leaks = with_proofs({"a.png": PNG + key.encode()}, **{"events.jsonl": f'{{"env": "{key}"}}'})
-    leaky, clean = staff.published(model=f"sample/{key}", **leaks), staff.published()
+    leaky, clean = factory.published(model=f"sample/{key}", **leaks), factory.published()
     for reviewer in ("reviewer-2", "reviewer-3"):
         earlier = sync_snapshot(cabinet).find_run(clean).document.key
-        staff.review(leaky, by=reviewer, writeup=f"It prints {key}.")
-        staff.review(clean, by=reviewer)
+        factory.review(leaky, by=reviewer, writeup=f"It prints {key}.")
+        factory.review(clean, by=reviewer)
     sync_snapshot(cabinet)
     assert {name.partition("/")[0] for name in naming(cabinet, key)} == {"documents", "media"}
 
-    request_rebuild(cabinet.db) if rebuilds else staff.mark_published(leaky)
+    request_rebuild(cabinet.db) if rebuilds else factory.mark_published(leaky)
     sync_snapshot(cabinet, Scrubber([key]))
 
     assert naming(cabinet, key) == []
@@ -154,30 +154,30 @@ def test_objects_that_hold_a_newly_known_key_get_no_grace_period(staff, cabinet,
 
 @on_sqlite
 @pytest.mark.parametrize("rebuilds", [False, True])
-def test_a_key_that_was_edited_out_goes_too_once_it_is_known(staff, cabinet, rebuilds):
-    key, run_id = secrets.token_hex(16), staff.published()
+def test_a_key_that_was_edited_out_goes_too_once_it_is_known(factory, cabinet, rebuilds):
+    key, run_id = secrets.token_hex(16), factory.published()
     for writeup in (f"It prints {key}.", "It prints a key."):
-        staff.review(run_id, writeup=writeup)
+        factory.review(run_id, writeup=writeup)
         sync_snapshot(cabinet)
     assert naming(cabinet, key)
 
-    request_rebuild(cabinet.db) if rebuilds else staff.mark_published(run_id)
+    request_rebuild(cabinet.db) if rebuilds else factory.mark_published(run_id)
     sync_snapshot(cabinet, Scrubber([key]))
 
     assert naming(cabinet, key) == []
 
 
 @on_each_column
-def test_a_withdrawal_deletes_all_that_names_the_run_at_once(staff, cabinet):
+def test_a_withdrawal_deletes_all_that_names_the_run_at_once(factory, cabinet):
     kept, gone = neighbours(2)
-    staff.published(gone, model="sample/gone", **with_proofs({"a.png": PNG, "b.png": PNG + b"b"}))
+    factory.published(gone, model="sample/gone", **with_proofs({"a.png": PNG, "b.png": PNG + b"b"}))
     sync_snapshot(cabinet)
-    staff.published(kept, **with_proofs({"a.png": PNG}))
-    staff.review(gone, by="reviewer-2")
+    factory.published(kept, **with_proofs({"a.png": PNG}))
+    factory.review(gone, by="reviewer-2")
     media = sync_snapshot(cabinet).run(sync_snapshot(cabinet).find_run(gone)).media
     assert len(naming(cabinet, gone)) == 4
 
-    withdraw(staff, gone)
+    withdraw(factory, gone)
     assert awaits_purge(cabinet.db, gone)
     snapshot = sync_snapshot(cabinet)
 
@@ -187,7 +187,7 @@ def test_a_withdrawal_deletes_all_that_names_the_run_at_once(staff, cabinet):
     assert [ring.model_id for ring in snapshot.models()] == ["sample/one"]
     assert reachable(cabinet)
 
-    staff.mark_published(gone)
+    factory.mark_published(gone)
     assert sync_snapshot(cabinet).index.run_count == 2
     assert_nothing_left_over(cabinet)
 
@@ -204,11 +204,11 @@ def kill_at(step):
 
 
 @on_each_column
-def test_a_writer_killed_at_any_step_leaves_a_sound_snapshot_and_no_litter(staff, cabinet):
-    gone = staff.published()
+def test_a_writer_killed_at_any_step_leaves_a_sound_snapshot_and_no_litter(factory, cabinet):
+    gone = factory.published()
     sync_snapshot(cabinet)
-    withdraw(staff, gone)
-    staff.published(**with_proofs({"title.png": PNG}))
+    withdraw(factory, gone)
+    factory.published(**with_proofs({"title.png": PNG}))
 
     for step in itertools.count():
         try:
@@ -223,15 +223,15 @@ def test_a_writer_killed_at_any_step_leaves_a_sound_snapshot_and_no_litter(staff
     assert_nothing_left_over(cabinet)
 
 
-def test_a_writer_killed_just_after_its_switch_causes_no_rebuild(staff, cabinet, monkeypatch):
+def test_a_writer_killed_just_after_its_switch_causes_no_rebuild(factory, cabinet, monkeypatch):
     sync_snapshot(cabinet)
-    run_id = staff.published()
+    run_id = factory.published()
     with monkeypatch.context() as patch:
         patch.setattr(ledger, "_settle", die)
         with pytest.raises(Killed):
             sync_snapshot(cabinet)
     assert Snapshot(cabinet.public.stream).find_run(run_id)
-    withdraw(staff, run_id)
+    withdraw(factory, run_id)
     watched = watching(cabinet)
 
     assert sync_snapshot(watched).index.run_count == 0
@@ -242,29 +242,29 @@ def test_a_writer_killed_just_after_its_switch_causes_no_rebuild(staff, cabinet,
 
 
 @on_sqlite
-def test_a_purge_covers_what_a_dead_writer_left(staff, cabinet):
+def test_a_purge_covers_what_a_dead_writer_left(factory, cabinet):
     sync_snapshot(cabinet)
-    run_id = staff.published()
+    run_id = factory.published()
     with pytest.raises(Killed):
         sync_snapshot(watching(cabinet, once("swap", die)))
     assert naming(cabinet, run_id)
 
-    withdraw(staff, run_id)
+    withdraw(factory, run_id)
     sync_snapshot(cabinet)
 
     assert naming(cabinet, run_id) == []
     assert_nothing_left_over(cabinet)
 
 
-def test_a_writer_that_lost_its_lease_switches_nothing_and_leaves_nothing(staff, cabinet):
+def test_a_writer_that_lost_its_lease_switches_nothing_and_leaves_nothing(factory, cabinet):
     sync_snapshot(cabinet)
-    run_id = staff.published()
+    run_id = factory.published()
     newer = []
 
     def overtake(method, key):
         if key.startswith("documents/runs/"):
-            withdraw(staff, run_id)
-            staff.published()
+            withdraw(factory, run_id)
+            factory.published()
             newer.append(sync_snapshot(cabinet).index)
 
     with pytest.raises(LeaseLost):
@@ -275,10 +275,10 @@ def test_a_writer_that_lost_its_lease_switches_nothing_and_leaves_nothing(staff,
     assert_nothing_left_over(cabinet)
 
 
-def test_a_writer_that_lost_its_lease_deletes_nothing(staff, cabinet):
-    run_id = staff.published()
+def test_a_writer_that_lost_its_lease_deletes_nothing(factory, cabinet):
+    run_id = factory.published()
     sync_snapshot(cabinet)
-    staff.review(run_id, by="reviewer-2")
+    factory.review(run_id, by="reviewer-2")
     sync_snapshot(cabinet)
     let_time_pass(cabinet)
     stale = claim_snapshot(cabinet)
@@ -291,10 +291,10 @@ def test_a_writer_that_lost_its_lease_deletes_nothing(staff, cabinet):
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_a_delete_that_outlasts_its_lock_is_mended(staff, cabinet):
-    run_id = staff.published()
+def test_a_delete_that_outlasts_its_lock_is_mended(factory, cabinet):
+    run_id = factory.published()
     sync_snapshot(cabinet)
-    withdraw(staff, run_id)
+    withdraw(factory, run_id)
 
     def overtake():
         with cabinet.db.write() as session:
@@ -304,7 +304,7 @@ def test_a_delete_that_outlasts_its_lock_is_mended(staff, cabinet):
                     "WHERE datname = current_database() AND state = 'idle in transaction'"
                 )
             )
-        staff.mark_published(run_id)
+        factory.mark_published(run_id)
         sync_snapshot(cabinet)
 
     with pytest.raises(sa.exc.DBAPIError):
@@ -315,9 +315,9 @@ def test_a_delete_that_outlasts_its_lock_is_mended(staff, cabinet):
 
 
 @on_each_column
-def test_an_index_that_changed_meanwhile_is_not_overwritten(staff, cabinet):
+def test_an_index_that_changed_meanwhile_is_not_overwritten(factory, cabinet):
     sync_snapshot(cabinet)
-    staff.published()
+    factory.published()
 
     def intrude():
         cabinet.public.put(INDEX_KEY, b"{}", content_type="application/json")
@@ -330,15 +330,15 @@ def test_an_index_that_changed_meanwhile_is_not_overwritten(staff, cabinet):
 
 
 @on_sqlite
-def test_a_database_restored_from_before_a_publish_takes_the_bucket_back(staff, cabinet):
+def test_a_database_restored_from_before_a_publish_takes_the_bucket_back(factory, cabinet):
     cabinet.public.put(FRAME, PNG, content_type="image/png")
-    kept, unknown = staff.published(), staff.published()
+    kept, unknown = factory.published(), factory.published()
     sync_snapshot(cabinet)
-    withdraw(staff, unknown)
+    withdraw(factory, unknown)
     with cabinet.db.write() as session:
         for table in (SnapshotObject, SharedValue, SnapshotChange):
             session.exec(sa.delete(table))
-    staff.review(kept, by="reviewer-2")
+    factory.review(kept, by="reviewer-2")
 
     assert [run.id for run in sync_snapshot(cabinet).runs()] == [kept]
 
@@ -348,8 +348,8 @@ def test_a_database_restored_from_before_a_publish_takes_the_bucket_back(staff, 
 
 
 @on_sqlite
-def test_a_rebuild_mends_lost_and_damaged_objects(staff, cabinet):
-    run_id = staff.published()
+def test_a_rebuild_mends_lost_and_damaged_objects(factory, cabinet):
+    run_id = factory.published()
     snapshot = sync_snapshot(cabinet)
     before = public_objects(cabinet)
     cabinet.public.delete([snapshot.find_run(run_id).document.key])

@@ -50,8 +50,8 @@ def stuck(monkeypatch):
     return go_on
 
 
-def wait_for_status(staff, task_id, status):
-    wait_until(lambda: staff.row(ReleaseTask, task_id).status is status)
+def wait_for_status(factory, task_id, status):
+    wait_until(lambda: factory.row(ReleaseTask, task_id).status is status)
 
 
 @on_sqlite
@@ -64,7 +64,7 @@ def wait_for_status(staff, task_id, status):
     ],
 )
 def test_lasting_failure_ends_with_its_scrubbed_cause(
-    cabinet, staff, monkeypatch, make_error, expected
+    cabinet, factory, monkeypatch, make_error, expected
 ):
     key = make_key()
 
@@ -72,32 +72,32 @@ def test_lasting_failure_ends_with_its_scrubbed_cause(
         raise make_error(key)
 
     monkeypatch.setattr("jobs.release.publication.stage", fail)
-    run_id, task_id = queue_publish(staff)
+    run_id, task_id = queue_publish(factory)
 
     with capture_logs() as logs:
         drain(cabinet, patient=False)
 
-    task = staff.row(ReleaseTask, task_id)
+    task = factory.row(ReleaseTask, task_id)
     assert (task.status, task.step) == (PublicationStatus.FAILED, "stage")
     assert task.attempts == TASK_ATTEMPTS
     assert task.error.startswith(expected)
     assert key not in task.error + repr(logs)
-    assert not staff.run(run_id).published
+    assert not factory.run(run_id).published
 
 
 @pytest.mark.parametrize(("deaths", "published"), [(1, True), (TASK_ATTEMPTS, False)])
 def test_dead_workers_job_is_taken_over_until_it_has_killed_too_many(
-    cabinet, staff, deaths, published
+    cabinet, factory, deaths, published
 ):
-    run_id, task_id = queue_publish(staff, state="hung")
+    run_id, task_id = queue_publish(factory, state="hung")
     for _ in range(deaths):
-        dead = staff.claim(task_id, lease_seconds=0)
+        dead = factory.claim(task_id, lease_seconds=0)
         begin_task(cabinet.db, dead)
 
     drain(cabinet)
 
-    assert staff.run(run_id).published is published
-    assert ("died" in (staff.row(ReleaseTask, task_id).error or "")) is not published
+    assert factory.run(run_id).published is published
+    assert ("died" in (factory.row(ReleaseTask, task_id).error or "")) is not published
     with pytest.raises(job_queue.LeaseLost):
         begin_task(cabinet.db, dead)
 
@@ -105,7 +105,7 @@ def test_dead_workers_job_is_taken_over_until_it_has_killed_too_many(
 @pytest.mark.parametrize("database", ["postgresql"])
 @short_lease
 def test_lease_is_renewed_while_the_work_runs_even_beside_a_stalled_snapshot(
-    cabinet, staff, stuck, monkeypatch
+    cabinet, factory, stuck, monkeypatch
 ):
     is_switching = threading.Event()
     swap = cabinet.public.swap
@@ -117,66 +117,66 @@ def test_lease_is_renewed_while_the_work_runs_even_beside_a_stalled_snapshot(
 
     monkeypatch.setattr(cabinet.public, "swap", swap_slowly)
     monkeypatch.setattr(HeldLease, "check", lambda held: None)
-    staff.published(state="hung")
-    _, task_id = queue_publish(staff, state="hung")
+    factory.published(state="hung")
+    _, task_id = queue_publish(factory, state="hung")
     with running_workers(cabinet):
-        wait_for_status(staff, task_id, PublicationStatus.RUNNING)
+        wait_for_status(factory, task_id, PublicationStatus.RUNNING)
         wait_until(is_switching.is_set)
         seen = set()
 
         def count_renewals():
-            seen.update((job.lease_token, job.due_at) for job in staff.rows(Job) if job.task_id)
+            seen.update((job.lease_token, job.due_at) for job in factory.rows(Job) if job.task_id)
             return max(Counter(token for token, _ in seen).values()) - 1
 
         wait_until(lambda: count_renewals() >= 3)
         stuck.set()
 
 
-def test_worker_that_wakes_past_its_lease_stops_before_its_next_act(cabinet, staff):
-    _, task_id = queue_publish(staff, state="hung")
-    sleeper = HeldLease(cabinet.db, staff.claim(task_id, lease_seconds=0), seconds=0)
+def test_worker_that_wakes_past_its_lease_stops_before_its_next_act(cabinet, factory):
+    _, task_id = queue_publish(factory, state="hung")
+    sleeper = HeldLease(cabinet.db, factory.claim(task_id, lease_seconds=0), seconds=0)
     sleeper.check()
 
-    assert staff.claim(task_id)
+    assert factory.claim(task_id)
 
     with pytest.raises(job_queue.LeaseLost):
         sleeper.check()
 
 
 @on_sqlite
-def test_stop_hands_unfinished_work_back_uncounted(cabinet, staff, stuck):
-    run_id, task_id = queue_publish(staff, state="hung")
+def test_stop_hands_unfinished_work_back_uncounted(cabinet, factory, stuck):
+    run_id, task_id = queue_publish(factory, state="hung")
     workers = Workers(cabinet)
     workers.start()
-    wait_for_status(staff, task_id, PublicationStatus.RUNNING)
+    wait_for_status(factory, task_id, PublicationStatus.RUNNING)
 
     workers.stop(grace_seconds=0)
 
-    task = staff.row(ReleaseTask, task_id)
+    task = factory.row(ReleaseTask, task_id)
     assert (task.status, task.attempts) == (PublicationStatus.QUEUED, 0)
     stuck.set()
     drain(cabinet)
-    assert staff.run(run_id).published
+    assert factory.run(run_id).published
 
 
 @on_sqlite
-def test_withdrawal_and_snapshot_pass_a_backlog_of_publishes(cabinet, staff, stuck):
-    public = staff.published(state="hung")
-    backlog = [staff.report(state="hung", files=None) for _ in range(80)]
-    requests.request_publish(cabinet.db, backlog, by=staff.caller())
-    withdrawal = requests.request_withdrawal(cabinet.db, public, "A mistake.", by=staff.caller())
+def test_withdrawal_and_snapshot_pass_a_backlog_of_publishes(cabinet, factory, stuck):
+    public = factory.published(state="hung")
+    backlog = [factory.report(state="hung", files=None) for _ in range(80)]
+    requests.request_publish(cabinet.db, backlog, by=factory.caller())
+    withdrawal = requests.request_withdrawal(cabinet.db, public, "A mistake.", by=factory.caller())
     workers = Workers(cabinet)
     workers.start()
 
-    wait_for_status(staff, withdrawal, PublicationStatus.SUCCEEDED)
+    wait_for_status(factory, withdrawal, PublicationStatus.SUCCEEDED)
 
     workers.stop(grace_seconds=0)
-    assert not any(staff.run(run_id).published for run_id in backlog)
+    assert not any(factory.run(run_id).published for run_id in backlog)
 
 
 @on_sqlite
 @short_lease
-def test_snapshot_and_what_follows_it_are_never_given_up(cabinet, staff, monkeypatch):
+def test_snapshot_and_what_follows_it_are_never_given_up(cabinet, factory, monkeypatch):
     swap, failures, calls = cabinet.public.swap, iter(range(TASK_ATTEMPTS + 2)), []
 
     def swap_at_last(*arguments, **options):
@@ -190,7 +190,7 @@ def test_snapshot_and_what_follows_it_are_never_given_up(cabinet, staff, monkeyp
             assert calls != [0]
 
     monkeypatch.setattr(cabinet.public, "swap", swap_at_last)
-    staff.published(state="hung")
+    factory.published(state="hung")
 
     with running_workers(cabinet, after_snapshot=fail_once):
         wait_until(lambda: skip_waits(cabinet.db) or calls == [0, 1])
@@ -199,17 +199,17 @@ def test_snapshot_and_what_follows_it_are_never_given_up(cabinet, staff, monkeyp
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_work_outlasts_a_redis_outage_which_is_logged_once(cabinet, staff):
+def test_work_outlasts_a_redis_outage_which_is_logged_once(cabinet, factory):
     with RedisServer() as redis, capture_logs() as logs:
         settings = cabinet.settings.model_copy(update={"redis_url": SecretStr(redis.url)})
         redis.stop()
-        run_id, _ = queue_publish(staff, state="hung")
+        run_id, _ = queue_publish(factory, state="hung")
         with running_workers(replace(cabinet, settings=settings)):
             wait_until(lambda: logs)
             redis.start()
             wait_until(lambda: is_idle(cabinet.db))
 
-    assert staff.run(run_id).published
+    assert factory.run(run_id).published
     events = [entry["event"] for entry in logs if "task" in entry]
     assert events == ["failing, and will keep trying", "working again"]
 

@@ -37,120 +37,121 @@ def ingest(cabinet):
     return partial(ingest_catalog, cabinet)
 
 
-def weights(staff):
-    return {row.slug: row.total_weight for row in staff.rows(Variant) if row.case_slug == "rally"}
+def weights(factory):
+    return {row.slug: row.total_weight for row in factory.rows(Variant) if row.case_slug == "rally"}
 
 
-def test_an_ingest_that_finds_nothing_new_changes_nothing(staff, ingest):
-    staff.published()
-    before = len(staff.rows(SnapshotChange))
+def test_an_ingest_that_finds_nothing_new_changes_nothing(factory, ingest):
+    factory.published()
+    before = len(factory.rows(SnapshotChange))
 
     assert ingest().versions == 5
-    assert len(staff.rows(SnapshotChange)) == before
+    assert len(factory.rows(SnapshotChange)) == before
 
 
-def test_a_bad_manifest_is_reported_and_its_version_kept(staff, ingest, checkout):
+def test_a_bad_manifest_is_reported_and_its_version_kept(factory, ingest, checkout):
     write_version(checkout, "rally", "name = ")
     write_version(checkout, "other", GAME.replace('"rally"', '"other"'))
 
     [problem] = ingest().problems
 
     assert problem.startswith("test-cases/rally/v1.0.0/test-case.toml")
-    assert {"rally", "other"} <= {case.slug for case in staff.rows(Case)}
+    assert {"rally", "other"} <= {case.slug for case in factory.rows(Case)}
 
 
-def test_a_version_outlives_its_folder_only_with_runs(staff, ingest, checkout):
-    run_id = staff.report()
+def test_a_version_outlives_its_folder_only_with_runs(factory, ingest, checkout):
+    run_id = factory.report()
     for slug in ("rally", "gem"):
         shutil.rmtree(checkout / "test-cases" / slug)
 
     assert ingest().problems == []
 
-    assert {row.slug for row in staff.rows(Case)} == {"rally", "ledger", "skirmish", "sieve"}
-    staff.review(run_id)
-    assert staff.run(run_id).score == 1
+    assert {row.slug for row in factory.rows(Case)} == {"rally", "ledger", "skirmish", "sieve"}
+    factory.review(run_id)
+    assert factory.run(run_id).score == 1
 
 
-def test_a_missing_checkout_prunes_nothing(staff, ingest, checkout):
+def test_a_missing_checkout_prunes_nothing(factory, ingest, checkout):
     shutil.rmtree(checkout)
 
     assert "TCAB_BACKEND_CHECKOUT" in ingest().problems[0]
-    assert len(staff.rows(CaseVersion)) == 5
+    assert len(factory.rows(CaseVersion)) == 5
 
 
-def test_a_checklist_may_change_until_its_version_has_a_review(staff, ingest, checkout):
-    run_id = staff.report()
+def test_a_checklist_may_change_until_its_version_has_a_review(factory, ingest, checkout):
+    run_id = factory.report()
     write_version(checkout, "rally", HEAVIER)
-    assert (ingest().problems, weights(staff)) == ([], {"base": 10, "duel": 12})
-    staff.review(run_id, fail=["tally"])
+    assert (ingest().problems, weights(factory)) == ([], {"base": 10, "duel": 12})
+    factory.review(run_id, fail=["tally"])
 
     write_version(checkout, "rally", GAME.replace('name = "Rally"', 'name = "Renamed"'))
     problems = ingest().problems
 
     assert len(problems) == 2
     assert all("weights" in each and "test-cases/rally/v1.0.0" in each for each in problems)
-    assert (weights(staff), staff.run(run_id).score) == ({"base": 10, "duel": 12}, 0.2)
-    assert staff.row(Case, "rally").name == "Renamed"
+    assert (weights(factory), factory.run(run_id).score) == ({"base": 10, "duel": 12}, 0.2)
+    assert factory.row(Case, "rally").name == "Renamed"
 
 
-def test_a_reviewed_checklist_may_be_reworded(staff, ingest, checkout):
-    run_id = staff.published()
+def test_a_reviewed_checklist_may_be_reworded(factory, ingest, checkout):
+    run_id = factory.published()
     write_version(checkout, "rally", GAME.replace("The ball is served", "Serving works"))
 
     assert ingest().problems == []
     assert (
-        staff.row(Variant, staff.run(run_id).variant_id).rubric.points[0].title == "Serving works"
+        factory.row(Variant, factory.run(run_id).variant_id).rubric.points[0].title
+        == "Serving works"
     )
 
 
-def test_a_type_may_change_until_a_run_is_published(staff, ingest, checkout):
+def test_a_type_may_change_until_a_run_is_published(factory, ingest, checkout):
     manifest = 'slug = "sieve"\nname = "Sieve"\ntype = "{}"\n[[variant]]\nslug = "base"\n'
-    run_id = staff.report(case="sieve")
+    run_id = factory.report(case="sieve")
     write_version(checkout, "sieve", manifest.format("end-to-end"))
-    assert (ingest().problems, staff.run(run_id).ready) == ([], False)
-    staff.published(case="sieve", state="hung")
+    assert (ingest().problems, factory.run(run_id).ready) == ([], False)
+    factory.published(case="sieve", state="hung")
 
     write_version(checkout, "sieve", manifest.format("performance"))
 
     assert "its type" in ingest().problems[0]
-    assert not staff.run(run_id).ready
+    assert not factory.run(run_id).ready
 
 
-def test_an_erratum_rescores_reviews_runs_and_board_together(staff, ingest, checkout):
-    run_id = staff.published(model="a", fail=["tally"])
-    staff.published(model="b", fail=["serve"])
+def test_an_erratum_rescores_reviews_runs_and_board_together(factory, ingest, checkout):
+    run_id = factory.published(model="a", fail=["tally"])
+    factory.published(model="b", fail=["serve"])
     errata = checkout / "test-cases/rally/v1.0.0/errata.toml"
 
     def figures():
-        [review] = [each for each in staff.rows(Review) if each.run_id == run_id]
-        board = {row.model_id: (row.rank, row.score) for row in staff.rows(BoardEntry)}
-        return review.score, staff.run(run_id).score, board
+        [review] = [each for each in factory.rows(Review) if each.run_id == run_id]
+        board = {row.model_id: (row.rank, row.score) for row in factory.rows(BoardEntry)}
+        return review.score, factory.run(run_id).score, board
 
-    before, marks = figures(), len(staff.rows(SnapshotChange))
+    before, marks = figures(), len(factory.rows(SnapshotChange))
     errata.write_text(ERRATUM)
     assert ingest().problems == []
 
     assert figures() == (1, 1, {"a": (1, 1), "b": (2, 0.5)})
-    assert run_id in [change.subject for change in staff.rows(SnapshotChange)[marks:]]
+    assert run_id in [change.subject for change in factory.rows(SnapshotChange)[marks:]]
     errata.unlink()
     ingest()
     assert figures() == before == (0.5, 0.5, {"a": (2, 0.5), "b": (1, 0.75)})
 
 
-def test_runs_reported_during_ingests_all_find_their_case(staff, ingest, checkout):
-    staff.token("driver")
+def test_runs_reported_during_ingests_all_find_their_case(factory, ingest, checkout):
+    factory.token("driver")
     write_version(checkout, "rally", GAME, "v2.0.0")
 
     def report_some():
         for _ in range(4):
-            staff.report(version="v2.0.0", files=None)
+            factory.report(version="v2.0.0", files=None)
 
     together([ingest, ingest, report_some, report_some, report_some])
 
-    assert [run.variant_id is not None for run in staff.rows(Run)] == [True] * 12
+    assert [run.variant_id is not None for run in factory.rows(Run)] == [True] * 12
 
 
-def test_reference_builds_follow_the_lockfile_for_this_environment(staff, ingest, checkout):
+def test_reference_builds_follow_the_lockfile_for_this_environment(factory, ingest, checkout):
     lockfile = checkout / LOCKFILE
 
     def stored(**local):
@@ -159,7 +160,7 @@ def test_reference_builds_follow_the_lockfile_for_this_environment(staff, ingest
             here = {"rally": {"v1.0.0": local}, "absent": {"v1.0.0": {"base": "https://a.example"}}}
             lockfile.write_text(json.dumps({"local": here, "staging": elsewhere}))
         problems = ingest().problems
-        rows = staff.rows(ReferenceBuild)
+        rows = factory.rows(ReferenceBuild)
         return {row.variant: row.url for row in rows if row.slug == "rally"}, len(problems)
 
     both = {"base": "https://1.example", "duel": "https://2.example"}
@@ -171,12 +172,14 @@ def test_reference_builds_follow_the_lockfile_for_this_environment(staff, ingest
     assert stored() == ({"duel": "https://3.example"}, 0)
 
 
-def test_reference_sheets_follow_the_bucket_unless_it_cannot_be_listed(staff, ingest, monkeypatch):
-    bucket, prefix = staff.cabinet.public, "media/references/gem/v1.0.0/base/frames/"
+def test_reference_sheets_follow_the_bucket_unless_it_cannot_be_listed(
+    factory, ingest, monkeypatch
+):
+    bucket, prefix = factory.cabinet.public, "media/references/gem/v1.0.0/base/frames/"
     for name in ("0.png", "10.png", "2.png", "3.actions.json", "x.png"):
         bucket.put(prefix + name, b"", content_type="image/png")
     ingest()
-    assert [row.frames for row in staff.rows(ReferenceSheet)] == [(0, 2, 10)]
+    assert [row.frames for row in factory.rows(ReferenceSheet)] == [(0, 2, 10)]
     bucket.delete([stored.key for stored in bucket.list(prefix)])
 
     def fail(_):
@@ -185,6 +188,6 @@ def test_reference_sheets_follow_the_bucket_unless_it_cannot_be_listed(staff, in
     with monkeypatch.context() as patch:
         patch.setattr(bucket, "list", fail)
         assert "No answer." in ingest().problems[0]
-    assert len(staff.rows(ReferenceSheet)) == 1
+    assert len(factory.rows(ReferenceSheet)) == 1
     ingest()
-    assert staff.rows(ReferenceSheet) == []
+    assert factory.rows(ReferenceSheet) == []

@@ -67,11 +67,11 @@ class TestBehindPgBouncer:
                 assert (is_held, is_free()) == (True, False)
             wait_until(is_free)
 
-    def test_a_cabinet_is_migrated_and_publishes_a_run(self, staff, api):
-        run_id = staff.report()
-        staff.review(run_id)
+    def test_a_cabinet_is_migrated_and_publishes_a_run(self, factory, api):
+        run_id = factory.report()
+        factory.review(run_id)
 
-        staff.request_publish(run_id)
+        factory.request_publish(run_id)
 
         query = "query ($id: ID!) { run(id: $id) { published } }"
         wait_until(lambda: api.one(query, id=run_id)["published"])

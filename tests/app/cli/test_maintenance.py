@@ -8,12 +8,12 @@ from tests.support.catalog import write_version
 from tests.support.workers import running_workers
 
 
-def fail_publication(staff, run_id):
-    staff.review(staff.report(run_id))
-    lease = staff.claim(staff.request_publish(run_id))
-    progress.begin_task(staff.db, lease)
-    progress.record_step(staff.db, lease, "push")
-    progress.fail_task(staff.db, lease, "The host said no.\nAsk it why.")
+def fail_publication(factory, run_id):
+    factory.review(factory.report(run_id))
+    lease = factory.claim(factory.request_publish(run_id))
+    progress.begin_task(factory.db, lease)
+    progress.record_step(factory.db, lease, "push")
+    progress.fail_task(factory.db, lease, "The host said no.\nAsk it why.")
 
 
 def test_ingest_exits_1_and_names_each_problem(tcab, checkout):
@@ -26,12 +26,12 @@ def test_ingest_exits_1_and_names_each_problem(tcab, checkout):
     assert "torn/v1.0.0/test-case.toml" in ran.err
 
 
-def test_prune_says_what_it_will_delete_and_asks_first(tcab, staff):
+def test_prune_says_what_it_will_delete_and_asks_first(tcab, factory):
     def with_files():
-        return sorted(run.id for run in staff.rows(Run) if run.has_tree)
+        return sorted(run.id for run in factory.rows(Run) if run.has_tree)
 
     for run_id in ("first", "second", "kept"):
-        tcab("dismiss", staff.report(run_id), "--reason", "A token refresh.")
+        tcab("dismiss", factory.report(run_id), "--reason", "A token refresh.")
     tcab("undismiss", "kept")
 
     for answer in ("n\n", ""):
@@ -48,9 +48,9 @@ def test_prune_says_what_it_will_delete_and_asks_first(tcab, staff):
     assert tcab("prune").out == "No dismissed run has files.\n"
 
 
-def test_failed_publications_are_listed_and_retried_but_for_those_given_up(tcab, staff, served):
+def test_failed_publications_are_listed_and_retried_but_for_those_given_up(tcab, factory, served):
     for run_id in ("first", "second", "dismissed", "withdrawn"):
-        fail_publication(staff, run_id)
+        fail_publication(factory, run_id)
     tcab("dismiss", "dismissed")
 
     with running_workers(served):
@@ -65,13 +65,13 @@ def test_failed_publications_are_listed_and_retried_but_for_those_given_up(tcab,
         for run_id in ("first", "second")
     ]
     assert [run["id"] for run in rest] == ["second"]
-    assert {run.id for run in staff.rows(Run) if run.published} == {"first", "second"}
+    assert {run.id for run in factory.rows(Run) if run.published} == {"first", "second"}
     assert tcab("retry", "--all", "--json").json == []
 
 
-def test_publication_that_fails_exits_1_with_its_step_and_cause(tcab, staff, served, monkeypatch):
-    staff.review(staff.report("run-1"))
-    staff.report("fast", case="sieve", files={"implementation/README.md": "Fast."})
+def test_publication_that_fails_exits_1_with_its_step_and_cause(tcab, factory, served, monkeypatch):
+    factory.review(factory.report("run-1"))
+    factory.report("fast", case="sieve", files={"implementation/README.md": "Fast."})
     monkeypatch.setenv("PATH", "")
 
     with running_workers(served):

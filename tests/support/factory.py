@@ -20,7 +20,7 @@ from models.tables.runs import Run
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
 
-class Staff:
+class Factory:
     def __init__(self, cabinet):
         self.cabinet = cabinet
         self.db = cabinet.db

@@ -33,15 +33,15 @@ FINISHED = {
 
 
 @pytest.fixture(scope="module")
-def odd(tmp_path_factory, shared_database_url, far_zone):
-    with sample.odd_cabinet(tmp_path_factory.mktemp("odd"), shared_database_url) as opened:
+def unusual(tmp_path_factory, shared_database_url, far_zone):
+    with sample.unusual_cabinet(tmp_path_factory.mktemp("odd"), shared_database_url) as opened:
         yield opened
 
 
 @pytest.fixture
-def tcab(command, odd, monkeypatch):
-    monkeypatch.setenv("TCAB_BACKEND_URL", odd.api.url)
-    monkeypatch.setenv("TCAB_TOKEN", odd.api.token)
+def tcab(command, unusual, monkeypatch):
+    monkeypatch.setenv("TCAB_BACKEND_URL", unusual.api.url)
+    monkeypatch.setenv("TCAB_TOKEN", unusual.api.token)
     return command
 
 
@@ -60,9 +60,9 @@ def row_with(text, page):
 
 # Only the executor answers `disagreements`.
 @pytest.mark.parametrize("beside", ["", "disagreements { id }"])
-def test_graphql_returns_each_run_as_it_was_sent_and_in_order(odd, beside):
+def test_graphql_returns_each_run_as_it_was_sent_and_in_order(unusual, beside):
     fields = "id record finishedAt metrics { cost outputTokens } reviews { writeup }"
-    data = odd.api.data(f"""{{
+    data = unusual.api.data(f"""{{
       newest: runs {{ nodes {{ {fields} {beside} }} }}
       cheapest: runs(orderBy: LOWEST_COST) {{ nodes {{ id }} }}
     }}""")
@@ -77,9 +77,9 @@ def test_graphql_returns_each_run_as_it_was_sent_and_in_order(odd, beside):
     assert [run["reviews"] for run in runs.values()] == [[{"writeup": READABLE}]] * len(RECORDS)
 
 
-def test_graphql_has_a_board_for_each_version_and_a_repository_for_each_run(odd):
+def test_graphql_has_a_board_for_each_version_and_a_repository_for_each_run(unusual):
     entries = "entries { rank modelId score medianCost }"
-    data = odd.api.data(f"""{{
+    data = unusual.api.data(f"""{{
       first: leaderboard(slug: "odd", version: "v1.0.0") {{ {entries} }}
       second: leaderboard(slug: "odd") {{ {entries} }}
       models {{ id }}
@@ -95,8 +95,8 @@ def test_graphql_has_a_board_for_each_version_and_a_repository_for_each_run(odd)
     assert runs[0]["artifacts"]["events"]["events"] == [sample.EVENT]
 
 
-def test_what_was_sent_twice_at_once_had_one_effect(odd):
-    log = odd.api.one('{ auditLog(runId: "odd-text") { nodes { action } } }')["nodes"]
+def test_what_was_sent_twice_at_once_had_one_effect(unusual):
+    log = unusual.api.one('{ auditLog(runId: "odd-text") { nodes { action } } }')["nodes"]
 
     actions = "RUN_REPORTED TREE_UPLOADED REVIEW_SUBMITTED PUBLISH_REQUESTED RUN_PUBLISHED"
     assert Counter(entry["action"] for entry in log) == Counter(actions.split())
@@ -109,37 +109,37 @@ WRONG_FIELDS = [
 ]
 
 
-def test_a_wrong_field_is_refused_by_name_through_graphql_and_the_cli(odd, tcab, desk):
-    folder = write_run_folder(desk, make_record("wrong"))
+def test_a_wrong_field_is_refused_by_name_through_graphql_and_the_cli(unusual, tcab, working_dir):
+    folder = write_run_folder(working_dir, make_record("wrong"))
     for argument, spelling, field in WRONG_FIELDS:
         text = json.dumps(make_record(**{argument: "?"})).replace('"?"', spelling)
         (folder / "run-record.json").write_text(text)
         body = f'{{"query": "{sample.REPORT}", "variables": {{"record": {text}}}}}'
 
-        [error] = odd.api.http.post("/graphql", content=body, headers=odd.api.headers).json()[
-            "errors"
-        ]
+        [error] = unusual.api.http.post(
+            "/graphql", content=body, headers=unusual.api.headers
+        ).json()["errors"]
 
         assert [each.partition(":")[0] for each in error["extensions"]["details"]] == [field]
         assert f" {field}: " in tcab("report", folder, status=1).err
-    assert odd.api.one("{ runs { totalCount } }") == {"totalCount": len(RECORDS)}
+    assert unusual.api.one("{ runs { totalCount } }") == {"totalCount": len(RECORDS)}
 
 
-def test_a_writeup_that_no_database_holds_is_refused_by_name(odd):
+def test_a_writeup_that_no_database_holds_is_refused_by_name(unusual):
     for character in "\0\ud83d":
         review = sample.review_passing([], f"a{character}b")
 
-        refusal = odd.api.refusal(REVIEW, id="odd-text", review=review)
+        refusal = unusual.api.refusal(REVIEW, id="odd-text", review=review)
 
         assert refusal["code"] == "INVALID_INPUT"
         assert f"writeup holds the character U+{ord(character):04X}" in refusal["message"]
 
 
-def test_a_draft_with_any_text_comes_back(odd):
+def test_a_draft_with_any_text_comes_back(unusual):
     save = 'mutation ($draft: JSON) { saveDraft(runId: "odd-text", draft: $draft) { myDraft } }'
     draft = {sample.UNSTORABLE: [sample.UNSTORABLE, "\1", 2**70]}
 
-    assert odd.api.one(save, draft=draft) == {"myDraft": draft}
+    assert unusual.api.one(save, draft=draft) == {"myDraft": draft}
 
 
 def test_the_cli_lists_and_exports_exact_figures(tcab):
@@ -157,8 +157,8 @@ def test_the_cli_lists_and_exports_exact_figures(tcab):
         assert {run["modelId"] for run in tcab("runs", "--model", model, "--json").json} == {model}
 
 
-def test_the_snapshot_has_the_same_figures_and_verifies(odd, tcab):
-    with open_snapshot(odd.cabinet.links.snapshot) as snapshot:
+def test_the_snapshot_has_the_same_figures_and_verifies(unusual, tcab):
+    with open_snapshot(unusual.cabinet.links.snapshot) as snapshot:
         runs = {entry.id: snapshot.run(entry) for entry in snapshot.runs()}
         boards = [
             [(row.rank, row.model_id, row.score, row.median_cost) for row in variant.leaderboard]
@@ -177,24 +177,24 @@ def test_the_snapshot_has_the_same_figures_and_verifies(odd, tcab):
     assert [(each.reviewer, each.writeup) for each in runs["odd-text"].reviews] == [
         (sample.CLOSED, READABLE)
     ]
-    assert tcab("verify", odd.cabinet.links.snapshot, "--json").json["runs"] == len(RECORDS)
+    assert tcab("verify", unusual.cabinet.links.snapshot, "--json").json["runs"] == len(RECORDS)
 
 
 @pytest.fixture(params=["console", "gallery"])
-def pages(request, odd):
+def pages(request, unusual):
     """The addresses of one site's pages, by what they show."""
     if request.param == "console":
-        root, run, model = odd.api.url, URLS.run, URLS.model
+        root, run, model = unusual.api.url, URLS.run, URLS.model
         lists = {"runs": "/", "models": "/models", "board": URLS.case("odd", "v1.0.0")}
     else:
-        root, run, model = odd.cabinet.links.gallery, run_path, model_path
+        root, run, model = unusual.cabinet.links.gallery, run_path, model_path
         lists = {"runs": "runs/", "models": "models/", "board": case_path("odd", "v1.0.0", "base")}
     paths = lists | {key: run(key) for key in RECORDS} | {key: model(key) for key in MODELS}
     return {name: urljoin(root, path) for name, path in paths.items()}
 
 
-def test_pages_show_the_same_figures(odd, pages):
-    shown = {name: odd.fetch(url) for name, url in pages.items()}
+def test_pages_show_the_same_figures(unusual, pages):
+    shown = {name: unusual.fetch(url) for name, url in pages.items()}
 
     assert all(run_id in shown["runs"] for run_id in RECORDS)
     assert "5,000,000,000" in shown["odd-tokens"]
@@ -210,11 +210,11 @@ def test_pages_show_the_same_figures(odd, pages):
         assert in_order_of_mention(MODELS, shown[model]) == [model]
 
 
-def test_every_tab_of_the_console_shows_a_run_with_unstorable_text(odd):
+def test_every_tab_of_the_console_shows_a_run_with_unstorable_text(unusual):
     tabs = ("reviews", "events", "record", "release", "history", "review")
 
-    shown = {tab: odd.fetch(URLS.run("odd-text", tab)) for tab in tabs}
+    shown = {tab: unusual.fetch(URLS.run("odd-text", tab)) for tab in tabs}
 
     assert all(READABLE in shown[tab] for tab in ("reviews", "events"))
-    assert in_order_of_mention(RECORDS, odd.fetch("/")) == NEWEST_FIRST
-    assert str(TOKENS) in odd.fetch("/export/runs.csv")
+    assert in_order_of_mention(RECORDS, unusual.fetch("/")) == NEWEST_FIRST
+    assert str(TOKENS) in unusual.fetch("/export/runs.csv")

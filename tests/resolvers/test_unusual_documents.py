@@ -24,48 +24,48 @@ DOCUMENTS = [
 ]
 
 
-def test_both_paths_answer_them_alike(staff, both):
-    staff.review(staff.report("a", files=GAME_FILES, cost=0.0))
-    staff.report("b", case="unknown", files=None, state="hung")
+def test_both_paths_answer_them_alike(factory, local_api):
+    factory.review(factory.report("a", files=GAME_FILES, cost=0.0))
+    factory.report("b", case="unknown", files=None, state="hung")
 
     for query, variables in DOCUMENTS:
-        assert "errors" not in both.compare(query, variables), query
+        assert "errors" not in local_api.compare(query, variables), query
 
-    assert both.planned == len(DOCUMENTS)
+    assert local_api.planned == len(DOCUMENTS)
 
 
 @pytest.mark.parametrize("name", ["nothing", "9" * 30])
-def test_an_id_that_no_publication_can_have_gives_null(both, name):
+def test_an_id_that_no_publication_can_have_gives_null(local_api, name):
     query = "query ($id: ID!) { a: publication(id: $id) { id } b: publication(id: %s) { id } }"
 
-    answer = both.compare(query % f'"{name}"', {"id": name})
+    answer = local_api.compare(query % f'"{name}"', {"id": name})
 
     assert answer == {"data": {"a": None, "b": None}}
 
 
-def test_a_mutations_input_is_free_of_shape_in_a_fragment_too(staff, both):
+def test_a_mutations_input_is_free_of_shape_in_a_fragment_too(factory, local_api):
     query = """mutation ($id: ID!, $draft: JSON) { ...save }
       fragment save on Mutation { saveDraft(runId: $id, draft: $draft) { myDraft } }"""
     draft = list(range(limits.BATCH_RUNS + 1))
 
-    answer = both.answer(query, {"id": staff.report(), "draft": draft}, staff.token())
+    answer = local_api.answer(query, {"id": factory.report(), "draft": draft}, factory.token())
 
     assert answer == {"data": {"saveDraft": {"myDraft": draft}}}
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_a_query_may_have_more_values_than_one_statement_binds(staff, both):
-    ids = [staff.report(), *map(str, range(limits.BATCH_RUNS - 1))]
+def test_a_query_may_have_more_values_than_one_statement_binds(factory, local_api):
+    ids = [factory.report(), *map(str, range(limits.BATCH_RUNS - 1))]
     pages = " ".join(f"a{n}: runs(filter: {{ids: $ids}}) {{ nodes {{ id }} }}" for n in range(66))
 
-    answer = both.answer(f"query ($ids: [ID!]) {{ {pages} }}", {"ids": ids})
+    answer = local_api.answer(f"query ($ids: [ID!]) {{ {pages} }}", {"ids": ids})
 
     assert answer == {"data": {f"a{n}": {"nodes": [{"id": ids[0]}]} for n in range(66)}}
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_long_documents_do_not_fill_the_memory_with_plans(both):
-    cache = both.api._plan_cache
+def test_long_documents_do_not_fill_the_memory_with_plans(local_api):
+    cache = local_api.api._plan_cache
     for n in range(20):
         cache.prepare(f"query q{n} {{ __typename }} #{'x' * 200_000}", None, {})
 
@@ -73,7 +73,7 @@ def test_long_documents_do_not_fill_the_memory_with_plans(both):
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_a_new_shape_of_a_known_document_is_planned_off_the_event_loop(both, monkeypatch):
+def test_a_new_shape_of_a_known_document_is_planned_off_the_event_loop(local_api, monkeypatch):
     plan, threads = Planner.plan, []
 
     def noted(*arguments):
@@ -83,7 +83,7 @@ def test_a_new_shape_of_a_known_document_is_planned_off_the_event_loop(both, mon
     monkeypatch.setattr(Planner, "plan", noted)
 
     for first in (1, 2, 2):
-        both.answer("query ($n: Int!) { runs(first: $n) { nodes { id } } }", {"n": first})
+        local_api.answer("query ($n: Int!) { runs(first: $n) { nodes { id } } }", {"n": first})
 
     assert len(threads) == 2
     assert threading.current_thread() not in threads

@@ -29,8 +29,8 @@ PARAMETERS = {
 
 
 @pytest.fixture
-def run_id(staff):
-    return staff.published("a")
+def run_id(factory):
+    return factory.published("a")
 
 
 def spellings(kind, usual):
