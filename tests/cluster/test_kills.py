@@ -21,10 +21,7 @@ RELEASE = [
     (Step.LINK, "github", "update", False),
     (Step.RETIRE, "cloudflare", "delete", True),
 ]
-WITHDRAWAL = [
-    (Step.REPOSITORY, "github", "update", False),
-    (Step.RETIRE, "cloudflare", "delete", True),
-]
+WITHDRAWAL = [("github", "update", False), ("cloudflare", "delete", True)]
 SNAPSHOT = [
     ("r2", "put", True),
     ("r2", "switch", False),
@@ -74,14 +71,15 @@ def test_withdrawal_killed_at_each_step_is_finished_by_other_workers(cluster, op
     settle()
     cluster.cloudflare.add_deployment(run_id)
 
-    for step, *request in WITHDRAWAL:
-        stalled = stall(cluster, *request)
-        operator.withdraw(run_id)
-        cluster.crew.of(1)
-        stalled.wait()
-        cluster.crash()
-        assert operator.run(run_id)["withdrawal"]["step"] == step
+    stalls = [stall(cluster, *request) for request in WITHDRAWAL]
+    operator.withdraw(run_id)
+    for each in stalls:
+        each.wait()
 
+    cluster.crash()
+
+    run = operator.run(run_id)
+    assert (run["visibility"], run["withdrawal"]["step"]) == ("REMOVING", Step.REPOSITORY)
     cluster.crew.of(1)
     settle()
 

@@ -13,7 +13,8 @@ _MODELS = 5
 _BATCH = 100
 _TASK = "{ status step attempts error }"
 _RUN = f"""{{
-  published sourceRepo playableBuild commitId publication {_TASK} withdrawal {_TASK}
+  visibility published sourceRepo playableBuild commitId
+  publication {_TASK} withdrawal {_TASK}
 }}"""
 
 

@@ -25,7 +25,7 @@ def _of_publication(cluster, run_id, run, links):
     source, build = run["sourceRepo"], run["playableBuild"]
     return {
         "The publication succeeded": (run["publication"] or {}).get("status") == "SUCCEEDED",
-        "The run is public": run["published"],
+        "The run is public": run["published"] and run["visibility"] == "PUBLIC",
         "It has its links": (bool(source), bool(build)) == kind.releases,
         "The snapshot has them": links
         and (links.source_repo, links.playable_build) == (source, build),
@@ -48,6 +48,7 @@ def _of_privacy(cluster, run_id, run):
     was_withdrawn = cluster.operator.runs[run_id].is_withdrawn
     return {
         "The withdrawal succeeded": not was_withdrawn or run["withdrawal"]["status"] == "SUCCEEDED",
+        "The API says so": run["visibility"] == ("WITHDRAWN" if was_withdrawn else "PRIVATE"),
         "The run is private": not (run["published"] or run["sourceRepo"] or run["playableBuild"]),
         "Its repository is private": all(r.private for r in _repositories_of(cluster, run_id)),
         "It has no deployment": not cluster.cloudflare.of_branch(run_id),
