@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from jobs.release.task import Step
+from jobs.release.publication import Step
 
 from models.tables.runs import RunTree
 from tests.support.cluster.operator import GAME, SOURCE_ONLY, STATISTIC
