@@ -21,14 +21,15 @@ _ENTRY_FIELDS = [
     *("runCount", "failureCount", "medianCost", "medianRunTimeSeconds"),
 ]
 
-RUN_COLUMNS = _RUN_FIELDS + _METRICS
+# A new column comes last, since a spreadsheet may refer to the others by their position.
+RUN_COLUMNS = [*_RUN_FIELDS, *_METRICS, "visibility"]
 BOARD_COLUMNS = _BOARD_FIELDS + _ENTRY_FIELDS
 
 RUNS_QUERY = f"""
 query ($filter: RunFilter, $orderBy: RunOrder! = NEWEST, $first: Int! = 500, $after: String) {{
   runs(filter: $filter, orderBy: $orderBy, first: $first, after: $after) {{
     pageInfo {{ hasNextPage endCursor }}
-    nodes {{ {" ".join(_RUN_FIELDS)} metrics {{ {" ".join(_METRICS)} }} }}
+    nodes {{ {" ".join(_RUN_FIELDS)} visibility metrics {{ {" ".join(_METRICS)} }} }}
   }}
 }}"""
 BOARD_QUERY = f"""
@@ -45,7 +46,8 @@ _BEFORE_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@－＝＋＠])')
 
 def run_row(node: Mapping[str, Any]) -> Row:
     """Flatten one of `RUNS_QUERY`'s nodes."""
-    return {name: node[name] for name in _RUN_FIELDS} | dict(node["metrics"])
+    values = {**node, **node["metrics"]}
+    return {name: values[name] for name in RUN_COLUMNS}
 
 
 def board_rows(board: Mapping[str, Any]) -> list[Row]:

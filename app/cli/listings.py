@@ -22,7 +22,7 @@ from app.exports import (
 )
 from app.pages.formatting import duration, money, number, percent
 from models.common import limits
-from models.common.enums import RunOrder, RunState
+from models.common.enums import RunOrder, RunState, Visibility
 from models.common.refusals import NotFound
 
 Row = dict[str, Any]
@@ -46,6 +46,9 @@ def runs(
     states: Annotated[
         list[RunState] | None,
         Option("--state", case_sensitive=False, help="That ended so. Repeatable."),
+    ] = None,
+    visibility: Annotated[
+        Visibility | None, Option(case_sensitive=False, help="As its hosts have confirmed.")
     ] = None,
     published: Annotated[bool | None, Option("--published/--unpublished")] = None,
     reviewed: Annotated[bool | None, Option("--reviewed/--unreviewed")] = None,
@@ -74,6 +77,7 @@ def runs(
         "modelId": model,
         "harness": harness,
         "states": [state.name for state in states] if states else None,
+        "visibility": visibility.name if visibility else None,
         "published": published,
         "reviewed": reviewed,
         "dismissed": dismissed,
@@ -89,7 +93,7 @@ def runs(
         _export(RUN_COLUMNS, rows, as_csv=as_csv)
     elif rows:
         headings = ["ID", "CASE", "MODEL", "STATE", "FINISHED", "SCORE", "RATING", "REVIEWS"]
-        print_table([*headings, "COST", "STATUS"], map(_run_cells, rows))
+        print_table([*headings, "COST", "VISIBILITY"], map(_run_cells, rows))
     else:
         print_status("No run matches.")
 
@@ -170,7 +174,6 @@ def _export(columns: Sequence[str], rows: list[Row], *, as_csv: bool) -> None:
 
 
 def _run_cells(run: Row) -> list[object]:
-    status = next((name for name in ("published", "withdrawn", "dismissed") if run[name]), None)
     return [
         run["id"],
         f"{run['caseSlug']} {run['caseVersion']} {run['variantSlug']}",
@@ -181,7 +184,7 @@ def _run_cells(run: Row) -> list[object]:
         run["rating"] and run["rating"].lower(),
         run["reviewCount"],
         _format_known(money, run["cost"]),
-        status or "private",
+        run["visibility"].lower() + (" (dismissed)" if run["dismissed"] else ""),
     ]
 
 

@@ -1,9 +1,11 @@
-"""Waits for publications, previews and withdrawals, and prints each step on stderr."""
+"""Waits for what the workers do, and prints each step on stderr."""
 
 import json
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar
 
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
@@ -11,8 +13,11 @@ from websockets.typing import Subprotocol
 
 from app.cli.client import Backend, Node, Unreachable, is_loopback
 from app.cli.terminal import print_status
+from app.pages.formatting import one_line, without_ansi
 from models.common.enums import LIVE, PublicationStatus
 from models.common.refusals import Refusal
+
+T = TypeVar("T")
 
 OUTAGE_SECONDS = 120.0
 """How long the backend may be away, as for a restart, before the wait is given up."""
@@ -38,10 +43,35 @@ def wait_for_tasks(
     The subscription only makes the news prompt. Polling takes over wherever it stops.
     """
     printer = _ProgressPrinter(run_ids)
-    try:
+    with _interruptible():
         for publication in _subscribe(backend, subscribe_to) if subscribe_to else ():
             printer.update(publication["run"]["id"], publication)
-        _poll(backend, task, printer)
+    _poll(backend, task, printer)
+
+
+def poll(read: Callable[[], T], *, until: Callable[[T], bool]) -> T:
+    """Call `read`, with growing pauses, and return its first value that satisfies `until`."""
+    pause = _FIRST_PAUSE_SECONDS
+    with _interruptible():
+        while not until(value := read()):
+            time.sleep(pause)
+            pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
+    return value
+
+
+def print_failure(run_id: str, task: Node) -> bool:
+    """If the task failed, print its step and its cause, and return True."""
+    if task["status"] != PublicationStatus.FAILED.name:
+        return False
+    print_status(f"{run_id} failed at the step {task['step'] or 'start'}:")
+    print_status(*(f"  {line}" for line in without_ansi(task["error"] or "").splitlines()))
+    return True
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
     except KeyboardInterrupt:
         print_status(_STILL_QUEUED)
         raise
@@ -69,7 +99,7 @@ def _describe(task: Node) -> str:
         return f"{step or 'starting'}{again}"
     if status is PublicationStatus.QUEUED:
         waiting = f"waiting at {step}" if step else "waiting for a worker"
-        return f"will try again: {task['error']}" if task["error"] else waiting
+        return f"will try again: {one_line(task['error'])}" if task["error"] else waiting
     return status
 
 
@@ -101,21 +131,25 @@ def _subscribe(backend: Backend, ids: Sequence[str]) -> Iterator[Node]:
 
 
 def _poll(backend: Backend, task: str, printer: _ProgressPrinter) -> None:
-    pause = _FIRST_PAUSE_SECONDS
-    while printer.pending:
+    def read_pending() -> dict[str, str]:
         runs = read_runs_with_retry(backend, list(printer.pending), f"{task} {{ {_PROGRESS} }}")
         for run_id, run in runs.items():
             printer.update(run_id, run[task])
-        time.sleep(pause if printer.pending else 0)
-        pause = min(pause * 1.3, _LONGEST_PAUSE_SECONDS)
+        return printer.pending
+
+    poll(read_pending, until=lambda pending: not pending)
 
 
 def read_runs_with_retry(backend: Backend, run_ids: Sequence[str], fields: str) -> dict[str, Node]:
-    """Call `Backend.runs_by_id`, and retry while the backend or its database is down."""
+    return with_retry(partial(backend.runs_by_id, run_ids, fields))
+
+
+def with_retry(read: Callable[[], T]) -> T:
+    """Call `read`, and retry while the backend or its database is down."""
     deadline = None
     while True:
         try:
-            return backend.runs_by_id(run_ids, fields)
+            return read()
         except Refusal as refusal:
             if refusal.status != Unreachable.status:
                 raise

@@ -1,4 +1,4 @@
-"""The commands that publish, retry, withdraw and redact runs, and what they print."""
+"""The commands that publish, retry and redact runs, and what they print."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -7,12 +7,11 @@ from typing import Annotated
 import typer
 
 from app.cli.client import Backend, Node
-from app.cli.progress import is_live, read_runs_with_retry, wait_for_tasks
+from app.cli.progress import is_live, print_failure, read_runs_with_retry, wait_for_tasks
 from app.cli.publish_checks import Candidate, PublishMode, check_batch
 from app.cli.reviews import describe_review, submit_review
 from app.cli.terminal import (
     AsJson,
-    Reason,
     RunId,
     byte_size,
     fail,
@@ -23,31 +22,21 @@ from app.cli.terminal import (
     print_table,
     read_secret,
 )
-from app.pages.formatting import counted
+from app.pages.formatting import counted, one_line
 from models.common import limits
-from models.common.enums import PublicationStatus, Role
+from models.common.enums import PublicationStatus, Role, RunState, Visibility
 from models.common.limits import batched
 from models.common.refusals import Conflict, escape_controls
 
-Names = Annotated[
-    list[str],
-    typer.Argument(metavar="ID", help="Run ids, run folders or run-record.json files."),
-]
+_NAMES = typer.Argument(metavar="ID", help="Run ids, run folders or run-record.json files.")
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what would leave. Submit and publish nothing.")
 ]
 
-_FAILURE = "modelId withdrawn publication { id step attempts error finishedAt }"
-_WITHDRAW = (
-    "mutation ($id: ID!, $reason: String!) { withdrawRun(runId: $id, reason: $reason) { id } }"
-)
+_FAILURE = "modelId visibility withdrawn publication { id step attempts error finishedAt }"
 _REDACT = """mutation ($id: ID!, $secrets: [String!]!) {
-  redactRun(runId: $id, secrets: $secrets) { id published publication { id status } }
+  redactRun(runId: $id, secrets: $secrets) { id visibility published publication { id status } }
 }"""
-_NOT_RECALLED = (
-    "Clones and forks of its repository, and any other copy that somebody made, cannot be "
-    "recalled. Revoke any key that it exposed."
-)
 _PUBLISH = "mutation ($ids: [ID!]!) { publishRuns(runIds: $ids) { id } }"
 _PREVIEW = "mutation ($id: ID!) { previewRun(runId: $id) { id } }"
 _FINDING = "{ exit path kinds count reason }"
@@ -61,7 +50,11 @@ _TASK = f"""{{
 
 
 def publish(
-    names: Names,
+    names: Annotated[list[str] | None, _NAMES] = None,
+    ready: Annotated[
+        bool,
+        typer.Option("--ready", help="Every completed run that is reviewed and not yet published."),
+    ] = False,
     reviewed: Annotated[
         bool, typer.Option("--reviewed", help="Submit no writeup: rely on the reviews there are.")
     ] = False,
@@ -73,11 +66,18 @@ def publish(
     A run's writeup is ./ID.md, or writeup.md beside a record that is named by its path.
     If anything is wrong with any run, nothing is submitted or published.
     """
-    mode = PublishMode.REVIEWED if reviewed else PublishMode.WRITEUPS
-    publish_batch(names, mode, dry_run=dry_run, as_json=as_json)
+    if bool(names) == ready:
+        raise typer.BadParameter("Give either run ids or --ready.")
+    if names:
+        mode = PublishMode.REVIEWED if reviewed else PublishMode.WRITEUPS
+        publish_batch(names, mode, dry_run=dry_run, as_json=as_json)
+    else:
+        _publish_ready(dry_run=dry_run, as_json=as_json)
 
 
-def publish_failures(names: Names, dry_run: DryRun = False, as_json: AsJson = False) -> None:
+def publish_failures(
+    names: Annotated[list[str], _NAMES], dry_run: DryRun = False, as_json: AsJson = False
+) -> None:
     """Publish runs in which the model failed, and wait. They need no review."""
     publish_batch(names, PublishMode.FAILURES, dry_run=dry_run, as_json=as_json)
 
@@ -88,7 +88,8 @@ def failed_publications(as_json: AsJson = False) -> None:
     if as_json:
         print_json(runs)
     elif runs:
-        print_table(["ID", "MODEL", "STEP", "ATTEMPTS", "CAUSE"], map(_failure_cells, runs))
+        headings = ["ID", "MODEL", "VISIBILITY", "STEP", "ATTEMPTS", "CAUSE"]
+        print_table(headings, map(_failure_cells, runs))
     else:
         print_status("No publication has failed.")
 
@@ -115,19 +116,6 @@ def retry(
     release(backend, list(dict.fromkeys(run_ids or failed)), as_json=as_json)
 
 
-def withdraw(run_id: RunId, reason: Reason, as_json: AsJson = False) -> None:
-    """Take a run off the public hosts, and wait. Clones and forks cannot be recalled."""
-    backend = Backend.from_environment()
-    backend.query(_WITHDRAW, id=run_id, reason=reason)
-    wait_for_tasks(backend, "withdrawal", [run_id])
-    fields = "published withdrawn withdrawal { id status step attempts error reason }"
-    run = read_runs_with_retry(backend, [run_id], fields)[run_id]
-    if print_failure(run_id, run["withdrawal"]):
-        fail("It is off the leaderboard, but parts may still be public. Run this command again.")
-    done = f"Withdrew {run_id}. Its record and reviews stay private, and it can be published again."
-    print_result(run | {"notice": _NOT_RECALLED}, done, _NOT_RECALLED, as_json=as_json)
-
-
 def redact(run_id: RunId, as_json: AsJson = False) -> None:
     """Take a secret out of all that a run releases, for good.
 
@@ -138,18 +126,29 @@ def redact(run_id: RunId, as_json: AsJson = False) -> None:
     backend.require_role(Role.OPERATOR)
     lines = read_secret(f"The value to redact from {escape_controls(run_id)}: ").splitlines()
     run = backend.query(_REDACT, id=run_id, secrets=[line for line in lines if line.strip()])
-    if is_live(run["publication"]):
+    if run["published"] or is_live(run["publication"]):
         await_publications(backend, [run_id], [run["publication"]["id"]], as_json=as_json)
         print_status("Copies that others have made cannot be recalled, so revoke the key too.")
     else:
-        line = f"{run_id} is not public. The value will be redacted whenever it is published."
+        is_hidden = Visibility[run["visibility"]] in (Visibility.PRIVATE, Visibility.WITHDRAWN)
+        standing = "is not public" if is_hidden else "is not published, but a host may have it"
+        line = f"{run_id} {standing}. The value will be redacted whenever it is published."
         print_result(run, line, as_json=as_json)
 
 
 def _find_failed(backend: Backend) -> list[Node]:
     """Find the runs whose publication failed, except the dismissed and withdrawn ones."""
-    runs = backend.runs(_FAILURE, publishFailed=True, dismissed=False)
-    return [run for run in runs if not run["withdrawn"]]
+    conditions = {"publishFailed": True, "dismissed": False, "withdrawalRequested": False}
+    return list(backend.runs(_FAILURE, **conditions))
+
+
+def _publish_ready(*, dry_run: bool, as_json: bool) -> None:
+    backend = Backend.from_environment()
+    backend.require_role(Role.OPERATOR)
+    ready = backend.runs("", ready=True, states=[RunState.COMPLETED.name])
+    run_ids = [run["id"] for run in ready]
+    print_status(f"Found {counted(len(run_ids), 'completed run')} ready to publish.")
+    (_preview if dry_run else release)(backend, run_ids, as_json=as_json)
 
 
 def publish_batch(names: Sequence[str], mode: PublishMode, *, dry_run: bool, as_json: bool) -> None:
@@ -182,21 +181,15 @@ def await_publications(
 ) -> None:
     """Wait for the publications with the ids in `queued`, and show what each released."""
     wait_for_tasks(backend, "publication", run_ids, subscribe_to=queued)
-    fields = f"published sourceRepo playableBuild commitId publication {_TASK}"
+    fields = f"visibility published sourceRepo playableBuild commitId publication {_TASK}"
     found = read_runs_with_retry(backend, run_ids, fields)
     runs: list[Node] = [found[key] | {"url": f"{backend.url}/runs/{key}"} for key in run_ids]
     print_result(runs, *chain(*map(_publication_lines, runs)), as_json=as_json)
     if failed := [run for run in runs if print_failure(run["id"], run["publication"])]:
+        for run in failed:
+            if run["visibility"] == Visibility.REMOVING.name:
+                print_status(f"Parts of {run['id']} may be public until the workers remove them.")
         fail(f"{len(failed):,} of {counted(len(runs), 'publication')} failed. See `tcab retry`.")
-
-
-def print_failure(run_id: str, task: Node) -> bool:
-    """If the task failed, print its step and its cause, and return True."""
-    if task["status"] != PublicationStatus.FAILED.name:
-        return False
-    print_status(f"{run_id} failed at the step {task['step'] or 'start'}:")
-    print_status(*(f"  {line}" for line in (task["error"] or "").splitlines()))
-    return True
 
 
 def _stop_if_faulty(batch: Sequence[Candidate], *, dry_run: bool) -> None:
@@ -227,8 +220,8 @@ def _preview(backend: Backend, run_ids: Sequence[str], *, as_json: bool) -> None
 
 def _failure_cells(run: Node) -> list[object]:
     task = run["publication"]
-    cause = " ".join((task["error"] or "").split())
-    return [run["id"], run["modelId"], task["step"], task["attempts"], cause]
+    visibility, cause = run["visibility"].lower(), one_line(task["error"] or "")
+    return [run["id"], run["modelId"], visibility, task["step"], task["attempts"], cause]
 
 
 def _publication_lines(run: Node) -> Iterator[str]:

@@ -1,10 +1,15 @@
 """Formats figures and names for pages and the CLI. An unmeasured value is never shown as zero."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 UNKNOWN = "Unknown"
+
+# Colours and cursor movements, and the sequences that set a link or a window's title.
+_ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 
 
 def percent(share: float | None) -> str:
@@ -51,6 +56,21 @@ def moment(instant: str | datetime) -> str:
 def label(word: str) -> str:
     """Turn an identifier into words, as `TIMED_OUT` into "Timed out"."""
     return word.replace("_", " ").replace("-", " ").capitalize()
+
+
+def without_ansi(text: str) -> str:
+    """Remove the escape codes that a program's output holds for a terminal."""
+    return _ANSI.sub("", text)
+
+
+def one_line(error: str) -> str:
+    return " ".join(without_ansi(error).split())
+
+
+def surface_name(surface: Mapping[str, Any]) -> str:
+    """Name one of the API's surfaces, as in "repository tcab-rally" or "snapshot entry"."""
+    kind = "snapshot entry" if surface["kind"] == "SNAPSHOT" else surface["kind"].lower()
+    return f"{kind} {surface['name']}" if surface["name"] else kind
 
 
 def as_json(value: object) -> str:

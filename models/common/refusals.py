@@ -43,7 +43,8 @@ class Refusal(Exception):
     def lines(self) -> list[str]:
         """The refusal for people to read, with each fault stated once."""
         first = self.summary or self.message
-        return [first, *(detail for detail in self.details if not first.endswith(detail))]
+        said = _unpunctuated(first)
+        return [first, *(each for each in self.details if not said.endswith(_unpunctuated(each)))]
 
     @property
     def full_text(self) -> str:
@@ -54,6 +55,10 @@ class Refusal(Exception):
         """What a GraphQL error or an HTTP answer carries beside the message."""
         found = {name: getattr(self, name) for name in ("code", "status", "details", "summary")}
         return {name: value for name, value in found.items() if value}
+
+
+def _unpunctuated(text: str) -> str:
+    return text.replace(":", "").removesuffix(".")
 
 
 class ApiRefusal(Refusal):

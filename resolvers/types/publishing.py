@@ -121,6 +121,7 @@ class Surface(TableType):
     name: str | None = column("name", "A repository's name.")
     changed_at: datetime = column("changed_at", "When it got this state, or was last sent.")
     error: str | None = column("error", "Why the latest try to remove or renew it failed.")
+    attempts: int = column("attempts", "How many tries in a row have failed, rate limits aside.")
     stuck: bool = column(
         "stuck", "Whether its host refused, or a removal has failed for 10 minutes. Tries go on."
     )
@@ -146,6 +147,7 @@ class Reconciliation(TableType):
     dry_run: bool = column("dry_run", "Whether it only looks.")
     status: PublicationStatus = column("status", "FAILED if any host could not be compared.")
     error: str | None = column("error", "Why, scrubbed. The other hosts were still compared.")
+    requested_at: datetime = column("requested_at", "When it was asked for.")
     finished_at: datetime | None = column("finished_at", "When it ended.")
 
     @sql_field("What it found. The repairs that it started go on after it has ended.", cost=50)

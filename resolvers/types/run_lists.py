@@ -52,6 +52,9 @@ class RunFilter:
     needs_my_review: bool | None = _option(
         "Completed, uploaded, reviewable and not yet reviewed by the viewer. Needs a token."
     )
+    withdrawal_requested: bool | None = _option(
+        "Withdrawn and not published since, even if it is not gone yet, or not."
+    )
     dismissed: bool | None = _option("Taken off the worklists, or not.")
 
 
@@ -82,6 +85,7 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
         (wanted.reviewed, run.review_count > 0),
         (wanted.ready, run.ready),
         (wanted.publish_failed, sa.and_(failed, run.publication_status.is_not(None))),
+        (wanted.withdrawal_requested, run.withdrawn),
         (wanted.dismissed, run.dismissed),
     ]
     if wanted.needs_my_review is not None:

@@ -69,6 +69,10 @@ class Run(TableType):
     published_at: datetime | None = column("published_at", "When it turned public.")
     commit_id: str | None = column("commit_id", "The one commit of its public repository.")
     build_digest: str | None = column("build_digest", "SHA-256 over its public build.")
+    withdrawal_requested: bool = column(
+        "withdrawn",
+        "Whether it was withdrawn and not published since, even if it is not gone yet.",
+    )
     dismissed: bool = column("dismissed", "Whether an operator took it off the worklists.")
     dismissal_reason: str | None = column("dismissal_reason", "Why, if they said.")
 

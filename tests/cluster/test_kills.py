@@ -3,8 +3,8 @@
 import math
 
 import pytest
-from jobs.release.publication import Step
 
+from jobs.release.publication import Step
 from models.tables.runs import RunTree
 from tests.support.cluster.operator import GAME, SOURCE_ONLY, STATISTIC
 

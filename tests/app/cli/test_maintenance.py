@@ -2,18 +2,21 @@ import pytest
 
 from app.cli import progress as cli_progress
 from app.cli.client import Backend, Unreachable
-from models.publishing import progress
+from models.common.enums import SurfaceKind
+from models.publishing import progress, requests
 from models.tables.runs import Run
 from tests.support.catalog import write_version
 from tests.support.workers import running_workers
 
 
-def fail_publication(factory, run_id):
+def fail_publication(factory, run_id, *surfaces):
     factory.review(factory.report(run_id))
     lease = factory.claim(factory.request_publish(run_id))
     progress.begin_task(factory.db, lease)
     progress.record_step(factory.db, lease, "push")
-    progress.fail_task(factory.db, lease, "The host said no.\nAsk it why.")
+    for kind in surfaces:
+        progress.record_surface(factory.db, lease, kind)
+    progress.fail_task(factory.db, lease, "The host said \x1b[31mno\x1b[0m.\nAsk it why.")
 
 
 def test_ingest_exits_1_and_names_each_problem(tcab, checkout):
@@ -61,12 +64,26 @@ def test_failed_publications_are_listed_and_retried_but_for_those_given_up(tcab,
         rest = tcab("retry", "--all", "--json").json
 
     assert sorted(" ".join(line.split()) for line in lines) == [
-        f"{run_id} sample/one push 1 The host said no. Ask it why."
+        f"{run_id} sample/one private push 1 The host said no. Ask it why."
         for run_id in ("first", "second")
     ]
     assert [run["id"] for run in rest] == ["second"]
     assert {run.id for run in factory.rows(Run) if run.published} == {"first", "second"}
     assert tcab("retry", "--all", "--json").json == []
+
+
+def test_failure_that_is_being_taken_back_is_listed_unless_it_was_withdrawn(tcab, factory):
+    for run_id in ("taken-back", "withdrawn"):
+        fail_publication(factory, run_id, SurfaceKind.REPOSITORY)
+    requests.request_withdrawal(factory.db, "withdrawn", "Given up.", by=factory.caller())
+
+    listed = tcab("failed-publications", "--json").json
+    _, *removing = tcab("runs", "--visibility", "removing").out.splitlines()
+
+    assert [(run["id"], run["visibility"]) for run in listed] == [("taken-back", "REMOVING")]
+    assert [line.split()[-1] for line in removing] == ["removing", "removing"]
+    assert tcab("runs", "--visibility", "private", "--json").json == []
+    assert "a host may have it" in tcab("redact", "withdrawn", input="correct horse").out
 
 
 def test_publication_that_fails_exits_1_with_its_step_and_cause(tcab, factory, served, monkeypatch):

@@ -176,17 +176,25 @@ def test_dry_run_shows_what_would_leave_and_sends_and_submits_nothing(
     )
 
 
-def test_withdraw_waits_and_says_what_cannot_be_recalled(tcab, factory, settings):
-    factory.review(factory.report("run-1"))
-    assert "CONFLICT" in tcab("withdraw", "run-1", "--reason", "Early.", status=1).err
-    tcab("publish", "run-1", "--reviewed")
-    assert list(settings.public_dir.glob("builds/*"))
+def test_ready_publishes_every_completed_reviewed_run_and_no_other(tcab, factory):
+    for run_id in ("first", "second", "dismissed"):
+        factory.review(factory.report(run_id))
+    factory.report("unreviewed")
+    factory.report("late", state="timed_out")
+    tcab("dismiss", "dismissed", "--reason", "A duplicate.")
 
-    ran = tcab("withdraw", "run-1", "--reason", "It holds a key.")
+    assert "Would publish first" in tcab("publish", "--ready", "--dry-run").out
+    assert not factory.run("first").published
+    runs = tcab("publish", "--ready", "--json").json
 
-    assert "Clones and forks" in ran.out
-    assert not factory.run("run-1").published
-    assert not list(settings.public_dir.glob("builds/*"))
+    assert {run["id"]: run["visibility"] for run in runs} == {"first": "PUBLIC", "second": "PUBLIC"}
+    assert "Found 0 completed runs" in tcab("publish", "--ready").err
+    assert "dismissed (A duplicate.)" in tcab("publish", "dismissed", "--reviewed", status=1).err
+
+
+@pytest.mark.parametrize("arguments", [(), ("run-1", "--ready")])
+def test_publish_needs_either_ids_or_ready(command, arguments):
+    assert "either run ids or --ready" in command("publish", *arguments, status=2).err
 
 
 def test_publish_finishes_behind_a_proxy_that_refuses_sockets_and_fails_for_a_while(
