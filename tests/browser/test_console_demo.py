@@ -187,15 +187,16 @@ def test_filters_go_into_the_address_and_the_download(page, visit):
     assert [row.split(",")[5] for row in rows] == ["sample/cinder-1.5", "sample/basalt-pro"]
 
 
-def test_every_page_is_accessible_and_fits_a_phone(page, visit, check_accessible):
+def test_every_page_is_accessible_and_fits_a_phone(page, visit, check_accessible, subtests):
     for number, path in enumerate(TOUR):
-        page.set_viewport_size({"width": 1280, "height": 800})
-        page.emulate_media(color_scheme=("light", "dark")[number % 2])
-        assert visit(path).ok
-        check_accessible(page)
-        page.set_viewport_size({"width": 360, "height": 740})
-        assert not page.evaluate(IS_TOO_WIDE), path
-        assert page.evaluate(CUT_RESULTS) == [], path
+        with subtests.test(path):
+            page.set_viewport_size({"width": 1280, "height": 800})
+            page.emulate_media(color_scheme=("light", "dark")[number % 2])
+            assert visit(path).ok
+            check_accessible(page)
+            page.set_viewport_size({"width": 360, "height": 740})
+            assert not page.evaluate(IS_TOO_WIDE), path
+            assert page.evaluate(CUT_RESULTS) == [], path
 
 
 def test_the_chosen_theme_outlasts_the_page(page, visit):

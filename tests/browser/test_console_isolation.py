@@ -41,13 +41,14 @@ def database():
     return "sqlite"
 
 
-def test_planted_scripts_stay_inert(page, open_page, served, factory, watcher):
+def test_planted_scripts_stay_inert(page, open_page, served, factory, watcher, subtests):
     # The console's policy is switched off here, so that escaping alone has to hold.
     bare = open_page(bypass_csp=True)
     console = sign_in(bare, served, factory.token())
     for path in plant_scripts(factory):
-        assert bare.goto(console + path).ok
-        assert bare.evaluate("[window.ran, document.querySelector('.planted')]") == [None, None]
+        with subtests.test(path):
+            assert bare.goto(console + path).ok
+            assert bare.evaluate("[window.ran, document.querySelector('.planted')]") == [None, None]
     assert watcher.take() == []
 
     page.goto(f"{console}/runs/planted")

@@ -63,7 +63,7 @@ def test_a_published_game_is_found_and_played_under_a_sub_path(
 
 
 def test_script_in_anybodys_text_stays_inert_on_every_page(
-    factory, cabinet, checkout, open_page, tmp_path
+    factory, cabinet, checkout, open_page, tmp_path, subtests
 ):
     text = json.dumps(SCRIPT)
     manifest = GAME.replace('"Rally"', f"{text}\nsummary = {text}\ntags = [{text}]")
@@ -91,10 +91,11 @@ def test_script_in_anybodys_text_stays_inert_on_every_page(
 
     with serving(out) as url:
         for path in pages:
-            page.goto(url + path)
-            assert "window.ran=1" in page.locator("body").text_content(), path
-            assert page.locator(SUSPECTS).count() == 0, path
-            assert page.evaluate("window.ran") is None, path
+            with subtests.test(path):
+                page.goto(url + path)
+                assert "window.ran=1" in page.locator("body").text_content(), path
+                assert page.locator(SUSPECTS).count() == 0, path
+                assert page.evaluate("window.ran") is None, path
         page.goto(url + run_path(game))
         with page.expect_download():
             page.locator(".viewer-download a").first.click()
@@ -104,12 +105,15 @@ def test_script_in_anybodys_text_stays_inert_on_every_page(
     assert page.evaluate("window.ran") is None
 
 
-def test_an_empty_gallery_fits_a_phone_in_the_dark(cabinet, open_page, tmp_path, check_accessible):
+def test_an_empty_gallery_fits_a_phone_in_the_dark(
+    cabinet, open_page, tmp_path, check_accessible, subtests
+):
     build_gallery(sync_snapshot(cabinet), tmp_path / "site")
     page = open_page(viewport={"width": 360, "height": 700}, color_scheme="dark")
 
     with serving(tmp_path) as url:
         for path in ("", "cases/rally/", "runs/", "404.html"):
-            page.goto(f"{url}site/{path}")
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
-            check_accessible(page)
+            with subtests.test(path=path):
+                page.goto(f"{url}site/{path}")
+                assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+                check_accessible(page)

@@ -179,7 +179,7 @@ def test_a_broken_rig_is_named_and_the_parts_still_show(show):
     drawn(page.locator(".viewer-card"))
 
 
-def test_a_hostile_mesh_gets_a_message_and_makes_no_request(show):
+def test_a_hostile_mesh_gets_a_message_and_makes_no_request(show, subtests):
     outside = {"asset": {"version": "2.0"}, "buffers": [{"uri": OUTSIDE, "byteLength": 4}]}
     refused = [
         (altered(CUBE, lambda glb: glb["buffers"][0].update(uri=OUTSIDE)), "names another file"),
@@ -200,14 +200,15 @@ def test_a_hostile_mesh_gets_a_message_and_makes_no_request(show):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
-    for glb, fault in refused:
-        assert fault in page.evaluate(
-            """async (bytes) => {
-              const { readMesh } = await import("./static/viewers/meshes.js");
-              return readMesh(new Uint8Array(bytes).buffer).then(() => "", String);
-            }""",
-            list(glb),
-        )
+    for number, (glb, fault) in enumerate(refused):
+        with subtests.test(fault, number=number):
+            assert fault in page.evaluate(
+                """async (bytes) => {
+                  const { readMesh } = await import("./static/viewers/meshes.js");
+                  return readMesh(new Uint8Array(bytes).buffer).then(() => "", String);
+                }""",
+                list(glb),
+            )
     assert requests == []
 
 

@@ -21,7 +21,7 @@ def as_item(item):
     return ReviewItem(item["id"], "", tuple(points) or (point(item["id"], item),))
 
 
-def test_checklists_score_as_the_goldens_say(shared):
+def test_checklists_score_as_the_goldens_say(shared, subtests):
     cases = [
         case
         for case in goldens(shared, "score_checklist.json")
@@ -29,21 +29,26 @@ def test_checklists_score_as_the_goldens_say(shared):
     ]
     assert len(cases) == 9
     for case in cases:
-        rubric = Rubric((), tuple(map(as_item, case["input"]["items"])))
-        verdicts = [Verdict(v["id"], Outcome(v["status"])) for v in case["input"]["checklist"]]
+        with subtests.test(case["name"]):
+            rubric = Rubric((), tuple(map(as_item, case["input"]["items"])))
+            verdicts = [Verdict(v["id"], Outcome(v["status"])) for v in case["input"]["checklist"]]
 
-        scored = {"earned": scoring.earned_weight(rubric, verdicts), "total": rubric.total_weight}
+            scored = {
+                "earned": scoring.earned_weight(rubric, verdicts),
+                "total": rubric.total_weight,
+            }
 
-        assert scored == case["expect"], case["name"]
+            assert scored == case["expect"], case["name"]
 
 
-def test_reviews_aggregate_as_the_goldens_say(shared):
+def test_reviews_aggregate_as_the_goldens_say(shared, subtests):
     cases = goldens(shared, "aggregate.json")
     assert cases
     for case in cases:
-        given, expected = case["input"], case["expect"]
-        earned = scoring.as_float(scoring.mean(score["earned"] for score in given["scores"]))
-        ratings = [Rating(each["rating"]) for review in given["ratings"] for each in review]
+        with subtests.test(case["name"]):
+            given, expected = case["input"], case["expect"]
+            earned = scoring.as_float(scoring.mean(score["earned"] for score in given["scores"]))
+            ratings = [Rating(each["rating"]) for review in given["ratings"] for each in review]
 
-        assert earned == (expected["score"] and expected["score"]["earned"]), case["name"]
-        assert scoring.worst_rating(ratings) == expected["rating"], case["name"]
+            assert earned == (expected["score"] and expected["score"]["earned"]), case["name"]
+            assert scoring.worst_rating(ratings) == expected["rating"], case["name"]

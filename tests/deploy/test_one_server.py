@@ -75,15 +75,15 @@ def get_build(site, link, path):
     )
 
 
-def test_each_build_is_at_the_root_of_a_host_that_serves_nothing_else(site):
-    links = {site.run["reviewBuild"], site.run["playableBuild"]}
+@pytest.mark.parametrize("build", ["reviewBuild", "playableBuild"])
+def test_each_build_is_at_the_root_of_a_host_that_serves_nothing_else(site, build):
+    link = site.run[build]
 
-    assert len(links) == 2
-    for link in links:
-        assert re.fullmatch(rf"https://[\w-]+\.builds\.localhost:{site.proxy.port}/", link)
-        assert get_build(site, link, "/assets/game.js").text == "play();\n"
-        assert get_build(site, link, "/graphql").status_code == 404
-        assert get_build(site, link, "/runs/game/events.jsonl").status_code == 404
+    assert site.run["reviewBuild"] != site.run["playableBuild"]
+    assert re.fullmatch(rf"https://[\w-]+\.builds\.localhost:{site.proxy.port}/", link)
+    assert get_build(site, link, "/assets/game.js").text == "play();\n"
+    assert get_build(site, link, "/graphql").status_code == 404
+    assert get_build(site, link, "/runs/game/events.jsonl").status_code == 404
 
 
 def test_the_source_is_cloned_without_a_token(site, tmp_path):

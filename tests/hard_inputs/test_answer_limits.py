@@ -32,16 +32,18 @@ def of_large_run(selection):
 
 # Only the executor answers `disagreements`.
 @pytest.mark.parametrize("beside", ["id", "disagreements { id }"])
-def test_an_answer_past_its_limit_is_refused(server, beside):
+@pytest.mark.parametrize("shape", ["copies", "nested"])
+def test_an_answer_past_its_limit_is_refused(server, beside, shape):
     # PostgreSQL would write all 99 copies, slowly, in a process that is not under the cap.
     count = 99 if server.factory.db.is_sqlite or beside != "id" else 10
     copies = " ".join(f"copy{n}: record" for n in range(count))
 
-    for selection in (copies, "reviews { run { reviews { run { record } } } }"):
-        refusal = server.api.refusal(of_large_run(f"{selection} {beside}"))
+    nested = "reviews { run { reviews { run { record } } } }"
+    selection = copies if shape == "copies" else nested
+    refusal = server.api.refusal(of_large_run(f"{selection} {beside}"))
 
-        assert refusal["code"] == "TOO_LARGE", refusal
-        assert f"{limits.ANSWER_BYTES:,}" in refusal["message"]
+    assert refusal["code"] == "TOO_LARGE", refusal
+    assert f"{limits.ANSWER_BYTES:,}" in refusal["message"]
 
 
 @pytest.mark.parametrize("beside", ["id", "disagreements { id }"])
@@ -68,18 +70,21 @@ def test_large_events_come_in_short_pages_and_count_towards_the_answer(server):
     assert server.api.refusal(of_large_run(f"artifacts {{ {copies} }}"))["code"] == "TOO_LARGE"
 
 
-def test_a_cursor_out_of_range_is_refused_by_name(server):
-    lists = {"LATEST": "auditLog(", "NEWEST": "runs(", "BEST_SCORE": "runs(orderBy: BEST_SCORE "}
-    keys = [
+@pytest.mark.parametrize(
+    "key",
+    [
         ["LATEST", 2**63],
         ["LATEST", -(2**70)],
         ["NEWEST", "9999-12-31T23:59:59-12:00", "a"],
         ["NEWEST", "0001-01-01T00:00:00+12:00", "a"],
         ["NEWEST", "2026-01-01T00:00:00Z", "\0"],
         ["BEST_SCORE", 10**400, "a"],
-    ]
-    for key in keys:
-        query = f"query ($c: String) {{ {lists[key[0]]} after: $c) {{ nodes {{ id }} }} }}"
-        cursor = base64.urlsafe_b64encode(json.dumps(key).encode()).decode()
+    ],
+    ids=lambda key: ascii(key)[:60],
+)
+def test_a_cursor_out_of_range_is_refused_by_name(server, key):
+    lists = {"LATEST": "auditLog(", "NEWEST": "runs(", "BEST_SCORE": "runs(orderBy: BEST_SCORE "}
+    query = f"query ($c: String) {{ {lists[key[0]]} after: $c) {{ nodes {{ id }} }} }}"
+    cursor = base64.urlsafe_b64encode(json.dumps(key).encode()).decode()
 
-        assert server.api.refusal(query, c=cursor)["code"] == "INVALID_INPUT", key
+    assert server.api.refusal(query, c=cursor)["code"] == "INVALID_INPUT", key

@@ -110,7 +110,7 @@ def test_the_costliest_queries_are_refused_within_the_cap(server):
     assert codes == dict.fromkeys(PAST_A_LIMIT, "TOO_LARGE")
 
 
-def test_an_error_does_not_grow_with_its_request(server):
+def test_an_error_does_not_grow_with_its_request(server, subtests):
     huge = "x" * 2_000_000
     unknown = [{"id": f"point-{n}", "outcome": "PASS"} for n in range(5000)]
     requests = [
@@ -125,9 +125,10 @@ def test_an_error_does_not_grow_with_its_request(server):
 
     answers = [server.api.ask(query, **variables) for query, variables in requests]
 
-    for answer in answers:
-        assert len(json.dumps(answer)) < 100_000
-        assert all(error["extensions"]["status"] < 500 for error in answer["errors"])
+    for number, answer in enumerate(answers):
+        with subtests.test(request=number):
+            assert len(json.dumps(answer)) < 100_000
+            assert all(error["extensions"]["status"] < 500 for error in answer["errors"])
     details = answers[0]["errors"][0]["extensions"]["details"]
     assert (details[0], details[-1]) == ("missing verdict: serve", "and 4,005 more")
 
@@ -190,7 +191,7 @@ def tables(header, count):
     return "".join(f"[[{header}\n".replace("#", str(number)) for number in range(count))
 
 
-def test_an_ingest_names_each_manifest_past_a_limit_and_takes_the_rest(server):
+def test_an_ingest_names_each_manifest_past_a_limit_and_takes_the_rest(server, subtests):
     variants, domains = 'variant]]\nslug = "v#"', 'domain]]\nid = "d#"'
     manifests = {
         "bytes": ("#" * limits.MANIFEST_BYTES, limits.MANIFEST_BYTES),
@@ -208,8 +209,9 @@ def test_an_ingest_names_each_manifest_past_a_limit_and_takes_the_rest(server):
 
     assert report["versions"] == len(CASE_OF_TYPE)
     for (slug, (_, limit)), problem in zip(manifests.items(), report["problems"], strict=True):
-        assert problem.startswith(f"test-cases/{slug}/")
-        assert f"than {limit:,} " in problem
+        with subtests.test(slug):
+            assert problem.startswith(f"test-cases/{slug}/")
+            assert f"than {limit:,} " in problem
 
 
 def test_an_upload_that_announces_too_much_is_refused_unread(server):

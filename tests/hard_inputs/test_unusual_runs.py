@@ -109,30 +109,32 @@ WRONG_FIELDS = [
 ]
 
 
-def test_a_wrong_field_is_refused_by_name_through_graphql_and_the_cli(unusual, tcab, working_dir):
+@pytest.mark.parametrize(("argument", "spelling", "field"), WRONG_FIELDS)
+def test_a_wrong_field_is_refused_by_name_through_graphql_and_the_cli(
+    unusual, tcab, working_dir, argument, spelling, field
+):
     folder = write_run_folder(working_dir, make_record("wrong"))
-    for argument, spelling, field in WRONG_FIELDS:
-        text = json.dumps(make_record(**{argument: "?"})).replace('"?"', spelling)
-        (folder / "run-record.json").write_text(text)
-        body = f'{{"query": "{sample.REPORT}", "variables": {{"record": {text}}}}}'
+    text = json.dumps(make_record(**{argument: "?"})).replace('"?"', spelling)
+    (folder / "run-record.json").write_text(text)
+    body = f'{{"query": "{sample.REPORT}", "variables": {{"record": {text}}}}}'
 
-        [error] = unusual.api.http.post(
-            "/graphql", content=body, headers=unusual.api.headers
-        ).json()["errors"]
+    [error] = unusual.api.http.post("/graphql", content=body, headers=unusual.api.headers).json()[
+        "errors"
+    ]
 
-        assert [each.partition(":")[0] for each in error["extensions"]["details"]] == [field]
-        assert f" {field}: " in tcab("report", folder, status=1).err
+    assert [each.partition(":")[0] for each in error["extensions"]["details"]] == [field]
+    assert f" {field}: " in tcab("report", folder, status=1).err
     assert unusual.api.one("{ runs { totalCount } }") == {"totalCount": len(RECORDS)}
 
 
-def test_a_writeup_that_no_database_holds_is_refused_by_name(unusual):
-    for character in "\0\ud83d":
-        review = sample.review_passing([], f"a{character}b")
+@pytest.mark.parametrize("character", ["\0", "\ud83d"], ids=ascii)
+def test_a_writeup_that_no_database_holds_is_refused_by_name(unusual, character):
+    review = sample.review_passing([], f"a{character}b")
 
-        refusal = unusual.api.refusal(REVIEW, id="odd-text", review=review)
+    refusal = unusual.api.refusal(REVIEW, id="odd-text", review=review)
 
-        assert refusal["code"] == "INVALID_INPUT"
-        assert f"writeup holds the character U+{ord(character):04X}" in refusal["message"]
+    assert refusal["code"] == "INVALID_INPUT"
+    assert f"writeup holds the character U+{ord(character):04X}" in refusal["message"]
 
 
 def test_a_draft_with_any_text_comes_back(unusual):
@@ -153,8 +155,11 @@ def test_the_cli_lists_and_exports_exact_figures(tcab):
     assert exported["odd-tokens"]["outputTokens"] == str(TOKENS)
     assert in_order_of_mention(RECORDS, table) == CHEAPEST_FIRST
     assert board_of(tcab("leaderboard", "odd", "--version", "v1.0.0", "--json").json) == BOARD
-    for model in MODELS:
-        assert {run["modelId"] for run in tcab("runs", "--model", model, "--json").json} == {model}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_cli_selects_each_model_exactly(tcab, model):
+    assert {run["modelId"] for run in tcab("runs", "--model", model, "--json").json} == {model}
 
 
 def test_the_snapshot_has_the_same_figures_and_verifies(unusual, tcab):

@@ -64,14 +64,20 @@ def test_graphql_core_still_calls_the_steps_that_we_override():
     assert (result.data, returned) == ({"a": {"n": 2}}, ["a"])
 
 
-def test_graphql_core_still_collects_fields_and_names_its_token_limit():
+def test_graphql_core_still_names_its_token_limit():
     with pytest.raises(graphql.GraphQLError) as raised:
         graphql.parse("{ a b c }", max_tokens=2)
 
     assert graphql_internals.is_too_many_tokens(raised.value)
-    for collect in (graphql_internals.collect_fields, graphql_internals.collect_subfields):
-        first = list(inspect.signature(collect).parameters)[:3]
-        assert first == ["schema", "fragments", "variable_values"]
+
+
+@pytest.mark.parametrize(
+    "collect", [graphql_internals.collect_fields, graphql_internals.collect_subfields]
+)
+def test_graphql_core_still_collects_fields(collect):
+    first = list(inspect.signature(collect).parameters)[:3]
+
+    assert first == ["schema", "fragments", "variable_values"]
 
 
 def test_sqlalchemy_still_lets_us_number_the_parameters():

@@ -9,12 +9,13 @@ from tests.support.services.programs import PROJECT
 
 
 @pytest.mark.slow
-def test_the_pins_match_the_package_lock_and_the_copied_files():
+def test_the_pins_match_the_package_lock_and_the_copied_files(subtests):
     packages = json.loads((PROJECT / "package-lock.json").read_bytes())["packages"]
 
     for name, pin in vendor.PINNED.items():
-        assert pin["version"] == packages[f"node_modules/{name.partition('/')[0]}"]["version"]
-        assert vendor.vendor_file(name) == (f"/static/vendor/{name}", pin["integrity"])
+        with subtests.test(name):
+            assert pin["version"] == packages[f"node_modules/{name.partition('/')[0]}"]["version"]
+            assert vendor.vendor_file(name) == (f"/static/vendor/{name}", pin["integrity"])
     # With no npm on its PATH, the script succeeds only if every hash already matches.
     check = [sys.executable, PROJECT / "scripts/vendor_files.py"]
     assert subprocess.run(check, env={"PATH": "/nonexistent"}).returncode == 0

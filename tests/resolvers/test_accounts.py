@@ -13,7 +13,7 @@ REVOKE = "mutation ($id: ID!) { revokeToken(id: $id) { revokedAt } }"
 CLOSE = "mutation ($name: String!) { closeAccount(username: $name) { closed } }"
 
 
-def test_each_role_may_do_its_own_work_alone(api, api_as, factory):
+def test_each_role_may_do_its_own_work_alone(api, api_as, factory, subtests):
     run_id = factory.report(state="hung")
     requests = [
         (REPORT, {"record": make_record()}, {"driver", "operator"}),
@@ -37,13 +37,14 @@ def test_each_role_may_do_its_own_work_alone(api, api_as, factory):
         ),
     ]
     for query, variables, allowed in requests:
-        for stranger in (api, api.as_("tcab_wrong")):
-            assert stranger.refusal(query, **variables)["status"] == 401, query
-        for role in ("driver", "reviewer", "operator"):
-            if role in allowed:
-                api_as(role).data(query, **variables)
-            else:
-                assert api_as(role).refusal(query, **variables)["code"] == "FORBIDDEN", query
+        with subtests.test(query):
+            for stranger in (api, api.as_("tcab_wrong")):
+                assert stranger.refusal(query, **variables)["status"] == 401, query
+            for role in ("driver", "reviewer", "operator"):
+                if role in allowed:
+                    api_as(role).data(query, **variables)
+                else:
+                    assert api_as(role).refusal(query, **variables)["code"] == "FORBIDDEN", query
 
 
 def test_a_token_is_stored_hashed_and_ends_with_its_sessions(api, api_as, factory):
@@ -107,13 +108,14 @@ def test_the_audit_log_says_who_did_what(api_as, factory):
 
 
 @pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
-def test_reads_can_need_an_account(api, api_as, factory):
+@pytest.mark.parametrize(
+    "query", ['{ run(id: "a") { record } }', '{ run(id: "a") { disagreements { id } } }']
+)
+def test_reads_can_need_an_account(api, api_as, factory, query):
     factory.report("a")
-    queries = ['{ run(id: "a") { record } }', '{ run(id: "a") { disagreements { id } } }']
 
-    for query in queries:
-        assert api_as("driver").one(query)
-        for stranger in (api, api.as_("tcab_wrong")):
-            answer = stranger.ask(query)
-            assert (answer["data"], answer["errors"][0]["extensions"]["status"]) == (None, 401)
+    assert api_as("driver").one(query)
+    for stranger in (api, api.as_("tcab_wrong")):
+        answer = stranger.ask(query)
+        assert (answer["data"], answer["errors"][0]["extensions"]["status"]) == (None, 401)
     assert api.http.get("/test-cases/rally/versions/v1.0.0").status_code == 401

@@ -38,28 +38,33 @@ def code_of(answer):
     return answer["errors"][0]["extensions"]["code"] if "errors" in answer else None
 
 
+@pytest.fixture(scope="module")
+def shared_cabinet(serve_shared):
+    return serve_shared()
+
+
 @pytest.mark.parametrize("kind", [*CASE_OF_TYPE, "not ingested"])
-def test_the_gate_for_each_state_and_type(api_as, factory, kind):
-    operator = api_as()
+@pytest.mark.parametrize(("state", "codes"), GATE.items(), ids=list(GATE))
+def test_the_gate_for_each_state_and_type(shared_cabinet, kind, state, codes):
+    operator, factory = shared_cabinet.api_as(), shared_cabinet.factory
     takes_reviews = kind not in ("performance", "not ingested")
-    for state, codes in GATE.items():
-        for place, code in enumerate(codes if takes_reviews else codes[:2]):
-            files = GAME_FILES if place % 2 else None
-            run_id = factory.report(case=CASE_OF_TYPE.get(kind, "other"), state=state, files=files)
-            if place >= 2:
-                factory.review(run_id)
-            if kind == "not ingested" and code != NEVER:
-                code = UNKNOWN
-            if kind == "performance" and state == "completed":
-                code = codes[place + 2]
+    for place, code in enumerate(codes if takes_reviews else codes[:2]):
+        files = GAME_FILES if place % 2 else None
+        run_id = factory.report(case=CASE_OF_TYPE.get(kind, "other"), state=state, files=files)
+        if place >= 2:
+            factory.review(run_id)
+        if kind == "not ingested" and code != NEVER:
+            code = UNKNOWN
+        if kind == "performance" and state == "completed":
+            code = codes[place + 2]
 
-            blocker = run_field(operator, run_id, "publishBlocker { code }")["publishBlocker"]
-            ready = factory.run(run_id).ready
-            answer = operator.ask(PUBLISH, id=run_id)
+        blocker = run_field(operator, run_id, "publishBlocker { code }")["publishBlocker"]
+        ready = factory.run(run_id).ready
+        answer = operator.ask(PUBLISH, id=run_id)
 
-            told = (code_of(answer), blocker and blocker["code"], ready)
-            assert told == (code, code, code is None), (state, place)
-            assert (factory.run(run_id).publication_status is None) == bool(code)
+        told = (code_of(answer), blocker and blocker["code"], ready)
+        assert told == (code, code, code is None), place
+        assert (factory.run(run_id).publication_status is None) == bool(code)
 
 
 def test_one_refusal_in_a_batch_queues_none(api_as, factory):

@@ -57,12 +57,20 @@ def test_orders_follow_the_instant_and_put_the_unknown_last(api, factory):
     ]
 
 
-def test_each_filter_selects_its_runs(api, factory):
+@pytest.fixture(scope="module")
+def four_runs(serve_shared):
+    shared = serve_shared()
+    factory = shared.factory
     factory.published("public")
     factory.review(factory.report("reviewed", variant="duel", harness="pi"))
     factory.report("hung", state="hung", model="other", case="gem")
     factory.report("old", version="v0.1.0")
-    expectations = [
+    return shared.api
+
+
+@pytest.mark.parametrize(
+    ("conditions", "expected"),
+    [
         ({"caseSlug": "gem"}, {"hung"}),
         ({"caseVersion": "v0.1.0"}, {"old"}),
         ({"variantSlug": "duel"}, {"reviewed"}),
@@ -76,19 +84,26 @@ def test_each_filter_selects_its_runs(api, factory):
         ({"ready": True}, {"reviewed", "hung"}),
         ({"ids": ["old", "public", "nothing"]}, {"old", "public"}),
         ({"modelId": "' OR 1=1 --"}, set()),
-    ]
+    ],
+    ids=lambda value: str(value) if isinstance(value, dict) else "",
+)
+def test_each_filter_selects_its_runs(four_runs, conditions, expected):
     count = "query ($filter: RunFilter) { runs(filter: $filter, first: 1) { totalCount } }"
-    for conditions, expected in expectations:
-        assert run_ids(api, **conditions) == expected, conditions
-        assert api.one(count, filter=conditions) == {"totalCount": len(expected)}
+
+    assert run_ids(four_runs, **conditions) == expected
+    assert four_runs.one(count, filter=conditions) == {"totalCount": len(expected)}
 
 
-def test_a_bad_page_is_refused(api, factory):
-    factory.report()
-    cursor = api.one(PAGE, order="BEST_SCORE", first=1)["pageInfo"]["endCursor"]
+@pytest.mark.parametrize("after", ["junk", "", "é", "of another order"])
+def test_a_bad_cursor_is_refused(four_runs, after):
+    if after == "of another order":
+        after = four_runs.one(PAGE, order="BEST_SCORE", first=1)["pageInfo"]["endCursor"]
 
-    for after in ("junk", "", "é", cursor):
-        refusal = api.refusal(PAGE, order="LOWEST_COST", first=1, after=after)
-        assert refusal["details"][0].startswith("after")
-    assert api.refusal(PAGE, order="NEWEST", first=-1)["code"] == "INVALID_INPUT"
-    assert api.refusal(PAGE, order="NEWEST", first=501)["code"] == "TOO_LARGE"
+    refusal = four_runs.refusal(PAGE, order="LOWEST_COST", first=1, after=after)
+
+    assert refusal["details"][0].startswith("after")
+
+
+@pytest.mark.parametrize(("first", "code"), [(-1, "INVALID_INPUT"), (501, "TOO_LARGE")])
+def test_a_bad_page_is_refused(four_runs, first, code):
+    assert four_runs.refusal(PAGE, order="NEWEST", first=first)["code"] == code

@@ -38,20 +38,22 @@ def test_a_repeated_report_has_one_effect_and_another_record_conflicts(api_as, f
     assert len([entry for entry in factory.rows(AuditEntry) if entry.run_id]) == 1
 
 
-def test_a_bad_record_is_refused_by_field_and_stores_nothing(api_as, factory):
-    driver = api_as("driver")
-    faults = [
+@pytest.mark.parametrize(
+    ("fields", "path"),
+    [
         *(({"cost": cost}, "metrics.cost.comparable") for cost in (float("nan"), 1e999, -1, "1")),
         *(({"id": name}, "id") for name in ("../a", "a/b", "-a")),
         ({"finished": "2026-07-01T10:00:00"}, "finishedAt"),
         ({"model": "a\0"}, "subject.modelId"),
-    ]
-    for fields, path in faults:
-        refusal = driver.refusal(REPORT, record=make_record(**fields))
+    ],
+    ids=ascii,
+)
+def test_a_bad_record_is_refused_by_field_and_stores_nothing(empty_cabinet, fields, path):
+    refusal = empty_cabinet.api_as("driver").refusal(REPORT, record=make_record(**fields))
 
-        assert (refusal["code"], refusal["status"]) == ("INVALID_INPUT", 422)
-        assert any(line.startswith(path) for line in refusal["details"]), refusal
-    assert factory.rows(Run) == []
+    assert (refusal["code"], refusal["status"]) == ("INVALID_INPUT", 422)
+    assert any(line.startswith(path) for line in refusal["details"]), refusal
+    assert empty_cabinet.factory.rows(Run) == []
 
 
 def test_a_run_waits_for_its_case_and_takes_its_type_from_it(api_as, factory, checkout):
@@ -70,7 +72,9 @@ def test_a_run_waits_for_its_case_and_takes_its_type_from_it(api_as, factory, ch
     assert operator.one(REVIEW, id="a", review=review_input())["score"] == 1
 
 
-def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, factory, checkout):
+def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(
+    api_as, factory, checkout, subtests
+):
     files = {"implementation/canvas.png": "drawn"}
     manifest = (checkout / "test-cases/gem/v1.0.0/test-case.toml").read_text()
     factory.report("early", case="gem", version="v2.0.0", files=files)
@@ -79,8 +83,9 @@ def test_an_asset_is_shown_whether_its_case_or_its_files_came_first(api_as, fact
     factory.report("late", case="gem", version="v2.0.0", files=files)
 
     for run_id in ("early", "late"):
-        found = run_field(api_as(), run_id, "artifacts { media { group name } }")
-        assert found["artifacts"]["media"] == [{"group": "asset", "name": "canvas.png"}]
+        with subtests.test(run_id):
+            found = run_field(api_as(), run_id, "artifacts { media { group name } }")
+            assert found["artifacts"]["media"] == [{"group": "asset", "name": "canvas.png"}]
 
 
 @pytest.mark.parametrize("freeze", ["review", "request_publish"])

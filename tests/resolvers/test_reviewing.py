@@ -91,26 +91,41 @@ def test_an_incomplete_review_names_every_fault(api_as, factory):
     assert factory.rows(Review) == []
 
 
-def test_a_review_that_cannot_be_taken_is_refused_by_name(api_as, factory):
-    reviewer, run_id = api_as("reviewer"), factory.report()
-    noted = review_input()
-    noted["verdicts"][0]["note"] = "\0"
-    cases = [
-        (run_id, review_input(writeup=" \n"), "INVALID_INPUT", "writeup"),
-        (run_id, review_input(writeup="a\0"), "INVALID_INPUT", "writeup"),
-        (run_id, review_input(writeup="a\ud800"), "INVALID_INPUT", "writeup"),
-        (run_id, noted, "INVALID_INPUT", "note"),
-        (run_id, review_input(rating="GRATE"), "INVALID_INPUT", "rating"),
-        (run_id, review_input(writeup="a" * 100_001), "TOO_LARGE", "writeup"),
-        (factory.report(case="sieve"), review_input(), "NOT_REVIEWABLE", "performance"),
-        ("nothing", review_input(), "NOT_FOUND", "nothing"),
-        ("a\0", review_input(), "INVALID_INPUT", "U+0000"),
-    ]
-    for target, review, code, word in cases:
-        refusal = reviewer.refusal(REVIEW, id=target, review=review)
+def with_note(note):
+    review = review_input()
+    review["verdicts"][0]["note"] = note
+    return review
 
-        assert (refusal["code"], word in refusal["message"]) == (code, True), refusal
-    assert factory.rows(Review) == []
+
+REFUSED_REVIEWS = {
+    "blank writeup": ("game", review_input(writeup=" \n"), "INVALID_INPUT", "writeup"),
+    "NUL in the writeup": ("game", review_input(writeup="a\0"), "INVALID_INPUT", "writeup"),
+    "lone surrogate": ("game", review_input(writeup="a\ud800"), "INVALID_INPUT", "writeup"),
+    "NUL in a note": ("game", with_note("\0"), "INVALID_INPUT", "note"),
+    "unknown rating": ("game", review_input(rating="GRATE"), "INVALID_INPUT", "rating"),
+    "long writeup": ("game", review_input(writeup="a" * 100_001), "TOO_LARGE", "writeup"),
+    "performance run": ("sieve", review_input(), "NOT_REVIEWABLE", "performance"),
+    "unknown run": ("nothing", review_input(), "NOT_FOUND", "nothing"),
+    "NUL in the id": ("a\0", review_input(), "INVALID_INPUT", "U+0000"),
+}
+
+
+@pytest.fixture(scope="module")
+def unreviewed(serve_shared):
+    shared = serve_shared()
+    shared.factory.report("game")
+    shared.factory.report("sieve", case="sieve")
+    return shared
+
+
+@pytest.mark.parametrize("name", REFUSED_REVIEWS)
+def test_a_review_that_cannot_be_taken_is_refused_by_name(unreviewed, name):
+    run_id, review, code, word = REFUSED_REVIEWS[name]
+
+    refusal = unreviewed.api_as("reviewer").refusal(REVIEW, id=run_id, review=review)
+
+    assert (refusal["code"], word in refusal["message"]) == (code, True), refusal
+    assert unreviewed.factory.rows(Review) == []
 
 
 def test_an_asset_review_has_a_rating_and_no_score(api_as, factory):

@@ -1,11 +1,13 @@
 """Valid documents that few clients send."""
 
 import threading
+from contextlib import closing
 
 import pytest
 
 from models.common import limits
 from resolvers.engine.planner import Planner
+from tests.support.local_api import LocalApi
 from tests.support.runs import GAME_FILES
 
 DOCUMENTS = [
@@ -24,14 +26,19 @@ DOCUMENTS = [
 ]
 
 
-def test_both_paths_answer_them_alike(factory, local_api):
+@pytest.fixture(scope="module")
+def two_runs(serve_shared):
+    factory = serve_shared().factory
     factory.review(factory.report("a", files=GAME_FILES, cost=0.0))
     factory.report("b", case="unknown", files=None, state="hung")
+    return factory.cabinet
 
-    for query, variables in DOCUMENTS:
-        assert "errors" not in local_api.compare(query, variables), query
 
-    assert local_api.planned == len(DOCUMENTS)
+@pytest.mark.parametrize(("query", "variables"), DOCUMENTS)
+def test_both_paths_answer_them_alike(two_runs, query, variables):
+    with closing(LocalApi(two_runs)) as local_api:
+        assert "errors" not in local_api.compare(query, variables)
+        assert local_api.planned == 1
 
 
 @pytest.mark.parametrize("name", ["nothing", "9" * 30])

@@ -1,9 +1,12 @@
 """A cabinet for each test, on each database."""
 
 import shutil
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
+from app.api.guard import SESSION_COOKIE
+from app.server import running
 from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog
 from models.config.settings import Bind, Settings
@@ -14,6 +17,8 @@ from tests.support.catalog import write_catalog
 from tests.support.factory import Factory
 from tests.support.standins.cloudflare import CloudflareStandIn
 from tests.support.standins.github import GitHubStandIn
+
+ANY_PORTS = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))
 
 
 def _migrated(url):
@@ -41,17 +46,23 @@ def database(request):
     return request.param
 
 
-@pytest.fixture
-def database_url(database, request, tmp_path):
-    """A migrated, empty database."""
+@contextmanager
+def _migrated_database(database, request, folder):
     if database == "sqlite":
         template = request.getfixturevalue("sqlite_template")
-        yield f"sqlite:///{shutil.copy(template, tmp_path)}"
+        yield f"sqlite:///{shutil.copy(template, folder)}"
     else:
         postgres = request.getfixturevalue("postgres")
         url = postgres.create_database(template=request.getfixturevalue("postgres_template"))
         yield url
         postgres.drop_database(url)
+
+
+@pytest.fixture
+def database_url(database, request, tmp_path):
+    """A migrated, empty database."""
+    with _migrated_database(database, request, tmp_path) as url:
+        yield url
 
 
 @pytest.fixture
@@ -98,10 +109,7 @@ def workers():
 @pytest.fixture
 def served(cabinet, workers):
     """`cabinet`, served on free ports. It is a second Cabinet, whose links name those ports."""
-    from app.server import running
-
-    any_port = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))
-    with running(cabinet.settings.model_copy(update=any_port), workers=workers) as live:
+    with running(cabinet.settings.model_copy(update=ANY_PORTS), workers=workers) as live:
         yield live
 
 
@@ -117,6 +125,64 @@ def api(served):
 def api_as(api, factory):
     """`api_as("reviewer-2")` is a client with that account's token."""
     return lambda username="operator": api.as_(factory.token(username))
+
+
+class SharedCabinet:
+    """A served cabinet for all the cases of a parametrized test. It has no workers."""
+
+    def __init__(self, cabinet):
+        self.factory = Factory(cabinet)
+        self.api = Client(cabinet.settings.backend_bind.url)
+
+    def api_as(self, username="operator"):
+        return self.api.as_(self.factory.token(username))
+
+    def get(self, path, by="operator"):
+        """The answer to the browser of the account `by`, or to one with no session."""
+        session = {"cookie": f"{SESSION_COOKIE}={self.factory.token(by)}"} if by else {}
+        return self.api.http.get(path, headers=session)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def shared_database(request):
+    """What `database` is, for fixtures that last as long as their module."""
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def shared_database_url(shared_database, request, tmp_path_factory):
+    with _migrated_database(shared_database, request, tmp_path_factory.mktemp("database")) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def serve_shared(shared_database, request, tmp_path_factory):
+    """`serve_shared(**overrides)` is a new `SharedCabinet`, which lasts as long as the module."""
+    if shared_database == "postgresql":
+        # Asked for now, so that pytest stops the server only after these cabinets.
+        request.getfixturevalue("postgres_template")
+
+    def serve(**overrides):
+        folder = tmp_path_factory.mktemp("shared")
+        url = stack.enter_context(_migrated_database(shared_database, request, folder))
+        settings = Settings(
+            data_dir=folder / "data",
+            backend_checkout=write_catalog(folder / "checkout"),
+            backend_database_url=url,
+            **ANY_PORTS | overrides,
+        )
+        shared = SharedCabinet(stack.enter_context(running(settings, workers=False)))
+        stack.enter_context(closing(shared.api.http))
+        return shared
+
+    with ExitStack() as stack:
+        yield serve
+
+
+@pytest.fixture(scope="module")
+def empty_cabinet(serve_shared):
+    """For cases that store no run."""
+    return serve_shared()
 
 
 @pytest.fixture

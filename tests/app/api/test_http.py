@@ -14,6 +14,11 @@ def database():
     return "sqlite"
 
 
+@pytest.fixture(scope="module")
+def shared_database():
+    return "sqlite"
+
+
 def test_the_exported_schema_is_current(pytestconfig):
     exported = (pytestconfig.rootpath / "schema.graphql").read_text(encoding="utf-8")
 
@@ -44,61 +49,84 @@ def test_a_case_version_is_served_as_json(api):
         ("base", None, None),
         ("duel", None, None),
     ]
-    for path in ("rally/versions/v9", "nothing/versions/v1.0.0"):
-        assert api.http.get(f"/test-cases/{path}").status_code == 404
 
 
-@pytest.mark.parametrize("overrides", [{"allowed_origins": "https://tools.example"}])
-def test_only_our_hosts_and_origins_are_answered(api):
+@pytest.mark.parametrize("path", ["rally/versions/v9", "nothing/versions/v1.0.0"])
+def test_an_unknown_case_version_is_not_found(empty_cabinet, path):
+    assert empty_cabinet.api.http.get(f"/test-cases/{path}").status_code == 404
+
+
+@pytest.fixture(scope="module")
+def with_allowed_origin(serve_shared):
+    return serve_shared(allowed_origins="https://tools.example").api
+
+
+@pytest.mark.parametrize(
+    ("header", "value"),
+    [
+        ("origin", "http://r1.localhost:8790"),
+        ("origin", "http://127.0.0.1:8790"),
+        ("origin", "null"),
+        ("origin", "https://a.example"),
+        ("host", "rebound.example"),
+        ("host", "r1.localhost:8787"),
+    ],
+)
+def test_only_our_hosts_and_origins_are_answered(with_allowed_origin, header, value):
+    answer = with_allowed_origin.http.post("/graphql", json=COUNT, headers={header: value})
+
+    assert answer.status_code == 403
+
+
+def test_our_own_and_the_allowed_origins_are_answered(with_allowed_origin):
+    api = with_allowed_origin
+
     def post(**headers):
         return api.http.post("/graphql", json=COUNT, headers=headers)
 
-    for origin in (
-        "http://r1.localhost:8790",
-        "http://127.0.0.1:8790",
-        "null",
-        "https://a.example",
-    ):
-        assert post(origin=origin).status_code == 403
-    assert post(host="rebound.example").status_code == 403
-    assert post(host="r1.localhost:8787").status_code == 403
     assert post(origin=api.url).status_code == post(host="localhost:1").status_code == 200
     allowed = post(origin="https://tools.example")
     assert allowed.headers["access-control-allow-origin"] == "https://tools.example"
 
 
-def test_a_malformed_request_is_told_why(api):
-    bodies = [
-        b"",
-        b"{",
-        b"[]",
-        b'{"query": 1}',
-        b'{"query": "{a}", "variables": []}',
-        b"\xff\xfe\xfd",
-    ]
-    for body in bodies:
-        [error] = api.http.post("/graphql", content=body).json()["errors"]
-        assert error["extensions"]["code"] == "INVALID_INPUT"
-    queries = ["", "{", "{ nothing }", "query a { __typename } query b { __typename }"]
-    queries += ["query ($id: ID!) { run(id: $id) { id } }", "{ ...f } fragment f on Query { ...f }"]
-    queries += [
+@pytest.mark.parametrize(
+    "body",
+    [b"", b"{", b"[]", b'{"query": 1}', b'{"query": "{a}", "variables": []}', b"\xff\xfe\xfd"],
+)
+def test_a_malformed_request_is_told_why(empty_cabinet, body):
+    [error] = empty_cabinet.api.http.post("/graphql", content=body).json()["errors"]
+
+    assert error["extensions"]["code"] == "INVALID_INPUT"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "{",
+        "{ nothing }",
+        "query a { __typename } query b { __typename }",
+        "query ($id: ID!) { run(id: $id) { id } }",
+        "{ ...f } fragment f on Query { ...f }",
         'subscription { publicationProgress(ids: ["1"]) { id } }',
         '{ run(id: "\ud800") { id } }',
-    ]
-    for query in queries:
-        assert api.refusal(query)["code"] == "INVALID_INPUT", query
+    ],
+    ids=ascii,
+)
+def test_a_malformed_query_is_told_why(empty_cabinet, query):
+    assert empty_cabinet.api.refusal(query)["code"] == "INVALID_INPUT"
 
 
-def test_a_query_past_a_limit_is_refused(api):
-    for name, query in PAST_A_LIMIT.items():
-        refusal = api.refusal(query)
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_a_query_past_a_limit_is_refused(empty_cabinet, name):
+    refusal = empty_cabinet.api.refusal(PAST_A_LIMIT[name])
 
-        assert (refusal["code"], refusal["status"]) == ("TOO_LARGE", 413), (name, refusal)
+    assert (refusal["code"], refusal["status"]) == ("TOO_LARGE", 413), refusal
 
 
-def test_a_body_past_a_limit_is_refused(api):
-    for body in (b" " * (limits.REQUEST_BYTES + 1), b"[" * 100_000):
-        assert api.http.post("/graphql", content=body).status_code == 413
+@pytest.mark.parametrize(("byte", "count"), [(b" ", limits.REQUEST_BYTES + 1), (b"[", 100_000)])
+def test_a_body_past_a_limit_is_refused(empty_cabinet, byte, count):
+    assert empty_cabinet.api.http.post("/graphql", content=byte * count).status_code == 413
 
 
 def test_an_unexpected_error_shows_an_id_and_no_internals(api, factory, monkeypatch):

@@ -43,12 +43,13 @@ def work(tmp_path, settings):
     return work
 
 
-def test_a_repository_can_be_cloned_but_not_pushed_to(service, work, tmp_path):
+def test_a_repository_can_be_cloned_but_not_pushed_to(service, work, tmp_path, subtests):
     url = service.links.public("source:game")
 
     for name, options in {"full": [], "shallow": ["--depth", "1"]}.items():
-        git("clone", *options, url, tmp_path / name)
-        assert (tmp_path / name / "data.bin").read_bytes() == (work / "data.bin").read_bytes()
+        with subtests.test(name):
+            git("clone", *options, url, tmp_path / name)
+            assert (tmp_path / name / "data.bin").read_bytes() == (work / "data.bin").read_bytes()
 
     assert "403" in git("-C", work, "push", url, "main:other", check=False).stderr
     assert f"git clone {url}" in service.get(url).text
@@ -79,14 +80,20 @@ def test_a_fetch_request_may_be_compressed_within_the_limit(service, work):
     assert post(wants).status_code == 422
 
 
-def test_a_released_build_has_its_own_origin_and_follows_no_link_out(service, settings, release):
+@pytest.mark.parametrize(
+    "path",
+    ["out.html", "%2e%2e/two/index.html", "index.html/x", "n" * 300],
+    ids=lambda path: path[:30],
+)
+def test_a_released_build_has_its_own_origin_and_follows_no_link_out(
+    service, settings, release, path
+):
     release({"builds/one/index.html": "one", "builds/two/index.html": "two"})
     (settings.public_dir / "builds/one/out.html").symlink_to("../two/index.html")
     url = service.links.public("build:one")
 
     assert service.get(url).text == "one"
-    for path in ("out.html", "%2e%2e/two/index.html", "index.html/x", "n" * 300):
-        assert service.get(url + path).status_code == 404
+    assert service.get(url + path).status_code == 404
 
 
 def test_any_origin_may_read_the_current_snapshot(service, cabinet):

@@ -32,7 +32,7 @@ def unpacked(answer, mode):
         return {member.name: archive.extractfile(member).read() for member in archive}
 
 
-def test_media_and_logs_are_found_by_name_and_sent_inert(service, run_id):
+def test_media_and_logs_are_found_by_name_and_sent_inert(service, run_id, subtests):
     expected = {
         "proof/title.svg": b"<svg/>",
         "validation/serve__shot.png": b"output",
@@ -45,9 +45,10 @@ def test_media_and_logs_are_found_by_name_and_sent_inert(service, run_id):
 
     assert {path: answer.content for path, answer in answers.items()} == expected
     assert answers["proof/title.svg"].headers["content-type"] == "image/svg+xml"
-    for answer in answers.values():
-        assert answer.headers["content-security-policy"] == "sandbox"
-        assert answer.headers["x-content-type-options"] == "nosniff"
+    for path, answer in answers.items():
+        with subtests.test(path):
+            assert answer.headers["content-security-policy"] == "sandbox"
+            assert answer.headers["x-content-type-options"] == "nosniff"
 
 
 def test_what_a_run_lacks_is_not_found(service, factory, run_id):
@@ -104,14 +105,15 @@ def test_open_reads_are_refused_under_a_foreign_host_name(service, run_id):
 
 
 @pytest.mark.parametrize("more_settings", [{"reads": "accounts"}])
-def test_closed_reads_need_a_token_or_the_runs_own_key(service, factory, run_id):
+@pytest.mark.parametrize("path", ["raw.jsonl", "events.jsonl", "archive.tar.gz", "proof/title.svg"])
+def test_closed_reads_need_a_token_or_the_runs_own_key(service, factory, run_id, path, subtests):
     key_of_another = service.file_url(factory.report(), "raw.jsonl").partition("?")[2]
 
-    for path in ("raw.jsonl", "events.jsonl", "archive.tar.gz", "proof/title.svg"):
-        url = f"/runs/{run_id}/{path}"
-        assert service.get(service.file_url(run_id, path)).status_code == 200
-        assert service.get(url, headers=service.bearer("reviewer")).status_code == 200
-        for query in ("", "key=", "key=é", key_of_another):
+    url = f"/runs/{run_id}/{path}"
+    assert service.get(service.file_url(run_id, path)).status_code == 200
+    assert service.get(url, headers=service.bearer("reviewer")).status_code == 200
+    for query in ("", "key=", "key=é", key_of_another):
+        with subtests.test(query=query):
             assert service.get(f"{url}?{query}").status_code == 401
     assert service.get("/runs/unreported/raw.jsonl").status_code == 401
 

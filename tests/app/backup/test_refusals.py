@@ -23,16 +23,23 @@ def flip_a_byte(path):
     path.write_bytes(data)
 
 
+def remove(path):
+    path.unlink()
+
+
 def cut_short(path):
     path.write_bytes(path.read_bytes()[:-1])
 
 
-def test_any_file_that_is_altered_cut_or_missing_is_refused_by_name(backup, target, tmp_path):
+@pytest.mark.parametrize("damage", [flip_a_byte, cut_short, remove])
+def test_any_file_that_is_altered_cut_or_missing_is_refused_by_name(
+    backup, target, tmp_path, damage, subtests
+):
     files = [path.relative_to(backup) for path in backup.rglob("*") if path.is_file()]
     assert len(files) == 6
 
     for file in files:
-        for damage in (flip_a_byte, cut_short, lambda path: path.unlink()):
+        with subtests.test(str(file)):
             copy = shutil.copytree(backup, tmp_path / "copy", dirs_exist_ok=True)
             damage(copy / file)
             with pytest.raises(InvalidInput) as refusal:
@@ -89,9 +96,12 @@ def test_a_backup_never_overwrites_another_or_lies_in_public(backup, settings):
     assert sorted(backup.rglob("*")) == before
 
 
-def test_wrong_settings_give_no_empty_backup(target, folder, postgres_url):
-    for settings in (target, on_postgres(target, postgres_url)):
-        with pytest.raises(NotFound, match="no cabinet"):
-            write_backup(settings, folder)
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_wrong_settings_give_no_empty_backup(target, folder, database, request):
+    if database == "postgresql":
+        target = on_postgres(target, request.getfixturevalue("postgres_url"))
+
+    with pytest.raises(NotFound, match="no cabinet"):
+        write_backup(target, folder)
 
     assert not target.data_dir.exists()

@@ -9,6 +9,11 @@ def database():
     return "sqlite"
 
 
+@pytest.fixture(scope="module")
+def shared_database():
+    return "sqlite"
+
+
 @pytest.fixture
 def visitor(served):
     """A browser with no session, which follows no redirect."""

@@ -21,16 +21,21 @@ exclude_from_score = true
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_no_text_becomes_markup_on_any_page(get, factory):
+def test_no_text_becomes_markup_on_any_page(get, factory, subtests):
     for path in plant_scripts(factory):
-        answer = get(path)
-        page = Page(answer)
+        with subtests.test(path):
+            answer = get(path)
+            page = Page(answer)
 
-        assert SCRIPT in page.text, path
-        assert not [name for _, found in page.elements for name in found if name[:2] == "on"], path
-        assert not [url for url in page.values("a", "href") if url.startswith("javascript")], path
-        assert not [url for url in page.values("img", "src") if "seen.png" in url], path
-        assert "default-src 'none'" in answer.headers["content-security-policy"]
+            assert SCRIPT in page.text, path
+            assert not [name for _, found in page.elements for name in found if name[:2] == "on"], (
+                path
+            )
+            assert not [url for url in page.values("a", "href") if url.startswith("javascript")], (
+                path
+            )
+            assert not [url for url in page.values("img", "src") if "seen.png" in url], path
+            assert "default-src 'none'" in answer.headers["content-security-policy"]
 
 
 def test_a_run_shows_score_and_rating_and_then_writeups_before_the_build(get, factory):
@@ -60,13 +65,19 @@ def test_a_performance_run_shows_correctness_and_fuel_and_takes_no_review(get, f
     assert "5,000,000,000 fuel" in Page(get("/cases/sieve")).text
 
 
-def test_an_unknown_cost_is_never_zero(get, factory):
-    run_id = factory.published(cost=None, seconds=None, tokens=None)
+@pytest.fixture(scope="module")
+def unknown_cost(serve_shared):
+    shared = serve_shared()
+    shared.factory.published("one", cost=None, seconds=None, tokens=None)
+    return shared
 
-    for path in ("/", URLS.run(run_id), "/cases/rally", "/models/sample/one"):
-        text = Page(get(path)).text
-        assert "Unknown" in text
-        assert "$" not in text, path
+
+@pytest.mark.parametrize("path", ["/", URLS.run("one"), "/cases/rally", "/models/sample/one"])
+def test_an_unknown_cost_is_never_zero(unknown_cost, path):
+    text = Page(unknown_cost.get(path)).text
+
+    assert "Unknown" in text
+    assert "$" not in text
 
 
 def test_the_board_shows_intervals_failures_and_medians(get, factory):
@@ -112,24 +123,43 @@ def test_every_model_id_has_a_page_of_its_own(get, factory):
     assert sorted(titles) == sorted(ids)
 
 
-def test_no_record_or_event_breaks_a_page(get, factory):
-    odd = "nul \0, half \ud800, 🎮 and שלום"
-    shapes = [odd, None, 10**30, True, [odd, {"name": [1], "similarity": 10**30}], {"cases": odd}]
-    events = "\n".join([json.dumps({"type": odd, "timestamp": [], odd: 10**30}), "[1]", '{"torn'])
+UNSTORABLE = "nul \0, half \ud800, 🎮 and שלום"
+SHAPES = {
+    "text": UNSTORABLE,
+    "null": None,
+    "huge": 10**30,
+    "boolean": True,
+    "list": [UNSTORABLE, {"name": [1], "similarity": 10**30}],
+    "object": {"cases": UNSTORABLE},
+}
+
+
+@pytest.fixture(scope="module")
+def misshapen(serve_shared):
+    """A run for each of `SHAPES`, whose record has that shape in every field that is free."""
+    shared = serve_shared()
+    event = json.dumps({"type": UNSTORABLE, "timestamp": [], UNSTORABLE: 10**30})
     fields = ("install", "build", "checks", "debugScripts", "adversarial", "detail")
-
-    for shape in shapes:
-        run_id = factory.report(
+    for name, shape in SHAPES.items():
+        shared.factory.report(
+            name,
             state="timed_out",
-            detail=odd,
+            detail=UNSTORABLE,
             validation=dict.fromkeys(fields, shape),
-            files=GAME_FILES | {"events.jsonl": events},
+            files=GAME_FILES | {"events.jsonl": "\n".join([event, "[1]", '{"torn'])},
         )
-        for tab in (None, "review", "record", "events"):
-            assert "\0" not in Page(get(URLS.run(run_id, tab))).text
+    return shared
 
-    for path in ("/failures", URLS.run(run_id), URLS.run(run_id, "events")):
-        assert "nul \ufffd, half \ufffd, 🎮 and שלום" in Page(get(path)).text
+
+@pytest.mark.parametrize("tab", [None, "review", "record", "events"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_no_record_or_event_breaks_a_page(misshapen, shape, tab):
+    assert "\0" not in Page(misshapen.get(URLS.run(shape, tab))).text
+
+
+@pytest.mark.parametrize("path", ["/failures", URLS.run("object"), URLS.run("object", "events")])
+def test_a_character_that_no_page_can_hold_is_replaced(misshapen, path):
+    assert "nul \ufffd, half \ufffd, 🎮 and שלום" in Page(misshapen.get(path)).text
 
 
 def test_events_come_a_page_at_a_time(get, factory):
@@ -143,11 +173,12 @@ def test_events_come_a_page_at_a_time(get, factory):
     assert "step-0" not in text
 
 
-def test_a_run_of_an_unknown_case_has_pages_that_say_why_it_waits(get, visitor, factory):
+def test_a_run_of_an_unknown_case_has_pages_that_say_why_it_waits(get, visitor, factory, subtests):
     run_id = factory.report(case="unheard-of", files=None)
 
     for tab in RUN_TABS:
-        assert "unheard-of" in Page(get(URLS.run(run_id, tab))).text
+        with subtests.test(tab=tab):
+            assert "unheard-of" in Page(get(URLS.run(run_id, tab))).text
     assert "not in the catalog yet" in Page(visitor.get(URLS.run(run_id))).text
     assert "tcab ingest" in get(URLS.run(run_id, "review")).text
 
@@ -163,29 +194,42 @@ def test_the_blind_screen_holds_neither_model_nor_harness_nor_other_reviews(get,
     assert "acme/telltale" in get(URLS.run(run_id, "review"), by="reviewer").text
 
 
-def test_a_wrong_address_gets_a_page_that_says_what_is_wrong(get, factory):
-    factory.report("one")
-    refusals = {
-        "/nowhere": (404, "no page at this address"),
-        "/runs/two": (404, "No run has the id two"),
-        "/cases/tennis": (404, "no case tennis"),
-        "/cases/rally?version=v9": (404, "It has v1.0.0"),
-        "/cases/rally?tab=reference": (404, "no reference tab"),
-        "/models/Sample/One": (404, "Letter case counts"),
-        "/export/runs.xlsx": (404, ".csv or a .json"),
-        "/export/leaderboard.csv?case=tennis": (404, "no such case"),
-        "/?sort=oldest": (422, "newest, best_score, lowest_cost"),
-        "/?after=nonsense": (422, "after"),
-        "/runs/one/events?offset=x": (422, "whole number"),
-        "/compare": (422, "Choose two runs"),
-    }
+WRONG_ADDRESSES = {
+    "/nowhere": (404, "no page at this address"),
+    "/runs/two": (404, "No run has the id two"),
+    "/cases/tennis": (404, "no case tennis"),
+    "/cases/rally?version=v9": (404, "It has v1.0.0"),
+    "/cases/rally?tab=reference": (404, "no reference tab"),
+    "/models/Sample/One": (404, "Letter case counts"),
+    "/export/runs.xlsx": (404, ".csv or a .json"),
+    "/export/leaderboard.csv?case=tennis": (404, "no such case"),
+    "/?sort=oldest": (422, "newest, best_score, lowest_cost"),
+    "/?after=nonsense": (422, "after"),
+    "/runs/one/events?offset=x": (422, "whole number"),
+    "/compare": (422, "Choose two runs"),
+}
 
-    for path, (status, words) in refusals.items():
-        answer = get(path)
-        assert (answer.status_code, answer.headers["content-type"][:9]) == (status, "text/html")
-        assert words in answer.text, path
-    for path in ("/runs/%00", "/models/%00", "/cases/%ff", "/?model=%00"):
-        assert get(path).status_code < 500, path
+
+@pytest.fixture(scope="module")
+def one_run(serve_shared):
+    shared = serve_shared()
+    shared.factory.report("one")
+    return shared
+
+
+@pytest.mark.parametrize("path", WRONG_ADDRESSES)
+def test_a_wrong_address_gets_a_page_that_says_what_is_wrong(one_run, path):
+    status, words = WRONG_ADDRESSES[path]
+
+    answer = one_run.get(path)
+
+    assert (answer.status_code, answer.headers["content-type"][:9]) == (status, "text/html")
+    assert words in answer.text
+
+
+@pytest.mark.parametrize("path", ["/runs/%00", "/models/%00", "/cases/%ff", "/?model=%00"])
+def test_an_address_that_is_not_text_is_no_error_of_ours(one_run, path):
+    assert one_run.get(path).status_code < 500
 
 
 def test_an_empty_catalog_says_that_the_server_needs_the_setting(get, factory, checkout):

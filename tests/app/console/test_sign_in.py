@@ -42,16 +42,19 @@ def test_signing_out_ends_the_session_and_not_the_token(visitor, factory):
     assert find_caller(factory.db, factory.token()).username == "operator"
 
 
-def test_signing_in_never_leads_to_another_site(visitor, factory):
-    targets = {
-        "https://elsewhere.invalid/": "/",
-        "//elsewhere.invalid/": "/",
-        "/\\elsewhere.invalid": "/%5Celsewhere.invalid",
-        "/\t/elsewhere.invalid": "/%09/elsewhere.invalid",
-    }
-    for target, location in targets.items():
-        answer = visitor.post("/sign-in", data={"secret": factory.token(), "next": target})
-        assert answer.headers["location"] == location
+@pytest.mark.parametrize(
+    ("target", "location"),
+    [
+        ("https://elsewhere.invalid/", "/"),
+        ("//elsewhere.invalid/", "/"),
+        ("/\\elsewhere.invalid", "/%5Celsewhere.invalid"),
+        ("/\t/elsewhere.invalid", "/%09/elsewhere.invalid"),
+    ],
+)
+def test_signing_in_never_leads_to_another_site(empty_cabinet, target, location):
+    form = {"secret": empty_cabinet.factory.token(), "next": target}
+
+    assert empty_cabinet.api.http.post("/sign-in", data=form).headers["location"] == location
 
 
 def test_another_origin_cannot_sign_a_browser_in(visitor, factory):
@@ -67,29 +70,43 @@ def test_an_oversized_form_is_refused(visitor):
     assert visitor.post("/sign-in", data={"secret": "x" * 100_000}).status_code == 422
 
 
-@pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
-def test_where_reads_need_an_account_every_page_leads_to_sign_in(visitor, get, factory):
-    factory.report("one")
-    pages = ["/", "/runs/one", "/cases", "/cases/rally", "/models/sample/one", "/export/runs.csv"]
-
-    for path in pages:
-        answer = visitor.get(path)
-        assert answer.status_code == 303, path
-        form = Page(visitor.get(answer.headers["location"]))
-        assert form.values("input", "value", name="next") == [path]
-        assert get(path, by="driver").status_code == 200
+@pytest.fixture(scope="module")
+def closed_reads(serve_shared):
+    shared = serve_shared(reads="accounts")
+    shared.factory.report("one")
+    return shared
 
 
-def test_pages_of_a_role_ask_for_it(visitor, get, factory):
-    factory.report("one")
-    lacking = {
-        **dict.fromkeys(["/accounts", "/audit", "/failures", "/runs/one/history"], "reviewer"),
-        **dict.fromkeys(["/queue", "/queue/one", "/runs/one/review"], "driver"),
-    }
+@pytest.mark.parametrize(
+    "path", ["/", "/runs/one", "/cases", "/cases/rally", "/models/sample/one", "/export/runs.csv"]
+)
+def test_where_reads_need_an_account_every_page_leads_to_sign_in(closed_reads, path):
+    answer = closed_reads.get(path, by=None)
 
-    for path, username in lacking.items():
-        assert visitor.get(path).headers["location"].startswith("/sign-in?next=")
-        refused = get(path, by=username)
-        assert refused.status_code == 403
-        assert "This is not open to your account" in refused.text
-        assert get(path).status_code == 200
+    assert answer.status_code == 303
+    form = Page(closed_reads.get(answer.headers["location"], by=None))
+    assert form.values("input", "value", name="next") == [path]
+    assert closed_reads.get(path, by="driver").status_code == 200
+
+
+@pytest.fixture(scope="module")
+def open_reads(serve_shared):
+    shared = serve_shared()
+    shared.factory.report("one")
+    return shared
+
+
+@pytest.mark.parametrize(
+    ("path", "lacking"),
+    [
+        *((path, "reviewer") for path in ("/accounts", "/audit", "/failures", "/runs/one/history")),
+        *((path, "driver") for path in ("/queue", "/queue/one", "/runs/one/review")),
+    ],
+)
+def test_pages_of_a_role_ask_for_it(open_reads, path, lacking):
+    refused = open_reads.get(path, by=lacking)
+
+    assert open_reads.get(path, by=None).headers["location"].startswith("/sign-in?next=")
+    assert refused.status_code == 403
+    assert "This is not open to your account" in refused.text
+    assert open_reads.get(path).status_code == 200

@@ -93,13 +93,19 @@ def test_printed_link_signs_in_once_and_the_gallery_has_the_runs(demo):
     wait_until(lambda: "Model-labelled sample data" in demo.api.http.get(page).text)
 
 
-def test_some_runs_are_left_to_review_and_some_to_publish(demo):
-    fields = "published publishBlocker { code }"
-    blockers = {"code": "REVIEW_REQUIRED"}
+@pytest.mark.parametrize(
+    ("name", "blocker"),
+    [
+        ("game-to-review", {"code": "REVIEW_REQUIRED"}),
+        ("voxel-model-to-publish", None),
+        ("token-refresh", None),
+        ("harness-error-to-publish", None),
+    ],
+)
+def test_some_runs_are_left_to_review_and_some_to_publish(demo, name, blocker):
+    run = ask_run(demo, name, "published publishBlocker { code }")
 
-    assert ask_run(demo, "game-to-review", fields)["publishBlocker"] == blockers
-    for name in ("voxel-model-to-publish", "token-refresh", "harness-error-to-publish"):
-        assert ask_run(demo, name, fields) == {"published": False, "publishBlocker": None}
+    assert run == {"published": False, "publishBlocker": blocker}
 
 
 def test_planted_key_is_in_the_private_build_and_not_in_the_public_one(demo):

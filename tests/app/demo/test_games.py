@@ -77,16 +77,19 @@ def test_game_starts_where_storage_is_denied(page, samples):
     expect(open_build(strict, samples["game-flawless"])).to_have_attribute("data-phase", "title")
 
 
-def test_every_verdict_on_the_game_is_what_playing_it_shows(page, samples):
+def test_every_verdict_on_the_game_is_what_playing_it_shows(page, samples, subtests):
     games = [run for run in samples.values() if run.plan.case == "brickline"]
     playable = [run for run in games if run.record["validation"]["loaded"]]
     assert len(playable) > 10
 
     for run in playable:
-        open_build(page, run)
-        found = page.evaluate(PROBES)
-        said = {verdict["id"]: verdict["outcome"] == "PASS" for verdict in run.review()["verdicts"]}
-        assert said == {verdict: found[verdict] for verdict in said}, run.plan.name
+        with subtests.test(run.plan.name):
+            open_build(page, run)
+            found = page.evaluate(PROBES)
+            said = {
+                verdict["id"]: verdict["outcome"] == "PASS" for verdict in run.review()["verdicts"]
+            }
+            assert said == {verdict: found[verdict] for verdict in said}, run.plan.name
 
 
 @pytest.mark.parametrize("name", ["puzzle", "puzzle-flawed"])

@@ -4,6 +4,8 @@ import json
 import struct
 import wave
 
+import pytest
+
 from app.demo.roster import SAMPLE_CHECKOUT
 from app.demo.runs import write_sample_runs
 from models.common.enums import RunState
@@ -48,12 +50,15 @@ def test_records_are_valid_and_cover_every_state(samples):
     assert {parse_record(record).state for record in records} == set(RunState)
 
 
-def test_every_run_and_review_says_that_it_is_sample_data(samples):
+def test_every_run_and_review_says_that_it_is_sample_data(samples, subtests):
     for run in samples.values():
-        assert run.record["subject"]["modelId"].startswith("sample/")
-        assert {"events.jsonl", "implementation/README.md"} <= files_holding(run.folder, "Sample")
-        for review in run.reviews.values():
-            assert "Model-labelled sample data" in review["writeup"]
+        with subtests.test(run.plan.name):
+            assert run.record["subject"]["modelId"].startswith("sample/")
+            assert {"events.jsonl", "implementation/README.md"} <= files_holding(
+                run.folder, "Sample"
+            )
+            for review in run.reviews.values():
+                assert "Model-labelled sample data" in review["writeup"]
 
 
 def test_planted_key_is_new_each_time_and_lies_in_source_build_and_events(samples, tmp_path):
@@ -68,12 +73,14 @@ def test_planted_key_is_new_each_time_and_lies_in_source_build_and_events(sample
     }
 
 
-def test_each_mesh_faces_outward_and_encloses_exactly_its_voxels(samples):
-    for run in (samples["voxel-model"], samples["voxel-animation"]):
-        for part in run.record["validation"]["voxel"]["parts"]:
-            positions, normals, triangles = read_glb(run.folder / "implementation" / part["mesh"])
-            assert len(normals) == len(positions)
-            assert enclosed_volume(positions, triangles) == part["voxelCount"]
+@pytest.mark.parametrize("name", ["voxel-model", "voxel-animation"])
+def test_each_mesh_faces_outward_and_encloses_exactly_its_voxels(samples, name):
+    run = samples[name]
+
+    for part in run.record["validation"]["voxel"]["parts"]:
+        positions, normals, triangles = read_glb(run.folder / "implementation" / part["mesh"])
+        assert len(normals) == len(positions)
+        assert enclosed_volume(positions, triangles) == part["voxelCount"]
 
 
 def test_rig_animates_its_own_joints_within_their_ranges(samples):

@@ -53,7 +53,7 @@ def test_a_server_should_only_list_the_public_bucket_and_hold_no_credential(
 
 
 def test_every_broken_service_is_named_at_once_and_no_secret_is_shown(
-    doctor, deployment, github, s3_server, dead_url
+    doctor, deployment, github, s3_server, dead_url, subtests
 ):
     password, address = secrets.token_hex(4), dead_url.removeprefix("http://")
     github.fail("*", 401, times=math.inf, message=f"Bad: {github.token} {password}")
@@ -78,8 +78,9 @@ def test_every_broken_service_is_named_at_once_and_no_secret_is_shown(
     found = doctor("worker", status=1, **deployment | broken)
 
     for check, mend in mends.items():
-        assert found[check].startswith("fault")
-        assert mend in found[check]
+        with subtests.test(check):
+            assert found[check].startswith("fault")
+            assert mend in found[check]
     assert password not in json.dumps(found)
     assert github.token not in json.dumps(found)
 

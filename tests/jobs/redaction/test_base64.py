@@ -31,11 +31,11 @@ def config(secret, indent=0):
 
 @pytest.mark.parametrize("encode", [standard, url_safe])
 @pytest.mark.parametrize("prefix", SHAPES)
-def test_encoded_config_changes_only_in_its_key(prefix, encode):
-    for indent in range(3):
-        leaky, clean = (encode(config(s, indent)) for s in (make_key(prefix, indent), MARKER))
+@pytest.mark.parametrize("indent", range(3))
+def test_encoded_config_changes_only_in_its_key(prefix, encode, indent):
+    leaky, clean = (encode(config(s, indent)) for s in (make_key(prefix, indent), MARKER))
 
-        assert scrub(f'atob("{leaky}")').replace("=", "") == f'atob("{clean}")'.replace("=", "")
+    assert scrub(f'atob("{leaky}")').replace("=", "") == f'atob("{clean}")'.replace("=", "")
 
 
 @pytest.mark.parametrize("user", ["", "a:", "ab:", "abc:"])
@@ -64,8 +64,8 @@ def test_key_is_found_wherever_a_line_break_cuts_it(secret, width, line_break):
 
         scrubbed = scrub(line_break.join(textwrap.wrap(standard(env), width)))
 
-        joined = scrubbed.replace(line_break, "")
-        assert base64.b64decode(joined, validate=True).decode() == env.replace(secret, MARKER)
+        decoded = base64.b64decode(scrubbed.replace(line_break, ""), validate=True).decode()
+        assert decoded == env.replace(secret, MARKER), indent
 
 
 @pytest.mark.parametrize("label", ["base64", "base64url"])

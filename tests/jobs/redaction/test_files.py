@@ -104,8 +104,8 @@ def test_key_is_found_across_a_chunk_boundary(tmp_path, secret):
 
         _, released = release(tmp_path, "a.js", before + secret.encode() + after)
 
-        assert released.strip() == MARKER.encode()
-        assert len(released) == offset + len(MARKER) + len(after)
+        assert released.strip() == MARKER.encode(), offset
+        assert len(released) == offset + len(MARKER) + len(after), offset
 
 
 def test_huge_data_uri_is_rewritten_in_little_memory(tmp_path):
@@ -122,11 +122,11 @@ def test_huge_data_uri_is_rewritten_in_little_memory(tmp_path):
     assert (tmp_path / "out.js").read_bytes() == uri(filler + MARKER.encode())
 
 
-def test_random_data_is_kept(tmp_path):
-    data = Random(0).randbytes(4 * MIB)
+@pytest.mark.parametrize("encode", [bytes, base64.b64encode, base64.urlsafe_b64encode])
+def test_random_data_is_kept(tmp_path, encode):
+    content = encode(Random(0).randbytes(4 * MIB))
 
-    for content in (data, base64.b64encode(data), base64.urlsafe_b64encode(data)):
-        assert release(tmp_path, "a.bin", content)[0].fate is Fate.CLEAN
+    assert release(tmp_path, "a.bin", content)[0].fate is Fate.CLEAN
 
 
 def test_tree_keeps_modes_and_leaves_out_links_and_keyed_paths(tmp_path):

@@ -26,7 +26,7 @@ def database():
 
 
 @pytest.mark.parametrize("test_type", CASE_OF_TYPE)
-def test_each_state_releases_what_it_should_and_no_more(cabinet, factory, test_type):
+def test_each_state_releases_what_it_should_and_no_more(cabinet, factory, test_type, subtests):
     case, settings = CASE_OF_TYPE[test_type], cabinet.settings
     tasks = dict(queue_publish(factory, state, state=state, case=case) for state in RELEASED)
     for state in ("infrastructure", "unheard_of"):
@@ -38,20 +38,22 @@ def test_each_state_releases_what_it_should_and_no_more(cabinet, factory, test_t
     snapshot, expected = Snapshot(cabinet.public.stream), set()
     assert {entry.id for entry in snapshot.runs()} == set(RELEASED)
     for state, (repository, build, events) in RELEASED.items():
-        run, has_code = factory.run(state), test_type != "asset-generation"
-        assert factory.row(ReleaseTask, tasks[state]).error is None
-        assert run.published
-        assert bool(run.source_repo) == (repository and has_code), state
-        assert bool(run.playable_build) == (build and has_code), state
-        assert (
-            bool(list(published_events(snapshot, snapshot.run(snapshot.find_run(state))))) == events
-        ), state
-        if run.source_repo:
-            expected.add(path := repository_path(settings, run))
-            assert run_git("-C", path, "rev-list", "HEAD").decode().split() == [run.commit_id]
-        if run.playable_build:
-            expected.add(path := build_path(settings, run))
-            assert (path / "assets/game.js").read_text() == "play();\n"
+        with subtests.test(state):
+            run, has_code = factory.run(state), test_type != "asset-generation"
+            assert factory.row(ReleaseTask, tasks[state]).error is None
+            assert run.published
+            assert bool(run.source_repo) == (repository and has_code), state
+            assert bool(run.playable_build) == (build and has_code), state
+            assert (
+                bool(list(published_events(snapshot, snapshot.run(snapshot.find_run(state)))))
+                == events
+            ), state
+            if run.source_repo:
+                expected.add(path := repository_path(settings, run))
+                assert run_git("-C", path, "rev-list", "HEAD").decode().split() == [run.commit_id]
+            if run.playable_build:
+                expected.add(path := build_path(settings, run))
+                assert (path / "assets/game.js").read_text() == "play();\n"
     assert {
         *settings.public_dir.glob("source/*"),
         *settings.public_dir.glob("builds/*"),

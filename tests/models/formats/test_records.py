@@ -110,10 +110,13 @@ WRONG_VALUES = {
 }
 
 
-@pytest.mark.parametrize("field", WRONG_VALUES)
-def test_a_wrong_value_is_refused_by_its_path(field):
-    for value in WRONG_VALUES[field]:
-        assert set(wrong_fields({field: value})) == {field}, value
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [(field, value) for field, values in WRONG_VALUES.items() for value in values],
+    ids=lambda value: ascii(value)[:40],
+)
+def test_a_wrong_value_is_refused_by_its_path(field, value):
+    assert set(wrong_fields({field: value})) == {field}
 
 
 def test_every_wrong_field_is_named_at_once():

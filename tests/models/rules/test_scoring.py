@@ -100,15 +100,15 @@ POPULATIONS = {
 
 
 @pytest.mark.parametrize("population", POPULATIONS)
-def test_the_interval_covers_the_true_mean_in_simulation(population):
+@pytest.mark.parametrize("runs", [2, 3, 5, 10, 30, 100])
+def test_the_interval_covers_the_true_mean_in_simulation(population, runs):
     values, weights = POPULATIONS[population]
     truth = sum(map(float.__mul__, map(float, values), map(float, weights))) / sum(weights)
     draw = random.Random(1)
-    for runs in (2, 3, 5, 10, 30, 100):
-        samples = (draw.choices(values, weights, k=runs) for _ in range(1000))
-        covered = sum(low <= truth <= high for low, high in map(boards.score_interval, samples))
+    samples = (draw.choices(values, weights, k=runs) for _ in range(1000))
+    covered = sum(low <= truth <= high for low, high in map(boards.score_interval, samples))
 
-        assert covered >= 920, runs
+    assert covered >= 920
 
 
 def test_the_interval_narrows_with_more_runs():
