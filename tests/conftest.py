@@ -3,5 +3,5 @@ pytest_plugins = [
     "tests.support.fixtures",
     "tests.support.commands",
     "tests.support.selection",
-    "tests.support.caches",
+    "tests.support.speed",
 ]

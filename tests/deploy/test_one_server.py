@@ -24,6 +24,8 @@ from tests.support.services.server import HOST, free_port
 from tests.support.workers import wait_until
 from tests.support.writeups import WRITEUP
 
+pytestmark = pytest.mark.slow
+
 RUN = """{ run(id: "game") {
   reviewBuild playableBuild sourceRepo publication { id } artifacts { archiveUrl }
 } }"""

@@ -10,6 +10,8 @@ from tests.support.catalog import write_catalog
 from tests.support.deploy_files import DEPLOY, PROJECT
 from tests.support.released import run_git
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = PROJECT / "scripts/reingest-cluster.sh"
 NAME = '{ testCase(slug: "rally") { name } }'
 

@@ -43,6 +43,7 @@ def shared_cabinet(serve_shared):
     return serve_shared()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*CASE_OF_TYPE, "not ingested"])
 @pytest.mark.parametrize(("state", "codes"), GATE.items(), ids=list(GATE))
 def test_the_gate_for_each_state_and_type(shared_cabinet, kind, state, codes):

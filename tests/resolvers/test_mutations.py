@@ -87,6 +87,7 @@ REFUSED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize("odd", ACCEPTED + REFUSED)
 def test_a_review_is_stored_only_if_its_variables_are_valid(factory, local_api, odd):

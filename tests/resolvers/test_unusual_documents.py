@@ -70,6 +70,7 @@ def test_a_query_may_have_more_values_than_one_statement_binds(factory, local_ap
     assert answer == {"data": {f"a{n}": {"nodes": [{"id": ids[0]}]} for n in range(66)}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite"])
 def test_long_documents_do_not_fill_the_memory_with_plans(local_api):
     cache = local_api.api._plan_cache

@@ -183,6 +183,7 @@ def test_the_api_shows_its_runs_reviews_and_boards(api):
     assert api.http.get(proof["url"]).content.startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_its_snapshot_verifies_and_its_queued_work_is_done(cabinet):
     stored = Snapshot(cabinet.public.stream)
     assert verify_snapshot(stored).faults == []

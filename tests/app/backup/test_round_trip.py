@@ -58,6 +58,7 @@ def test_every_row_comes_back_and_new_ones_follow(
     assert after.run(after.published()).published
 
 
+@pytest.mark.slow
 def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     cabinet, factory, folder, target, open_cabinet, tmp_path
 ):

@@ -18,6 +18,8 @@ from tests.support.released import queue_publish, repository_path
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def after(monkeypatch):

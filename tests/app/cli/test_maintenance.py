@@ -51,6 +51,7 @@ def test_prune_says_what_it_will_delete_and_asks_first(tcab, factory):
     assert tcab("prune").out == "No dismissed run has files.\n"
 
 
+@pytest.mark.slow
 def test_failed_publications_are_listed_and_retried_but_for_those_given_up(tcab, factory, served):
     for run_id in ("first", "second", "dismissed", "withdrawn"):
         fail_publication(factory, run_id)

@@ -9,6 +9,8 @@ from tests.support.released import make_key
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 from tests.support.writeups import WRITEUP
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def workers():

@@ -20,6 +20,7 @@ exclude_from_score = true
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_no_text_becomes_markup_on_any_page(get, factory, subtests):
     for path in plant_scripts(factory):

@@ -30,6 +30,7 @@ def get(url):
     return httpx.get(url, trust_env=False)
 
 
+@pytest.mark.slow
 def test_the_served_gallery_follows_a_publish_and_a_withdrawal(factory, served):
     run_id, _ = queue_publish(factory, **with_proofs({"a.png": PNG}))
     url = served.links.gallery + run_path(run_id)

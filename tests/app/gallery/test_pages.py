@@ -39,6 +39,7 @@ def put_frames(cabinet, image):
     cabinet.public.put(f"{FRAMES}0.actions.json", b"[]", content_type="application/json")
 
 
+@pytest.mark.slow
 def test_every_link_works_under_a_sub_path_and_every_page_has_one(
     factory, cabinet, build, out, short_pages
 ):

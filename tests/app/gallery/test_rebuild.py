@@ -37,6 +37,7 @@ def test_a_rebuild_of_the_same_snapshot_touches_nothing(factory, build, out):
     assert identities(out) == before
 
 
+@pytest.mark.slow
 def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
     factory, cabinet, build, out, short_pages
 ):
@@ -62,6 +63,7 @@ def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
     assert sum(b'"publishedAt"' in document for document in read) == 2, "Its own, and its shard."
 
 
+@pytest.mark.slow
 def test_a_withdrawn_run_is_named_by_no_file(factory, build, out, short_pages):
     gone, neighbour = neighbours(2)
     factory.published(gone, model="only/here", **with_proofs({"a.png": PNG}))
@@ -78,6 +80,7 @@ def test_a_withdrawn_run_is_named_by_no_file(factory, build, out, short_pages):
     assert (out / "runs" / neighbour / "index.html").exists()
 
 
+@pytest.mark.slow
 def test_rebuilding_gives_what_a_first_build_gives(
     factory, cabinet, checkout, build, out, tmp_path, short_pages
 ):

@@ -97,6 +97,7 @@ def test_bomb_and_endless_nesting_are_withheld(tmp_path):
     assert "nested" in release(tmp_path, "b.gz", nested)[0].reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", [KEY, VALUE, "sk-" + draw(ALNUM, 40_000)], ids=range(3))
 def test_key_is_found_across_a_chunk_boundary(tmp_path, secret):
     for offset in range(CHUNK_BYTES - 55, CHUNK_BYTES + 3):
@@ -108,6 +109,7 @@ def test_key_is_found_across_a_chunk_boundary(tmp_path, secret):
         assert len(released) == offset + len(MARKER) + len(after), offset
 
 
+@pytest.mark.slow
 def test_huge_data_uri_is_rewritten_in_little_memory(tmp_path):
     filler = b"tick(); " * (3 * MIB)
     (tmp_path / "in.js").write_bytes(uri(filler + KEY.encode()))

@@ -13,6 +13,7 @@ prose = st.lists(st.text(max_size=8) | st.sampled_from(FRAGMENTS), max_size=12).
 secrets = st.just(VALUE) | st.builds(make_key, st.sampled_from(list(SHAPES)), st.integers(0, 99))
 
 
+@pytest.mark.slow
 @quick
 @given(prose, secrets, prose)
 def test_key_goes_and_its_surroundings_stay(before, secret, after):

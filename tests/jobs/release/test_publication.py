@@ -26,6 +26,8 @@ from tests.support.released import (
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain, is_idle, running_workers, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def hosted(settings):
     """Every file on the source and build hosts, with the time when it was written."""

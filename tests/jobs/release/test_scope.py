@@ -10,6 +10,8 @@ from tests.support.reading import published_events
 from tests.support.released import build_path, queue_publish, repository_path, run_git
 from tests.support.workers import drain
 
+pytestmark = pytest.mark.slow
+
 # state: (repository, build, events)
 RELEASED = {
     "completed": (True, True, True),

@@ -35,6 +35,8 @@ from tests.support.runs import GAME_FILES, make_record
 from tests.support.snapshots import sync_snapshot
 from tests.support.workers import drain, is_idle, running_workers, wait_until
 
+pytestmark = pytest.mark.slow
+
 REDACT = (
     "mutation ($id: ID!, $secrets: [String!]!) { redactRun(runId: $id, secrets: $secrets) {id}}"
 )

@@ -112,6 +112,7 @@ class History:
         return self.random.sample(ids, min(1, len(ids)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("database", "seed"), [("sqlite", 1), ("postgresql", 3)])
 def test_a_rebuild_gives_the_same_bytes_as_any_history(factory, cabinet, checkout, seed):
     history = History(factory, checkout, seed)

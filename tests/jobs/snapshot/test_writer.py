@@ -203,6 +203,7 @@ def kill_at(step):
     return before
 
 
+@pytest.mark.slow
 @on_each_column
 def test_a_writer_killed_at_any_step_leaves_a_sound_snapshot_and_no_litter(factory, cabinet):
     gone = factory.published()

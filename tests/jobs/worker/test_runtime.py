@@ -31,6 +31,8 @@ from tests.support.released import make_key, queue_publish
 from tests.support.services.redis import RedisServer
 from tests.support.workers import drain, is_idle, running_workers, skip_waits, wait_until
 
+pytestmark = pytest.mark.slow
+
 on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 short_lease = pytest.mark.parametrize("overrides", [{"lease_seconds": 1}])
 

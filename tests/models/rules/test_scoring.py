@@ -66,6 +66,7 @@ def result(score):
     return unknown._replace(state=RunState.COMPLETED, exact_score=score, rating=Rating.GREAT)
 
 
+@pytest.mark.slow
 @QUICK
 @given(st.lists(st.fractions(0, 1, max_denominator=30), min_size=2, max_size=12), st.randoms())
 def test_a_standing_is_the_same_in_any_order_and_its_interval_holds_its_score(scores, shuffler):

@@ -256,6 +256,7 @@ def test_any_files_read_back_as_packed(files, format):
 SEED = tar(*(file(*item) for item in FILES.items()), link("l", "empty", tarfile.LNKTYPE))[:5120]
 
 
+@pytest.mark.slow
 @settings(fuzz, max_examples=300)
 @given(
     edits=st.lists(st.tuples(st.integers(0, len(SEED) - 1), st.integers(0, 255)), max_size=8),

@@ -1,4 +1,4 @@
-"""Keeps between tests what a running cabinet loads once, and each test would load again."""
+"""Cuts what every test would pay: mostly what a running cabinet loads only once."""
 
 import gc
 import ssl
@@ -6,11 +6,14 @@ from functools import cache
 
 import pytest
 import sqlalchemy as sa
+import structlog
 
 
 def pytest_configure():
     # Tests make many objects, and at Python's default a tenth of their time goes to collecting.
     gc.set_threshold(20_000, 20, 20)
+    # Otherwise a logged error takes a second, to be drawn in colour with all its variables.
+    structlog.dev.ConsoleRenderer.get_active().exception_formatter = structlog.dev.plain_traceback
 
 
 @pytest.fixture(scope="session", autouse=True)
