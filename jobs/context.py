@@ -11,6 +11,7 @@ from jobs.hosts.pages import Pages
 from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet
 from models.config.settings import Settings
+from models.database.connection import Database
 
 
 class GalleryRebuild:
@@ -48,9 +49,9 @@ class Hosts:
         self.builds.close()
 
 
-def open_hosts(settings: Settings) -> Hosts:
+def open_hosts(settings: Settings, db: Database | None = None) -> Hosts:
     if settings.github_org and settings.pages_project:
-        return Hosts(GitHub(settings), Pages(settings, settings.pages_project))
+        return Hosts(GitHub(settings, db), Pages(settings, settings.pages_project))
     return Hosts(EmbeddedSource(settings), EmbeddedBuilds(settings, "runs"))
 
 

@@ -69,7 +69,7 @@ _add_enum(
     "How a surface stands.",
     PUBLIC="It should be public, and is or is about to be.",
     MISSING="Somebody deleted or hid it at the host. `reconcile` or `publishRun` puts it back.",
-    RESTORING="It was missing, and an operator has asked to put it back.",
+    RESTORING="It is being put back at an operator's word, or replaced by a new repository.",
     REMOVING="It should be gone, and may still be public.",
     REMOVED="Its host has confirmed that it is gone.",
     UNTRACKED="Its host has it, and the cabinet has no record of a publication.",

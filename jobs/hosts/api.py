@@ -9,9 +9,9 @@ from pydantic import SecretStr
 
 from jobs.hosts.interfaces import HostError, HostRefusal, NotPermitted, RateLimited
 from jobs.lease import check_lease
+from models.publishing.rate_limits import LONGEST_WAIT
 
 UNSTATED_WAIT_SECONDS = 60
-_LONGEST_WAIT_SECONDS = 3600
 
 
 class HostApi:
@@ -23,18 +23,23 @@ class HostApi:
         self.token = token.get_secret_value().strip() if token else ""
         self._host = host
         self._advice = advice
-        self._client = httpx.Client(base_url=url, timeout=timeout_seconds, follow_redirects=True)
+        self._client = httpx.Client(base_url=url, timeout=timeout_seconds)
 
     def call(
         self, method: str, path: str, *, allow: Collection[int] = (), **options: Any
     ) -> httpx.Response:
-        """Return a success, or an answer whose status is in `allow`."""
+        """Return a success, or an answer whose status is in `allow`.
+
+        Only a read follows a redirect, since a write would change what it was not meant for.
+        """
         check_lease()
         if not (self.token and self.token.isascii() and self.token.isprintable()):
             raise HostRefusal(f"The token for {self._host} is missing or garbled. {self._advice}")
         headers = {"Authorization": f"Bearer {self.token}"}
         try:
-            response = self._client.request(method, path, headers=headers, **options)
+            response = self._client.request(
+                method, path, headers=headers, follow_redirects=method == "GET", **options
+            )
         except httpx.HTTPError as error:
             raise HostError(
                 f"{self._host} did not answer {method} {path} ({type(error).__name__}: {error}). "
@@ -55,10 +60,13 @@ class HostApi:
 
     def failure(self, response: httpx.Response) -> HostError:
         status, request = response.status_code, response.request
-        if (seconds := _find_wait(response)) is not None:
-            return RateLimited(self._host, min(max(seconds, 1), _LONGEST_WAIT_SECONDS))
+        if status in (403, 429):
+            if (seconds := _find_stated_wait(response.headers)) is not None:
+                return RateLimited(self._host, min(max(seconds, 1), LONGEST_WAIT.total_seconds()))
+            if status == 429 or "rate limit" in response.text.lower():
+                return RateLimited(self._host, UNSTATED_WAIT_SECONDS, grows=True)
         said = f"{self._host} answered {request.method} {request.url.path} with {status}"
-        if status >= 500 or status == 408:
+        if status >= 500 or status == 408 or response.is_redirect:
             return HostError(f"{said}. Check the host's status page.\n{response.text}")
         refusal = NotPermitted if status in (403, 404) else HostRefusal
         return refusal(f"{said}. {self._advice}\n{response.text}")
@@ -67,16 +75,10 @@ class HostApi:
         self._client.close()
 
 
-def _find_wait(response: httpx.Response) -> float | None:
-    """How long a rate limit lasts. None if the answer is not one: a 403 can be either."""
-    if response.status_code not in (403, 429):
-        return None
-    headers = response.headers
+def _find_stated_wait(headers: httpx.Headers) -> float | None:
     if (seconds := headers.get("retry-after", "")).isdecimal():
         return int(seconds)
     reset = headers.get("x-ratelimit-reset", "")
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return int(reset) - time.time()
-    if response.status_code == 429 or "rate limit" in response.text.lower():
-        return UNSTATED_WAIT_SECONDS
     return None

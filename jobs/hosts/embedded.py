@@ -59,13 +59,15 @@ class _PublicFolder:
 class EmbeddedSource(_PublicFolder):
     """Bare repositories, written without git, whose lock files would outlive a kill."""
 
+    creation_limit = _PublicFolder.name
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, "source")
 
     def check(self) -> str:
         return f"{super().check()}; {check_git()}"
 
-    def claim(self, name: str, listing: RepositoryInfo) -> bool:
+    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> bool:
         if not self._path(name).exists():
             with scratch_folder(self._settings) as scratch:
                 prepared = scratch / "new.git"

@@ -80,8 +80,14 @@ class Host(Protocol):
 
 
 class SourceHost(Host, Protocol):
-    def claim(self, name: str, listing: RepositoryInfo) -> bool:
-        """Create the repository, or find it to be this run's. False if it is somebody else's."""
+    creation_limit: str
+    """The name of the rate limit that holds only the creation of repositories."""
+
+    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> bool:
+        """Create or find the run's repository for `commit`. False if the name is somebody else's.
+
+        A host that cannot forget an earlier commit hides that repository, and makes a new one.
+        """
 
     def push(self, name: str, commit: Commit) -> None:
         """Make `commit` all that the repository holds."""
@@ -144,10 +150,13 @@ class NotPermitted(HostRefusal):
 
 
 class RateLimited(HostError):
-    def __init__(self, host: str, seconds: float) -> None:
+    """A limit whose end the host did not state `grows` each time that it comes back."""
+
+    def __init__(self, host: str, seconds: float, *, grows: bool = False) -> None:
         super().__init__(waiting_for(host))
         self.host = host
         self.seconds = seconds
+        self.grows = grows
 
 
 def waiting_for(host: str) -> str:

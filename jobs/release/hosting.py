@@ -5,7 +5,7 @@ from datetime import datetime
 
 from jobs.context import WorkerContext
 from jobs.failures import Postponed
-from jobs.hosts.interfaces import Host, HostError, HostRefusal, RepositoryInfo, waiting_for
+from jobs.hosts.interfaces import Commit, Host, HostError, HostRefusal, RepositoryInfo, waiting_for
 from jobs.release.builds import StagedBuild
 from models.common.clock import in_seconds
 from models.common.digests import fingerprint
@@ -43,8 +43,14 @@ class RunHosting:
         self._source, self._builds = context.hosts.source, context.hosts.builds
 
     def wait_out_rate_limit(self, host: Host) -> None:
-        if until := find_rate_limit(self._db, host.name):
-            raise Postponed(until, waiting_for(host.name))
+        self._wait_out(host.name)
+
+    def wait_out_creation_limit(self) -> None:
+        self._wait_out(self._source.creation_limit)
+
+    def _wait_out(self, limit: str) -> None:
+        if until := find_rate_limit(self._db, limit):
+            raise Postponed(until, waiting_for(limit))
 
     def wait_for_snapshot(self, is_behind: Callable[[Database, str], bool]) -> None:
         """Put the job off until the snapshot, and the gallery made from it, show the change."""
@@ -77,13 +83,13 @@ class RunHosting:
         info = self.repository_info()
         return bool(info.noted_name and self._source.is_public(info.noted_name, info))
 
-    def claim_repository(self) -> str:
+    def claim_repository(self, commit: Commit) -> str:
         """Create the run's repository or find it again, and return its name."""
         info, names = self.repository_info(), self.repository_names()
         if info.noted_name and info.noted_name not in names:
             # Its name holds a key that was not known to be one when it was made.
             self._source.withdraw(info.noted_name, info)
-        if name := next((name for name in names if self._source.claim(name, info)), None):
+        if name := next((name for name in names if self._source.claim(name, info, commit)), None):
             return name
         raise HostRefusal(f"Other repositories have the names {', '.join(names)}. Rename one.")
 

@@ -6,12 +6,16 @@ from enum import StrEnum, auto
 import structlog
 
 from jobs.context import WorkerContext
+from jobs.failures import Postponed
+from jobs.hosts.interfaces import RateLimited
 from jobs.redaction.scrubber import POLICY_VERSION
 from jobs.release.builds import StagedBuild, check_within_limits
 from jobs.release.convergence import was_taken_down
 from jobs.release.hosting import RunHosting
+from jobs.release.source import StagedSource
 from jobs.release.staging import StagedRelease, stage
 from jobs.scratch import scratch_folder
+from models.common.clock import in_seconds, now
 from models.common.enums import SurfaceKind, SurfaceState
 from models.job_queue import Lease
 from models.publishing.progress import (
@@ -21,6 +25,7 @@ from models.publishing.progress import (
     record_surface,
     relink_run,
 )
+from models.publishing.rate_limits import note_rate_limit
 from models.publishing.surfaces import find_surface
 from models.rules.reports import Release, ReleaseReport
 from models.snapshot.schedule import awaits_snapshot
@@ -82,12 +87,18 @@ class _Publication:
             self._hosting.wait_out_rate_limit(self._hosts.builds)
             self._enter(Step.RETIRE)
             self._hosting.delete_deployments(keep=release.playable_build, since=build.created_at)
+        if self._inputs.scope.repository and not release.source_repo and self._is_restoring():
+            self._enter(Step.REPOSITORY)
+            self._hosting.wait_out_creation_limit()
+            raise Postponed(now())
         complete_task(self._db, self._lease, release=release)
 
     def _release(self) -> Release:
         scope = self._inputs.scope
         if scope.repository:
             self._hosting.wait_out_rate_limit(self._hosts.source)
+            if not (self._run.published or self._hosting.repository_info().noted_name):
+                self._hosting.wait_out_creation_limit()
         if scope.build and self._run.has_build:
             self._hosting.wait_out_rate_limit(self._hosts.builds)
         self._enter(Step.STAGE)
@@ -104,20 +115,49 @@ class _Publication:
                 return release
             commit, name = staged.source.commit, None
             if self._should_send(SurfaceKind.REPOSITORY, commit.id != release.commit_id):
-                self._enter(Step.REPOSITORY)
-                record_surface(self._db, self._lease, SurfaceKind.REPOSITORY)
-                name = self._hosting.claim_repository()
-                record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, name=name)
-                self._enter(Step.PUSH, staged.report(name))
-                self._hosts.source.push(name, commit)
-                release = replace(release, commit_id=commit.id)
+                if name := self._claim_repository(staged.source):
+                    self._enter(Step.PUSH, staged.report(name))
+                    self._hosts.source.push(name, commit)
+                    release = replace(release, commit_id=commit.id)
+                else:
+                    release = replace(release, source_repo=None)
             release = self._with_build(release, staged.build)
         if name:
             self._enter(Step.LINK)
             info, homepage = self._hosting.repository_info(), release.playable_build
             link = self._hosts.source.present(name, info, homepage=homepage)
             release = replace(release, source_repo=link)
+            record_surface(self._db, self._lease, SurfaceKind.REPOSITORY)
         return release
+
+    def _claim_repository(self, source: StagedSource) -> str | None:
+        """Return the repository's name, or None if a public run has to wait for a new one.
+
+        Such a run goes on, so that the wait keeps no secret in its build or in the snapshot.
+        """
+        self._enter(Step.REPOSITORY)
+        # A replacement hides the old repository, which a later attempt must not take for
+        # somebody's takedown.
+        is_replaced = self._run.published and source.commit.id != self._run.commit_id
+        state = (
+            SurfaceState.RESTORING if is_replaced or self._is_restoring() else SurfaceState.PUBLIC
+        )
+        record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, state)
+        try:
+            name = self._hosting.claim_repository(source.commit)
+        except RateLimited as limit:
+            if not self._run.published or limit.host != self._hosts.source.creation_limit:
+                raise
+            until = in_seconds(limit.seconds)
+            note_rate_limit(self._db, limit.host, until=until, grows=limit.grows)
+            record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, SurfaceState.RESTORING)
+            return None
+        record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, name=name)
+        return name
+
+    def _is_restoring(self) -> bool:
+        surface = find_surface(self._db, self._run.id, SurfaceKind.REPOSITORY)
+        return surface is not None and surface.state is SurfaceState.RESTORING
 
     def _with_build(self, release: Release, build: StagedBuild | None) -> Release:
         if build is None:

@@ -21,6 +21,7 @@ _AUTHOR = "The Test Cabinet <release@test-cabinet.invalid>"
 # What Windows and macOS take for `.git`. git refuses to check out a commit that holds one.
 _GIT_ALIAS = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
 _IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_DEPENDABOT = (".github/dependabot.yml", ".github/dependabot.yaml")
 _README = re.compile(r"readme(\.[^/]*)?", re.IGNORECASE)
 
 
@@ -39,8 +40,8 @@ def stage_source(run: Run, tree: LocalTree, folder: Path, manifest: StagedFiles)
     with script.open("wb") as stream:
         stream.write(_commit_header(run))
         for name in _find_kept(names, tree, git_dir, folder / "rules"):
-            if _GIT_ALIAS.search(_IGNORED_BY_MACOS.sub("", name)):
-                manifest.withhold(name, "some systems take its path for git's own folder")
+            if reason := _find_reason_to_withhold(name):
+                manifest.withhold(name, reason)
                 continue
             with tree.open(IMPLEMENTATION + name) as source:
                 if manifest.scrub(name, source, copy):
@@ -56,6 +57,14 @@ def stage_source(run: Run, tree: LocalTree, folder: Path, manifest: StagedFiles)
 
 def names_under(tree: LocalTree, prefix: str) -> list[str]:
     return [path.removeprefix(prefix) for path in tree.files if path.startswith(prefix)]
+
+
+def _find_reason_to_withhold(name: str) -> str | None:
+    if _GIT_ALIAS.search(_IGNORED_BY_MACOS.sub("", name)):
+        return "some systems take its path for git's own folder"
+    if name.lower() in _DEPENDABOT:
+        return "GitHub would run Dependabot with it, even with Actions off"
+    return None
 
 
 def _find_kept(names: list[str], tree: LocalTree, git_dir: Path, rules: Path) -> list[str]:

@@ -89,7 +89,7 @@ def _settle_failure(context: WorkerContext, lease: Lease, error: Exception) -> N
         fail_task(db, lease, cause)
         return
     if isinstance(error, RateLimited):
-        until = note_rate_limit(db, error.host, until=in_seconds(error.seconds))
+        until = note_rate_limit(db, error.host, until=in_seconds(error.seconds), grows=error.grows)
     else:
         until = in_seconds(backoff_seconds(lease.attempt, context.cabinet.settings.lease_seconds))
     log.warning("job will be retried", error=cause, at=until.isoformat())

@@ -73,7 +73,10 @@ class Workers:
         settings = cabinet.settings
         self._lease_seconds = settings.lease_seconds
         self._context = WorkerContext(
-            cabinet, open_scrubber(settings), open_hosts(settings), GalleryRebuild(after_snapshot)
+            cabinet,
+            open_scrubber(settings),
+            open_hosts(settings, cabinet.db),
+            GalleryRebuild(after_snapshot),
         )
         self._broker, ping = open_broker(settings)
         wake = threading.Event()

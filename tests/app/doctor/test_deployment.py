@@ -30,7 +30,7 @@ def test_a_sound_worker_passes_and_leaves_nothing_behind(
 
     assert {line.partition(":")[0] for line in found.values()} == {"ok"}
     assert found.keys() >= {"redis", "git", "github", "wrangler", "pages", "deploy hook"}
-    assert [len(github.requests), len(cloudflare.requests)] == [1, 1]
+    assert [len(github.requests), len(cloudflare.requests)] == [2, 1]
     assert list(s3_server.open_bucket(deployment["TCAB_R2_BUCKET"]).list("")) == []
     with psycopg.connect(postgres_url) as connection:
         assert connection.execute("SELECT relname FROM pg_stat_user_tables").fetchall() == []

@@ -2,15 +2,27 @@
 
 import math
 
+import pytest
+
+from jobs.hosts.embedded import EmbeddedBuilds
+from jobs.hosts.github import GitHub
 from models.common.clock import now
-from models.common.enums import PublicationStatus
+from models.common.enums import PublicationStatus, SurfaceState
 from models.common.limits import MIB
 from models.database.shared_values import set_shared_value
 from models.publishing import requests
+from models.publishing.run_secrets import redact_run
 from models.snapshot.reader import Snapshot
 from models.tables.publishing import ReleaseTask, Surface
 from models.tables.runs import RunSecret
-from tests.support.released import clone, drain_restaging, forget_secrets, make_key, queue_publish
+from tests.support.released import (
+    clone,
+    drain_restaging,
+    forget_secrets,
+    make_key,
+    queue_publish,
+    read_folder,
+)
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain, is_idle, running_workers, skip_waits, wait_until
 
@@ -70,7 +82,7 @@ def test_run_is_published_republished_and_withdrawn(
     assert unknown.encode() not in clone(first.source_repo, tmp_path / "second")["dist/config.js"]
 
     assert withdraw(factory, run_id).status is PublicationStatus.SUCCEEDED
-    assert repository.private
+    assert [each.private for each in github.repositories.values()] == [True, True]
     assert cloudflare.deployments == {}
     sent = [f"{each.path}?{each.query}" for each in github.requests + cloudflare.requests]
     assert not [url for url in sent if github.token in url or cloudflare.token in url]
@@ -194,3 +206,81 @@ def test_what_an_older_release_took_out_is_learned_from_its_repository(
 
     assert [row.value for row in factory.rows(RunSecret)] == [secret]
     assert (factory.run(run_id), github.count("receive")) == (first, 1)
+
+
+def publish_source_with(factory, secret, **more_files):
+    files = {"implementation/a.js": f"use({secret})"} | more_files
+    run_id, _ = queue_publish(factory, files=files)
+    drain(factory.cabinet)
+    return factory.run(run_id)
+
+
+def end_creation_throttle(cabinet, github):
+    github.creations_left = math.inf
+    with cabinet.db.write() as session:
+        set_shared_value(session, f"rate-limit:{GitHub.creation_limit}", now().isoformat())
+    skip_waits(cabinet.db)
+
+
+def test_the_creation_throttle_holds_only_creation(cabinet, factory, github):
+    withdrawn, kept = (publish_source_with(factory, "nothing") for _ in range(2))
+    github.creations_left = 0
+    _, first = queue_publish(factory, files=SOURCE_ONLY)
+    with running_workers(cabinet):
+        assert "rate limit" in wait_until(lambda: factory.row(ReleaseTask, first).error)
+        _, second = queue_publish(factory, files=SOURCE_ONLY)
+        assert "rate limit" in wait_until(lambda: factory.row(ReleaseTask, second).error)
+        others = (
+            requests.request_withdrawal(factory.db, withdrawn.id, "Wrong.", by=factory.caller()),
+            factory.request_publish(kept.id),
+        )
+        wait_until(lambda: all(factory.row(ReleaseTask, each).finished_at for each in others))
+        assert (github.count("create"), factory.row(ReleaseTask, second).step) == (3, None)
+
+        end_creation_throttle(cabinet, github)
+        wait_until(lambda: is_idle(cabinet.db))
+
+    ended = [factory.row(ReleaseTask, each) for each in (first, second, *others)]
+    assert {(each.status, each.attempts) for each in ended} == {(PublicationStatus.SUCCEEDED, 1)}
+
+
+@pytest.mark.parametrize("cut_after", ["update", "create", "receive"])
+def test_a_redacted_commit_cannot_be_fetched_by_its_id_wherever_the_release_is_cut_short(
+    cabinet, factory, github, tmp_path, cut_after
+):
+    secret = make_key()[-24:]
+    first = publish_source_with(factory, secret)
+    github.fail(cut_after, 500, after=True, times=2)
+
+    redact_run(factory.db, first.id, [secret], by=factory.caller())
+    drain(cabinet, patient=False)
+
+    old, new = sorted(github.repositories.values(), key=lambda each: each.id)
+    assert [each.serves(first.commit_id) for each in (old, new)] == [False, False]
+    assert factory.run(first.id).source_repo == first.source_repo
+    assert clone(first.source_repo, tmp_path / "clone") == {"a.js": b"use([REDACTED])"}
+    assert {each.state for each in factory.rows(Surface)} == {SurfaceState.PUBLIC}
+
+
+def test_a_redaction_takes_all_down_while_its_new_repository_waits(
+    cabinet, factory, github, settings, monkeypatch
+):
+    monkeypatch.setattr("jobs.context.Pages", EmbeddedBuilds)
+    secret = make_key()[-24:]
+    first = publish_source_with(factory, secret, **{"implementation/dist/a.js": secret})
+    [old] = github.repositories.values()
+    github.creations_left = 0
+
+    redact_run(factory.db, first.id, [secret], by=factory.caller())
+    with running_workers(cabinet):
+        wait_until(lambda: any("rate limit" in (t.error or "") for t in factory.rows(ReleaseTask)))
+        [build] = (settings.public_dir / "builds").iterdir()
+        assert (old.private, read_folder(build)) == (True, {"a.js": b"[REDACTED]"})
+        assert Snapshot(cabinet.public.stream).find_run(first.id).links.source_repo is None
+
+        end_creation_throttle(cabinet, github)
+        wait_until(lambda: is_idle(cabinet.db))
+
+    last = factory.run(first.id)
+    assert last.source_repo == first.source_repo
+    assert [each.serves(last.commit_id) for each in github.repositories.values()] == [False, True]

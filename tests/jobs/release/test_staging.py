@@ -83,6 +83,16 @@ def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings,
     assert {f.path for f in task.report.withheld if f.exit == "repository"} == set(withheld)
 
 
+@pytest.mark.parametrize("name", [".github/dependabot.yml", ".github/dependabot.yaml"])
+def test_dependabots_settings_are_withheld(publish, settings, tmp_path, name):
+    kept = {".github/workflows/test.yml": b"on: push", f"docs/{name}": b"version: 2"}
+
+    run, task = publish(files=implementation(kept | {name: "version: 2"}))
+
+    assert clone(repository_path(settings, run), tmp_path / "clone") == kept
+    assert [(each.exit, each.path) for each in task.report.withheld] == [("repository", name)]
+
+
 def test_git_settings_of_the_user_and_the_model_change_nothing(
     publish, settings, tmp_path, monkeypatch
 ):

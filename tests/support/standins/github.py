@@ -1,13 +1,15 @@
 """A stand-in for GitHub: the REST calls that a release makes, and git's own HTTP backend."""
 
 import base64
+import math
 import os
 import re
 import secrets
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
+from itertools import count
 from pathlib import Path
 
 from tests.support.standins.server import Reply, StandIn
@@ -17,6 +19,10 @@ ORG = "sample-org"
 _REPOSITORY = rf"/repos/{ORG}/([^/]+)"
 _GIT = rf"/{ORG}/([^/]+?)(?:\.git)?/"
 _GIT_ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+_THROTTLED = "You have created too many repositories, too quickly. Please try again later."
+_BUSY = "Failed to update visibility. A previous repository operation is still in progress."
+_ARCHIVED = "Repository was archived so is read-only."
+_IDS = count(1)
 
 
 @dataclass
@@ -29,13 +35,27 @@ class Repository:
     actions_enabled: bool = True
     pushes: int = 0
     pushed_with_actions: bool = False
+    archived: bool = False
+    id: int = field(default_factory=lambda: next(_IDS))
+
+    def serves(self, commit_id):
+        """Whether anybody can fetch the commit by its id, as they can one that was pushed over."""
+        command = ["git", "-C", self.path, "cat-file", "-e", commit_id]
+        found = subprocess.run(command, env=_GIT_ENVIRONMENT, check=False)
+        return not self.private and found.returncode == 0
 
 
 class GitHubStandIn(StandIn):
-    """A push is the operation `advertise`, then `receive` if there is something new."""
+    """A push is the operation `advertise`, then `receive` if there is something new.
+
+    Creation is throttled once `creations_left` is used up. The next `busy_updates` changes of a
+    repository meet an earlier operation. A renamed repository's name redirects until it is reused.
+    """
 
     routes = (
         ("GET", rf"/orgs/{ORG}", "get_org"),
+        ("GET", rf"/user/memberships/orgs/{ORG}", "get_membership"),
+        ("GET", r"/repositories/(\d+)", "get_by_id"),
         ("POST", rf"/orgs/{ORG}/repos", "create"),
         ("GET", rf"/orgs/{ORG}/repos", "list"),
         ("GET", _REPOSITORY, "get"),
@@ -53,13 +73,18 @@ class GitHubStandIn(StandIn):
         self.token = secrets.token_hex(20)
         self.scopes = "repo, workflow"
         self.repositories = {}
+        self.membership = {"state": "active", "role": "admin"}
+        self.creations_left = math.inf
+        self.throttle_status = 403
+        self.busy_updates = 0
+        self._former_names = {}
 
     @property
     def environment(self):
         return {"TCAB_GITHUB_ORG": ORG, "TCAB_GITHUB_API_URL": self.url, "GH_TOKEN": self.token}
 
     def add_repository(self, name, **fields):
-        path = self.folder / f"{name}.git"
+        path = self.folder / f"{secrets.token_hex(8)}.git"
         init = ["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", path]
         subprocess.run(init, env=_GIT_ENVIRONMENT, check=True)
         self.repositories[name] = Repository(name, path, **fields)
@@ -84,6 +109,9 @@ class GitHubStandIn(StandIn):
     def get_org(self, request):
         return Reply(200, {"login": ORG}, {"X-OAuth-Scopes": self.scopes})
 
+    def get_membership(self, request):
+        return Reply(200, self.membership) if self.membership else self.refuse(404, None)
+
     def create(self, request):
         fields = request.json()
         name, description = fields["name"], fields["description"]
@@ -94,6 +122,9 @@ class GitHubStandIn(StandIn):
                 return _invalid("name", "name is not valid")
             if name in self.repositories:
                 return _invalid("name", "name already exists on this account")
+            if self.creations_left <= 0:
+                return self.refuse(self.throttle_status, _THROTTLED)
+            self.creations_left -= 1
             self.add_repository(name, description=description, private=fields["private"])
         return Reply(201, self.get(request, name).body)
 
@@ -106,16 +137,36 @@ class GitHubStandIn(StandIn):
 
     def get(self, request, name):
         if not (repository := self.repositories.get(name)):
-            return self.refuse(404, None)
-        shown = ("name", "description", "homepage", "private")
+            return self._redirect(name, 301)
+        shown = ("id", "name", "description", "homepage", "private", "archived")
         url = f"{self.url}/{ORG}/{name}"
-        links = {"html_url": url, "clone_url": f"{url}.git"}
+        links = {"full_name": f"{ORG}/{name}", "html_url": url, "clone_url": f"{url}.git"}
         return Reply(200, {key: getattr(repository, key) for key in shown} | links)
 
+    def get_by_id(self, request, number):
+        names = (each.name for each in self.repositories.values() if each.id == int(number))
+        return self.get(request, next(names, None))
+
     def update(self, request, name):
-        if name in self.repositories:
-            vars(self.repositories[name]).update(request.json())
-        return self.get(request, name)
+        changes = request.json()
+        with self.lock:
+            if not (repository := self.repositories.get(name)):
+                return self._redirect(name, 307)
+            if repository.archived and changes != {"archived": False}:
+                return self.refuse(403, _ARCHIVED)
+            if self.busy_updates:
+                self.busy_updates -= 1
+                return self.refuse(422, _BUSY)
+            vars(repository).update(changes)
+            if repository.name != name:
+                self._former_names[name] = repository.id
+                self.repositories[repository.name] = self.repositories.pop(name)
+            return self.get(request, repository.name)
+
+    def _redirect(self, name, status):
+        if number := self._former_names.get(name):
+            return Reply(status, {}, {"Location": f"{self.url}/repositories/{number}"})
+        return self.refuse(404, None)
 
     def get_actions(self, request, name):
         return Reply(200, {"enabled": self.repositories[name].actions_enabled})
@@ -126,6 +177,8 @@ class GitHubStandIn(StandIn):
 
     def receive(self, request, name, service):
         repository = self.repositories[name]
+        if repository.archived:
+            return self.refuse(403, _ARCHIVED)
         # git sends a bare flush packet ahead of a large push, to test its credentials.
         repository.pushes += request.body != b"0000"
         repository.pushed_with_actions |= repository.actions_enabled
@@ -137,7 +190,8 @@ class GitHubStandIn(StandIn):
             return self.refuse(404, None)
         backend = subprocess.run(
             ["git", "-c", f"core.hooksPath={self.folder / 'hooks'}", "http-backend"],
-            env=_GIT_ENVIRONMENT | self._cgi_variables(request, f"/{name}.git/{service}"),
+            env=_GIT_ENVIRONMENT
+            | self._cgi_variables(request, f"/{repository.path.name}/{service}"),
             input=request.body,
             capture_output=True,
             check=False,
