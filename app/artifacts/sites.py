@@ -3,7 +3,6 @@
 A URL is resolved as Cloudflare Pages does it, so that a build behaves the same once released.
 """
 
-from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
@@ -11,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from app.artifacts.files import (
+    File,
     FileFinder,
     find_in_folder,
     find_in_tree,
-    no_such_file,
     send_file,
     send_span,
 )
@@ -42,15 +41,15 @@ OWN_PAGE = {"Content-Security-Policy": "object-src 'none'; base-uri 'self'"}
 RUNS_OWN_FILES = ("media/", "snapshot/")
 
 
-PRECOMPRESSED = {"br": ".br", "gzip": ".gz"}
+_DEEPEST_404_PAGE = 100
 
 
 def send_build(cabinet: Cabinet, request: Request) -> Response:
     label, path = request.path_params["label"], request.path_params["path"]
     released = cabinet.settings.public_dir / "builds" / label
     if released.is_dir():
-        return send_build_page(request, partial(find_in_folder, released), path, BUILD_HEADERS)
-    return send_build_page(request, _private_build(cabinet, label), path, BUILD_HEADERS | PRIVATE)
+        return send_page(request, partial(find_in_folder, released), path, BUILD_HEADERS)
+    return send_page(request, _private_build(cabinet, label), path, BUILD_HEADERS | PRIVATE)
 
 
 def _private_build(cabinet: Cabinet, label: str) -> FileFinder:
@@ -71,49 +70,42 @@ def send_gallery(cabinet: Cabinet, request: Request) -> Response:
     find = partial(find_in_folder, cabinet.settings.public_dir / "gallery")
     is_page = path.endswith(("/", ".html")) or "." not in path.rpartition("/")[2]
     headers = OWN_PAGE if is_page and not path.lower().startswith(RUNS_OWN_FILES) else {}
-    return find_page(request, find, path, headers) or send_missing_page(request, find, headers)
+    return send_page(request, find, path, headers)
 
 
-def find_page(
-    request: Request, find: FileFinder, path: str, headers: dict[str, str]
-) -> Response | None:
+def send_page(request: Request, find: FileFinder, path: str, headers: dict[str, str]) -> Response:
+    match _resolve(find, path):
+        case File() as file:
+            return send_file(request, file, headers)
+        case str(location):
+            query = request.scope["query_string"].decode("latin-1")
+            return RedirectResponse(quote(location) + (query and f"?{query}"), 308, headers)
+    folders = path.split("/")[:-1][:_DEEPEST_404_PAGE]
+    for depth in range(len(folders), -1, -1):
+        if page := find("/".join([*folders[:depth], "404.html"])):
+            return send_span(request, page, range(page.size), 404, headers)
+    # With no 404 page, a site is taken for a single-page application that has its own routes.
+    return send_file(request, find("index.html"), headers)
+
+
+def _resolve(find: FileFinder, path: str) -> File | str | None:
+    """Return the file at `path`, or where to redirect, which gives each page one address.
+
+    A redirect is relative, so that it holds behind any proxy and can name no other host.
+    """
     if not path or path.endswith("/"):
-        path += "index.html"
-    if file := find(path) or find(f"{path}.html"):
-        return send_file(request, file, headers)
-    if find(f"{path}/index.html"):
-        # Relative, so that it holds behind any proxy and can name no other host.
-        query = request.scope["query_string"].decode("latin-1")
-        folder = quote(path.rpartition("/")[2])
-        return RedirectResponse(f"./{folder}/{'?' if query else ''}{query}", headers=headers)
-    return _find_precompressed(request, find, path, headers)
-
-
-def send_missing_page(request: Request, find: FileFinder, headers: dict[str, str]) -> Response:
-    if page := find("404.html"):
-        return send_span(request, page, range(page.size), 404, headers)
-    raise no_such_file()
-
-
-def send_build_page(
-    request: Request, find: FileFinder, path: str, headers: dict[str, str]
-) -> Response:
-    if response := find_page(request, find, path, headers):
-        return response
-    # With no 404 page, a build is taken for a single-page application that has its own routes.
-    if "text/html" in request.headers.get("accept", "") and not find("404.html"):
-        return send_file(request, find("index.html"), headers | {"Vary": "Accept"})
-    return send_missing_page(request, find, headers)
-
-
-def _find_precompressed(
-    request: Request, find: FileFinder, path: str, headers: dict[str, str]
-) -> Response | None:
-    """Serve `app.js.br` or `app.js.gz` where a bundler left no plain `app.js`."""
-    offered = request.headers.get("accept-encoding", "").replace(" ", "").split(",")
-    accepted = {coding.partition(";")[0] for coding in offered if not coding.endswith(";q=0")}
-    for coding, suffix in PRECOMPRESSED.items():
-        if coding in accepted and (file := find(path + suffix)):
-            encoded = {"Content-Encoding": coding, "Vary": "Accept-Encoding"}
-            return send_file(request, replace(file, name=path), headers | encoded)
-    return None
+        if index := find(f"{path}index.html"):
+            return index
+        name = path[:-1].rpartition("/")[2]
+        if name == "index":
+            return "../"
+        return f"../{name}" if name and find(f"{path[:-1]}.html") else None
+    name = path.rpartition("/")[2]
+    if file := find(path):
+        if name == "index.html":
+            return "./"
+        stem = name.removesuffix(".html")
+        return file if stem in (name, "") or find(path.removesuffix(".html")) else f"./{stem}"
+    if name == "index":
+        return "./"
+    return find(f"{path}.html") or (f"./{name}/" if find(f"{path}/index.html") else None)

@@ -1,8 +1,10 @@
-import gzip
+from urllib.parse import unquote, urljoin, urlsplit
 
 import pytest
+from starlette.requests import Request
 
-PAGE = {"Accept": "text/html"}
+from app.artifacts.files import File
+from app.artifacts.sites import send_page
 
 
 def build(service, files):
@@ -15,7 +17,7 @@ def build(service, files):
 
 def test_files_are_served_as_they_are_with_their_types(service):
     types = {
-        "index.html": "text/html; charset=utf-8",
+        "page.htm": "text/html; charset=utf-8",
         "assets/app.mjs": "text/javascript; charset=utf-8",
         "a b/模型.WASM": "application/wasm",
         "level.json.gz": "application/gzip",
@@ -29,35 +31,57 @@ def test_files_are_served_as_they_are_with_their_types(service):
     assert [answer.text for answer in answers.values()] == list(types)
 
 
-def test_folders_and_routes_resolve_to_pages(service):
-    _, url = build(service, {"index.html": "home", "a b/index.html": "ab", "help.html": "help"})
-
-    assert service.get(url).text == "home"
-    assert service.get(url + "a%20b?level=2").headers["location"] == "./a%20b/?level=2"
-    assert service.get(url + "a%20b/").text == "ab"
-    assert service.get(url + "help").text == "help"
-    assert service.get(url + "level/2", headers=PAGE).text == "home"
-    assert service.get(url + "missing.png").status_code == 404
+PAGES = ("index.html", "a b/index.html", "help.html", "twin.html", "twin", "a.js.br", "a.js.gz")
+LOST = ("index.html", "404.html", "levels/404.html")
 
 
-def test_a_builds_own_404_page_is_used(service):
-    _, url = build(service, {"index.html": "home", "404.html": "lost"})
+@pytest.mark.parametrize(
+    ("files", "path", "status", "answer"),
+    [
+        (PAGES, "", 200, "index.html"),
+        (PAGES, "a%20b/", 200, "a b/index.html"),
+        (PAGES, "help", 200, "help.html"),
+        (PAGES, "twin.html", 200, "twin.html"),
+        (PAGES, "a%20b?level=2", 308, "a%20b/?level=2"),
+        (PAGES, "help.html?level=2", 308, "help?level=2"),
+        (PAGES, "help/", 308, "help"),
+        (PAGES, "index.html", 308, ""),
+        (PAGES, "a%20b/index.html", 308, "a%20b/"),
+        (PAGES, "a%20b/index", 308, "a%20b/"),
+        (PAGES, "a%20b/index/", 308, "a%20b/"),
+        (PAGES, "level/2", 200, "index.html"),
+        (PAGES, "missing.png", 200, "index.html"),
+        (PAGES, "a.js", 200, "index.html"),
+        (LOST, "missing.png", 404, "404.html"),
+        (LOST, "levels", 404, "404.html"),
+        (LOST, "levels/", 404, "levels/404.html"),
+        (LOST, "levels/2/boss", 404, "levels/404.html"),
+        (("index.html", "levels/404.html"), "other/2", 200, "index.html"),
+    ],
+)
+def test_a_url_is_resolved_as_on_pages(files, path, status, answer):
+    def find(name):
+        return File(name, 1, '"tag"', lambda *_: [name.encode()]) if name in files else None
 
-    answer = service.get(url + "level/2", headers=PAGE)
+    url = urlsplit(f"http://site/{path}")
+    headers = [(b"accept", b"*/*"), (b"accept-encoding", b"br, gzip")]
+    scope = {
+        "type": "http",
+        "method": "GET",
+        "query_string": url.query.encode(),
+        "headers": headers,
+    }
 
-    assert (answer.status_code, answer.text) == (404, "lost")
+    got = send_page(Request(scope), find, unquote(url.path[1:]), {})
+
+    target = urljoin(url.geturl(), got.headers.get("location")).removeprefix("http://site/")
+    assert (got.status_code, got.body.decode() or target) == (status, answer)
 
 
-def test_a_compressed_twin_stands_in_only_for_a_missing_file(service):
-    packed = gzip.compress(b"packed")
-    _, url = build(service, {"only.js.gz": packed, "both.js.gz": packed, "both.js": "plain"})
+def test_a_missing_file_is_not_found_in_a_build_without_pages(service):
+    _, url = build(service, {"a.js.gz": "packed"})
 
-    only = service.get(url + "only.js")
-
-    assert (only.text, only.headers["content-type"]) == ("packed", "text/javascript; charset=utf-8")
-    assert service.get(url + "only.js", headers={"Accept-Encoding": "gzip;q=0"}).status_code == 404
-    assert service.get(url + "both.js").text == "plain"
-    assert service.get(url + "only.js.gz").content == packed
+    assert service.get(url + "a.js", headers={"Accept-Encoding": "gzip"}).status_code == 404
 
 
 def test_ranges_and_validators(service):
@@ -83,7 +107,8 @@ def test_a_builds_host_serves_that_build_alone(service):
     run_id, url = build(service, {"index.html": "home"})
     others = ["%2e%2e/private.txt", "..%2f..%2fraw.jsonl", f"runs/{run_id}/raw.jsonl", "healthz"]
 
-    assert [service.get(url + path).status_code for path in [*others, "%00"]] == [404] * 5
+    assert [service.get(url + path).text for path in others] == ["home"] * 4
+    assert service.get(url + "%00").status_code == 404
     assert service.post(url + f"runs/{run_id}/artifacts").status_code == 405
     assert service.get(service.links.build("unknown")).status_code == 404
 

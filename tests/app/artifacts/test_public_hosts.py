@@ -93,7 +93,7 @@ def test_a_released_build_has_its_own_origin_and_follows_no_link_out(
     url = service.links.public("build:one")
 
     assert service.get(url).text == "one"
-    assert service.get(url + path).status_code == 404
+    assert service.get(url + path).text == "one"
 
 
 def test_any_origin_may_read_the_current_snapshot(service, cabinet):
@@ -122,3 +122,13 @@ def test_the_gallerys_pages_alone_are_free_of_the_sandbox(service, release):
     assert not any(map(sandboxed, ["", "runs/a.b", *pages]))
     assert all(map(sandboxed, ["media", "media/", "media/index", *inert]))
     assert service.get("/public/gallery", follow_redirects=True).text == "index.html"
+
+
+def test_the_gallerys_redirects_and_404_page_hold_under_its_path(service, release):
+    release({"gallery/runs/index.html": "runs", "gallery/404.html": "lost"})
+
+    moved = service.get(service.links.gallery + "runs/index.html")
+    lost = service.get(service.links.gallery + "runs/gone/")
+
+    assert (moved.status_code, moved.next_request.url) == (308, service.links.gallery + "runs/")
+    assert (lost.status_code, lost.text) == (404, "lost")
