@@ -1,10 +1,12 @@
 """The commands that read a public snapshot: `tcab verify` and `tcab gallery build`."""
 
+import re
 import sqlite3
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -13,12 +15,14 @@ from app.gallery.build import build_gallery
 from app.gallery.output import LEDGER_FOLDER
 from app.pages.formatting import counted
 from models.cabinet import open_public_bucket
-from models.config.settings import load_settings
+from models.config.settings import is_localhost_or_ip, load_settings
+from models.snapshot.documents import INDEX_KEY
 from models.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
 from models.snapshot.verify import verify_current_snapshot
 from models.stores.buckets import StoreError
 
 _FAULTS_SHOWN = 50
+_PLAIN_URL = re.compile(r"https?://[\w.-]+(:\d+)?(/[^\s?#]*)?")
 
 
 def verify(
@@ -50,16 +54,30 @@ def build(
         str | None,
         typer.Option(help="The folder or URL that holds index.json. Default: the configured one."),
     ] = None,
+    media_url: Annotated[
+        str | None,
+        typer.Option(
+            help="The snapshot's public URL, where pages link to its media. "
+            "Default: that of --snapshot, or else TCAB_SNAPSHOT_PUBLIC_URL."
+        ),
+    ] = None,
+    copy_media: Annotated[
+        bool, typer.Option("--copy-media", help="Copy the media, even if it has a public URL.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make the public static site from a snapshot. A rebuild rewrites only what changed."""
+    if media_url and not _PLAIN_URL.fullmatch(media_url):
+        fail("--media-url must start with http:// or https://, and have no password or query.")
+    public_url = None if copy_media else media_url or _find_public_url(snapshot)
+    media_root = public_url and public_url.removesuffix(INDEX_KEY).rstrip("/") + "/"
     try:
         with (
             open_snapshot(snapshot)
             if snapshot
             else nullcontext(Snapshot(open_public_bucket(load_settings()).stream))
         ) as opened:
-            counts = build_gallery(opened, out)
+            counts = build_gallery(opened, out, snapshot_url=media_root)
     except (BrokenSnapshot, StoreError) as error:
         if snapshot:
             fail(f"The snapshot at {snapshot} cannot be read. {error}")
@@ -72,3 +90,11 @@ def build(
     runs, files = counted(count, "run"), counted(counts.written, "file")
     line = f"{out} shows {runs}: {files} written, {counts.removed:,} removed."
     print_result({"folder": str(out), "runs": count, **asdict(counts)}, line, as_json=as_json)
+
+
+def _find_public_url(snapshot: str | None) -> str | None:
+    """Return the snapshot's URL, unless it holds a password or may lead elsewhere for a visitor."""
+    url = snapshot or load_settings().snapshot_public_url
+    if url and _PLAIN_URL.fullmatch(url) and not is_localhost_or_ip(urlsplit(url).hostname or ""):
+        return url
+    return None

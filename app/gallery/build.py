@@ -11,7 +11,15 @@ from urllib.parse import quote
 
 from app.gallery import snapshot_views
 from app.gallery.output import BuildCounts, Cover, Files, IndexedRun, LazyFile, open_output
-from app.gallery.paths import RunListPage, case_path, model_path, paginate, root_from, run_path
+from app.gallery.paths import (
+    RunListPage,
+    case_path,
+    from_root,
+    model_path,
+    paginate,
+    root_from,
+    run_path,
+)
 from app.gallery.site import Site, static_files
 from app.pages import views
 from app.pages.viewers import is_playable
@@ -39,8 +47,8 @@ def build_gallery(
 ) -> BuildCounts:
     """Bring the folder up to date with the snapshot. It is safe to repeat, also after a crash.
 
-    With `snapshot_url`, relative to the gallery's root, pages link to the snapshot's media, and
-    none is copied. `repair` looks for files that were deleted since the last build.
+    With `snapshot_url`, absolute or relative to the gallery's root, pages link to the snapshot's
+    media, and none is copied. `repair` looks for files that were deleted since the last build.
     """
     with open_output(folder) as output:
         if repair:
@@ -204,7 +212,7 @@ def _reference_sheet(
 
     def locate(key: str, name: str) -> str | None:
         if site.snapshot_url:
-            return root_from(page_path) + site.snapshot_url + quote(key)
+            return from_root(root_from(page_path), site.snapshot_url + quote(key))
         if (content := site.snapshot.find_reference_file(key)) is None:
             return None
         copies[page_path + name] = content
@@ -238,7 +246,7 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
     copies: dict[str, bytes | LazyFile] = {}
 
     def place(stored: public.Stored) -> str:
-        """Return the object's URL from the gallery's root, and plan its copy if it needs one."""
+        """Return the object's URL as the gallery's root links to it, and plan any copy."""
         if site.snapshot_url:
             return site.snapshot_url + stored.key
         # The snapshot's own key is not trusted to be this run's, or to be inert.
@@ -250,7 +258,7 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
         return key
 
     def locate(stored: public.Stored) -> str:
-        return root_from(path) + place(stored)
+        return from_root(root_from(path), place(stored))
 
     variant = site.variant(listed.slug, listed.version, listed.variant)
     view, cover = snapshot_views.run_page(run, variant, locate), _choose_cover(run)

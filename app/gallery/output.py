@@ -158,7 +158,7 @@ class IndexedRun(NamedTuple):
 
 
 class Cover(NamedTuple):
-    """The image on a run's card. `url` is from the gallery's root, and `fit` a CSS class."""
+    """The image on a run's card. `url` is absolute or from the root, and `fit` a CSS class."""
 
     url: str
     fit: str

@@ -46,6 +46,15 @@ def root_from(path: str) -> str:
     return "../" * path.count("/") or "./"
 
 
+def is_web_url(url: str) -> bool:
+    return url.startswith(("https://", "http://"))
+
+
+def from_root(root: str, url: str) -> str:
+    """Return the link to `url`, which is absolute or relative to the gallery's `root`."""
+    return url if is_web_url(url) else root + url
+
+
 @dataclass(frozen=True)
 class RelativeUrls:
     """The links of one page. `first_variants` has the default variant for a slug and a version."""
@@ -58,6 +67,9 @@ class RelativeUrls:
 
     def static(self, path: str = "") -> str:
         return f"{self.root}static/{path}"
+
+    def media(self, url: str) -> str:
+        return from_root(self.root, url)
 
     def runs(self) -> str:
         return f"{self.root}runs/"

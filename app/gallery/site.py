@@ -6,11 +6,12 @@ from pathlib import Path
 
 from app.gallery import snapshot_views
 from app.gallery.output import Files, IndexedRun, OutputFolder, RunIndex
-from app.gallery.paths import RelativeUrls, root_from
+from app.gallery.paths import RelativeUrls, is_web_url, root_from
 from app.pages import views
 from app.pages.rendering import render
 from app.pages.viewers import script_sources
 from models.common.digests import fingerprint, sha256
+from models.config.settings import origin_of
 from models.snapshot.documents import CaseDocument
 from models.snapshot.reader import BrokenSnapshot, Snapshot
 
@@ -32,6 +33,9 @@ class Site:
         self.snapshot = snapshot
         self.output = output
         self.snapshot_url = snapshot_url
+        self._media_sources = "'self'"
+        if snapshot_url and is_web_url(snapshot_url):
+            self._media_sources += f" {origin_of(snapshot_url)}"
         self.code_stamp = _stamp_of([_own_stamp(), snapshot_url or ""])
         self.runs = RunIndex(output.ledger)
         self.cases: dict[str, list[CaseDocument]] = {}
@@ -78,6 +82,7 @@ class Site:
             urls=urls,
             layout="gallery/layout.html",
             script_sources=_script_sources(urls.static()),
+            media_sources=self._media_sources,
             **context,
         )
         return {f"{path}index.html": text.encode()}

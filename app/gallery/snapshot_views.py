@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from app.gallery.output import Cover
+from app.gallery.paths import is_web_url
 from app.pages import views
 from models.snapshot import documents as public
 from models.snapshot.documents import copy_fields
@@ -72,7 +73,7 @@ def run_page(
 
 def web_url(link: str | None) -> str | None:
     """Drop any link but an HTTP one: in a stranger's snapshot it could be a `javascript:` link."""
-    return link if link and link.startswith(("https://", "http://")) else None
+    return link if link and is_web_url(link) else None
 
 
 def _counts(row: public.BoardRow) -> dict[str, int]:

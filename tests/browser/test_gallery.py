@@ -117,3 +117,24 @@ def test_an_empty_gallery_fits_a_phone_in_the_dark(
                 page.goto(f"{url}site/{path}")
                 assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
                 check_accessible(page)
+
+
+def test_media_is_shown_from_the_buckets_own_origin(factory, cabinet, page, tmp_path):
+    sample = write_sample_runs(tmp_path / "runs", ["game-flawless"])["game-flawless"]
+    run_id = factory.published(
+        files=read_folder(sample.folder), validation=sample.record["validation"]
+    )
+    snapshot, out = sync_snapshot(cabinet), tmp_path / "site"
+
+    with serving(cabinet.settings.public_dir / "snapshot") as bucket:
+        build_gallery(snapshot, out, snapshot_url=bucket)
+        with serving(out) as url:
+            for path, picture in (
+                ("runs/", ".cover img"),
+                (run_path(run_id), ".viewer-figure img"),
+            ):
+                page.goto(url + path)
+                image = page.locator(picture).first
+                image.scroll_into_view_if_needed()
+                expect(image).not_to_have_js_property("naturalWidth", 0)
+                assert image.get_attribute("src").startswith(f"{bucket}media/")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.gallery import site_files
+from tests.support.gallery import links_in, site_files
 from tests.support.snapshot_changes import PNG, with_proofs
 from tests.support.snapshots import sync_snapshot
 from tests.support.web import serving
@@ -43,3 +43,33 @@ def test_a_damaged_ledger_is_explained(command, working_dir, snapshot_folder):
     ran = command("gallery", "build", "site", status=1)
 
     assert "Build in a new folder" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("public_url", "options", "is_linked"),
+    [
+        ("https://snapshot.example.org/a", [], True),
+        ("", ["--media-url", "https://snapshot.example.org/a/"], True),
+        ("https://snapshot.example.org/a", ["--copy-media"], False),
+        ("https://me:word@snapshot.example.org/a", [], False),
+    ],
+)
+def test_media_with_a_public_url_is_linked_and_not_copied(
+    command, working_dir, snapshot_folder, monkeypatch, public_url, options, is_linked
+):
+    command("gallery", "build", "site")
+    monkeypatch.setenv("TCAB_SNAPSHOT_PUBLIC_URL", public_url)
+
+    command("gallery", "build", "site", *options)
+
+    files, base = site_files(working_dir / "site"), "https://snapshot.example.org/a/"
+    [picture] = snapshot_folder.glob("media/**/*.png")
+    link = base + picture.relative_to(snapshot_folder).as_posix()
+    assert (PNG not in files.values(), link in links_in(files["index.html"])) == (is_linked,) * 2
+
+
+def test_a_media_url_that_is_no_web_address_is_refused(command, working_dir, snapshot_folder):
+    ran = command("gallery", "build", "site", "--media-url", "snapshot.example.org", status=1)
+
+    assert "--media-url" in ran.err
+    assert list(working_dir.iterdir()) == []
