@@ -22,6 +22,7 @@ from models.publishing.surfaces import (
     read_cabinet_id,
 )
 from models.rules.publishing import Owner, describe_repository, renewal_time, repository_names
+from models.snapshot.deploy_hook import update_site_now
 from models.snapshot.schedule import find_snapshot_job
 from models.tables.runs import Run
 
@@ -131,6 +132,7 @@ class RunHosting:
         ]:
             links.update(each.url for each in doomed)
             note_links(self._db, self._lease, run_id, tuple(sorted(links)))
+            update_site_now(self._db)
             for each in doomed:
                 self._builds.delete(each)
                 deleted.add(each.id)

@@ -28,6 +28,7 @@ from models.publishing.progress import (
 from models.publishing.rate_limits import note_rate_limit
 from models.publishing.surfaces import find_surface
 from models.rules.reports import Release, ReleaseReport
+from models.snapshot.deploy_hook import update_site_now
 from models.snapshot.schedule import awaits_snapshot
 
 _REPLACED = (
@@ -88,6 +89,7 @@ class _Publication:
             self._enter(Step.RETIRE)
             self._hosting.delete_deployments(keep=release.playable_build, since=build.created_at)
         if self._inputs.scope.repository and not release.source_repo and self._is_restoring():
+            update_site_now(self._db)
             self._enter(Step.REPOSITORY)
             self._hosting.wait_out_creation_limit()
             raise Postponed(now())

@@ -24,6 +24,7 @@ from models.config.settings import Settings
 from models.publishing.reconciliation import REFERENCE, note_reference_troubles
 from models.rules.publishing import Owner, reference_branch, renewal_time
 from models.rules.reports import Difference
+from models.snapshot.deploy_hook import update_site_now
 from models.snapshot.schedule import awaits_catalog
 from models.stores.buckets import is_key
 from models.tables.catalog import ReferenceBuild
@@ -91,7 +92,8 @@ def _keep(
         yield Difference(_name(row), SurfaceKind.BUILD, Discrepancy.SUPERSEDED, links)
     if dry_run:
         return
-    if not awaits_catalog(cabinet.db):
+    if superseded and not awaits_catalog(cabinet.db):
+        update_site_now(cabinet.db)
         for each in superseded:
             host.delete(each)
     if _is_due(host, current):

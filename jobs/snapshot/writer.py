@@ -9,6 +9,7 @@ import urllib.request
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import compress
 from pathlib import Path
 
@@ -25,8 +26,8 @@ from models.common.digests import sha256
 from models.job_queue import Lease
 from models.snapshot import ledger
 from models.snapshot.contents import Changes, View, read_changes, read_views
+from models.snapshot.deploy_hook import Budget, is_hook_due, record_hook_call, record_hook_failure
 from models.snapshot.documents import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, Index, encode
-from models.snapshot.ledger import is_hook_due, record_hook
 from models.snapshot.schedule import request_rebuild, snapshot_basis
 from models.stores.buckets import MissingObject
 
@@ -61,8 +62,8 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
                 _switch(cabinet, lease, changes, index, digest=digest, version=version)
             else:
                 ledger.settle_snapshot(cabinet.db, lease, changes)
-    _delete_expired(cabinet, lease)
     call_hook_if_due(cabinet, lease)
+    _delete_expired(cabinet, lease)
     ledger.finish_snapshot(cabinet.db, lease, changes)
     return switched
 
@@ -164,7 +165,10 @@ def call_hook_if_due(cabinet: Cabinet, lease: Lease) -> None:
         url, retry_seconds = settings.site_deploy_hook_url, settings.timeout_seconds
         if failure := url and _post(url.get_secret_value(), settings.lease_seconds / 3):
             log.warning("the site's deploy hook failed", cause=failure, retry_seconds=retry_seconds)
-        record_hook(cabinet.db, lease, again_at=in_seconds(retry_seconds) if failure else None)
+            record_hook_failure(cabinet.db, lease, again_at=in_seconds(retry_seconds))
+        else:
+            spacing = timedelta(seconds=settings.site_deploy_spacing_seconds)
+            record_hook_call(cabinet.db, lease, Budget(spacing))
 
 
 def _post(url: str, timeout_seconds: float) -> str | None:

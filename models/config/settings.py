@@ -146,6 +146,7 @@ class Settings(BaseSettings):
     snapshot_public_url: WebUrl | None = None
     snapshot_coalesce_ms: int | None = Field(default=None, ge=0)
     site_deploy_hook_url: SecretStr | None = None
+    site_deploy_spacing_seconds: int = Field(default=300, ge=0, le=86400)
 
     @model_validator(mode="after")
     def _check_urls(self) -> Self:

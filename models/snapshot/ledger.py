@@ -8,7 +8,6 @@ that takes a lease raises LeaseLost if it has lapsed.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from itertools import starmap
 
 import sqlalchemy as sa
@@ -21,9 +20,10 @@ from models.database.connection import Database, upsert
 from models.database.shared_values import find_shared_value, set_shared_value
 from models.job_queue import Lease, finish_job, lock_job
 from models.snapshot.contents import Changes
-from models.snapshot.documents import shard_of
-from models.snapshot.schedule import BASIS, HOOK_DUE_AT, SWITCHED_AT
-from models.tables.publishing import SharedValue, SnapshotChange
+from models.snapshot.deploy_hook import hasten_hook, owe_hook
+from models.snapshot.documents import MEDIA_PREFIX, shard_of
+from models.snapshot.schedule import BASIS, SWITCHED_AT
+from models.tables.publishing import SnapshotChange
 from models.tables.snapshot import ObjectState, SnapshotObject
 
 GRACE_SECONDS = 3600
@@ -151,7 +151,7 @@ def switching(
         set_shared_value(session, BASIS, basis)
         set_shared_value(session, SWITCHED_AT, format_timestamp(now()))
         if calls_hook:
-            set_shared_value(session, HOOK_DUE_AT, format_timestamp(now()))
+            owe_hook(session)
         _settle(session, changes)
 
 
@@ -159,20 +159,6 @@ def settle_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
     """Record the changes as published when they left the index as it was."""
     with _under_lease(db, lease) as session:
         _settle(session, changes)
-
-
-def is_hook_due(db: Database) -> bool:
-    with db.read() as session:
-        due_at = find_shared_value(session, HOOK_DUE_AT)
-    return due_at is not None and due_at <= format_timestamp(now())
-
-
-def record_hook(db: Database, lease: Lease, *, again_at: datetime | None) -> None:
-    with _under_lease(db, lease) as session:
-        if again_at:
-            set_shared_value(session, HOOK_DUE_AT, format_timestamp(again_at))
-        else:
-            session.exec(sa.delete(SharedValue).filter_by(name=HOOK_DUE_AT))
 
 
 @contextmanager
@@ -203,6 +189,10 @@ def _settle(session: Session, changes: Changes) -> None:
     _update(session, _STATE == ObjectState.STAGED, state=ObjectState.LIVE)
     _end_grace_period(session, _purged_slots(changes))
     superseded = _STATE == ObjectState.SUPERSEDED
+    # The site links to media, and may show the secret for which an object has no grace period.
+    affects_site = superseded & (_KEY.startswith(MEDIA_PREFIX) | _DUE_AT.is_not(None))
+    if changes.purges or session.scalar(sa.select(sa.exists().where(affects_site))):
+        hasten_hook(session)
     _update(session, superseded & _DUE_AT.is_(None), due_at=in_seconds(GRACE_SECONDS))
     _update(session, superseded, state=ObjectState.RETIRED)
     _consume(session, changes.others)

@@ -126,6 +126,7 @@ class Cluster:
             **self.github.environment,
             **self.cloudflare.environment,
             **self.site.environment,
+            "TCAB_SITE_DEPLOY_SPACING_SECONDS": "0",
             **self._worker_variables,
         }
 

@@ -6,7 +6,10 @@ from tests.support.standins.server import Reply, StandIn
 
 
 class SiteStandIn(StandIn):
-    """A call of the hook sets `built_from` to what `read_index` returns."""
+    """A call of the hook sets `built_from` to what `read_index` returns.
+
+    Each call is one of the month's `builds_left`, of which the free plan has 500.
+    """
 
     routes = (("POST", "/deploy_hooks/.+", "build"),)
 
@@ -14,6 +17,7 @@ class SiteStandIn(StandIn):
         super().__init__()
         self.token = secrets.token_hex(16)
         self.built_from = None
+        self.builds_left = 500
         self._read_index = read_index
 
     @property
@@ -28,5 +32,8 @@ class SiteStandIn(StandIn):
 
     def build(self, request):
         with self.lock:
+            if not self.builds_left:
+                return self.refuse(429, None)
+            self.builds_left -= 1
             self.built_from = self._read_index()
         return Reply(200, {"success": True})
