@@ -1,11 +1,13 @@
 """Runs the backend: the API and console, the artifact service and, with no Redis, the workers."""
 
+import fcntl
 import gc
 import socket
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from time import perf_counter
 
 import structlog
@@ -25,6 +27,7 @@ from jobs.worker.workers import Workers
 from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog, is_catalog_empty
 from models.common import limits
+from models.common.disk import locked_folder
 from models.common.refusals import Conflict
 from models.config.settings import Bind, Settings, check_server_settings
 from models.runs.uploads import sweep_interrupted_uploads
@@ -41,6 +44,8 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
     """Serve from background threads. Port 0 is any free one: the cabinet's links name it."""
     check_server_settings(settings)
     with ExitStack() as stack:
+        if not settings.redis_url:
+            stack.enter_context(_sole_server(settings.data_dir))
         backend = stack.enter_context(_listen(settings.backend_bind, "TCAB_BACKEND_BIND"))
         artifacts = stack.enter_context(_listen(settings.artifacts_bind, "TCAB_ARTIFACTS_BIND"))
         bound = {
@@ -49,6 +54,7 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         }
         cabinet = Cabinet.open(settings.model_copy(update=bound))
         stack.callback(cabinet.close)
+        stack.enter_context(cabinet.db.guarding_folder())
         recompute_outdated(cabinet.db)
         # In a deployment a pod's checkout may be stale, so only `tcab ingest` changes the catalog.
         if not settings.redis_url or is_catalog_empty(cabinet):
@@ -66,6 +72,20 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         gc.freeze()
         stack.callback(gc.unfreeze)
         yield cabinet
+
+
+@contextmanager
+def _sole_server(folder: Path) -> Iterator[None]:
+    """Two servers would each write their own address into the public links, over and over."""
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked_folder(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise Conflict(
+                f"Another `tcab serve` is using {folder}. Stop it, or set TCAB_DATA_DIR."
+            ) from None
+        yield
 
 
 def _listen(bind: Bind, variable: str) -> socket.socket:

@@ -1,12 +1,14 @@
 """What every job works with: the cabinet, the scrubber, the hosts and the embedded gallery."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from jobs.hosts.embedded import EmbeddedBuilds, EmbeddedSource
 from jobs.hosts.github import GitHub
-from jobs.hosts.interfaces import BuildHost, SourceHost
+from jobs.hosts.interfaces import BuildHost, Host, HostRefusal, SourceHost
 from jobs.hosts.pages import Pages
 from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet
@@ -55,6 +57,29 @@ def open_hosts(settings: Settings, db: Database | None = None) -> Hosts:
     return Hosts(EmbeddedSource(settings), EmbeddedBuilds(settings, "runs"))
 
 
+class HostChecks:
+    """Tells whether this worker's own token and programs can use a host.
+
+    A pass holds for good, and a refusal for `recheck_seconds`.
+    """
+
+    def __init__(self, recheck_seconds: float) -> None:
+        self._recheck_seconds = recheck_seconds
+        self._lock = threading.Lock()
+        self._results: dict[Host, tuple[HostRefusal | None, float]] = {}
+
+    def find_refusal(self, host: Host) -> HostRefusal | None:
+        with self._lock:
+            if host not in self._results or self._results[host][1] < time.monotonic():
+                try:
+                    host.check()
+                except HostRefusal as refusal:
+                    self._results[host] = refusal, time.monotonic() + self._recheck_seconds
+                else:
+                    self._results[host] = None, math.inf
+            return self._results[host][0]
+
+
 @dataclass(frozen=True)
 class WorkerContext:
     """What every job works with."""
@@ -62,4 +87,5 @@ class WorkerContext:
     cabinet: Cabinet
     scrubber: Scrubber
     hosts: Hosts
+    host_checks: HostChecks
     gallery: GalleryRebuild

@@ -1,6 +1,5 @@
 """Puts errors into words that are safe to store, and keeps loops alive through an outage."""
 
-import errno
 import secrets
 import time
 import traceback
@@ -15,6 +14,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from jobs.hosts.interfaces import HostError
 from jobs.redaction.scrubber import Scrubber
+from models.common.disk import is_disk_full
 from models.common.limits import ERROR_CHARACTERS
 from models.common.refusals import Refusal, replace_unstorable
 from models.stores.buckets import StoreError
@@ -62,14 +62,14 @@ def _explain_expected(error: BaseException) -> str | None:
     match error:
         case Refusal():
             return error.full_text
+        case _ if is_disk_full(error):
+            return "The worker's disk is full. Free space in TCAB_DATA_DIR and TMPDIR."
         case HostError() | StoreError():
             return str(error)
         case OperationalError() | DBAPIError(connection_invalidated=True):
             return f"The database failed: {error.orig}. Check that it is running and has room."
         case RedisError() | BrokerConnectionError():
             return f"Redis failed: {error}. Check that it is running."
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return "The worker's disk is full. Free space in TCAB_DATA_DIR."
         case OSError():
             return f"The worker could not use a file: {error}. Check TCAB_DATA_DIR."
     return None

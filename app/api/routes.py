@@ -12,7 +12,7 @@ from app.api.endpoint import SubscriptionEndpoint
 from app.api.guard import find_token, refusal_response
 from app.vendor import CDN_ORIGIN, STATIC_DIR, vendor_file
 from models.cabinet import Cabinet
-from models.common.refusals import NotFound, Refusal
+from models.common.refusals import NotFound, Refusal, Unavailable
 from resolvers.engine.api import Api
 
 _VERSIONS = """
@@ -52,8 +52,11 @@ def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
     # The server listens only once it has migrated and ingested, so this asks for the database.
     def show_readiness(_: Request) -> Response:
         try:
+            cabinet.db.check_room()
             with cabinet.db.read() as session:
                 session.scalar(sa.select(1))
+        except Unavailable as refusal:
+            return PlainTextResponse(refusal.message, 503)
         except sa.exc.SQLAlchemyError:
             return PlainTextResponse("The database does not answer.", 503)
         return PlainTextResponse("ok")

@@ -174,6 +174,7 @@ class Uploads:
                 f"Another account reported run {run_id}. Upload with its token, or an operator's."
             )
         check_upload_size(int(request.headers.get("content-length", 0)))
+        self._cabinet.db.check_room()
         return caller
 
 

@@ -11,15 +11,10 @@ from app.cli.terminal import print_status
 from app.logs import configure_logging
 from jobs.redaction.scrubber import open_scrubber
 from models.cabinet import Cabinet
-from models.common.refusals import Refusal
+from models.common.refusals import Unavailable
 from models.config.settings import Settings, load_settings
 from models.database.connection import check_database_exists, find_sqlite_file
 from models.stores.buckets import StoreError
-
-
-class Unavailable(Refusal):
-    code = "UNAVAILABLE"
-    status = 503
 
 
 @contextmanager

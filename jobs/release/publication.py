@@ -6,8 +6,8 @@ from enum import StrEnum, auto
 import structlog
 
 from jobs.context import WorkerContext
-from jobs.failures import Postponed
-from jobs.hosts.interfaces import RateLimited
+from jobs.failures import Postponed, explain
+from jobs.hosts.interfaces import Host, RateLimited
 from jobs.redaction.scrubber import POLICY_VERSION
 from jobs.release.builds import StagedBuild, check_within_limits
 from jobs.release.convergence import was_taken_down
@@ -17,6 +17,7 @@ from jobs.release.staging import StagedRelease, stage
 from jobs.scratch import scratch_folder
 from models.common.clock import in_seconds, now
 from models.common.enums import SurfaceKind, SurfaceState
+from models.common.refusals import Unavailable
 from models.job_queue import Lease
 from models.publishing.progress import (
     begin_task,
@@ -85,7 +86,7 @@ class _Publication:
             self._hosting.wait_for_snapshot(awaits_snapshot)
         build = find_surface(self._db, self._run.id, SurfaceKind.BUILD)
         if build and (build.needs_retiring or release.playable_build is None):
-            self._hosting.wait_out_rate_limit(self._hosts.builds)
+            self._wait_for_host(self._hosts.builds)
             self._enter(Step.RETIRE)
             self._hosting.delete_deployments(keep=release.playable_build, since=build.created_at)
         if self._inputs.scope.repository and not release.source_repo and self._is_restoring():
@@ -95,14 +96,37 @@ class _Publication:
             raise Postponed(now())
         complete_task(self._db, self._lease, release=release)
 
-    def _release(self) -> Release:
-        scope = self._inputs.scope
+    def _wait_until_ready(self) -> None:
+        """Put the job off until it can finish. A redaction starts even if only the source can."""
+        scope, only_removes = self._inputs.scope, self._inputs.only_removes
+        if not only_removes:
+            try:
+                self._db.check_room()
+            except Unavailable as refusal:
+                raise self._postponed(refusal.message) from None
         if scope.repository:
-            self._hosting.wait_out_rate_limit(self._hosts.source)
+            self._wait_for_host(self._hosts.source)
             if not (self._run.published or self._hosting.repository_info().noted_name):
                 self._hosting.wait_out_creation_limit()
-        if scope.build and self._run.has_build:
-            self._hosting.wait_out_rate_limit(self._hosts.builds)
+        if scope.build and self._run.has_build and not only_removes:
+            self._wait_for_host(self._hosts.builds)
+
+    def _wait_for_host(self, host: Host) -> None:
+        """Hand the job back if this worker cannot use the host, since another may be able to.
+
+        Leaving the queue unread would hide the cause, and keep a withdrawal waiting behind the job.
+        """
+        self._hosting.wait_out_rate_limit(host)
+        if refusal := self._context.host_checks.find_refusal(host):
+            cause = explain(refusal, self._context.scrubber)
+            log.error("this worker cannot publish", error=cause)
+            raise self._postponed(f"Waiting for a worker that can use {host.name}. {cause}")
+
+    def _postponed(self, why: str) -> Postponed:
+        return Postponed(in_seconds(self._context.cabinet.settings.lease_seconds / 3), why)
+
+    def _release(self) -> Release:
+        self._wait_until_ready()
         self._enter(Step.STAGE)
         release = replace(self._inputs.release, policy_version=POLICY_VERSION)
         with scratch_folder(self._context.cabinet.settings) as folder:
@@ -166,7 +190,7 @@ class _Publication:
             return replace(release, playable_build=None, build_digest=None)
         if not self._should_send(SurfaceKind.BUILD, build.digest != release.build_digest):
             return release
-        self._hosting.wait_out_rate_limit(self._hosts.builds)
+        self._wait_for_host(self._hosts.builds)
         self._enter(Step.DEPLOY)
         surface = record_surface(self._db, self._lease, SurfaceKind.BUILD)
         deployed = self._hosting.deploy(build, reuse_since=surface.created_at)

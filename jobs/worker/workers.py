@@ -7,7 +7,7 @@ from collections.abc import Callable
 import structlog
 from dramatiq import Actor, Broker, Worker, actor
 
-from jobs.context import GalleryRebuild, WorkerContext, open_hosts
+from jobs.context import GalleryRebuild, HostChecks, WorkerContext, open_hosts
 from jobs.failures import OutageLog
 from jobs.redaction.scrubber import POLICY_VERSION, open_scrubber
 from jobs.release.convergence import converge
@@ -76,6 +76,7 @@ class Workers:
             cabinet,
             open_scrubber(settings),
             open_hosts(settings, cabinet.db),
+            HostChecks(settings.lease_seconds),
             GalleryRebuild(after_snapshot),
         )
         self._broker, ping = open_broker(settings)

@@ -1,7 +1,9 @@
 """Durability, locks and permissions on a local file system."""
 
+import errno
 import fcntl
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,18 @@ def nearest_existing(folder: Path) -> Path:
 
 def is_writable_folder(path: Path) -> bool:
     return path.is_dir() and os.access(path, os.R_OK | os.W_OK | os.X_OK)
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Tell whether a full disk caused the error, directly or through another."""
+    match error:
+        case None:
+            return False
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return True
+        case sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL):
+            return True
+    return is_disk_full(error.__cause__)
 
 
 @contextmanager

@@ -94,6 +94,11 @@ class TooLarge(Refusal):
     status = 413
 
 
+class Unavailable(Refusal):
+    code = "UNAVAILABLE"
+    status = 503
+
+
 class InvalidInput(Refusal):
     code = "INVALID_INPUT"
 

@@ -16,6 +16,7 @@ from sqlmodel import Session, SQLModel
 
 from models.common import limits
 from models.common.refusals import NotFound
+from models.database.folder import DatabaseFolder
 
 if TYPE_CHECKING:
     import psycopg
@@ -47,8 +48,10 @@ WHERE source <> 'client' OR name = 'TimeZone'
 
 class Database:
     def __init__(self, url: str) -> None:
-        self.is_sqlite = url.startswith("sqlite")
-        self.engine = _open_sqlite(url) if self.is_sqlite else _open_postgres(url)
+        file = find_sqlite_file(url)
+        self.is_sqlite = file is not None
+        self._folder = DatabaseFolder(file) if file else None
+        self.engine = _open_sqlite(self._folder) if self._folder else _open_postgres(url)
         self._writer = self._reader = self.engine
         if self.is_sqlite:
             self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
@@ -62,8 +65,13 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, committed unless the block raises."""
-        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
-            yield session
+        with self._turn:
+            if self._folder:
+                self._folder.make_room()
+            with Session(self._writer, expire_on_commit=False) as session, session.begin():
+                yield session
+            if self._folder:
+                self._folder.check_intact()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -81,6 +89,22 @@ class Database:
         if self.is_sqlite:
             return _try_file_lock(Path(f"{self.engine.url.database}.{digest.hex()}.lock"))
         return _try_advisory_lock(self.engine, int.from_bytes(digest, "big", signed=True))
+
+    @contextmanager
+    def guarding_folder(self) -> Iterator[None]:
+        """Keep a reserve on SQLite's disk, and refuse every write once its files are deleted."""
+        if self._folder is None:
+            yield
+            return
+        # While a connection is open, SQLite itself never deletes its log.
+        with self.engine.connect():
+            self._folder.watch()
+            yield
+
+    def check_room(self) -> None:
+        """Refuse new work if SQLite's disk is full, or its folder is gone."""
+        if self._folder:
+            self._folder.check_room()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -153,26 +177,32 @@ def _try_advisory_lock(engine: sa.Engine, number: int) -> Iterator[bool]:
 
 
 def _open_postgres(url: str) -> sa.Engine:
-    engine = sa.create_engine(
+    engine: sa.Engine = sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
+        creator=lambda: connect_postgres(engine, {}),
         pool_size=10,
         max_overflow=25,
         pool_pre_ping=True,
         hide_parameters=True,
     )
-    sa.event.listen(engine, "do_connect", lambda *_: connect_postgres(engine, {}))
     return engine
 
 
-def _open_sqlite(url: str) -> sa.Engine:
-    address = sa.URL.create("sqlite", database=url.partition(":///")[2])
-    Path(address.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+def _open_sqlite(folder: DatabaseFolder) -> sa.Engine:
+    def connect() -> sqlite3.Connection:
+        # Connecting would make an empty database in the place of a deleted one.
+        folder.check_intact()
+        return sqlite3.connect(
+            folder.database, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+
+    folder.database.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     engine = sa.create_engine(
-        address,
+        sa.URL.create("sqlite", database=str(folder.database)),
+        creator=connect,
         pool_size=10,
         max_overflow=-1,
         hide_parameters=True,
-        connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
     )
 
     @sa.event.listens_for(engine, "connect")

@@ -9,6 +9,7 @@ import structlog
 from graphql import GraphQLError
 
 from models.common import limits
+from models.common.disk import is_disk_full
 from models.common.refusals import InvalidInput, Refusal, TooLarge, shortened
 from models.stores.buckets import StoreError
 
@@ -53,12 +54,15 @@ def _classify(error: GraphQLError) -> None:
         return
     error_id = uuid.uuid4().hex[:12]
     log.error("request_failed", error_id=error_id, exc_info=cause)
-    if isinstance(cause, _OUTAGES):
-        error.message = f"A store did not answer. Try again. The server's log has error {error_id}."
-        error.extensions = {"code": "UNAVAILABLE", "status": 503, "id": error_id}
+    code, status = "UNAVAILABLE", 503
+    if is_disk_full(cause):
+        said = "The server's disk is full. Free space in its TCAB_DATA_DIR and TMPDIR."
+    elif isinstance(cause, _OUTAGES):
+        said = "A store did not answer. Try again."
     else:
-        error.message = f"Something went wrong on our side. The server's log has error {error_id}."
-        error.extensions = {"code": "INTERNAL", "status": 500, "id": error_id}
+        said, code, status = "Something went wrong on our side.", "INTERNAL", 500
+    error.message = f"{said} The server's log has error {error_id}."
+    error.extensions = {"code": code, "status": status, "id": error_id}
 
 
 def explain_exception(exception: Exception) -> GraphQLError:

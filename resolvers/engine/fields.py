@@ -76,11 +76,14 @@ def sql_field(description: str, *, cost: int = 1) -> Callable[[Callable[..., Sou
     return declare
 
 
-def mutation(description: str, *, role: Role) -> Callable[[Callable[..., object]], Any]:
+def mutation(
+    description: str, *, role: Role, on_full_disk: bool = False
+) -> Callable[[Callable[..., object]], Any]:
     """Declare a mutation, which only an account of `role` or an operator may call.
 
     The decorated method calls one operation of `models` and returns the mutation's result. It may
     take `by` (the caller), `db`, `links` or `cabinet`. Its other parameters are the arguments.
+    One that frees space or takes something back is `on_full_disk`, and may use the disk's reserve.
     """
 
     def declare(method: Callable[..., object]) -> Any:
@@ -89,6 +92,8 @@ def mutation(description: str, *, role: Role) -> Callable[[Callable[..., object]
 
         def resolve(root: None, info: strawberry.Info, **given: Any) -> Any:
             caller = info.context.begin_mutation(role)
+            if not on_full_disk:
+                info.context.cabinet.db.check_room()
             return method(root, **given, **_supply(supplied, info.context.cabinet, lambda: caller))
 
         described = f"For {role}s. {description}"

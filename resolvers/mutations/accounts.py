@@ -49,6 +49,7 @@ class AccountMutations:
     @mutation(
         "End a token, and the browser sessions begun with it. Refusal: NOT_FOUND.",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def revoke_token(self, db: Database, by: Caller, id: strawberry.ID) -> Token:
         return node(Token, accounts.revoke_token(db, parse_serial_id(id), by=by))
@@ -57,6 +58,7 @@ class AccountMutations:
         "End all of an account's tokens, for good. Its reviews still count. Refusals: NOT_FOUND, "
         "CONFLICT (it is your own).",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def close_account(self, db: Database, by: Caller, username: str) -> Account:
         return node(Account, accounts.close_account(db, username, by=by))

@@ -49,6 +49,7 @@ class PublishingMutations:
         "public run is released again, and its earlier objects are purged: follow its "
         "`publication`. Refusals: NOT_FOUND, INVALID_INPUT, TOO_LARGE.",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def redact_run(
         self, db: Database, by: Caller, run_id: strawberry.ID, secrets: list[str]
@@ -61,6 +62,7 @@ class PublishingMutations:
         "hosts, which never gives up. Clones and forks cannot be recalled. "
         "Refusals: NOT_FOUND, CONFLICT (it was never published).",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def withdraw_run(
         self, db: Database, by: Caller, run_id: strawberry.ID, reason: str
@@ -72,6 +74,7 @@ class PublishingMutations:
         "Remove the untracked surfaces of a run that the cabinet does not have, as after a "
         "restore. Refusals: NOT_FOUND, CONFLICT (it has the run, so use `withdrawRun`).",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def withdraw_untracked(
         self, db: Database, by: Caller, run_id: strawberry.ID, reason: str

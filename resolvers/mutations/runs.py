@@ -40,6 +40,7 @@ class RunMutations:
         "Take a run off the worklists, as for a token refresh that looks like a harness error. "
         "Refusals: NOT_FOUND, CONFLICT (it is public).",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def dismiss_run(
         self, db: Database, by: Caller, run_id: strawberry.ID, reason: str | None = None
@@ -57,6 +58,7 @@ class RunMutations:
         "uploads of no run that are over a day old, even with an empty list. Refusals, which "
         "delete nothing: NOT_FOUND, CONFLICT (not dismissed).",
         role=Role.OPERATOR,
+        on_full_disk=True,
     )
     def prune_runs(self, cabinet: Cabinet, by: Caller, run_ids: list[strawberry.ID]) -> list[Run]:
         dismissal.prune_runs(cabinet, run_ids, by=by)

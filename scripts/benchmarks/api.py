@@ -50,6 +50,7 @@ class Seeded:
         """An API process as in a deployment: the snapshot's workers are elsewhere."""
         tcab = Tcab(
             self.folder,
+            TCAB_DATA_DIR=self.folder / ("data-cached" if cached else "data"),
             TCAB_BACKEND_DATABASE_URL=self.database_url,
             TCAB_BACKEND_CHECKOUT=self.folder / "checkout",
             TCAB_RESPONSE_CACHE_MB=None if cached else 0,

@@ -4,7 +4,6 @@ import math
 import os
 import resource
 import signal
-import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -13,6 +12,7 @@ import redis
 from models.common.limits import MIB
 from tests.support.cluster.operator import SOURCE_ONLY, STATISTIC
 from tests.support.cluster.workers import SHORT_LEASE
+from tests.support.disks import mounted_tmpfs
 from tests.support.workers import wait_until
 
 
@@ -23,13 +23,10 @@ def wait_for_log(worker, text, *, since):
 @contextmanager
 def full_disk(worker):
     """Leave the worker one MiB to write, and yield the words in which it should complain."""
-    mount = ["mount", "-t", "tmpfs", "-o", f"size={MIB}", "tmpfs", worker.data_dir]
-    if subprocess.run(mount, capture_output=True, check=False).returncode == 0:
-        try:
+    with mounted_tmpfs(worker.data_dir, MIB) as is_mounted:
+        if is_mounted:
             yield "disk is full"
-        finally:
-            subprocess.run(["umount", "--lazy", worker.data_dir], check=True)
-        return
+            return
     usual = resource.prlimit(worker.popen.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(worker.popen.pid, resource.RLIMIT_FSIZE, (MIB, usual[1]))
     try:
@@ -132,6 +129,6 @@ def test_full_disk_fails_the_release_by_name_before_anything_leaves(cluster, ope
     failed = operator.publication(run_id)
     assert (failed["status"], failed["step"]) == ("FAILED", "stage")
     assert error_output in failed["error"]
-    assert len(cluster.github.requests) == requests
+    assert {each.method for each in cluster.github.requests[requests:]} <= {"GET"}
     operator.publish(run_id)
     settle()

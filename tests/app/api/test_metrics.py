@@ -58,7 +58,8 @@ def test_every_process_counts_the_queue_alike_and_its_own_requests(served, api, 
         "published_runs": 2,
     }
 
-    with running(served.settings.model_copy(update=any_port), workers=False) as other:
+    apart = any_port | {"data_dir": served.settings.data_dir.with_name("other")}
+    with running(served.settings.model_copy(update=apart), workers=False) as other:
         first, second = scrape(served), scrape(other, host="api:8787")
 
     for found in (first, second):

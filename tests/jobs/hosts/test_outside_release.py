@@ -91,7 +91,7 @@ def test_run_is_published_republished_and_withdrawn(
 def test_withdrawal_cleans_up_after_a_publish_that_failed_halfway(
     cabinet, factory, github, cloudflare
 ):
-    cloudflare.fail("get_project", 403)
+    cloudflare.fail("list", 403)
     run_id, task_id = queue_publish(factory)
     drain(cabinet)
     failed = factory.row(ReleaseTask, task_id)
@@ -163,7 +163,8 @@ def test_rate_limit_holds_every_worker_and_uses_up_no_retry(cabinet, factory, gi
 def test_error_that_echoes_the_token_is_stored_and_logged_without_it(
     cabinet, factory, github, capsys, caplog
 ):
-    github.fail("*", 401, times=math.inf, message=f"Bad credentials: {github.token}")
+    for operation in ("get", "create"):
+        github.fail(operation, 401, times=math.inf, message=f"Bad credentials: {github.token}")
     _, task_id = queue_publish(factory)
 
     with running_workers(cabinet):
@@ -174,7 +175,7 @@ def test_error_that_echoes_the_token_is_stored_and_logged_without_it(
     assert github.token not in error + "".join(capsys.readouterr()) + caplog.text
 
 
-def test_file_past_a_limit_is_previewed_and_stops_the_release_before_any_request(
+def test_file_past_a_limit_is_previewed_and_stops_the_release_before_anything_leaves(
     cabinet, factory, github, cloudflare
 ):
     files = GAME_FILES | {"implementation/dist/film.webm": bytes(25 * MIB + 1)}
@@ -188,7 +189,7 @@ def test_file_past_a_limit_is_previewed_and_stops_the_release_before_any_request
     failed = factory.row(ReleaseTask, publication)
     assert (failed.status, failed.step) == (PublicationStatus.FAILED, "stage")
     assert breach in failed.error
-    assert github.requests == cloudflare.requests == []
+    assert {each.method for each in github.requests + cloudflare.requests} == {"GET"}
 
 
 def test_what_an_older_release_took_out_is_learned_from_its_repository(
