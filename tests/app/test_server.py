@@ -26,6 +26,8 @@ from tests.support.operations import REPORT
 from tests.support.runs import GAME_FILES, make_record, make_tar
 from tests.support.workers import drain, wait_until
 
+pytestmark = pytest.mark.slow
+
 SPARE_BYTES = 8 * MIB
 RESERVE = "cabinet.sqlite3.reserve"
 ANY_PORT = dict.fromkeys(["backend_bind", "artifacts_bind"], Bind("127.0.0.1", 0))

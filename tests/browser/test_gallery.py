@@ -119,7 +119,7 @@ def test_an_empty_gallery_fits_a_phone_in_the_dark(
                 check_accessible(page)
 
 
-def test_media_is_shown_from_the_buckets_own_origin(factory, cabinet, page, tmp_path):
+def test_media_is_shown_from_the_buckets_own_origin(factory, cabinet, page, tmp_path, subtests):
     sample = write_sample_runs(tmp_path / "runs", ["game-flawless"])["game-flawless"]
     run_id = factory.published(
         files=read_folder(sample.folder), validation=sample.record["validation"]
@@ -133,8 +133,9 @@ def test_media_is_shown_from_the_buckets_own_origin(factory, cabinet, page, tmp_
                 ("runs/", ".cover img"),
                 (run_path(run_id), ".viewer-figure img"),
             ):
-                page.goto(url + path)
-                image = page.locator(picture).first
-                image.scroll_into_view_if_needed()
-                expect(image).not_to_have_js_property("naturalWidth", 0)
-                assert image.get_attribute("src").startswith(f"{bucket}media/")
+                with subtests.test(path):
+                    page.goto(url + path)
+                    image = page.locator(picture).first
+                    image.scroll_into_view_if_needed()
+                    expect(image).not_to_have_js_property("naturalWidth", 0)
+                    assert image.get_attribute("src").startswith(f"{bucket}media/")

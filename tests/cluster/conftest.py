@@ -17,7 +17,7 @@ def cluster(shared_cluster):
     """One for all scenarios, since starting it takes longer than most of them."""
     yield shared_cluster
     shared_cluster.heal()
-    for worker in shared_cluster.crew.hired[-3:]:
+    for worker in shared_cluster.workers.started[-3:]:
         print(f"{worker.data_dir}:\n{worker.stderr[-10_000:]}")
 
 

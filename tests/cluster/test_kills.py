@@ -46,7 +46,7 @@ def mark_of(cluster, run_id, step):
 
 
 def test_release_killed_at_each_step_is_finished_by_other_workers(cluster, operator, settle):
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     steps, stalls = {}, []
     for step, *request in RELEASE:
         needs_build = step in (Step.DEPLOY, Step.LINK, Step.RETIRE)
@@ -61,12 +61,12 @@ def test_release_killed_at_each_step_is_finished_by_other_workers(cluster, opera
 
     assert {run_id: operator.publication(run_id)["step"] for run_id in steps} == steps
     assert not any(operator.run(run_id)["published"] for run_id in steps)
-    cluster.crew.of(2)
+    cluster.workers.scale_to(2)
     settle()
 
 
 def test_withdrawal_killed_at_each_step_is_finished_by_other_workers(cluster, operator, settle):
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     run_id = operator.publish_new(GAME)
     settle()
     cluster.cloudflare.add_deployment(run_id)
@@ -80,7 +80,7 @@ def test_withdrawal_killed_at_each_step_is_finished_by_other_workers(cluster, op
 
     run = operator.run(run_id)
     assert (run["visibility"], run["withdrawal"]["step"]) == ("REMOVING", Step.REPOSITORY)
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     settle()
 
 
@@ -88,7 +88,7 @@ def test_withdrawal_killed_at_each_step_is_finished_by_other_workers(cluster, op
 def test_snapshot_killed_at_each_step_is_finished_by_another_worker(
     cluster, operator, settle, host, operation, after
 ):
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     leaving = operator.publish_new(STATISTIC)
     settle()
     stalled = stall(cluster, host, operation, after)
@@ -99,5 +99,5 @@ def test_snapshot_killed_at_each_step_is_finished_by_another_worker(
     cluster.crash()
 
     assert operator.run(leaving)["withdrawal"]["status"] in ("QUEUED", "RUNNING")
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     settle()

@@ -37,7 +37,7 @@ def full_disk(worker):
 
 @pytest.mark.parametrize("mishap", ["flush", "restart"])
 def test_messages_that_redis_loses_are_sent_again(cluster, operator, settle, mishap):
-    cluster.crew.of(1, **SHORT_LEASE, TCAB_WORKER_THREADS=1)
+    cluster.workers.scale_to(1, **SHORT_LEASE, TCAB_WORKER_THREADS=1)
     backlog = [operator.report(STATISTIC) for _ in range(4)]
     held = cluster.artifacts.hold("read", times=math.inf)
     operator.publish_new(SOURCE_ONLY)
@@ -53,7 +53,7 @@ def test_messages_that_redis_loses_are_sent_again(cluster, operator, settle, mis
 
 
 def test_work_whose_outcome_a_crashed_postgresql_never_heard_is_repeated(cluster, operator, settle):
-    workers = cluster.crew.of(2, **SHORT_LEASE)
+    workers = cluster.workers.scale_to(2, **SHORT_LEASE)
     logged = [len(worker.stderr) for worker in workers]
     holds = [
         cluster.github.hold("receive", times=math.inf, after=True),
@@ -78,7 +78,7 @@ def test_work_whose_outcome_a_crashed_postgresql_never_heard_is_repeated(cluster
 
 
 def test_silent_buckets_and_hook_time_out_and_are_tried_again(cluster, operator, settle):
-    cluster.crew.of(1, **SHORT_LEASE)
+    cluster.workers.scale_to(1, **SHORT_LEASE)
     stalls = [
         cluster.artifacts.stall("read"),
         cluster.r2.stall("switch", after=True),
@@ -94,7 +94,7 @@ def test_silent_buckets_and_hook_time_out_and_are_tried_again(cluster, operator,
 
 @pytest.mark.parametrize("status", [403, 429, 500])
 def test_refusing_buckets_and_hook_are_named_and_tried_again(cluster, operator, settle, status):
-    [worker] = cluster.crew.of(1, **SHORT_LEASE)
+    [worker] = cluster.workers.scale_to(1, **SHORT_LEASE)
     since = len(worker.stderr)
     cluster.artifacts.fail("read", status, times=math.inf)
     cluster.r2.fail("switch", status, times=math.inf)
@@ -113,7 +113,7 @@ def test_refusing_buckets_and_hook_are_named_and_tried_again(cluster, operator, 
 
 
 def test_full_disk_fails_the_release_by_name_before_anything_leaves(cluster, operator, settle):
-    [worker] = cluster.crew.of(1, **SHORT_LEASE)
+    [worker] = cluster.workers.scale_to(1, **SHORT_LEASE)
     settle()
     run_id = operator.report(SOURCE_ONLY, {"implementation/notes.txt": os.urandom(MIB).hex()})
     requests = len(cluster.github.requests)

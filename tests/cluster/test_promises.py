@@ -7,7 +7,7 @@ from tests.support.cluster.promises import find_broken_promises
 def test_check_sees_a_second_repository_a_stray_build_and_a_broken_snapshot(
     cluster, operator, settle
 ):
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     run_id = operator.publish_new(SOURCE_ONLY)
     settle()
     document = cluster.reader.open_snapshot().find_run(run_id).document.key

@@ -56,7 +56,7 @@ def kinds_given_up(log):
 def test_worker_frozen_past_its_lease_undoes_nothing_that_happened_meanwhile(
     cluster, operator, settle
 ):
-    [sleeper] = cluster.crew.of(1, **SHORT_LEASE)
+    [sleeper] = cluster.workers.scale_to(1, **SHORT_LEASE)
     deploying, pushing, creating, listing = map(
         operator.report, (GAME, SOURCE_ONLY, SOURCE_ONLY, STATISTIC)
     )
@@ -78,7 +78,7 @@ def test_worker_frozen_past_its_lease_undoes_nothing_that_happened_meanwhile(
         hold.times = 0
     for run_id in (deploying, pushing, listing):
         operator.withdraw(run_id)
-    cluster.crew.add(1, **SHORT_LEASE)
+    cluster.workers.add(1, **SHORT_LEASE)
     settle()
 
     # Its git and wrangler have to be dead by now, or they would upload once the hosts answer.
@@ -92,23 +92,23 @@ def test_worker_frozen_past_its_lease_undoes_nothing_that_happened_meanwhile(
 
 
 def test_sigterm_hands_back_work_that_outlasts_the_grace(cluster, operator, settle):
-    [worker] = cluster.crew.of(1, **SHORT_LEASE)
+    [worker] = cluster.workers.scale_to(1, **SHORT_LEASE)
     stalled = cluster.cloudflare.stall("create", times=math.inf, after=True)
     run_id = operator.publish_new(GAME)
     stalled.wait()
 
     worker.popen.terminate()
 
-    assert cluster.crew.await_exit(worker) == 0
+    assert cluster.workers.await_exit(worker) == 0
     publication = operator.publication(run_id)
     assert (publication["status"], publication["step"]) == ("QUEUED", "deploy")
     cluster.heal()
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     settle()
 
 
 def test_sigterm_finishes_the_work_in_hand_and_takes_no_more(cluster, operator, settle):
-    [worker] = cluster.crew.of(1)
+    [worker] = cluster.workers.scale_to(1)
     held = cluster.github.hold("receive", after=True)
     in_hand = operator.publish_new(SOURCE_ONLY)
     held.wait()
@@ -118,8 +118,8 @@ def test_sigterm_finishes_the_work_in_hand_and_takes_no_more(cluster, operator, 
     later = operator.publish_new(STATISTIC)
     held.release()
 
-    assert cluster.crew.await_exit(worker) == 0
+    assert cluster.workers.await_exit(worker) == 0
     assert operator.run(in_hand)["published"]
     assert operator.publication(later)["status"] == "QUEUED"
-    cluster.crew.of(1)
+    cluster.workers.scale_to(1)
     settle()

@@ -13,6 +13,7 @@ REVOKE = "mutation ($id: ID!) { revokeToken(id: $id) { revokedAt } }"
 CLOSE = "mutation ($name: String!) { closeAccount(username: $name) { closed } }"
 
 
+@pytest.mark.slow
 def test_each_role_may_do_its_own_work_alone(api, api_as, factory, subtests):
     run_id = factory.report(state="hung")
     requests = [

@@ -102,6 +102,8 @@ def test_pruning_frees_the_files_of_dismissed_runs_alone(api_as, factory):
     assert len(list(factory.cabinet.artifacts.list(""))) == before / 2
     assert operator.refusal(PUBLISH, id=dismissed)["code"] == "ARTIFACTS_MISSING"
     factory.upload(dismissed, GAME_FILES)
+    assert "was dismissed" in operator.refusal(PUBLISH, id=dismissed)["message"]
+    operator.one(RESTORE, id=dismissed)
     assert operator.one(PUBLISH, id=dismissed)["status"] == "QUEUED"
 
 

@@ -4,6 +4,8 @@ from models.stores.trees import delete_tree
 from models.tables.runs import RunTree
 from tests.support.backups import read_rows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def back_up(command, settings, monkeypatch):

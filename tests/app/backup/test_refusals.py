@@ -31,6 +31,7 @@ def cut_short(path):
     path.write_bytes(path.read_bytes()[:-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [flip_a_byte, cut_short, remove])
 def test_any_file_that_is_altered_cut_or_missing_is_refused_by_name(
     backup, target, tmp_path, damage, subtests

@@ -22,6 +22,8 @@ from tests.support.released import clone, queue_publish, read_folder, repository
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain
 
+pytestmark = pytest.mark.slow
+
 NEXT_MIGRATION = """
 from alembic import op
 
@@ -58,7 +60,6 @@ def test_every_row_comes_back_and_new_ones_follow(
     assert after.run(after.published()).published
 
 
-@pytest.mark.slow
 def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(
     cabinet, factory, folder, target, open_cabinet, tmp_path
 ):

@@ -13,6 +13,7 @@ def snapshot_folder(factory, cabinet):
     return cabinet.settings.public_dir / "snapshot"
 
 
+@pytest.mark.slow
 def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(
     command, working_dir, snapshot_folder
 ):

@@ -12,6 +12,8 @@ from models.publishing.surfaces import read_cabinet_id
 from models.rules.publishing import Owner
 from models.tables.publishing import Surface
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def workers():

@@ -15,6 +15,8 @@ from tests.support.snapshot_changes import PNG, with_proofs, withdraw
 from tests.support.snapshots import sync_snapshot
 from tests.support.workers import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def workers():
@@ -30,7 +32,6 @@ def get(url):
     return httpx.get(url, trust_env=False)
 
 
-@pytest.mark.slow
 def test_the_served_gallery_follows_a_publish_and_a_withdrawal(factory, served):
     run_id, _ = queue_publish(factory, **with_proofs({"a.png": PNG}))
     url = served.links.gallery + run_path(run_id)

@@ -14,6 +14,8 @@ from tests.support.released import read_folder
 from tests.support.snapshot_changes import PNG, neighbours, with_proofs, withdraw
 from tests.support.snapshots import sync_snapshot
 
+pytestmark = pytest.mark.slow
+
 
 def identities(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.name != "lock")
@@ -37,7 +39,6 @@ def test_a_rebuild_of_the_same_snapshot_touches_nothing(factory, build, out):
     assert identities(out) == before
 
 
-@pytest.mark.slow
 def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
     factory, cabinet, build, out, short_pages
 ):
@@ -63,7 +64,6 @@ def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
     assert sum(b'"publishedAt"' in document for document in read) == 2, "Its own, and its shard."
 
 
-@pytest.mark.slow
 def test_a_withdrawn_run_is_named_by_no_file(factory, build, out, short_pages):
     gone, neighbour = neighbours(2)
     factory.published(gone, model="only/here", **with_proofs({"a.png": PNG}))
@@ -80,7 +80,6 @@ def test_a_withdrawn_run_is_named_by_no_file(factory, build, out, short_pages):
     assert (out / "runs" / neighbour / "index.html").exists()
 
 
-@pytest.mark.slow
 def test_rebuilding_gives_what_a_first_build_gives(
     factory, cabinet, checkout, build, out, tmp_path, short_pages
 ):

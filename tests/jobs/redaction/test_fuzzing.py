@@ -7,13 +7,14 @@ from models.rules.reports import MARKER
 from tests.support.file_formats import ALL, text
 from tests.support.keys import KEY, SCRUBBER, SHAPES, VALUE, make_key, release
 
+pytestmark = pytest.mark.slow
+
 quick = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 FRAGMENTS = ["sk-", "_", "-", "\\", "%2D", "&#45;", "\0", "\ud800", ";base64,", "c2st", "=", "A"]
 prose = st.lists(st.text(max_size=8) | st.sampled_from(FRAGMENTS), max_size=12).map("".join)
 secrets = st.just(VALUE) | st.builds(make_key, st.sampled_from(list(SHAPES)), st.integers(0, 99))
 
 
-@pytest.mark.slow
 @quick
 @given(prose, secrets, prose)
 def test_key_goes_and_its_surroundings_stay(before, secret, after):

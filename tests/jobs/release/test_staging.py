@@ -24,6 +24,8 @@ from tests.support.released import (
 from tests.support.runs import GAME_FILES
 from tests.support.workers import drain
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def database():

@@ -7,6 +7,8 @@ from models.snapshot import verify
 from models.snapshot.reader import Snapshot
 from tests.support.snapshots import sync_snapshot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def database():

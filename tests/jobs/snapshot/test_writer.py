@@ -32,6 +32,8 @@ from tests.support.snapshot_changes import (
 )
 from tests.support.snapshots import SCRUBBER, claim_snapshot, public_objects, sync_snapshot
 
+pytestmark = pytest.mark.slow
+
 FRAME = "media/references/gem/v1.0.0/base/frames/0.png"
 
 
@@ -203,7 +205,6 @@ def kill_at(step):
     return before
 
 
-@pytest.mark.slow
 @on_each_column
 def test_a_writer_killed_at_any_step_leaves_a_sound_snapshot_and_no_litter(factory, cabinet):
     gone = factory.published()

@@ -18,7 +18,7 @@ from tests.support.api import Client
 from tests.support.catalog import write_catalog
 from tests.support.cluster.operator import Operator
 from tests.support.cluster.reader import Reader
-from tests.support.cluster.workers import Crew
+from tests.support.cluster.workers import WorkerProcesses
 from tests.support.outside import bucket_variables
 from tests.support.processes import Tcab
 from tests.support.services.postgres import Postgres
@@ -33,7 +33,7 @@ from tests.support.workers import is_idle, skip_hook_wait, skip_waits
 
 
 class Cluster:
-    """Two API processes without release credentials, and no worker until `crew` is told.
+    """Two API processes without release credentials, and no worker until a test starts one.
 
     The workers reach their buckets through the gates `r2` and `artifacts`.
     """
@@ -48,7 +48,9 @@ class Cluster:
             self._start_hosts(stack)
             self._start_servers(stack, variables)
             self.reader = stack.enter_context(Reader(self.bucket, self.r2, self.operator.runs))
-            self.crew = stack.enter_context(Crew(self._folder, variables | self._for_workers()))
+            self.workers = stack.enter_context(
+                WorkerProcesses(self._folder, variables | self._for_workers())
+            )
             self._stack = stack.pop_all()
         return self
 
@@ -73,7 +75,7 @@ class Cluster:
 
     def crash(self):
         """Kill every worker, and skip the time in which their leases and offers would lapse."""
-        self.crew.of(0)
+        self.workers.scale_to(0)
         self.reader.look()
         self.heal()
         with self.db.write() as session:

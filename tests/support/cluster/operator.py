@@ -18,7 +18,7 @@ _RUN = f"""{{
 }}"""
 
 
-class Kind(NamedTuple):
+class RunKind(NamedTuple):
     state: str
     has_repository: bool
     has_build: bool
@@ -29,18 +29,18 @@ class Kind(NamedTuple):
         return self.has_repository, self.has_build
 
 
-GAME = Kind("completed", has_repository=True, has_build=True)
-TIMED_OUT = Kind("timed_out", has_repository=True, has_build=True)
-ASSET = Kind("completed", has_repository=False, has_build=False, case="gem")
-SOURCE_ONLY = Kind("catastrophic", has_repository=True, has_build=False)
-STATISTIC = Kind("hung", has_repository=False, has_build=False)
+GAME = RunKind("completed", has_repository=True, has_build=True)
+TIMED_OUT = RunKind("timed_out", has_repository=True, has_build=True)
+ASSET = RunKind("completed", has_repository=False, has_build=False, case="gem")
+SOURCE_ONLY = RunKind("catastrophic", has_repository=True, has_build=False)
+STATISTIC = RunKind("hung", has_repository=False, has_build=False)
 
 
 @dataclass
-class Wish:
+class ExpectedState:
     """What was last accepted for a run."""
 
-    kind: Kind
+    kind: RunKind
     is_published: bool = False
     is_withdrawn: bool = False
 
@@ -57,7 +57,7 @@ class Operator:
         run_id, number = str(uuid.uuid4()), len(self.runs)
         model = f"sample/model-{number % _MODELS}"
         record = make_record(run_id, case=kind.case, state=kind.state, model=model)
-        self.runs[run_id] = Wish(kind)
+        self.runs[run_id] = ExpectedState(kind)
         api = next(self._clients)
         run = api.one("mutation($r: JSON!) { reportRun(record: $r) { uploadUrl } }", r=record)
         if kind is not STATISTIC:

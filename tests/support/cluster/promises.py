@@ -62,11 +62,11 @@ def _of_cluster(cluster):
     key, objects = cluster.operator.planted_key, cluster.reader.objects
     builds = (each.files for each in cluster.cloudflare.deployments.values())
     public = [data for files in (objects, *builds) for data in files.values()]
-    logs = "".join(process.stderr for process in (*cluster.servers, *cluster.crew.hired))
+    logs = "".join(process.stderr for process in (*cluster.servers, *cluster.workers.started))
     secrets = (key, cluster.github.token, cluster.cloudflare.token, cluster.site.token)
     return {
         "No work is left": cluster.is_settled(),
-        "No worker ended by itself": all(w.popen.poll() is None for w in cluster.crew.running),
+        "No worker ended by itself": all(w.popen.poll() is None for w in cluster.workers.running),
         "The site was built from the last snapshot": cluster.site.built_from == objects[INDEX_KEY],
         "The planted key is not public": not any(key.encode() in data for data in public),
         "No log holds a secret": not any(secret in logs for secret in secrets),

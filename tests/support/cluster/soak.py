@@ -23,9 +23,9 @@ _SECONDS_PER_PUBLISH = 3
 
 
 def soak(cluster, publishes, chance):
-    operator, crew = cluster.operator, cluster.crew
+    operator, workers = cluster.operator, cluster.workers
     run_ids = [operator.report(MIX[number % len(MIX)]) for number in range(publishes)]
-    crew.of(WORKERS)
+    workers.scale_to(WORKERS)
     began = time.monotonic()
     deadline = began + _LEAST_SECONDS + publishes * _SECONDS_PER_PUBLISH
     operator.publish(*run_ids)
@@ -48,16 +48,16 @@ def soak(cluster, publishes, chance):
 
 
 def _kill_until_settled(cluster, chance, deadline):
-    kills, crew = 0, cluster.crew
+    kills, workers = 0, cluster.workers
     while True:
         kill_at = time.monotonic() + chance.uniform(*SECONDS_BETWEEN_KILLS)
         while time.monotonic() < kill_at:
             if cluster.is_settled() or time.monotonic() > deadline:
                 return kills
             time.sleep(0.25)
-        crew.kill(chance.choice(crew.running))
+        workers.kill(chance.choice(workers.running))
         kills += 1
-        crew.add(1)
+        workers.add(1)
 
 
 def main():

@@ -8,11 +8,11 @@ SHORT_LEASE = {"TCAB_LEASE_SECONDS": 4}
 """For scenarios that wait for a lease, an offer or a request to time out."""
 
 
-class Crew:
-    """`running` are the live workers, and `hired` all that ever were."""
+class WorkerProcesses:
+    """`running` are the live workers, and `started` all that ever were."""
 
     def __init__(self, folder, variables):
-        self.running, self.hired = [], []
+        self.running, self.started = [], []
         self._folder, self._variables = folder, variables
         self._stack = ExitStack()
 
@@ -22,7 +22,7 @@ class Crew:
     def __exit__(self, *_):
         self._stack.close()
 
-    def of(self, count, **variables):
+    def scale_to(self, count, **variables):
         """Have just `count` workers with these settings. Those that fit are kept."""
         fitting = [worker for worker in self.running if worker.variables == variables]
         for worker in {*self.running} - {*fitting[:count]}:
@@ -31,11 +31,11 @@ class Crew:
 
     def add(self, count, **variables):
         for _ in range(count):
-            tcab = Tcab(self._folder / f"worker-{len(self.hired)}", **self._variables | variables)
+            tcab = Tcab(self._folder / f"worker-{len(self.started)}", **self._variables | variables)
             worker = self._stack.enter_context(tcab.start("worker"))
             worker.variables, worker.data_dir = variables, tcab.variables["TCAB_DATA_DIR"]
             self.running.append(worker)
-            self.hired.append(worker)
+            self.started.append(worker)
         for worker in self.running:
             worker.wait_for("Worker ready.")
         return [*self.running]
