@@ -84,8 +84,9 @@ def test_each_build_is_at_the_root_of_a_host_that_serves_nothing_else(site, buil
     assert site.run["reviewBuild"] != site.run["playableBuild"]
     assert re.fullmatch(rf"https://[\w-]+\.builds\.localhost:{site.proxy.port}/", link)
     assert get_build(site, link, "/assets/game.js").text == "play();\n"
-    assert get_build(site, link, "/graphql").status_code == 404
-    assert get_build(site, link, "/runs/game/events.jsonl").status_code == 404
+    front_page = get_build(site, link, "/").raise_for_status().text
+    assert get_build(site, link, "/graphql").text == front_page
+    assert get_build(site, link, "/runs/game/events.jsonl").text == front_page
 
 
 def test_the_source_is_cloned_without_a_token(site, tmp_path):

@@ -1,5 +1,6 @@
 """How often the site is built, and what it never waits with."""
 
+import shutil
 from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
@@ -11,13 +12,12 @@ from jobs.redaction.scrubber import open_scrubber
 from models.common.clock import now
 from models.snapshot import deploy_hook
 from models.snapshot.documents import INDEX_KEY
-from models.snapshot.reader import Snapshot
 from models.snapshot.schedule import request_rebuild
-from tests.support.released import make_key, queue_publish
+from tests.support.released import build_path, make_key, queue_publish
 from tests.support.snapshot_changes import PNG, let_time_pass, with_proofs, withdraw
 from tests.support.snapshots import sync_snapshot
 from tests.support.standins.site import SiteStandIn
-from tests.support.workers import drain, is_idle, running_workers, wait_until
+from tests.support.workers import drain
 
 
 @pytest.fixture
@@ -90,21 +90,18 @@ def test_media_that_leaves_the_snapshot_does_not_wait(factory, hooked, site, mon
     assert (site.count("build"), is_current(site, hooked)) == (2, True)
 
 
-def test_deleting_a_deployment_that_the_site_links_to_ends_the_wait(
-    factory, hooked, site, monkeypatch
-):
-    secret = make_key()[-24:]
-    run_id, _ = queue_publish(factory, files={"implementation/dist/index.html": secret})
+def test_deleting_an_earlier_deployment_ends_the_wait(factory, hooked, site):
+    run_id, _ = queue_publish(factory)
     drain(hooked)
-    first_link = hooked.links.public(factory.run(run_id).playable_build)
+    build = build_path(hooked.settings, factory.run(run_id))
+    earlier = shutil.copytree(build, build.with_name(build.name[:-12] + "0" * 12))
+    assert site.count("build") == 1
 
-    monkeypatch.setenv("LEAKED_TOKEN", secret)
     factory.request_publish(run_id)
-    with running_workers(hooked):
-        wait_until(lambda: is_idle(hooked.db) and is_current(site, hooked), seconds=30)
+    drain(hooked)
+    sync_snapshot(hooked)
 
-    [linked] = Snapshot(hooked.public.stream).runs()
-    assert linked.links.playable_build != first_link
+    assert (earlier.exists(), is_current(site, hooked)) == (False, True)
 
 
 def test_a_month_of_endless_changes_fits_the_free_plan():
