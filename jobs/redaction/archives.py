@@ -70,9 +70,9 @@ def find_opener(source: Stream, head: bytes, name: str) -> Opener | None:
     if head.startswith((b"ustar\0", b"ustar  \0"), 257):
         return _tar
     if _BZIP2.match(head):
-        return _bzip2
+        return _single(_from_bzip2)
     if head.startswith(b"\xfd7zXZ\0"):
-        return _xz
+        return _single(_from_xz)
     if _CLOSED.match(head):
         raise Withheld(CANNOT_OPEN)
     if not count_controls(head):
@@ -85,7 +85,7 @@ def find_opener(source: Stream, head: bytes, name: str) -> Opener | None:
         raise Withheld(CANNOT_OPEN)
     if head.startswith(b"\x89PNG\r\n\x1a\n"):
         return _png
-    return _zlib if head.startswith((b"x\x01", b"x^", b"x\x9c", b"x\xda")) else None
+    return _single(_inflate) if head.startswith((b"x\x01", b"x^", b"x\x9c", b"x\xda")) else None
 
 
 def members(opener: Opener, source: Stream) -> Iterator[Member]:
@@ -154,14 +154,15 @@ def _tar(source: Stream) -> Iterator[Member]:
             entry = archive.next()
 
 
-def _bzip2(source: Stream) -> Iterator[Member]:
+def _single(unpack: Callable[[Stream], Iterable[bytes]]) -> Opener:
+    """Return the opener of a format that holds one stream with no name."""
+    return lambda source: iter([("", unpack(source))])
+
+
+def _from_bzip2(source: Stream) -> Iterator[bytes]:
     source.seek(0)
     with bz2.open(source) as content:
-        yield "", drain(content)
-
-
-def _xz(source: Stream) -> Iterator[Member]:
-    yield "", _from_xz(source)
+        yield from drain(content)
 
 
 def _from_xz(source: Stream) -> Iterator[bytes]:
@@ -172,10 +173,6 @@ def _from_xz(source: Stream) -> Iterator[bytes]:
             yield decompressor.decompress(b"", CHUNK_BYTES)
     if not decompressor.eof or decompressor.unused_data.strip(b"\0"):
         raise Withheld(CANNOT_OPEN)
-
-
-def _zlib(source: Stream) -> Iterator[Member]:
-    yield "", _inflate(chunks(source))
 
 
 def _png(source: Stream) -> Iterator[Member]:
@@ -192,18 +189,14 @@ def _png(source: Stream) -> Iterator[Member]:
 def _png_text(source: Stream, tag: bytes, start: int, end: int) -> Iterator[bytes]:
     compressed = _PNG_TEXT_HEADERS.get(tag)
     header = compressed.match(read_at(source, start, 1024)) if compressed else None
-    return (
-        _inflate(chunks(source, start + header.end(), end))
-        if header
-        else chunks(source, start, end)
-    )
+    return _inflate(source, start + header.end(), end) if header else chunks(source, start, end)
 
 
-def _inflate(pieces: Iterable[bytes]) -> Iterator[bytes]:
+def _inflate(source: Stream, start: int = 0, end: int | None = None) -> Iterator[bytes]:
     """As much as can be read: two bytes of magic do not prove that this is a zlib stream."""
     decompressor = zlib.decompressobj()
     with suppress(zlib.error):
-        for piece in pieces:
+        for piece in chunks(source, start, end):
             while piece and not decompressor.eof:
                 yield decompressor.decompress(piece, CHUNK_BYTES)
                 piece = decompressor.unconsumed_tail

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote_from_bytes
 
 from jobs.redaction import context, shapes
-from jobs.redaction.hits import Anchors, Hit, View
+from jobs.redaction.hits import Hit, Places, View
 from jobs.redaction.streams import Stream, chunks, count_controls, read_at, run_of
 
-ANCHORS = (b";base64", b"; base64", b";BASE64", b"%3Bbase64", b"%3bbase64")
+_LABELS = (b";base64", b"; base64", b";BASE64", b"%3Bbase64", b"%3bbase64")
 _DIGIT = rb"[\w+/-]"
 _SHORTEST_LINE = 60
 _NOT_A_DIGIT = re.compile(rb"(?:%|\\+u00)(\w\w)|\\[rn]|&#10;|\\+|[=\s]+")
@@ -41,16 +41,11 @@ _ASCII_REACH = 20
 _CONTEXT_DIGITS = 64
 _LAST_DIGITS = re.compile(rb"%s*+\Z" % _DIGIT)
 
-_IS_DIGIT = bytes(bool(re.match(_DIGIT, bytes([byte]))) for byte in range(256))
-_LINE_OF_DIGITS = b"\1" * _SHORTEST_LINE
-# Every sixth byte is enough to rule out such a line in nearly all of a media file.
-_STRIDE = 6
 
-
-def payload_starts(data: bytes, anchors: Iterable[tuple[int, bytes]]) -> Iterator[int]:
+def payload_starts(data: bytes, anchors: Places) -> Iterator[int]:
     """Where the base64 of each data URI starts."""
     for position, anchor in anchors:
-        if anchor in ANCHORS and (comma := _COMMA.match(data, position + len(anchor))):
+        if anchor in _LABELS and (comma := _COMMA.match(data, position + len(anchor))):
             yield comma.end()
 
 
@@ -137,19 +132,22 @@ def _in_multiples(size: int, pieces: Iterable[bytes]) -> Iterator[bytes]:
     yield pending
 
 
-_KEY_ANCHORS = Anchors(
+_KEY_ANCHORS = dict.fromkeys(
     form for anchor in (*shapes.ANCHORS, *context.ANCHORS_IN_BASE64) for form in forms(anchor)
 )
+ANCHORS = (*_LABELS, *_KEY_ANCHORS)
+LONG_RUN = rb"%s{%d}" % (_DIGIT, _SHORTEST_LINE)
+# Looking for a line in a mask of the digits is many times faster than a pattern for it.
+_IS_DIGIT = bytes(bool(re.match(_DIGIT, bytes([byte]))) for byte in range(256))
+_END_OF_LINE = b"\1" * _SHORTEST_LINE + b"\0"
 
 
-def may_hold_key(data: bytes) -> bool:
-    return _KEY_ANCHORS.occur_in(data) or _LINE_OF_DIGITS in data.translate(_IS_DIGIT)
-
-
-def find_encoded(data: bytes, search: Callable[[bytes], list[Hit]]) -> Iterator[tuple[int, Hit]]:
+def find_encoded(
+    data: bytes, anchors: Places, search: Callable[[View], list[Hit]]
+) -> Iterator[tuple[int, Hit]]:
     """Yield each key that `search` finds in decoded base64, after a place to start decoding."""
     end = 0
-    for lead in sorted([*_anchored(data), *_wrapped_lines(data)]):
+    for lead in sorted(_leads(data, anchors)):
         if lead < end:
             continue
         before = _LAST_DIGITS.search(data, max(end, lead - _CONTEXT_DIGITS), lead)
@@ -160,18 +158,13 @@ def find_encoded(data: bytes, search: Callable[[bytes], list[Hit]]) -> Iterator[
             yield digits.span(first, first + 1)[0], digits.trace(hit)
 
 
-def _in_digits(digits: bytes, search: Callable[[bytes], list[Hit]]) -> Iterator[tuple[int, Hit]]:
+def _in_digits(digits: bytes, search: Callable[[View], list[Hit]]) -> Iterator[tuple[int, Hit]]:
     # What stands before the base64, such as a path, is not told from it, so any quad may be first.
     for shift in range(4):
-        decoded = decode(digits[shift:])
-        for hit in search(decoded):
+        for hit in search(View(decode(digits[shift:]))):
             first = _back_up(digits, shift + hit.start // 3 * 4)
-            yield (
-                first,
-                hit.at(shift + hit.start * 4 // 3, shift + (hit.end * 4 + 2) // 3)._replace(
-                    width=1
-                ),
-            )
+            start, end = shift + hit.start * 4 // 3, shift + (hit.end * 4 + 2) // 3
+            yield first, hit._replace(start=start, end=end, width=1)
 
 
 def _back_up(digits: bytes, start: int) -> int:
@@ -186,20 +179,13 @@ def _back_up(digits: bytes, start: int) -> int:
     return start
 
 
-def _anchored(data: bytes) -> Iterator[int]:
-    for position, _ in _KEY_ANCHORS.find(data):
-        if _ASCII_QUADS.search(data, position, position + _ASCII_REACH):
+def _leads(data: bytes, anchors: Places) -> Iterator[int]:
+    for position, anchor in anchors:
+        if anchor in _KEY_ANCHORS and _ASCII_QUADS.search(data, position, position + _ASCII_REACH):
             yield position
-
-
-def _wrapped_lines(data: bytes) -> Iterator[int]:
-    """A line break may cut an anchor, so wrapped base64 is decoded whatever it holds."""
-    if b"\0" in data and _LINE_OF_DIGITS[::_STRIDE] not in data[::_STRIDE].translate(_IS_DIGIT):
-        return
-    # Several times faster than a pattern, which would try each letter as the start of a line.
-    mask = data.translate(_IS_DIGIT)
-    start = mask.find(_LINE_OF_DIGITS)
-    while start >= 0 and (end := mask.find(0, start)) >= 0:
-        if _is_wrapped(data, start):
-            yield start
-        start = mask.find(_LINE_OF_DIGITS, end)
+        elif anchor == LONG_RUN:
+            # A line break may cut an anchor, so wrapped base64 is decoded whatever it holds.
+            mask, start = data.translate(_IS_DIGIT), -1
+            while (start := mask.find(_END_OF_LINE, start + 1)) >= 0:
+                if _is_wrapped(data, start):
+                    yield start

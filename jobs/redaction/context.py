@@ -1,27 +1,25 @@
-"""Finds what is secret because of where it stands: after a name, in a URL, in a private address."""
+"""Finds what is secret because of where it stands: after a telling name, or in a login."""
 
 import binascii
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from jobs.redaction.hits import SHORTEST_SECRET, Hit
+from jobs.redaction.hits import SHORTEST_SECRET, Hit, Places
 from jobs.redaction.randomness import is_placeholder, looks_random, noise, reads_as_words
-from jobs.redaction.shapes import follows_escape
 
 NAMED = "named-secret"
-PRIVATE_ADDRESS = "private-address"
+_Match = re.Match[bytes]
 
-_NAME_ANCHORS = dict.fromkeys(
-    spell(word)
-    for word in (b"key", b"token", b"secret", b"pass", b"pwd", b"auth", b"cookie", b"credential")
-    for spell in (bytes.lower, bytes.title, bytes.upper)
-) | dict.fromkeys([b"Bearer", b"bearer", b"_PAT"])
-ANCHORS = (*_NAME_ANCHORS, b"://", b" -u ", b"--user ", b"/runs/")
+# The pattern of a name ends one byte after its telling word.
+_PASSWORD_WORD = rb"(?i:secret|pass(?:w(?:or)?d|phrase)?|pwd)s?[^a-z]"
+_COOKIE_WORD = rb"(?i:cookies?)[^a-z]"
+_KEY_WORD = rb"(?:(?i:key|token|auth|authorization|bearer|credential)s?|_PAT)[^a-z);}]"
+PATTERNS = (_PASSWORD_WORD, _COOKIE_WORD, _KEY_WORD)
+ANCHORS = (b"://", b" -u ", b"--user ")
 ANCHORS_IN_BASE64 = (b"_KEY", b'Key"', b'key"', b"TOKEN", b'oken"', b"SECRET", b"PASSW", b"passw")
 
 
@@ -35,12 +33,6 @@ class _Says(Enum):
     # A password may be short, and may hold any symbol.
     PASSWORD = auto()
     COOKIES = auto()
-
-
-class _Name(NamedTuple):
-    text: bytes
-    says: _Says
-    before: bytes
 
 
 _CREDENTIAL = rb"""api|access|auth|oauth|secret|private|client|refresh|bearer|session|master|signing
@@ -64,11 +56,11 @@ _NAMES = {
     _Says.WEAK: rb"(?:_key|token|secret)s?_%s | _(?:pass|pwd|pat)_$" % _VARIANT,
 }
 _WORD_OF_NAME = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_NAME_START = re.compile(rb"(?:\\[nrt])?((?:(?ix:%s)[ .])?[\w-]*)\Z" % _CREDENTIAL)
+_NAME_START = re.compile(rb"(?:\\[nrt]|(?<![A-Za-z0-9]))((?:(?ix:%s)[ .])?[\w-]*+)\Z" % _CREDENTIAL)
 _NAME_REACH = 48
 
 _ASSIGNMENT = re.compile(
-    rb"""(?P<name>[\w.-]{3,48}+)
+    rb"""(?P<name>[\w.-]{0,45}+)
     (?P<between>(?>(?:
         :[ ]?[A-Za-z&][\w.&'<>\[\]| ]{1,32}[ ]=             # a type annotation
       | [:>|]-(?<!\w>-)(?=\s|(?<=:-))                       # a shell default, or a YAML block
@@ -89,7 +81,7 @@ _ASSIGNMENT = re.compile(
     re.VERBOSE,
 )
 _PASSWORD_ASSIGNMENT = re.compile(
-    rb"""(?P<name>[\w.-]{3,48}+)
+    rb"""(?P<name>[\w.-]{0,45}+)
     (?P<between>\\*["']?\]?[ \t]*(?:=>|:=|[:=])[ \t]*(?P<quote>\\*["'])?)
     (?P<value>[!#-&(-~][!-~]{7,127}?)
     (?(quote)(?P=quote)(?![\w$])                            # It ends at its quote,
@@ -97,14 +89,20 @@ _PASSWORD_ASSIGNMENT = re.compile(
     """,
     re.VERBOSE,
 )
-_COOKIE_HEADER = re.compile(rb"""(?P<name>\w+)[\\"']*\s?[:=,]\s?[\\"']*([^\r\n"'\\]{1,4096})""")
+_COOKIE_HEADER = re.compile(
+    rb"""(?P<name>)(?P<between>[\\"']*\s?[:=,]\s?[\\"']*)(?P<value>[^\r\n"'\\]{1,4096})"""
+)
 _COOKIE = re.compile(rb"=(?P<value>[\w+/.%~-]{16,}+=*)")
 
+# A weak name counts as strong where it is an option or an environment variable.
+_OPTION = re.compile(rb"(?:[?&]|--)(?:key|token)\Z")
+_VARIABLE = re.compile(rb"(?!PWD|.*(?:STORAGE|SAVE|KEYS))[A-Z0-9_]+")
 # These two patterns read a whole assignment, with `<name>` in place of its name.
 _SETS_VARIABLE = re.compile(
-    rb"""<name>[^"'`]*\Z                                    # without quotes
-    | (?:export[ ]|-[ex][ ]["']?|ENV[ ]|(?i:env)(?:[.:]|[\w.]*[(\[]["']))<name>  # shell or code
-    | (?:\A|\n|\\n)<name>=["'](?!\w{8}-\w{4}-)              # dotenv, unless it is a UUID""",
+    rb"""(?s)\A(?!.*[ :="'][A-Za-z]{1,31}\Z).*              # It is no row of letters, and is set
+    (?: <name>[^"'`]*\Z                                     # without quotes,
+    | (?:export[ ]|-[ex][ ]["']?|ENV[ ]|(?i:env)(?:[.:]|[\w.]*[(\[]["']))<name>  # explicitly,
+    | (?:\A|\n|\\n)<name>=["'](?!\w{8}-\w{4}-))             # or in dotenv, if it is no UUID.""",
     re.VERBOSE,
 )
 _IS_CODE = re.compile(
@@ -134,55 +132,27 @@ _DIGEST = re.compile(rb"(?:[a-z]+[-_:]|0x)*[0-9a-fA-F-]+")
 _SHORTEST = {_Says.WEAK: 24, _Says.KEY: 12, _Says.PASSWORD: SHORTEST_SECRET}
 
 _URL_USER = re.compile(
-    rb"""://(?=[^\s"@]{0,512}+@)(?P<user>[^\s/:"'`<>\\?#]{0,256}?)"""
-    rb"""(?::(?!\d+/)(?P<password>[^\s"`<>\\]{1,256}?))?"""
-    rb"""@(?![^\s/"'`<>\\,]{0,128}@)"""
+    rb"""://(?=[^\s"@]{0,512}+@)(?P<user>[^\s/:"'`<>\\?\#]{0,256}?)
+    (?::(?!\d+/)(?P<password>[^\s"`<>\\]{1,256}?))?         # A port is no password,
+    @(?![^\s/"'`<>\\,]{0,128}@)                             # and the last `@` counts.""",
+    re.VERBOSE,
 )
 _LOGIN_OPTION = re.compile(rb"""(?: -u|--user) [\\"']*[\w.@-]{0,64}:([^\s"'\\]{8,256})""")
 _STAND_IN = re.compile(
-    rb"(?i:(?:my|your|the|some|db|test|user|proxy|url)?[-_]?(?:p[a@]ss(?:w[o0]r?d|wd)?|secret|token)"
-    rb"\d{0,3})|.{0,5}|[*x.]+|[A-Z]+(?:_[A-Z]+)+|[$%{\[(].*[}\])s]|\$\w+|.*(?:\$\{|'[+,]).*"
+    rb"""(?i:(?:my|your|the|some|db|test|user|proxy|url)?[-_]?
+        (?:p[a@]ss(?:w[o0]r?d|wd)?|secret|token)\d{0,3})    # the word itself
+    | .{0,5} | [*x.]+ | [A-Z]+(?:_[A-Z]+)+                  # a filler
+    | [$%{\[(].*[}\])s] | \$\w+ | .*(?:\$\{|'[+,]).*        # a variable or a template""",
+    re.VERBOSE,
 )
 _SHORTEST_TOKEN = 20
 
-_BUILD_LABEL = re.compile(rb"r[0-9a-f]{24}(?![-_]?[a-z0-9])", re.IGNORECASE)
-_BUILD_DOMAIN = re.compile(rb"(?:\.[A-Za-z0-9-]+)*(?::\d+)?")
-_ASSET_EXTENSION = re.compile(rb"\.(?:png|jpe?g|gif|webp|svg|m?js|css|json|wav|ogg|mp[34]|glb|bin)")
-_SCHEME = re.compile(rb"(?i)(?:https?:)?//\Z")
-_PART_OF_A_NAME = re.compile(rb"(?:[A-Za-z0-9][-_]?|\\)\Z")
-_RUN_FILE = re.compile(
-    rb"/runs/(?P<id>[A-Za-z0-9][\w.-]{0,127})/"
-    rb"(?:archive\.tar\.gz|tree\.tar|raw\.jsonl|events\.jsonl"
-    rb"|(?:proof|validation|asset)/[\w.%~+@-]*[\w%])(?![\w-]|[./]\w)"
-    rb"(?:\?(?:[\w=%-]+&(?:amp;)?){0,4}key=(?P<key>\w+))?"
-)
-_ORIGIN = re.compile(
-    rb"(?:(?:https?:)?//[\w.:\[\]-]+|(?<![\w./-])"
-    rb"(?:(?:[\w.-]+|\[[\w:]+\]):\d+|localhost|(?:[\w-]+\.)+(?:[a-z]{2,}|\d+)))\Z"
-)
-_RELATIVE_ROOT = re.compile(rb"(?:/?\.\./)*\.\.\Z|(?<![\w.}/$~*@+-])\Z")
-_ORIGIN_REACH = 256
 
-
-def find_in_context(
-    data: bytes, anchors: Iterable[tuple[int, bytes]], artifacts_path: bytes
-) -> Iterator[Hit]:
-    """Yield the secrets at `anchors`. Private files are served under `artifacts_path`."""
+def find_in_context(data: bytes, anchors: Places) -> Iterator[Hit]:
     for position, anchor in anchors:
-        if anchor in _NAME_ANCHORS:
-            yield from _named(data, position)
-        elif anchor == b"://":
-            yield from _url_password(data, position)
-        elif (login := _LOGIN_OPTION.match(data, position)) and _is_distinctive(login[1]):
-            yield Hit(*login.span(1), "url-password", login[1])
-        elif anchor == b"/runs/":
-            yield from _private_file(data, position, artifacts_path)
-    yield from _private_builds(data)
-
-
-def may_name_build(data: bytes) -> bool:
-    """Whether `data` has something like a private build's label, for which there is no anchor."""
-    return _BUILD_LABEL.search(data) is not None
+        for pattern, judge in _SEARCHES.get(anchor, ()):
+            if match := pattern.match(data, position):
+                yield from judge(match)
 
 
 def names_secret(name: str) -> bool:
@@ -196,58 +166,50 @@ def _read(name: bytes) -> _Says:
     return next(found, _Says.NOTHING)
 
 
-def _name_of(match: re.Match[bytes]) -> _Name:
-    """Read the name of which a match, since it starts at an anchor, holds only the end."""
-    before = match.string[max(0, match.start() - _NAME_REACH) : match.start()]
+def _read_name(match: _Match) -> tuple[bytes, _Says]:
+    """Return the name of an assignment, and what it says there. The match holds only its end."""
+    before = match.string[max(0, match.start() - 2 * _NAME_REACH) : match.start()]
     start = found.start(1) if (found := _NAME_START.search(before)) else len(before)
-    text, before = before[start:] + match["name"], before[:start]
-    says = _read(text)
+    name, before = before[start:] + match["name"], before[:start]
+    says, statement = _read(name), b"%s<name>%s%s" % (before, match["between"], match["value"])
+    if says is _Says.NOTHING or _IS_CODE.search(statement):
+        return name, _Says.NOTHING
     # A manifest gives a digest for each path or type, and some of those end in "key".
-    if says is not _Says.NOTHING and re.search(rb"(?:\w/|::)\Z", before):
+    if re.search(rb"(?:\w/|::)\Z", before):
         says = _Says.WEAK
-    elif says is _Says.WEAK and re.search(rb"(?:[?&]|--)(?:key|token)\Z", before + text):
+    elif says is _Says.WEAK and _OPTION.search(before + name):
         says = _Says.KEY
-    return _Name(text, says, before)
+    elif says is _Says.WEAK and _VARIABLE.fullmatch(name) and _SETS_VARIABLE.search(statement):
+        says = _Says.PASSWORD if re.search(rb"PASS|PWD|SECRET", name) else _Says.KEY
+    is_mentioned = says is _Says.WEAK and not re.search(rb"[:=>]", match["between"])
+    return name, _Says.NOTHING if is_mentioned else says
 
 
-def _named(data: bytes, position: int) -> Iterator[Hit]:
-    header = _COOKIE_HEADER.match(data, position) if data[position] in b"cC" else None
-    if header and (name := _name_of(header)).says is _Says.COOKIES:
-        cookies = _COOKIE.finditer(data, *header.span(2))
-        yield from (_hit(each, name) for each in cookies if _is_secret(_Says.KEY, each["value"]))
-    if data[position] in b"pPsS" and (match := _PASSWORD_ASSIGNMENT.match(data, position)):
-        name = _name_of(match)
-        if _judge(match, name) is _Says.PASSWORD and _is_password(match["value"]):
-            yield _hit(match, name)
-    if match := _ASSIGNMENT.match(data, position):
-        name, value = _name_of(match), match["value"].replace(b"\\", b"")
-        says = _judge(match, name)
-        is_login = b"basic" in match["between"].lower() and _basic_password(value)
-        if says in _SHORTEST and (is_login or _is_secret(says, value)):
-            yield _hit(match, name)
+def _cookies(header: _Match) -> Iterator[Hit]:
+    name, says = _read_name(header)
+    for cookie in _COOKIE.finditer(header.string, *header.span("value")):
+        if says is _Says.COOKIES and _is_secret(_Says.KEY, cookie["value"]):
+            yield _hit(cookie, name)
 
 
-def _judge(match: re.Match[bytes], name: _Name) -> _Says:
-    """Return what a name says about the value of an assignment, given how that is written."""
-    between, value = match["between"], match["value"]
-    statement = b"%s<name>%s%s" % (name.before, between, value)
-    if name.says is _Says.NOTHING or _IS_CODE.search(statement):
-        return _Says.NOTHING
-    if name.says is not _Says.WEAK:
-        return name.says
-    is_variable = name.text.isupper() and not re.search(rb"STORAGE|SAVE|^PWD|KEYS", name.text)
-    # A row of letters, such as the keys of a keyboard, is no credential.
-    if is_variable and re.search(rb"\d|.{32}", value) and _SETS_VARIABLE.search(statement):
-        return _Says.PASSWORD if re.search(rb"PASS|PWD|SECRET", name.text) else _Says.KEY
-    return _Says.WEAK if re.search(rb"[:=>]", between) else _Says.NOTHING
+def _assigned_password(match: _Match) -> Iterator[Hit]:
+    name, says = _read_name(match)
+    if says is _Says.PASSWORD and _is_password(match["value"]):
+        yield _hit(match, name)
+
+
+def _assigned_key(match: _Match) -> Iterator[Hit]:
+    (name, says), value = _read_name(match), match["value"].replace(b"\\", b"")
+    is_login = b"basic" in match["between"].lower() and _basic_password(value)
+    if says in _SHORTEST and (is_login or _is_secret(says, value)):
+        yield _hit(match, name)
 
 
 def _is_secret(says: _Says, value: bytes) -> bool:
     if len(value) < _SHORTEST[says] or _NOT_A_SECRET.match(value):
         return False
-    if says is _Says.WEAK and (_count_classes(value) < 3 or _DIGEST.fullmatch(value)):
-        return False
-    return looks_random(value)
+    may_be_an_id = _count_classes(value) < 3 or _DIGEST.fullmatch(value)
+    return not (says is _Says.WEAK and may_be_an_id) and looks_random(value)
 
 
 def _is_password(value: bytes) -> bool:
@@ -261,11 +223,11 @@ def _count_classes(value: bytes) -> int:
     return sum(bool(re.search(each, value)) for each in (rb"[a-z]", rb"[A-Z]", rb"\d"))
 
 
-def _hit(match: re.Match[bytes], name: _Name) -> Hit:
+def _hit(match: _Match, name: bytes) -> Hit:
     value = match["value"].replace(b"\\/", b"/")
     password = _basic_password(value)
     # Reports show the kind, so it leaves out a name that may itself hold a secret.
-    label = name.text.strip(b"-.")
+    label = name.strip(b"-.")
     kind = NAMED if noise(label) or len(label) > _NAME_REACH else f"{NAMED}:{label.decode()}"
     return Hit(*match.span("value"), kind, password if _is_distinctive(password) else value)
 
@@ -281,13 +243,19 @@ def _basic_password(value: bytes) -> bytes:
 def _is_distinctive(password: bytes) -> bool:
     """Whether a password is unlike any text that a run may hold for another reason."""
     variety = _count_classes(password) + (not password.isalnum())
-    is_varied = len(password) >= (10 if variety >= 3 else 20)
-    return is_varied or _is_secret(_Says.PASSWORD, password) or _is_password(password)
+    return len(password) >= (10 if variety >= 3 else 20) or _is_random(password)
 
 
-def _url_password(data: bytes, position: int) -> Iterator[Hit]:
-    if (match := _URL_USER.match(data, position)) is None:
-        return
+def _is_random(password: bytes) -> bool:
+    return _is_secret(_Says.PASSWORD, password) or _is_password(password)
+
+
+def _login_option(match: _Match) -> Iterator[Hit]:
+    if _is_random(match[1]):
+        yield Hit(*match.span(1), "url-password", match[1])
+
+
+def _url_password(match: _Match) -> Iterator[Hit]:
     user, password = match["user"], unquote_to_bytes(match["password"] or b"")
     is_token = len(user) >= _SHORTEST_TOKEN and len(user) > len(password) and not user.isupper()
     if is_token and _is_secret(_Says.KEY, user):
@@ -295,36 +263,17 @@ def _url_password(data: bytes, position: int) -> Iterator[Hit]:
     if password == user or _STAND_IN.fullmatch(password) or is_placeholder(password):
         return
     # With these characters, it is likelier a path or code that runs on to an unrelated `@`.
-    is_doubtful = re.search(rb"[/'(),;]", match["password"])
-    if not is_doubtful or _is_secret(_Says.PASSWORD, password) or _is_password(password):
+    if not re.search(rb"[/'(),;]", match["password"]) or _is_random(password):
         noted = password if _is_distinctive(password) else b""
         yield Hit(*match.span("password"), "url-password", noted)
 
 
-def _private_builds(data: bytes) -> Iterator[Hit]:
-    for label in _BUILD_LABEL.finditer(data):
-        start = label.start()
-        before = data[max(0, start - len(b"https://")) : start]
-        if _PART_OF_A_NAME.search(before) and not follows_escape(data, start):
-            continue
-        scheme = _SCHEME.search(before)
-        domain = _BUILD_DOMAIN.match(data, label.end())
-        if domain and (scheme or not _ASSET_EXTENSION.fullmatch(domain[0])):
-            yield Hit(start - len(scheme[0] if scheme else b""), domain.end(), PRIVATE_ADDRESS)
-            yield Hit(*label.span(), PRIVATE_ADDRESS, label[0].lower())
-
-
-def _private_file(data: bytes, position: int, artifacts_path: bytes) -> Iterator[Hit]:
-    """Find a run's file at the root of a host. Deeper in a path, it is somebody else's."""
-    if (match := _RUN_FILE.match(data, position)) is None:
-        return
-    before = data[max(0, position - _ORIGIN_REACH) : position].removesuffix(artifacts_path)
-    prefix = len(artifacts_path) if data.endswith(artifacts_path, 0, position) else 0
-    root = _ORIGIN.search(before)
-    # A game may number its own runs.
-    if root is None and not (match["id"].isdigit() and len(match["id"]) < SHORTEST_SECRET):
-        root = _RELATIVE_ROOT.search(b"" if follows_escape(data, position) else before)
-    if root or match["key"]:
-        yield Hit(position - prefix - len(root[0] if root else b""), match.end(), PRIVATE_ADDRESS)
-    if match["key"] and looks_random(match["key"]):
-        yield Hit(*match.span("key"), PRIVATE_ADDRESS, match["key"])
+# What is tried at each anchor.
+_SEARCHES: dict[bytes, list[tuple[re.Pattern[bytes], Callable[[_Match], Iterator[Hit]]]]] = {
+    _KEY_WORD: [(_ASSIGNMENT, _assigned_key)],
+    _PASSWORD_WORD: [(_PASSWORD_ASSIGNMENT, _assigned_password), (_ASSIGNMENT, _assigned_key)],
+    _COOKIE_WORD: [(_COOKIE_HEADER, _cookies)],
+    b"://": [(_URL_USER, _url_password)],
+    b" -u ": [(_LOGIN_OPTION, _login_option)],
+    b"--user ": [(_LOGIN_OPTION, _login_option)],
+}

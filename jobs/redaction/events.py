@@ -10,12 +10,13 @@ from itertools import accumulate
 from typing import Any
 
 from jobs.redaction.finder import SEPARATOR, Finder
-from jobs.redaction.hits import Hit, to_bytes
+from jobs.redaction.hits import Hit, splice, to_bytes
 from jobs.redaction.streams import is_media
 from models.common.limits import MIB
 from models.rules.reports import MARKER
 
 Event = dict[str, Any]
+_Note = Callable[[Hit], None]
 
 _WINDOW_EVENTS = 4096
 _WINDOW_BYTES = 2 * MIB
@@ -40,12 +41,8 @@ class _Text:
     edits: list[tuple[int, int, bytes]] = field(default_factory=list)
 
     def write_back(self) -> None:
-        pieces, position = [], 0
-        for start, end, replacement in sorted(self.edits):
-            pieces += [self.data[position:start], replacement if start >= position else b""]
-            position = max(position, end)
-        if pieces:
-            text = b"".join([*pieces, self.data[position:]])
+        if self.edits:
+            text = splice(self.data, self.edits)
             text = b64encode(text) if self.is_base64 else text
             self.parent[self.key] = text.decode(errors="surrogatepass")
 
@@ -86,9 +83,7 @@ def _decode(text: str) -> bytes:
     return b"" if is_media(data) else data
 
 
-def remove_spread_secrets(
-    events: Iterable[Event], finder: Finder, note: Callable[[Hit], None]
-) -> Iterator[Event]:
+def remove_spread_secrets(events: Iterable[Event], finder: Finder, note: _Note) -> Iterator[Event]:
     """Yield copies of `events`. A secret's first string gets the marker, and the rest lose theirs.
 
     A secret that lies within one plain string is left for the caller.
@@ -97,9 +92,7 @@ def remove_spread_secrets(
     return _search((_HeldEvent(event, in_base64=False) for event in decoded), finder, note)
 
 
-def _search(
-    events: Iterable[_HeldEvent], finder: Finder, note: Callable[[Hit], None]
-) -> Iterator[Event]:
+def _search(events: Iterable[_HeldEvent], finder: Finder, note: _Note) -> Iterator[Event]:
     window: list[_HeldEvent] = []
     size = 0
     for event in events:
@@ -114,9 +107,7 @@ def _search(
     yield from _release(window, len(window), finder, note)
 
 
-def _release(
-    window: list[_HeldEvent], ready: int, finder: Finder, note: Callable[[Hit], None]
-) -> Iterator[Event]:
+def _release(window: list[_HeldEvent], ready: int, finder: Finder, note: _Note) -> Iterator[Event]:
     texts = [text for held in window for text in held.texts]
     ready_texts = sum(len(held.texts) for held in window[:ready])
     streams: defaultdict[Hashable, list[int]] = defaultdict(list)
@@ -159,7 +150,7 @@ def _find_spread(
             yield hit, spans
 
 
-def _take_out(hit: Hit, spans: list[tuple[_Text, int, int]], note: Callable[[Hit], None]) -> None:
+def _take_out(hit: Hit, spans: list[tuple[_Text, int, int]], note: _Note) -> None:
     taken = (a < end and start < b for text, start, end in spans for a, b, _ in text.edits)
     if any(taken):
         return

@@ -14,17 +14,7 @@ from jobs.redaction.finder import Finder
 from jobs.redaction.hits import Hit
 from jobs.redaction.randomness import looks_random
 from jobs.redaction.shapes import TOKEN
-from jobs.redaction.streams import (
-    CHUNK_BYTES,
-    Allowance,
-    Stream,
-    Withheld,
-    chunks,
-    gather,
-    read_at,
-    run_of,
-    size_of,
-)
+from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, gather, read_at, size_of
 from models.common.limits import KIB
 from models.rules.reports import MARKER
 
@@ -85,7 +75,7 @@ class Inspection:
         # Each secret that was met, with its kind.
         self.secrets: dict[bytes, str] = {}
         self._finder = finder
-        self._allowance = Allowance(size)
+        self._allowance = streams.Allowance(size)
 
     def scrub(self, source: Stream, name: str, depth: int = 0) -> Stream | None:
         """Rewrite a file of any format, or raise `Withheld` once its secrets have been noted."""
@@ -202,18 +192,18 @@ class Inspection:
             limit = len(window) if base + len(window) >= size else CHUNK_BYTES
             keys, encoded = self._finder.find(window, position - base)
             position = base + limit
-            findings: list[Hit | int] = [*encoded, *keys]
-            for found in sorted(findings, key=_start):
-                if _start(found) >= limit:
+            findings = [*((start, None) for start in encoded), *((key.start, key) for key in keys)]
+            for start, found in sorted(findings, key=lambda finding: finding[0]):
+                if start >= limit:
                     break
-                if isinstance(found, int):
-                    yield base + found
+                if found is None:
+                    yield base + start
                     continue
                 end = base + found.end
                 if found.end == len(window):
-                    end += sum(map(len, run_of(TOKEN, source, end)))
+                    end += sum(map(len, streams.run_of(TOKEN, source, end)))
                 position = max(position, end)
-                yield found.at(base + found.start, end)
+                yield found.at(base + start, end)
 
     def _edits(self, source: Stream, depth: int, *, can_withhold: bool) -> Iterator[_Edit]:
         edited = run_start = run_end = 0
@@ -260,13 +250,8 @@ def _discard(rewritten: Stream | None) -> None:
 
 def _may_be_brotli(head: bytes, name: str) -> bool:
     """Brotli has no magic number: the only proof is that the whole file decodes."""
-    if name.lower().endswith(archives.BROTLI_SUFFIXES):
-        return True
-    return not streams.is_media(head) and streams.count_controls(head) > 0
-
-
-def _start(found: Hit | int) -> int:
-    return found if isinstance(found, int) else found.start
+    is_unknown_binary = not streams.is_media(head) and streams.count_controls(head) > 0
+    return is_unknown_binary or name.lower().endswith(archives.BROTLI_SUFFIXES)
 
 
 def _apply(edits: Iterator[_Edit], source: Stream) -> Stream | None:

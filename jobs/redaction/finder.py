@@ -3,72 +3,55 @@
 import html
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from jobs.redaction import base64_text, context, shapes
-from jobs.redaction.hits import (
-    LINE_WRAP,
-    SHORTEST_SECRET,
-    Anchors,
-    Hit,
-    View,
-    merge,
-    to_bytes,
-    widen,
-)
+from jobs.redaction import addresses, base64_text, context, shapes
+from jobs.redaction.hits import LINE_WRAP, Anchors, Hit, Places, View, merge, to_bytes, widen
 from jobs.redaction.known import KnownSecrets, squeeze
 from jobs.redaction.randomness import looks_random
 
 # No UTF-8 text has this byte.
 SEPARATOR = b"\xff"
 
-# Escapes that may hide a key, a name or an address from the plain search.
-_ESCAPE_ANCHORS = dict.fromkeys(
-    [
-        *(b"%" + code for code in b"1B 22 2B 2D 2E 2F 3A 3D 40 41 5F 61".split()),
-        *(b"%" + code for code in b"1b 2b 2d 2e 2f 3a 3d 5f".split()),
-        *b"&#1 &#2 &#3 &#4 &#x1 &#x2 &quot; &sol;".split(),
-        *rb"\u000 \u001 \u002 \u003 \u004 \u005 \u009 \u2502 \u2503 \u2551 \u{1b \u{1B".split(),
-        *rb"\/runs :\/\/".split(),
-        *rb"\x1b \x1B \x2d \x2D \x5f \x41 \033 \33[ \E[".split(),
-        *(escape + bytes([code]) for escape in (rb"\e", b"^[") for code in b"[](78"),
-        *("␛".encode(), "\u200b".encode()),
-    ]
-)
+# The escapes and control codes that may hide a key, a name or an address from the plain search.
+# Binary data has control bytes everywhere, so they count only beside text.
+_DISGUISE = rb"""(?x) %(?i:1b|2[2bdef]|3[ad]|4[01]|5f|61) | &\#[1-4] | &\#x[12] | &quot; | &sol;
+    | \\u00[0-59] | \\u250[23] | \\u2551 | \\u\{1[bB] | \\/runs | :\\/\\/ | \\x(?i:1b|2d|5f|41)
+    | \\033 | \\33\[ | \\E\[ | (?:\\e|\^\[)[\[\](78] | \xe2\x90\x9b | \xe2\x80\x8b
+    | [\x1b\x9b\x08\x0f][\x20-~\x07\x08\x1b\r\n\xc2\x9b]{12}
+    | [\x20-~\x07\x08\x1b\r\n\xc2\x9b]{12}[\x1b\x9b\x08\x0f]"""
 _ESCAPE = re.compile(
-    rb"""(?:%|\\x)(?P<byte>[0-9A-Fa-f]{2})
+    rb"""(?=[%\\^&\xe2])(?:(?:%|\\x)(?P<byte>[0-9A-Fa-f]{2})
     | (?P<json>\\u[Dd][89ABab][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|\\u[0-9A-Fa-f]{4}|\\[nrtb"/\\])
     | (?P<escape>\\0?33|\\u\{1[Bb]\}|(?:\\[eE]|\^\[)(?=[][()\\=>78MP_])|\xe2\x90\x9b)
     | (?P<bell>\\a|\\007|\^G)
-    | &(?:\#\d{1,6}|\#[xX][0-9A-Fa-f]{1,5}|[a-z]{2,6});""",
+    | &(?:\#\d{1,6}|\#[xX][0-9A-Fa-f]{1,5}|[a-z]{2,6});)""",
     re.VERBOSE,
 )
 _DEEPEST_ESCAPE = 3
 # The sequences of ECMA-48, and other characters that a terminal does not show.
 _CONTROL_CODE = re.compile(
-    rb"""(?:\x1b\[|\xc2?\x9b)[0-?]*[ -/]*[@-~]
+    rb"""[ -~]\x08 | (?=[^ -~])(?:(?:\x1b\[|\xc2?\x9b)[0-?]*[ -/]*[@-~]
     | (?:\x1b[]PX^_]|\xc2[\x90\x9d-\x9f])[^\x07\x1b\n]{0,2048}?(?:\x07|\x1b\\|\xc2\x9c)
-    | \x1b[ -/]*[0-~] | [ -~]\x08 | [\0-\x06\x0e\x0f\x7f]+ | \xe2\x80[\x8b-\x8d] | \xc2\xad""",
+    | \x1b[ -/]*[0-~] | [\0-\x06\x0e\x0f\x7f]+ | \xe2\x80[\x8b-\x8d] | \xc2\xad)""",
     re.VERBOSE,
 )
-# Binary data has these bytes everywhere, so they count only beside text.
-_TEXT = rb"[ -~\x07\x08\x1b\r\n\xc2\x9b]"
-_CONTROLS_IN_TEXT = {
-    byte: re.compile(rb"%s(?:%s{12}|(?<=%s{13}))" % (byte, _TEXT, _TEXT))
-    for byte in (b"\x1b", b"\x9b", b"\x08", b"\x0f")
-}
 _ESCAPE_REACH = 1024
 _CONTEXT_BYTES = 64
 
-_ANCHORS = Anchors([*shapes.ANCHORS, *context.ANCHORS, *base64_text.ANCHORS, *_ESCAPE_ANCHORS])
 _WIDE_RUNS = {
     2: re.compile(rb"(?:[\t-~]\0){7,}[\t-~]?"),
     4: re.compile(rb"(?:[\t-~]\0\0\0){7,}[\t-~]?"),
 }
-_WIDE_ANCHORS = Anchors(widen(anchor, width) for anchor in shapes.ANCHORS for width in _WIDE_RUNS)
+_WIDE_ANCHORS = {widen(anchor, width) for anchor in shapes.ANCHORS for width in _WIDE_RUNS}
+_ANCHORS = Anchors(
+    [*shapes.ANCHORS, *context.ANCHORS, *base64_text.ANCHORS, addresses.ANCHOR, *_WIDE_ANCHORS],
+    patterns=[*context.PATTERNS, _DISGUISE],
+    runs=[addresses.HEX_RUN, base64_text.LONG_RUN],
+)
 
 _TOKEN = re.compile(rb"[\w+/.=-]{0,8192}+")
 _LINE_WRAP = re.compile(LINE_WRAP)
@@ -97,15 +80,7 @@ class Finder:
 
     def may_find(self, data: bytes) -> bool:
         """Take a quick look, which is false only where `find` would find nothing."""
-        if len(data) < SHORTEST_SECRET:
-            return False
-        return (
-            _ANCHORS.occur_in(data)
-            or any(byte in data for byte in (b"\0", *_CONTROLS_IN_TEXT))
-            or context.may_name_build(data)
-            or base64_text.may_hold_key(data)
-            or bool(self._suspects(data))
-        )
+        return bool(_ANCHORS.find(data) or self._suspects(data))
 
     def find(self, data: bytes, start: int = 0) -> Findings:
         """Search from `start` on. What lies before it is only context."""
@@ -113,9 +88,10 @@ class Finder:
         hits = self._in_all_views(View(data), anchors)
         runs = list(base64_text.payload_starts(data, anchors))
         # Rewriting a run keeps it valid. Its hits count only if that leaves the key in place.
-        if encoded := list(base64_text.find_encoded(data, self._in_decoded)):
+        if encoded := list(base64_text.find_encoded(data, anchors, self._in_text)):
             runs += [run for run, _ in encoded]
-            hits = _without_names_for(hits, [hit for _, hit in encoded])
+            keys = [key for _, key in encoded]
+            hits = [hit for hit in hits if not _is_wrapping(hit, keys)] + keys
         return Findings(
             merge(hit.at(max(start, hit.start), hit.end) for hit in hits if hit.end > start),
             [run for run in runs if run >= start],
@@ -123,17 +99,21 @@ class Finder:
 
     def find_across(self, joined: bytes) -> list[Hit]:
         """Search texts that are joined by `SEPARATOR` as if they were one."""
-        view = View(joined).replacing(re.compile(SEPARATOR))
-        return merge(self._in_all_views(view, _ANCHORS.find(view.text)))
+        return merge(self._in_text(View(joined).replacing(re.compile(SEPARATOR))))
 
     def _suspects(self, data: bytes) -> list[KnownSecrets]:
         """Return the sets of known secrets of which `data` may hold one."""
         squeezed = squeeze(data) if self.known else b""
         return [known for known in self.known if known.may_be_in(squeezed)]
 
-    def _in_all_views(self, view: View, anchors: list[tuple[int, bytes]]) -> list[Hit]:
+    def _in_text(self, view: View) -> list[Hit]:
+        return self._in_all_views(view, _ANCHORS.find(view.text))
+
+    def _in_all_views(self, view: View, anchors: Places) -> list[Hit]:
         suspects = self._suspects(view.text)
-        hits = [*self._in_wide_text(view, suspects), *self._in_view(view, anchors, suspects)]
+        hits = self._in_view(view, anchors, suspects)
+        if b"\0" in view.text and (suspects or any(each in _WIDE_ANCHORS for _, each in anchors)):
+            hits = [*self._in_wide_text(view), *hits]
         regions = [(0, len(view.text))] if suspects else _escaped_regions(view.text, anchors)
         for start, end in regions:
             # At the start of a region, what stands before a key is missing.
@@ -142,16 +122,10 @@ class Finder:
                 hits += [hit for hit in self._search(plain) if hit.start >= first]
         return hits
 
-    def _in_decoded(self, data: bytes) -> list[Hit]:
-        view = View(data)
-        return [*self._in_wide_text(view, self._suspects(data)), *self._search(view)]
-
     def _search(self, view: View) -> list[Hit]:
         return self._in_view(view, _ANCHORS.find(view.text), self._suspects(view.text))
 
-    def _in_view(
-        self, view: View, anchors: list[tuple[int, bytes]], suspects: Sequence[KnownSecrets]
-    ) -> list[Hit]:
+    def _in_view(self, view: View, anchors: Places, suspects: list[KnownSecrets]) -> list[Hit]:
         """Return the hits in one view, at their places in the original text."""
         known = [hit for secrets in suspects for hit in secrets.find(view.text)]
         new = self._unknown(view, anchors, {hit.end for hit in known})
@@ -163,10 +137,11 @@ class Finder:
         ]
         return [*map(view.trace, known), *map(self._claim, [*map(view.trace, new), *wrapped])]
 
-    def _unknown(self, view: View, anchors: list[tuple[int, bytes]], ends: set[int]) -> list[Hit]:
+    def _unknown(self, view: View, anchors: Places, ends: set[int]) -> list[Hit]:
         hits = [
             *shapes.find_shaped(view.text, anchors, lambda at: at in ends or view.is_cut(at)),
-            *context.find_in_context(view.text, anchors, self.artifacts_path),
+            *context.find_in_context(view.text, anchors),
+            *addresses.find_addresses(view.text, anchors, self.artifacts_path),
         ]
         return [_without_next_text(view, hit) for hit in hits]
 
@@ -177,10 +152,8 @@ class Finder:
                 hit = hit._replace(kind=context.NAMED)
         return hit
 
-    def _in_wide_text(self, view: View, suspects: Sequence[KnownSecrets]) -> Iterator[Hit]:
+    def _in_wide_text(self, view: View) -> Iterator[Hit]:
         """Yield the keys in UTF-16 or UTF-32 strings, of either byte order, amid other data."""
-        if b"\0" not in view.text or not (suspects or _WIDE_ANCHORS.occur_in(view.text)):
-            return
         for width, pattern in _WIDE_RUNS.items():
             for run in pattern.finditer(view.text):
                 for hit in self._search(View(run[0][::width])):
@@ -188,22 +161,13 @@ class Finder:
                     yield view.trace(hit.at(first, last + 1)._replace(width=width))
 
 
-def _without_names_for(hits: list[Hit], encoded: list[Hit]) -> list[Hit]:
-    """Add the keys found inside base64, in place of a named value that is only their wrapping."""
-    return [
-        hit
-        for hit in hits
-        if not hit.kind.startswith(context.NAMED)
-        or not any(hit.start <= key.start < hit.end for key in encoded)
-    ] + encoded
+def _is_wrapping(hit: Hit, keys: list[Hit]) -> bool:
+    """Whether a hit is a named value that is only the base64 around one of `keys`."""
+    return hit.kind.startswith(context.NAMED) and any(hit.start <= k.start < hit.end for k in keys)
 
 
-def _escaped_regions(data: bytes, anchors: list[tuple[int, bytes]]) -> Iterator[tuple[int, int]]:
-    places = [position for position, anchor in anchors if anchor in _ESCAPE_ANCHORS]
-    for byte, pattern in _CONTROLS_IN_TEXT.items():
-        if byte in data:
-            places += [match.start() for match in pattern.finditer(data)]
-    places.sort()
+def _escaped_regions(data: bytes, anchors: Places) -> Iterator[tuple[int, int]]:
+    places = [at for at, each in anchors if each == _DISGUISE]
     first = 0
     for index, place in enumerate(places):
         if index + 1 == len(places) or places[index + 1] - place > 2 * _ESCAPE_REACH:
@@ -216,17 +180,13 @@ def _decodings(view: View) -> Iterator[View]:
     """Yield the text after each step that changes it. A control code may itself hold a key."""
     for depth in range(_DEEPEST_ESCAPE + 1):
         if depth:
-            unescaped = view.replacing(_ESCAPE, _unescape)
+            unescaped = view.replacing(_ESCAPE, lambda match: _meaning(match[0], match.lastgroup))
             if unescaped.text == view.text:
                 return
             yield (view := unescaped)
         shown = view.replacing(_CONTROL_CODE)
         if shown.text != view.text:
             yield (view := shown)
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    return _meaning(match[0], match.lastgroup)
 
 
 @lru_cache(maxsize=4096)

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+from hyperscan import HS_FLAG_SINGLEMATCH, Database, Scratch
 
 from models.rules.reports import MARKER
 
@@ -17,14 +17,8 @@ LONGEST_SECRET = 16_384
 _BORDER = rb"[ \t|]|\xe2[\x94-\x96][\x80-\xbf]"
 LINE_WRAP = rb"(?>(?:%s|\\){0,120}?(?:[\r\n]|\\[rn]){1,4}(?:%s|>|\\t){0,120})" % (_BORDER, _BORDER)
 
-# With more patterns, or another kind of match, the library gives up its SIMD search.
-_PATTERNS_PER_SEARCH = 60
-# Beyond this many SIMD searches, one ordinary search for all the patterns is faster.
-_MOST_SEARCHES = 6
-_SIFTED_BYTES = 4
-# Where three bytes are enough to spot every pattern, as NUL is in UTF-16, it searches for those
-# instead, which is many times slower in binary data. Four unrelated patterns prevent that.
-_BALLAST = [bytes([byte]) * 16 for byte in b"\xf5\xf6\xf7\xf8"]
+# Where each anchor was found, and which it is, in order.
+Places = list[tuple[int, bytes]]
 
 
 class Hit(NamedTuple):
@@ -72,6 +66,15 @@ def widen(text: bytes, width: int) -> bytes:
     return bytes(width - 1).join(bytes([byte]) for byte in text)
 
 
+def splice(data: bytes, edits: Iterable[tuple[int, int, bytes]]) -> bytes:
+    """Replace spans of `data`, which must not overlap."""
+    pieces, position = [], 0
+    for start, end, replacement in sorted(edits):
+        pieces += [data[position:start], replacement]
+        position = end
+    return b"".join([*pieces, data[position:]])
+
+
 def merge(hits: Iterable[Hit]) -> list[Hit]:
     """Sort hits and join those that overlap. Of two that start together, the first names both."""
     groups: list[list[Hit]] = []
@@ -90,39 +93,43 @@ def merge(hits: Iterable[Hit]) -> list[Hit]:
 
 
 class Anchors:
-    """Finds short fixed strings at memory speed, so that slower patterns run only beside them."""
+    """Finds many short texts in one pass, so that slower patterns run only beside them."""
 
-    def __init__(self, anchors: Iterable[bytes]) -> None:
-        unique = list(dict.fromkeys(anchors))
-        # A search sifts by as many bytes as its shortest pattern has, up to four.
-        short = [anchor for anchor in unique if len(anchor) < _SIFTED_BYTES]
-        long = [anchor for anchor in unique if len(anchor) >= _SIFTED_BYTES]
-        groups = [
-            kind[first : first + _PATTERNS_PER_SEARCH]
-            for kind in (short, long)
-            for first in range(0, len(kind), _PATTERNS_PER_SEARCH)
-        ]
-        if len(long) > _MOST_SEARCHES * _PATTERNS_PER_SEARCH:
-            groups, method = [unique], Implementation.ContiguousNFA
-        else:
-            method = Implementation.DFA
-        self._searches = [
-            (group, BytesAhoCorasick(group + _BALLAST, MatchKind.LeftmostFirst, method))
-            for group in groups
-        ]
+    def __init__(
+        self, strings: Iterable[bytes], patterns: Sequence[bytes] = (), runs: Sequence[bytes] = ()
+    ) -> None:
+        """A string is found at its first byte, and a pattern, in Hyperscan's syntax, at its last.
 
-    def occur_in(self, data: bytes) -> bool:
-        """Take a quicker look than `find`, which may be true where that finds nothing."""
-        return any(search.find_matches_as_indexes(data) for _, search in self._searches)
+        `runs` are patterns that would match at each byte of a long run, so each is found only once.
+        """
+        self._strings = list(dict.fromkeys(strings))
+        self._anchors = [*self._strings, *patterns, *runs]
+        self._lengths = [*map(len, self._strings), *[1] * (len(patterns) + len(runs))]
+        self._flags = [0] * (len(self._anchors) - len(runs)) + [HS_FLAG_SINGLEMATCH] * len(runs)
+        # Searches that run at the same time each need working memory, which is slow to allocate.
+        self._idle: list[Scratch] = []
 
-    def find(self, data: bytes) -> list[tuple[int, bytes]]:
-        """Return each anchor in `data` with its position, in order."""
-        return sorted(
-            (start, group[index])
-            for group, search in self._searches
-            for index, start, _ in search.find_matches_as_indexes(data)
-            if index < len(group)
-        )
+    @cached_property
+    def _database(self) -> Database:
+        spelled = (b"".join(rb"\x%02x" % byte for byte in each) for each in self._strings)
+        database = Database()
+        database.compile([*spelled, *self._anchors[len(self._strings) :]], flags=self._flags)
+        return database
+
+    def find(self, data: bytes) -> Places:
+        places = []
+
+        def note(number: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            places.append((end - self._lengths[number], self._anchors[number]))
+
+        if self._anchors:
+            try:
+                scratch = self._idle.pop()
+            except IndexError:
+                scratch = Scratch(self._database)
+            self._database.scan(data, note, scratch=scratch)
+            self._idle.append(scratch)
+        return sorted(places)
 
 
 class View:

@@ -14,8 +14,6 @@ from itertools import compress, count, takewhile
 from operator import eq
 from urllib.parse import quote, unquote
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from jobs.redaction import base64_text, shapes
 from jobs.redaction.hits import LINE_WRAP, Anchors, Hit, to_bytes
 from jobs.redaction.randomness import find_predictable, is_placeholder, noise
@@ -73,17 +71,17 @@ class KnownSecrets:
         self._anchors = Anchors(filter(None, anchors))
 
     def may_be_in(self, squeezed: bytes) -> bool:
-        return self._always_searches or self._anchors.occur_in(squeezed)
+        return self._always_searches or bool(self._anchors.find(squeezed))
 
     def find(self, data: bytes) -> Iterator[Hit]:
         text = _Letters(data)
-        for form in self._short_forms:
-            if form.letters in text.letters:
+        for form in self._forms:
+            if len(form.letters) < PIECE and form.letters in text.letters:
                 yield from form.find_exactly(data)
         search, places = self._index
         reached: dict[tuple[_Form, int], int] = {}
-        for number, position, _ in search.find_matches_as_indexes(text.letters, overlapping=True):
-            for form, offset in places[number]:
+        for position, anchor in search.find(text.letters):
+            for form, offset in places[anchor]:
                 shift = position - offset
                 if position >= reached.get((form, shift), 0):
                     first, last = form.grow(text, offset, shift)
@@ -100,17 +98,13 @@ class KnownSecrets:
         return hit
 
     @cached_property
-    def _short_forms(self) -> list["_Form"]:
-        return [form for form in self._forms if len(form.letters) < PIECE]
-
-    @cached_property
-    def _index(self) -> tuple[BytesAhoCorasick, list[list[tuple["_Form", int]]]]:
+    def _index(self) -> tuple[Anchors, dict[bytes, list[tuple["_Form", int]]]]:
         """A search for every anchor, and where each occurs in the secrets. Most runs need none."""
         places: dict[bytes, list[tuple[_Form, int]]] = {}
         for form in self._forms:
             for offset, anchor in form.anchors(_PUNCTUATION):
                 places.setdefault(anchor, []).append((form, offset))
-        return BytesAhoCorasick(list(places)), list(places.values())
+        return Anchors(places), places
 
 
 class _Letters:

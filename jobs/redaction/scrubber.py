@@ -19,7 +19,7 @@ from jobs.redaction.context import names_secret
 from jobs.redaction.events import Event, remove_spread_secrets
 from jobs.redaction.files import Inspection
 from jobs.redaction.finder import Finder
-from jobs.redaction.hits import SHORTEST_SECRET, Hit, to_bytes
+from jobs.redaction.hits import SHORTEST_SECRET, Hit, splice, to_bytes
 from jobs.redaction.known import find_credentials
 from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, read_at, size_of
 from models.config.links import Links
@@ -156,16 +156,15 @@ class Scrubber:
     def _scrub_named(self, text: str, name: str) -> str:
         label = to_bytes(f'{name}: "')
         data = label + to_bytes(text) + b'"'
-        pieces, position = [], len(label)
-        for hit in self._finder.find(data, position).keys:
+        hits = self._finder.find(data, len(label)).keys
+        for hit in hits:
             self._note_hit(hit)
-            pieces += [data[position : hit.start], hit.marker]
-            position = hit.end
-        return b"".join([*pieces, data[position:-1]]).decode(errors="surrogatepass")
+        scrubbed = splice(data[:-1], ((hit.start, hit.end, hit.marker) for hit in hits))
+        return scrubbed[len(label) :].decode(errors="surrogatepass")
 
     def _scrub_string(self, text: str) -> tuple[str, Mapping[str, int]]:
         data = to_bytes(text)
-        if not self._finder.may_find(data):
+        if len(data) < SHORTEST_SECRET or not self._finder.may_find(data):
             return text, {}
         inspection = Inspection(self._finder, len(data))
         rewritten = inspection.scrub_string(io.BytesIO(data))

@@ -1,10 +1,10 @@
 """Finds keys by their well-known shapes, and by what stands before them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from jobs.redaction.hits import Hit
+from jobs.redaction.hits import Hit, Places
 from jobs.redaction.randomness import is_placeholder, noise
 
 
@@ -148,19 +148,15 @@ _SLOVAK_CHUNK = re.compile(
 _SK_TYPED = re.compile(rb"sk-(?:ant-[a-z]{2,8}\d\d|or-v\d)-[\w-]*?[A-Za-z0-9]{16}")
 
 
-def find_shaped(
-    data: bytes, anchors: Iterable[tuple[int, bytes]], is_boundary: Callable[[int], bool]
-) -> Iterator[Hit]:
+def find_shaped(data: bytes, anchors: Places, is_boundary: Callable[[int], bool]) -> Iterator[Hit]:
     """Yield the keys at `anchors`. A key may start at a boundary, whatever stands before it.
 
     Only a token's tail is judged twice, so time stays linear.
     """
     judged = last_key_end = 0
-    for position, anchor in anchors:
+    for position, anchor in (place for place in anchors if place[1] in ANCHORS):
         # A key's pattern may have run on into the prefix of one that is joined to it.
         if position < judged and not last_key_end - _JOINED_REACH <= position < last_key_end:
-            continue
-        if anchor not in ANCHORS:
             continue
         shape = _SHAPE_AT.get(anchor)
         start = position - shape.lead if shape else position
@@ -237,14 +233,18 @@ def _lies_in_base64(data: bytes, start: int, end: int) -> bool:
     after = _BLOB_SPACING.sub(b"", data[end : end + _BLOB_REACH])
     if not data[start:end].isalnum() or not {before[-1:], after[:1]} & {b"+", b"/"}:
         return False
-    around = _leading(_BLOB_DIGITS, before[::-1])[::-1] + _leading(_BLOB_DIGITS, after)
+    around = _trailing(_BLOB_DIGITS, before) + _leading(_BLOB_DIGITS, after)
     is_path = around.islower() or 2 * noise(around) < len(around)
     return len(around) >= _SHORTEST_BLOB and not is_path
 
 
-def _leading(run: re.Pattern[bytes], data: bytes) -> bytes:
-    match = run.match(data)
+def _leading(run: re.Pattern[bytes], data: bytes, start: int = 0) -> bytes:
+    match = run.match(data, start)
     return match[0] if match else b""
+
+
+def _trailing(run: re.Pattern[bytes], data: bytes) -> bytes:
+    return _leading(run, data[::-1])[::-1]
 
 
 def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
@@ -262,7 +262,7 @@ def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
         or _is_glued(data, start)
     ):
         return None, start
-    end = _token_end(data, start)
+    end = start + len(_leading(TOKEN, data, start))
     issuer = _SK_ISSUER.match(data, start)
     body = data[issuer.end() if issuer else start + 3 : end]
     if len(body) < 16 or is_placeholder(body) or _SLOVAK_CHUNK.match(data, start):
@@ -285,23 +285,17 @@ def _is_glued(data: bytes, start: int) -> bool:
 
 def _follows_words(data: bytes, start: int) -> bool:
     """False inside a blob of base64, where any short prefix turns up by chance."""
-    before = data[max(0, start - _LOOK_BACK) : start]
-    return noise(_leading(_BASE64, before[::-1])[::-1]) < _NOISE_OF_A_BLOB
-
-
-def _token_end(data: bytes, start: int) -> int:
-    match = TOKEN.match(data, start)
-    return match.end() if match else start
+    return noise(_trailing(_BASE64, data[max(0, start - _LOOK_BACK) : start])) < _NOISE_OF_A_BLOB
 
 
 def _starts_token(data: bytes, start: int, floor: int) -> bool:
     """False inside a word (`task-…`) or inside a base64url blob."""
     before = data[max(floor, start - _LOOK_BACK) : start]
     if before.endswith((b"-", b"_")):
-        return noise(before[len(before) - _token_end(before[::-1], 0) :]) < _NOISE_OF_A_KEY
+        return noise(_trailing(TOKEN, before)) < _NOISE_OF_A_KEY
     if not before[-1:].isalnum() or follows_escape(data, start):
         return True
     # Binary formats put a string's length before it, and that byte may be a letter.
     if before[-2:-1].isalnum() or b" " <= before[-2:-1] <= b"~":
         return False
-    return _token_end(data[start : start + 128], 0) == before[-1]
+    return len(_leading(TOKEN, data[start : start + 128])) == before[-1]

@@ -94,12 +94,11 @@ class Allowance:
 
     def unpack(self, pieces: Iterable[bytes]) -> Stream:
         """Gather unpacked data. The caller closes the stream."""
-        return gather(self._charged(pieces))
+        return gather(map(self._charged, pieces))
 
-    def _charged(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        for piece in pieces:
-            self.charge(len(piece))
-            yield piece
+    def _charged(self, piece: bytes) -> bytes:
+        self.charge(len(piece))
+        return piece
 
 
 def gather(pieces: Iterable[bytes]) -> Stream:

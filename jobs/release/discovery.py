@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from jobs.lease import check_lease
-from jobs.redaction.context import PRIVATE_ADDRESS
+from jobs.redaction.addresses import PRIVATE_ADDRESS
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common.enums import TaskKind
 from models.common.limits import RUN_SECRETS

@@ -4,6 +4,7 @@ import base64
 import json
 import string
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -234,6 +235,15 @@ def test_piece_is_noted_as_the_secret_that_it_comes_from():
     scrubber.scrub_text(f"API_KEY={SECRET[:14]}")
 
     assert scrubber.found == {SECRET: "given"}
+
+
+def test_threads_share_a_scrubber():
+    scrubber, text = Scrubber([SECRET]), f"a key, {SECRET}; " * 200
+
+    with ThreadPoolExecutor(4) as pool:
+        results = set(pool.map(scrubber.scrub_text, [text] * 8))
+
+    assert results == {text.replace(SECRET, MARKER)}
 
 
 def test_only_a_scrubber_for_a_run_keeps_notes():
