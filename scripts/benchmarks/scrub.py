@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -25,6 +26,7 @@ def measure(rounds: int = 3) -> dict[str, object]:
     scrubber = Scrubber(draw(ALNUM, 40, 100 + seed) for seed in range(4))
     libraries = TOOLS / "libraries"
     seconds: dict[str, list[float]] = {}
+    processor_seconds: dict[str, list[float]] = {}
     flagged = {}
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(rounds):
@@ -36,9 +38,10 @@ def measure(rounds: int = 3) -> dict[str, object]:
                 "kingfisher_rules_cached": lambda tree, cache=cache: _kingfisher(tree, cache),
             }
             for side, scan in sides.items():
-                started = time.perf_counter()
+                started, spent = time.perf_counter(), _processor_time()
                 flagged[side] = len(scan(libraries))
                 seconds.setdefault(side, []).append(round(time.perf_counter() - started, 2))
+                processor_seconds.setdefault(side, []).append(round(_processor_time() - spent, 2))
         planted = Path(scratch, "planted")
         _plant(planted)
         graded = {
@@ -49,10 +52,16 @@ def measure(rounds: int = 3) -> dict[str, object]:
     return {
         "megabytes": sum(path.stat().st_size for path in _files(libraries)) // 1_000_000,
         "seconds": seconds,
+        "processor_seconds": processor_seconds,
         "times_ours": {side: round(statistics.median(s) / ours, 1) for side, s in seconds.items()},
         "library_files_flagged": flagged,
         "planted": graded,
     }
+
+
+def _processor_time() -> float:
+    """Return the seconds that this process and its children have spent on all cores."""
+    return sum(os.times()[:4])
 
 
 def _install() -> None:
