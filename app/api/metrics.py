@@ -10,8 +10,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from models.common.enums import SurfaceKind
 from models.database.connection import Database
-from models.publishing.metrics import QueueMetrics, read_queue_metrics
+from models.publishing.metrics import QueueMetrics, SurfaceMetrics, read_queue_metrics
 
 _BOUNDS_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
 
@@ -43,6 +44,7 @@ class Metrics:
         if figures:
             yield from _describe_jobs(figures)
             yield from _describe_results(figures)
+            yield from _describe_surfaces(figures.surfaces)
 
     def _show(self, _: Request) -> Response:
         return Response(generate_latest(self), media_type=CONTENT_TYPE_PLAIN_0_0_4)
@@ -69,3 +71,17 @@ def _describe_results(figures: QueueMetrics) -> Iterator[Metric]:
     changes, lag_seconds = figures.snapshot
     yield GaugeMetricFamily("tcab_snapshot_changes", "Changes that the snapshot lacks.", changes)
     yield GaugeMetricFamily("tcab_snapshot_lag_seconds", "Age of the oldest one.", lag_seconds)
+
+
+def _describe_surfaces(figures: SurfaceMetrics) -> Iterator[Metric]:
+    for name, meaning, counts in (
+        ("tcab_removals_pending", "Surfaces that should be gone and may not be.", figures.removing),
+        ("tcab_removals_stuck", "Removals that were refused or are overdue.", figures.stuck),
+        ("tcab_surfaces_missing", "Surfaces that somebody deleted or hid.", figures.missing),
+        ("tcab_surfaces_untracked", "Public surfaces with no publication.", figures.untracked),
+        ("tcab_renewals_failing", "Surfaces whose last renewal failed.", figures.failing_renewals),
+    ):
+        gauge = GaugeMetricFamily(name, meaning, labels=["kind"])
+        for kind in SurfaceKind:
+            gauge.add_metric([kind.value], counts[kind])
+        yield gauge

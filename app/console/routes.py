@@ -11,7 +11,7 @@ from app.console import accounts, catalog, run_lists, run_pages
 from app.console.requests import URLS, PageRequest
 from app.pages.viewers import script_sources
 from models.cabinet import Cabinet
-from models.common.refusals import NotFound, Unauthenticated
+from models.common.refusals import ApiRefusal, NotFound, Unauthenticated
 from models.config.links import Links
 from models.config.settings import origin_of
 from resolvers.engine.api import Api
@@ -30,6 +30,7 @@ PAGES: dict[str, Handler] = {
     "/queue/{id}": partial(run_pages.show_review, blind=True),
     "/failures": run_lists.show_failures,
     "/publications": run_lists.show_publications,
+    "/surfaces": run_lists.show_surfaces,
     "/cases": catalog.show_cases,
     "/cases/{slug}": catalog.show_case,
     "/models": catalog.show_models,
@@ -82,8 +83,7 @@ async def _show_refusal(request: PageRequest, exception: Exception) -> Response:
         "console/refusal.html",
         about["status"],
         status=about["status"],
-        message=error.message,
-        details=about.get("details", ()),
+        lines=ApiRefusal(error.message, about).lines,
     )
 
 

@@ -1,14 +1,14 @@
-"""The pages that list runs: filters, worklists, failures to publish, and their downloads."""
+"""The pages that list runs: filters, worklists, unsettled surfaces, and their downloads."""
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from app import exports
-from app.console.requests import Data, PageRequest
+from app.console.requests import URLS, Data, PageRequest
 from app.pages import views
-from app.pages.formatting import label
-from models.common.enums import Role, RunOrder, RunState
+from app.pages.formatting import label, visibility_label
+from models.common.enums import Role, RunOrder, RunState, Visibility
 from models.common.refusals import InvalidInput, NotFound
 from models.rules.publishing import PUBLISHABLE_FAILURES
 
@@ -16,13 +16,14 @@ WORKLISTS: dict[str, Data] = {
     "review": {"needsMyReview": True},
     # Failures have a page of their own, where nobody publishes one without seeing its cause.
     "ready": {"ready": True, "states": [RunState.COMPLETED.name]},
-    "failed": {"publishFailed": True, "dismissed": False},
+    "failed": {"publishFailed": True, "dismissed": False, "withdrawalRequested": False},
     "dismissed": {"dismissed": True},
 }
 FAILURES: Data = {
     "states": [state.name for state in PUBLISHABLE_FAILURES],
     "published": False,
     "dismissed": False,
+    "withdrawalRequested": False,
 }
 STATUSES: dict[str, Data] = {
     "published": {"published": True},
@@ -30,10 +31,12 @@ STATUSES: dict[str, Data] = {
     "reviewed": {"reviewed": True},
     "unreviewed": {"reviewed": False},
 }
+# A later choice overrides an earlier one, so `state` replaces a worklist's own.
 _CHOICES: dict[str, Mapping[str, Data]] = {
-    "state": {state.value: {"states": [state.name]} for state in RunState},
-    "status": STATUSES,
     "list": WORKLISTS,
+    "state": {state.value: {"states": [state.name]} for state in RunState},
+    "visibility": {each.value: {"visibility": each.name} for each in Visibility},
+    "status": STATUSES,
     "sort": {order.value: {} for order in RunOrder},
 }
 _NAMES = {
@@ -57,7 +60,10 @@ _KNOWN_VALUES = """{
 PAGE_FAILURES = 25
 
 # What the console shows of a run's release, beyond the view models that the gallery shares.
-RELEASE_STATUS = "published withdrawn dismissed dismissalReason publishBlocker { code message }"
+RELEASE_STATUS = """
+  visibility published withdrawalRequested dismissed dismissalReason publishBlocker { code message }
+"""
+SURFACE = "runId kind state name changedAt error stuck"
 TASK = "status step attempts error requestedAt finishedAt requestedBy { username }"
 REPORT = """
   repository sourceFileCount buildFileCount breaches notes keysToRotate { kind places }
@@ -65,6 +71,18 @@ REPORT = """
   withheld { exit path kinds reason }
 """
 PUBLICATION = f" publication {{ {TASK} onlyRemoves report {{ {REPORT} }} }}"
+
+_PUBLICATIONS = f"{PUBLICATION} sourceRepo playableBuild"
+_UNSETTLED = f"""query ($id: ID!) {{
+  reconciliation(id: $id) {{ status error }}
+  unsettledSurfaces {{
+    {SURFACE}
+    run {{
+      id caseSlug modelId visibility withdrawalRequested
+      withdrawal {{ reason }} variant {{ caseVersion {{ name }} }}
+    }}
+  }}
+}}"""
 
 _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json"}
 
@@ -84,10 +102,14 @@ def _read_filters(request: PageRequest) -> tuple[dict[str, str], Data, str]:
 async def show_runs(request: PageRequest) -> Response:
     given, where, order = _read_filters(request)
     worklist = given.get("list")
-    more = PUBLICATION if worklist == "failed" else ""
+    runs = await list_runs(
+        request, where, _PUBLICATIONS if worklist == "failed" else "", order=order
+    )
+    if _is_past_the_end(runs):
+        return RedirectResponse(URLS.runs(**given), 303)
     return await request.render(
         "console/runs.html",
-        runs=await list_runs(request, where, more, order=order),
+        runs=runs,
         given=given,
         worklist=worklist,
         counts=await _count_worklists(request),
@@ -116,6 +138,11 @@ async def list_runs(
     return {**answer["runs"], "nodes": rows, "isFirst": after is None}
 
 
+def _is_past_the_end(runs: Data) -> bool:
+    """Tell whether a later page has been emptied, which says nothing of the pages before it."""
+    return not (runs["nodes"] or runs["isFirst"])
+
+
 async def count_runs(request: PageRequest, where: Data) -> int | str:
     query = """query ($filter: RunFilter, $first: Int!) {
       runs(filter: $filter, first: $first) { pageInfo { hasNextPage } nodes { id } }
@@ -127,6 +154,8 @@ async def count_runs(request: PageRequest, where: Data) -> int | str:
 async def _list_choices(request: PageRequest, slug: str | None) -> dict[str, dict[str, str]]:
     """Return, for each filter, the values that it offers with their labels."""
     known = await request.query(_KNOWN_VALUES)
+    # A query of its own, since this field would keep the other from being planned and cached.
+    harnesses = (await request.query("{ harnesses }"))["harnesses"]
     cases = known["testCases"]
     versions = [version for case in cases if case["slug"] == slug for version in case["versions"]]
     return {
@@ -134,7 +163,9 @@ async def _list_choices(request: PageRequest, slug: str | None) -> dict[str, dic
         "version": {each["version"]: each["version"] for each in versions},
         "variant": {one["slug"]: one["name"] for each in versions for one in each["variants"]},
         "model": {model["id"]: model["id"] for model in known["models"]},
+        "harness": {name: name for name in harnesses},
         "state": {state.value: label(state) for state in RunState},
+        "visibility": {each.value: visibility_label(each) for each in Visibility},
         "status": {status: label(status) for status in STATUSES},
     }
 
@@ -145,20 +176,38 @@ async def _count_worklists(request: PageRequest) -> dict[str, int | str]:
         counted["review"] = WORKLISTS["review"]
     if request.may(Role.OPERATOR):
         counted["failures"] = FAILURES
-    return {name: await count_runs(request, where) for name, where in counted.items()}
+    counts = {name: await count_runs(request, where) for name, where in counted.items()}
+    if request.may(Role.OPERATOR):
+        unsettled = await request.query("{ unsettledSurfaces { id } }")
+        counts["surfaces"] = len(unsettled["unsettledSurfaces"])
+    return counts
+
+
+async def show_surfaces(request: PageRequest) -> Response:
+    """List the unsettled surfaces, and follow the reconciliation that the address names."""
+    request.require(Role.OPERATOR)
+    answer = await request.query(_UNSETTLED, id=request.parameter("reconciliation") or "")
+    return await request.render(
+        "console/surfaces.html",
+        surfaces=answer["unsettledSurfaces"],
+        reconciliation=answer["reconciliation"],
+        counts=await _count_worklists(request),
+    )
 
 
 async def show_failures(request: PageRequest) -> Response:
     request.require(Role.OPERATOR)
     ids = request.http.query_params.getlist("run")
-    where = FAILURES | ({"ids": ids, "dismissed": None} if ids else {})
+    where = FAILURES | ({"ids": ids, "dismissed": None, "withdrawalRequested": None} if ids else {})
     runs = await list_runs(request, where, "record", first=PAGE_FAILURES)
+    if _is_past_the_end(runs):
+        return RedirectResponse(URLS.to("/failures", run=ids), 303)
     return await request.render("console/failures.html", runs=runs, ids=ids)
 
 
 async def show_publications(request: PageRequest) -> Response:
     ids = request.http.query_params.getlist("run")
-    runs = await list_runs(request, {"ids": ids}, PUBLICATION)
+    runs = await list_runs(request, {"ids": ids}, _PUBLICATIONS)
     return await request.render("console/publications.html", runs=runs, ids=ids)
 
 

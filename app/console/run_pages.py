@@ -5,7 +5,7 @@ from starlette.responses import RedirectResponse, Response
 from app.console import run_lists
 from app.console.accounts import read_audit_log
 from app.console.requests import URLS, Data, PageRequest
-from app.console.run_lists import PUBLICATION, RELEASE_STATUS, REPORT, TASK
+from app.console.run_lists import PUBLICATION, RELEASE_STATUS, REPORT, SURFACE, TASK
 from app.pages.views import Assessment, Review, RunPage, RunWork, View, selection
 from models.common import limits
 from models.common.enums import CaseType, Rating, Role
@@ -18,6 +18,7 @@ _RUN = f"""{RELEASE_STATUS}
   reviewable reviewBuild myReview {{ revision }}
   publication {{ {TASK} onlyRemoves }}
   withdrawal {{ {TASK} reason }}
+  surfaces {{ {SURFACE} }}
 """
 _REVIEW = f"""
   {selection(Review)} revision standing standingReason

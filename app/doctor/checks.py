@@ -47,6 +47,7 @@ def _choose_checks(settings: Settings, role: ProcessRole) -> dict[str, Check]:
         "settings": partial(_check_settings, settings, role),
         "disk": partial(machine.check_disk, settings),
         "database": partial(services.check_database, settings),
+        "removals": partial(services.check_removals, settings),
         "artifacts": partial(services.check_artifacts, settings, uploads=serves),
         "public bucket": partial(services.check_public_bucket, settings, writes=releases),
     }

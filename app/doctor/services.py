@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from pydantic import SecretStr
 
 from app.doctor.machine import CheckFailed, CheckWarning, require_writable
+from app.pages.formatting import counted, one_line
 from jobs.hosts import wrangler
 from jobs.hosts.github import GitHub
 from jobs.hosts.pages import Pages
@@ -24,12 +25,13 @@ from models.config.links import REFERENCES_PREFIX, Links
 from models.config.settings import Settings
 from models.database.connection import Database, find_sqlite_file
 from models.migrations.upgrade import find_migration, list_migrations
-from models.publishing.metrics import read_queue_metrics
+from models.publishing.metrics import list_stuck_removals, read_queue_metrics
 from models.snapshot.documents import INDEX_KEY
 from models.stores.buckets import Bucket, StoreError, WriteConflict
 from models.stores.trees import TREES_PREFIX
 
 SNAPSHOT_LAG_SECONDS = 600
+_LISTED_REMOVALS = 10
 
 _MAY_WRITE = sa.text(
     "SELECT current_setting('transaction_read_only') = 'off' "
@@ -99,6 +101,31 @@ def _check_queue(db: Database) -> None:
         raise CheckWarning(
             f"The snapshot is {minutes:,.0f} minutes behind. Start or check the workers."
         )
+
+
+def check_removals(settings: Settings) -> str:
+    """Warn of stuck removals. A fault would fail the readiness probe of the workers that retry."""
+    try:
+        file = find_sqlite_file(settings.database_url)
+        if file and not file.exists():
+            return "none, since there is no database yet"
+        with closing(Database(settings.database_url)) as db:
+            with db.read() as session:
+                connection = session.connection()
+                if find_migration(connection) != list_migrations(connection)[0]:
+                    return "not checked, since the database is not at this version's migration"
+            stuck = list_stuck_removals(db)
+    except (ValueError, sa.exc.SQLAlchemyError):
+        raise CheckWarning("Not checked, since the database cannot be read.") from None
+    if not stuck:
+        return "none is stuck"
+    causes = (
+        f"{each.run_id}, {each.kind}: {one_line(each.error or 'No worker has finished a try.')}"
+        for each in stuck[:_LISTED_REMOVALS]
+    )
+    summary = f"Stuck, and maybe still public: {counted(len(stuck), 'removal')}."
+    advice = "The console lists all at /surfaces. Mend the cause, and the workers will finish."
+    raise CheckWarning("\n".join([summary, *causes, advice]))
 
 
 def check_redis(url: SecretStr) -> str:

@@ -73,11 +73,18 @@ def surface_name(surface: Mapping[str, Any]) -> str:
     return f"{kind} {surface['name']}" if surface["name"] else kind
 
 
+def visibility_label(name: str) -> str:
+    return "Being removed" if name.upper() == "REMOVING" else label(name)
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 FILTERS: dict[str, Callable[..., str]] = {
     each.__name__: each
-    for each in (percent, money, duration, number, counted, moment, label, as_json)
+    for each in (
+        *(percent, money, duration, number, counted, moment),
+        *(label, visibility_label, surface_name, as_json),
+    )
 }

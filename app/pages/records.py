@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from app.pages.formatting import number, percent
+from app.pages.formatting import number, percent, without_ansi
 from models.common.refusals import shortened
 from models.formats.validation import script_verdicts
 
@@ -33,7 +33,7 @@ def find(value: object, *path: str) -> Any:
 def text(value: object, *path: str) -> str:
     found = find(value, *path)
     if found is None or isinstance(found, str):
-        return found or ""
+        return without_ansi(found or "")
     return json.dumps(found, ensure_ascii=False)
 
 

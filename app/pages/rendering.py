@@ -1,5 +1,8 @@
 """Renders the templates that the console and the gallery share, and the Markdown in them."""
 
+import html
+import re
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,9 @@ from markupsafe import Markup
 from pydantic.alias_generators import to_snake
 
 from app.pages import charts, formatting, records, viewers
+from models.common.clock import now
 from models.common.refusals import replace_unstorable
+from models.rules.publishing import STUCK_AFTER
 
 TEMPLATES_DIR = Path(__file__).parents[1] / "templates"
 
@@ -60,10 +65,22 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(formatting.FILTERS, markdown=render_markdown)
+    environment.filters.update(formatting.FILTERS, markdown=render_markdown, message=render_message)
     environment.tests["sample"] = lambda model_id: model_id.startswith("sample/")
+    environment.tests["stuck"] = _is_stuck
     environment.globals.update(viewers.GLOBALS, charts=charts, records=records)
     return environment
+
+
+def _is_stuck(removal: dict[str, Any]) -> bool:
+    """Only a worker sets `stuck`, so a removal that none has tried is judged by its age."""
+    return removal["stuck"] or now() > datetime.fromisoformat(removal["changedAt"]) + STUCK_AFTER
+
+
+def render_message(text: str) -> Markup:
+    """Turn an error or a refusal into HTML, with what it has between backticks shown as code."""
+    escaped = html.escape(formatting.without_ansi(text))
+    return Markup(re.sub("`([^`\n]+)`", r"<code>\1</code>", escaped))
 
 
 def render_markdown(text: str) -> Markup:

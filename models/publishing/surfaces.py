@@ -8,7 +8,7 @@ any request that may create it, and says REMOVED only once its host has confirme
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,15 +29,12 @@ from models.common.enums import (
 from models.database.connection import Database, upsert
 from models.database.locks import find_and_lock_run
 from models.job_queue import Lease, finish_job, lock_job
-from models.rules.publishing import visibility_of
+from models.rules.publishing import STUCK_AFTER, visibility_of
 from models.rules.reports import Release, ReleaseReport
 from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Token
 from models.tables.publishing import Job, ReleaseTask, SharedValue, Surface
 from models.tables.runs import Run
-
-STUCK_AFTER = timedelta(minutes=10)
-"""A removal is stuck once it has taken this long, or as soon as a host refuses it."""
 
 _RENEWALS_AT_ONCE = 8
 _REMOVALS_AT_ONCE = 200
@@ -149,9 +146,9 @@ def _refresh_withdrawal(
 
 def is_unsettled(surface: Any) -> sa.ColumnElement[bool]:
     """Tell whether a surface (a table's columns) belongs on the operators' worklist."""
-    settled = (SurfaceState.PUBLIC, SurfaceState.REMOVED)
-    states = [surface.state == state for state in SurfaceState if state not in settled]
-    return sa.or_(*states, surface.error.is_not(None))
+    # Spelt as in the partial index `surface_unsettled`, which bound values would not match.
+    settled = [sa.literal_column("'PUBLIC'", sa.Text), sa.literal_column("'REMOVED'", sa.Text)]
+    return sa.or_(surface.state.not_in(settled), surface.error.is_not(None))
 
 
 def find_surface(db: Database, run_id: str, kind: SurfaceKind) -> Surface | None:

@@ -20,6 +20,8 @@ STATISTIC_ONLY = (RunState.HARNESS_ERROR, RunState.HUNG)
 PUBLISHABLE_FAILURES = (RunState.CATASTROPHIC, RunState.TIMED_OUT, *STATISTIC_ONLY)
 PUBLISHABLE_STATES = (RunState.COMPLETED, *PUBLISHABLE_FAILURES)
 
+STUCK_AFTER = timedelta(minutes=10)
+"""A removal is stuck once it has taken this long, or as soon as a host refuses it."""
 
 REPOSITORY_CHARACTERS = 100
 _SHORT_ID_CHARACTERS = 8

@@ -91,7 +91,15 @@ class Surface(SQLModel, table=True):
     An untracked one may name a run that the cabinet does not have.
     """
 
-    __table_args__ = (sa.UniqueConstraint("run_id", "kind", name="surface_of_run"),)
+    __table_args__ = (
+        sa.UniqueConstraint("run_id", "kind", name="surface_of_run"),
+        partial_index(
+            "surface_unsettled",
+            "changed_at",
+            "id",
+            where="state NOT IN ('PUBLIC', 'REMOVED') OR error IS NOT NULL",
+        ),
+    )
 
     id: int = generated_key()
     run_id: str = column(StoredText)

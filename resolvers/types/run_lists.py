@@ -6,13 +6,15 @@ from typing import Any
 import sqlalchemy as sa
 import strawberry
 from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
+from sqlmodel import Session
 
 from models.common.enums import PublicationStatus, RunOrder, RunState, Visibility
 from models.common.limits import check_batch
 from models.reviews.queue import awaits_review_by
 from models.rules.access import Caller, require_caller
-from models.tables import runs
-from resolvers.engine.fields import sql_field
+from models.tables import runs, table_of
+from resolvers.engine.context import Info
+from resolvers.engine.fields import python_field, sql_field
 from resolvers.engine.sources import Expression, Nested, Row, Source, derive, related
 from resolvers.paging import Connection, Order, Page
 from resolvers.types.accounts import viewer_id
@@ -94,6 +96,17 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
     return conditions + [holds if flag else ~holds for flag, holds in flags if flag is not None]
 
 
+def _list_harnesses(session: Session) -> list[str]:
+    """Step from each harness to the next in the index, since DISTINCT would read every run."""
+    harness = table_of(runs.Run).c.harness
+    first = sa.select(sa.func.min(harness).label("name")).cte(recursive=True, nesting=True)
+    following = sa.select(sa.func.min(harness)).where(harness > first.c.name).scalar_subquery()
+    steps = first.union_all(sa.select(following).where(first.c.name.is_not(None)))
+    # Nested, because a driver's statements are given a WITH clause of their own.
+    found = sa.select(steps.c.name).where(steps.c.name.is_not(None)).subquery()
+    return list(session.scalars(sa.select(found.c.name).order_by(found.c.name)))
+
+
 @strawberry.type(description="A page of runs.")
 class RunConnection(Connection):
     @sql_field("The runs on this page.")
@@ -104,6 +117,10 @@ class RunConnection(Connection):
 
 @strawberry.type
 class RunQueries:
+    @python_field("Every harness that has driven a run, by name.", cost=100)
+    def harnesses(self, info: Info) -> list[str]:
+        return info.context.read(_list_harnesses)
+
     @sql_field("One run, public or not. Null if none has this id.")
     def run(_: Any, id: strawberry.ID) -> Source[Run | None]:
         return related(runs.Run, id=id)

@@ -74,7 +74,7 @@ def test_a_game_is_played_reviewed_published_and_found_in_the_gallery(page, demo
     press_button(page, "Publish")
     confirm(page, "Publish")
     expect(page.locator("#tasks")).to_contain_text("Succeeded")
-    expect(page.locator("#standing")).to_have_text("Published")
+    expect(page.locator("#standing")).to_have_text("Public")
     wait_until(lambda: is_idle(demo.cabinet.db))
     page.get_by_role("contentinfo").get_by_role("link", name="Public gallery").click()
     page.get_by_role("navigation", name="Site").get_by_role("link", name="Runs").click()
@@ -96,7 +96,7 @@ def test_a_real_failure_is_published_and_a_token_refresh_dismissed(page, visit):
     page.get_by_role("article").filter(has_text="outgrew").get_by_role("checkbox").check()
     press_button(page, "Publish selected")
     confirm(page, "Publish")
-    expect(page.locator("#standing")).to_have_text("Published")
+    expect(page.locator("#standing")).to_have_text("Public")
     page.get_by_role("link", name="sample/ember-8b:free").click()
     expect(page.get_by_role("row", name="Harness error 1 20%")).to_be_visible()
 
@@ -119,7 +119,12 @@ def test_a_selection_is_published_once_nothing_in_it_is_blocked(page, visit, dem
     for name in ("game-to-publish", "performance-to-publish", "audio-to-review"):
         box(name).check()
     expect(page.get_by_role("button", name="Publish selected")).to_be_disabled()
-    expect(page.get_by_role("status")).to_contain_text("1 cannot be published. Review this run")
+    expect(page.get_by_role("status")).to_contain_text("1 cannot be published.")
+    expect(
+        page.get_by_role("row")
+        .filter(has_text="Review this run before")
+        .filter(has=page.locator(":checked"))
+    ).to_have_count(1)
 
     box("audio-to-review").uncheck()
     press_button(page, "Publish selected")

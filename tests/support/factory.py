@@ -6,8 +6,8 @@ from sqlmodel import select
 
 from models import job_queue
 from models.accounts import accounts
-from models.common.enums import Outcome, Rating, Role, SurfaceState
-from models.database.locks import lock_run
+from models.common.enums import Outcome, Rating, Role, SurfaceKind, SurfaceState
+from models.database.locks import find_and_lock_run, lock_run
 from models.publishing import progress, requests, surfaces
 from models.reviews import submission
 from models.rules.checklists import Assessment, DomainRating, Verdict
@@ -92,6 +92,15 @@ class Factory:
             for kind in surfaces.lock_surfaces(session, run_id):
                 surfaces.set_state(session, run_id, kind, SurfaceState.REMOVED)
             surfaces.refresh_visibility(session, run)
+
+    def mark_surface(self, run_id, kind, state, **columns):
+        """Put one surface in a state, as a worker would, in the database alone."""
+        with self.db.write() as session:
+            run = find_and_lock_run(session, run_id)
+            surface = surfaces.set_state(session, run_id, SurfaceKind(kind), SurfaceState(state))
+            surface.sqlmodel_update(columns)
+            surfaces.refresh_visibility(session, run)
+        return run_id
 
     def published(self, id=None, *, fail=(), rating=Rating.GREAT, **fields):
         """Report a run, review it if it has to be, and mark it published."""

@@ -21,6 +21,7 @@ async function send(form, button) {
     form.closest("dialog")?.close();
   } catch (refusal) {
     showRefusal(form, refusal);
+    form.dispatchEvent(new CustomEvent("refused", { detail: refusal }));
   } finally {
     button.ariaBusy = false;
   }

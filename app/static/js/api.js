@@ -5,6 +5,7 @@ export class Refusal extends Error {
     super(message);
     this.code = extensions.code;
     this.details = extensions.details ?? [];
+    this.summary = extensions.summary;
   }
 }
 
@@ -23,10 +24,21 @@ export async function ask(query, variables, { keepalive = false } = {}) {
   return answer.data;
 }
 
+// Sets the element's text, with what stands between backticks as code.
+export function showMessage(element, text) {
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  const parts = text.split(/`([^`\n]+)`/);
+  element.replaceChildren(...parts.map((part, index) => (index % 2 ? code(part) : part)));
+}
+
+const unpunctuated = (text) => text.replaceAll(":", "").replace(/\.$/, "");
+
 export function showRefusal(form, refusal) {
-  const lines = [refusal.message, ...(refusal.details ?? [])];
+  const first = refusal.summary ?? refusal.message;
+  const isNew = (detail) => !unpunctuated(first).endsWith(unpunctuated(detail));
+  const lines = [first, ...(refusal.details ?? []).filter(isNew)];
   const fault = form.querySelector(".fault");
-  fault.textContent = lines.join("\n");
+  showMessage(fault, lines.join("\n"));
   if (refusal.code !== "UNAUTHENTICATED") return;
   const href = `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
   const link = Object.assign(document.createElement("a"), { href, textContent: "Sign in again" });

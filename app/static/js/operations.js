@@ -51,8 +51,16 @@ export const OPERATIONS = {
     location.assign(`${runPath(runId)}/release`);
   },
 
+  async reconcile() {
+    const { reconcile } = await ask("mutation { reconcile { id } }");
+    location.assign(`/surfaces?reconciliation=${reconcile.id}`);
+  },
+
   withdrawRun: reloading(
     onRun("withdrawRun(runId: $runId, reason: $reason)", ", $reason: String!"),
+  ),
+  withdrawUntracked: reloading(
+    onRun("withdrawUntracked(runId: $runId, reason: $reason)", ", $reason: String!"),
   ),
   redactRun: reloading(onRun("redactRun(runId: $runId, secrets: [$secret])", ", $secret: String!")),
   dismissRun: reloading(onRun("dismissRun(runId: $runId, reason: $reason)", ", $reason: String")),

@@ -78,6 +78,14 @@ def _create_tables() -> None:
         sa.Column("stuck", sa.Boolean, nullable=False),
         sa.UniqueConstraint("run_id", "kind", name="surface_of_run"),
     )
+    unsettled = sa.text("state NOT IN ('PUBLIC', 'REMOVED') OR error IS NOT NULL")
+    op.create_index(
+        "surface_unsettled",
+        "surface",
+        ["changed_at", "id"],
+        postgresql_where=unsettled,
+        sqlite_where=unsettled,
+    )
     op.create_table(
         "reconciliation",
         sa.Column("id", INTEGER_ID, primary_key=True),

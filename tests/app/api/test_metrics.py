@@ -85,6 +85,31 @@ def test_ages_are_those_of_the_oldest_work_and_end_with_it(served, factory):
     assert (current["snapshot_lag_seconds"], current["snapshot_changes"]) == (0, 0)
 
 
+def test_unsettled_surfaces_are_counted_and_a_removal_is_stuck_by_age_too(served, factory):
+    factory.mark_surface("fresh", "build", "removing")
+    factory.mark_surface("old", "build", "removing", changed_at=now() - timedelta(hours=1))
+    factory.mark_surface("refused", "repository", "removing", stuck=True, error="401")
+    factory.mark_surface("hidden", "repository", "missing")
+    factory.mark_surface("lost", "build", "untracked")
+    factory.mark_surface("ageing", "build", "public", stuck=True, error="403")
+    factory.mark_surface("fine", "build", "public")
+    factory.mark_surface("gone", "build", "removed")
+
+    found = scrape(served)
+
+    prefixes = ("removals", "surfaces", "renewals")
+    assert {name: n for name, n in found.items() if n and name.startswith(prefixes)} == {
+        "removals_pending build": 2,
+        "removals_pending repository": 1,
+        "removals_stuck build": 1,
+        "removals_stuck repository": 1,
+        "surfaces_missing repository": 1,
+        "surfaces_untracked build": 1,
+        "renewals_failing build": 1,
+    }
+    assert found["removals_stuck snapshot"] == 0
+
+
 @pytest.mark.parametrize("database", ["sqlite"])
 def test_metrics_name_no_run_model_or_account(api, factory):
     queue_publish(factory, "hidden-run", model="hidden/model")
@@ -122,5 +147,6 @@ def test_no_figure_reads_every_run_or_task(cabinet):
 
     read_queue_metrics(cabinet.db)
 
-    scans = [plan for plan in plans if plan.startswith(("SCAN run", "SCAN release_task"))]
-    assert [scan.split()[-1] for scan in scans] == ["run_failed"]
+    large = ("SCAN run", "SCAN release_task", "SCAN surface")
+    scans = [plan for plan in plans if plan.startswith(large)]
+    assert [scan.split()[-1] for scan in scans] == ["run_failed", "surface_unsettled"]

@@ -1,6 +1,8 @@
 import csv
 import io
 
+import pytest
+
 from app import exports
 from app.console import run_lists
 from models.runs import dismissal
@@ -19,6 +21,7 @@ def test_filters_and_sort_come_from_the_address(get, factory):
         "/?model=acme/two": ["other"],
         "/?harness=pi&case=": ["unpriced"],
         "/?state=hung": ["other"],
+        "/?visibility=public": ["other"],
         "/?status=unpublished&sort=lowest_cost": ["cheap", "dear", "unpriced"],
     }
 
@@ -53,6 +56,37 @@ def test_worklists_hold_what_waits_for_somebody(get, factory):
     assert Page(get("/failures")).run_ids == ["failure"]
     assert Page(get("/?list=dismissed")).run_ids == ["refresh"]
     assert "Needs my review 2 Ready to publish 1" in Page(get("/")).text
+
+
+def test_the_ready_list_follows_the_state(get, factory):
+    factory.review(factory.report("reviewed"))
+    factory.report("hung", state="hung")
+
+    assert Page(get("/?list=ready&state=hung")).run_ids == ["hung"]
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
+def test_the_filter_offers_each_harness_that_the_viewer_can_see(get, api_as, factory):
+    assert api_as().one("{ harnesses }") == []
+    for harness in ("pi", "codex", "pi"):
+        factory.report(files=None, harness=harness)
+
+    assert "Harness Any codex pi State" in Page(get("/")).text
+    assert api_as("driver").one("{ harnesses }") == ["codex", "pi"]
+    assert api_as("driver-2").one("{ harnesses }") == []
+
+
+@pytest.mark.parametrize("path", ["/failures", "/?list=ready&state=hung"])
+def test_a_last_page_that_was_cleared_leads_to_the_first(get, factory, monkeypatch, path):
+    monkeypatch.setattr(run_lists, "PAGE_FAILURES", 1)
+    monkeypatch.setitem(run_lists.list_runs.__kwdefaults__, "first", 1)
+    for _ in range(2):
+        factory.report(state="hung", files=None)
+    [last] = Page(get(path)).values("a", "href", rel="next")
+    dismissal.dismiss_run(factory.db, *Page(get(last)).run_ids, None, by=factory.caller())
+
+    assert get(last).headers["location"] == path
 
 
 def test_a_long_worklist_is_not_counted_to_its_end(get, factory, monkeypatch):

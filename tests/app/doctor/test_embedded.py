@@ -1,5 +1,6 @@
 import re
 import socket
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -10,6 +11,8 @@ from app.server import running
 from models.common.clock import now
 from models.common.limits import GIB
 from models.config.settings import Bind
+from models.database.connection import Database
+from models.migrations.upgrade import migrate
 from models.tables.publishing import SnapshotChange
 
 
@@ -113,3 +116,26 @@ def test_the_builds_domain_must_resolve_and_lead_to_the_artifact_service(
         assert "Have the proxy send" in ask(f"builds.test:{wrong}", status=1)
     assert "did not answer" in ask(dead_url.replace("http://127.0.0.1", "builds.test"))
     assert "Add a DNS record for *.other.test" in ask("other.test", status=1)
+
+
+def test_stuck_removals_are_named(doctor, factory, database_url):
+    assert doctor(TCAB_BACKEND_DATABASE_URL=database_url)["removals"] == "ok: none is stuck"
+    factory.mark_surface("refused", "repository", "removing", stuck=True, error="GitHub said 401.")
+    factory.mark_surface("old", "build", "removing", changed_at=now() - timedelta(hours=1))
+    factory.mark_surface("fresh", "build", "removing")
+
+    found = doctor(TCAB_BACKEND_DATABASE_URL=database_url)["removals"]
+
+    assert found.splitlines()[:3] == [
+        "warning: Stuck, and maybe still public: 2 removals.",
+        "old, build: No worker has finished a try.",
+        "refused, repository: GitHub said 401.",
+    ]
+
+
+def test_removals_are_not_checked_before_the_migration(doctor, tmp_path):
+    url = f"sqlite:///{tmp_path}/old.sqlite3"
+    with closing(Database(url)) as db:
+        migrate(db, "0002")
+
+    assert doctor(TCAB_BACKEND_DATABASE_URL=url)["removals"].startswith("ok: not checked")
