@@ -18,7 +18,9 @@ def database():
 
 @pytest.fixture
 def console(page, served, factory):
-    return sign_in(page, served, factory.token())
+    yield sign_in(page, served, factory.token())
+    # A page that follows live work would go on asking a server that has stopped.
+    page.close()
 
 
 @pytest.mark.parametrize("workers", [True])
