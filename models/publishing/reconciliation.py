@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.orm import load_only
 from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
@@ -130,7 +132,9 @@ def list_released_runs(db: Database) -> set[str]:
 
 def find_discrepancies(db: Database, listing: HostListing) -> dict[str, Discrepancy]:
     """Return, by run, where the host differs from the database. This changes nothing."""
+    compared: list[Any] = [Run.published, Run.playable_build, Run.build_digest]
     rows = select(Surface, Run).outerjoin(Run, col(Run.id) == Surface.run_id)
+    rows = rows.options(load_only(*compared))
     found = dict.fromkeys(listing.runs, Discrepancy.UNTRACKED)
     with db.read() as session:
         of_host = rows.where(Surface.kind == listing.kind).execution_options(yield_per=500)

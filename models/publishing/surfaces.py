@@ -28,6 +28,7 @@ from models.common.enums import (
 )
 from models.database.connection import Database, upsert
 from models.database.locks import find_and_lock_run
+from models.database.shared_values import find_shared_value
 from models.job_queue import Lease, finish_job, lock_job
 from models.rules.publishing import STUCK_AFTER, visibility_of
 from models.rules.reports import Release, ReleaseReport
@@ -167,10 +168,13 @@ def find_free_names(db: Database, run_id: str, names: list[str]) -> list[str]:
 
 def claim_alias(db: Database, run_id: str, alias: str) -> bool:
     """Reserve a build host's alias for the run, for good. False if another run has it."""
+    name = f"alias:{alias}"
     with db.write() as session:
-        claim = upsert(session, SharedValue).values(name=f"alias:{alias}", value=run_id)
+        if owner := find_shared_value(session, name):
+            return owner == run_id
+        claim = upsert(session, SharedValue).values(name=name, value=run_id)
         session.exec(claim.on_conflict_do_nothing())
-        return session.get_one(SharedValue, f"alias:{alias}").value == run_id
+        return find_shared_value(session, name) == run_id
 
 
 def schedule_surfaces(db: Database) -> None:
@@ -208,12 +212,15 @@ def locked_surface(db: Database, lease: Lease) -> Iterator[tuple[Session, Surfac
         lock_job(session, lease)
         run = find_and_lock_run(session, lease.run_id)
         yield session, lock_surfaces(session, lease.run_id)[lease.surface], run
-        refresh_visibility(session, run)
+        # No surface has a say in how a published run is shown.
+        if not (run and run.published):
+            refresh_visibility(session, run)
 
 
 def begin_surface_job(db: Database, lease: Lease) -> tuple[Surface, Run | None]:
     with locked_surface(db, lease) as (session, surface, run):
-        if task := find_live_task(session, surface.run_id, TaskKind.WITHDRAW):
+        is_removal = surface.state is SurfaceState.REMOVING
+        if is_removal and (task := find_live_task(session, surface.run_id, TaskKind.WITHDRAW)):
             task.status, task.attempts = PublicationStatus.RUNNING, task.attempts or 1
     return surface, run
 
@@ -239,9 +246,10 @@ def end_surface_job(
         finish_job(session, lease)
         if surface.state is not began_as:
             return
-        set_state(session, surface.run_id, surface.kind, state or began_as)
+        if state:
+            set_state(session, surface.run_id, surface.kind, state)
         surface.due_at = surface.due_at or due_at
-        surface.attempts, surface.error = 0, None
+        surface.attempts, surface.error, surface.stuck = 0, None, False
         if deployed and run:
             surface.deployed_at, surface.due_at = deployed.at, deployed.renew_at
             surface.changed_at = now()

@@ -24,16 +24,16 @@ class Factory:
     def __init__(self, cabinet):
         self.cabinet = cabinet
         self.db = cabinet.db
-        self._tokens = {}
+        self.tokens = {}
 
     def token(self, username="operator"):
         """The token of an account made on first use. `reviewer-2` is a reviewer, and so on."""
-        if username not in self._tokens:
+        if username not in self.tokens:
             role = Role(username.partition("-")[0])
-            self._tokens[username] = accounts.create_account(
+            self.tokens[username] = accounts.create_account(
                 self.db, username, role, by=None
             ).secret
-        return self._tokens[username]
+        return self.tokens[username]
 
     def caller(self, username="operator"):
         return accounts.find_caller(self.db, self.token(username))

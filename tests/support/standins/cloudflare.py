@@ -6,9 +6,11 @@ import re
 import secrets
 import time
 import uuid
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from email import message_from_bytes
+from functools import cached_property
 from http import HTTPStatus
 
 from models.common import clock
@@ -36,11 +38,11 @@ class Deployment:
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     created_on: datetime = field(default_factory=lambda: clock.now())
 
-    @property
+    @cached_property
     def url(self):
         return f"{self.host}/sites/{self.id[:8]}.{self.project}.pages.dev"
 
-    @property
+    @cached_property
     def alias(self):
         label = re.sub("[^a-z0-9]+", "-", self.branch.lower())[:_ALIAS_CHARACTERS]
         return f"{self.host}/sites/{label.strip('-')}.{self.project}.pages.dev"
@@ -73,7 +75,8 @@ class CloudflareStandIn(StandIn):
         self.deployments = {}
         self.next_statuses = []
         self.lingers = False
-        self._deleted = []
+        self._deleted = set()
+        self._by_link = defaultdict(list)
         self._assets = {}
         claims = base64.b64encode(json.dumps({"exp": time.time() + 86_400}).encode()).decode()
         self._jwt = f"header.{claims}.{secrets.token_hex(8)}"
@@ -90,17 +93,26 @@ class CloudflareStandIn(StandIn):
     def add_deployment(self, branch, project=PROJECT, **fields):
         deployment = Deployment(self.url, project, branch, **fields)
         self.deployments[deployment.id] = deployment
+        for link in (deployment.url, deployment.alias):
+            self._by_link[link].append(deployment)
         return deployment
+
+    def remove(self, deployment):
+        """Delete it, as a person may in the dashboard."""
+        self._deleted.add(self.deployments.pop(deployment.id).id)
 
     def of_branch(self, branch):
         return [each for each in self.deployments.copy().values() if each.branch == branch]
 
+    def links_of(self, run_id):
+        """The URLs that the run's deployments have or ever had."""
+        made = (each for listed in self._by_link.copy().values() for each in listed)
+        return {each.url for each in made if each.branch.endswith(run_id)}
+
     def files_at(self, url):
         """What a visitor finds at a deployment's URL: its files by path, or None."""
-        served = [*self.deployments.copy().values(), *(self._deleted if self.lingers else ())]
-        live = (each for each in served if each.status == "success")
-        found = (e for e in live if e.url == url or (e.alias == url and self._has_alias(e)))
-        return next((each.files for each in found), None)
+        found = self._find_served(url, self._deleted if self.lingers else ())
+        return found.files if found else None
 
     def expire(self):
         """Delete what is over 30 days old, except each project's newest 100 deployments."""
@@ -182,17 +194,22 @@ class CloudflareStandIn(StandIn):
                 return self.refuse(404, "Deployment not found.")
             if self._has_alias(found) and request.params.get("force") != "true":
                 return self.refuse(400, "You cannot delete an aliased deployment.", 8000035)
-            self._deleted.append(self.deployments.pop(deployment_id))
+            self.remove(found)
         return _ok(None)
 
     def _newest_first(self, project):
         found = [each for each in self.deployments.copy().values() if each.project == project]
         return sorted(found, key=lambda each: each.created_on, reverse=True)
 
+    def _find_served(self, link, lingering=()):
+        """Branches that begin alike share an alias, which the latest finished deployment takes."""
+        for each in reversed(self._by_link.get(link, ())):
+            if each.status == "success" and each.id in self.deployments:
+                return each
+        return next((each for each in self._by_link.get(link, ()) if each.id in lingering), None)
+
     def _has_alias(self, deployment):
-        """Branches that begin alike share an alias, which the latest deployment takes."""
-        alias, newest_first = deployment.alias, reversed(self.deployments.copy().values())
-        return next((each for each in newest_first if each.alias == alias), None) is deployment
+        return self._find_served(deployment.alias) is deployment
 
     def _show(self, deployment):
         metadata = {key: deployment.form.get(key) for key in ("commit_hash", "commit_message")}
