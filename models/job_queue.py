@@ -118,6 +118,13 @@ def make_due_now(session: Session, lane: str) -> None:
     session.exec(sa.update(Job).where(waiting).values(due_at=now(), offer_at=now()))
 
 
+def drop_waiting_jobs(session: Session, lane: str) -> list[int]:
+    """Delete the lane's jobs, except those that a worker holds. Returns their tasks' ids."""
+    waiting = _unlocked(col(Job.lane) == lane, col(Job.lease_token).is_(None))
+    dropped = session.exec(sa.delete(Job).where(waiting).returning(col(Job.task_id)))
+    return [task_id for (task_id,) in dropped if task_id]
+
+
 def _head(kind: str) -> sa.Select[int]:
     waiting = select(Job.id).where(Job.kind == kind, col(Job.due_at) <= now(), _FIRST_IN_LANE)
     return waiting.order_by(col(Job.id)).limit(_OFFERS_PER_KIND).correlate(None)

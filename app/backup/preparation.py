@@ -11,7 +11,6 @@ from models.common.clock import format_timestamp, now
 from models.common.enums import (
     LIVE,
     ChangeKind,
-    PublicationStatus,
     SurfaceKind,
     SurfaceState,
     TaskKind,
@@ -22,7 +21,13 @@ from models.database.connection import Database
 from models.database.shared_values import set_shared_value
 from models.publishing import reconciliation
 from models.publishing.requests import withdraw
-from models.publishing.surfaces import refresh_visibility, release_of, set_state, take_back
+from models.publishing.surfaces import (
+    fail_release,
+    refresh_visibility,
+    release_of,
+    set_state,
+    take_back,
+)
 from models.rules.reports import Release
 from models.snapshot.documents import RunEntry
 from models.snapshot.reader import Snapshot
@@ -42,6 +47,8 @@ _RELEASED_AGAIN = (
     "The cabinet was restored from a backup, and this run had been released again since, perhaps "
     "to redact a secret. Redact the same values before you publish it."
 )
+
+_IS_LEAVING = col(Run.withdrawn) & (col(Run.visibility) == Visibility.REMOVING)
 
 
 class Move(Enum):
@@ -92,7 +99,7 @@ def prepare_restored(db: Database, move: Move, newer: Snapshot | None) -> Restor
         _release_leases(session)
         if move is Move.NONE:
             set_shared_value(session, reconciliation.DUE_AT, format_timestamp(now()))
-        for run_id in {*held, *untracked}:
+        for run_id in held:
             refresh_visibility(session, session.get(Run, run_id))
         counts = _count(session, Run), _count(session, Job), len(held)
         return Restored(move, *counts, withdrawn, untracked)
@@ -103,6 +110,12 @@ def _follow_newer_snapshot(
 ) -> dict[str, Release]:
     """Keep the backup from making public again what has been taken back since it was made."""
     withdrawn = {}
+    for run in session.exec(select(Run).where(_IS_LEAVING)).all():
+        if run.id in shown:
+            # It may have been published again since, so what was removed by then is back.
+            take_back(session, run.id, again=True)
+            set_state(session, run.id, SurfaceKind.SNAPSHOT, SurfaceState.REMOVING)
+            session.add(SnapshotChange(kind=ChangeKind.PURGE, subject=run.id))
     for run in session.exec(select(Run).where(col(Run.published))).all():
         entry = shown.get(run.id)
         if entry and session.get(SnapshotObject, entry.document.key):
@@ -121,9 +134,11 @@ def _follow_newer_snapshot(
 
 def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str]:
     """Record the surfaces of runs that were published after the backup, so that they can go."""
-    accounted = select(Run.id).where(col(Run.published) | col(Run.withdrawn))
+    accounted = select(Run.id).where(col(Run.published) | _IS_LEAVING)
     untracked = []
     for run_id in sorted(shown.keys() - set(session.exec(accounted))):
+        set_state(session, run_id, SurfaceKind.SNAPSHOT, SurfaceState.REMOVING)
+        session.add(SnapshotChange(kind=ChangeKind.PURGE, subject=run_id))
         source, build = shown[run_id].links.source_repo, shown[run_id].links.playable_build
         if source:
             surface = set_state(session, run_id, SurfaceKind.REPOSITORY, SurfaceState.UNTRACKED)
@@ -131,6 +146,7 @@ def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str
             untracked.append(run_id)
         if build:
             set_state(session, run_id, SurfaceKind.BUILD, SurfaceState.UNTRACKED)
+        refresh_visibility(session, session.get(Run, run_id))
     return untracked
 
 
@@ -172,7 +188,7 @@ def _stop_tasks(session: Session, why: str, *, only_first_publications: bool = F
     stopped = session.exec(live).all()
     for task, run in stopped:
         session.exec(sa.delete(Job).filter_by(task_id=task.id))
-        _fail(task, run, why)
+        fail_release(task, run, why)
         if only_first_publications:
             take_back(session, run.id)
     return {run.id for task, run in stopped if task.kind is TaskKind.PUBLISH}
@@ -189,15 +205,9 @@ def _unpublish(session: Session) -> set[str]:
         run = session.get_one(Run, run_id)
         run.sqlmodel_update({"published": False, "published_at": None, **vars(Release())})
         task = ReleaseTask(kind=TaskKind.PUBLISH, run_id=run_id, requested_by=asker)
-        _fail(task, run, _MOVED)
+        fail_release(task, run, _MOVED)
         session.add(task)
     return set(askers)
-
-
-def _fail(task: ReleaseTask, run: Run, why: str) -> None:
-    task.status, task.error, task.finished_at = PublicationStatus.FAILED, why, now()
-    if task.kind is TaskKind.PUBLISH:
-        run.publication_status = task.status
 
 
 def _delete_all(session: Session, *tables: type[SQLModel]) -> None:

@@ -119,7 +119,7 @@ class RunHosting:
     def delete_deployments(self, *, keep: str | None = None, since: datetime | None = None) -> None:
         """Delete the run's deployments, except the one that the link `keep` leads to.
 
-        A deleted deployment may go on answering, so each URL is asked until it is dead.
+        A deleted deployment may go on answering, so each of its links is asked until it is dead.
         """
         run_id, deleted = self._owner.run_id, set[str]()
         surface = find_surface(self._db, run_id, SurfaceKind.BUILD)
@@ -128,21 +128,29 @@ class RunHosting:
         while doomed := [
             each
             for each in self._builds.find(self._branches(), since=since)
-            if keep not in each.links and each.id not in deleted and self._owner.accepts(each.mark)
+            if keep not in each.links and each.id not in deleted and self._owner.owns(each.mark)
         ]:
-            links.update(each.url for each in doomed)
+            links.update(link for each in doomed for link in each.links)
             note_links(self._db, self._lease, run_id, tuple(sorted(links)))
             update_site_now(self._db)
             for each in doomed:
                 self._builds.delete(each)
                 deleted.add(each.id)
         if links:
-            answering = tuple(link for link in sorted(links - {keep}) if self._builds.answers(link))
+            answering = self._find_answering(links - {keep}, deleted)
             note_links(self._db, self._lease, run_id, answering)
             if answering:
                 raise HostError(
                     f"{answering[0]} was deleted, but {self._builds.name} still serves it."
                 )
+
+    def _find_answering(self, links: set[str], deleted: set[str]) -> tuple[str, ...]:
+        """An alias that has passed to a deployment that stays no longer counts."""
+        answering = set(filter(self._builds.answers, links))
+        if answering:
+            listed = self._builds.list_all(self._branches())
+            answering -= {each.alias for each in listed if each.id not in deleted}
+        return tuple(sorted(answering))
 
     def _branches(self) -> tuple[str, str]:
         """The run's id, and the branch that it gets if another run has that one's alias."""

@@ -85,11 +85,13 @@ class _Publication:
             self._enter(Step.SNAPSHOT)
             self._hosting.wait_for_snapshot(awaits_snapshot)
         build = find_surface(self._db, self._run.id, SurfaceKind.BUILD)
-        if build and (build.needs_retiring or release.playable_build is None):
+        # Of a build that somebody deleted, an earlier deployment may be left, unredacted.
+        keep = None if build and build.state is SurfaceState.MISSING else release.playable_build
+        if build and (build.needs_retiring or keep is None):
             self._wait_for_host(self._hosts.builds)
             self._enter(Step.RETIRE)
-            self._hosting.delete_deployments(keep=release.playable_build, since=build.created_at)
-        if self._inputs.scope.repository and not release.source_repo and self._is_restoring():
+            self._hosting.delete_deployments(keep=keep, since=build.created_at)
+        if not release.source_repo and self._is_restoring(SurfaceKind.REPOSITORY):
             update_site_now(self._db)
             self._enter(Step.REPOSITORY)
             self._hosting.wait_out_creation_limit()
@@ -165,9 +167,8 @@ class _Publication:
         # A replacement hides the old repository, which a later attempt must not take for
         # somebody's takedown.
         is_replaced = self._run.published and source.commit.id != self._run.commit_id
-        state = (
-            SurfaceState.RESTORING if is_replaced or self._is_restoring() else SurfaceState.PUBLIC
-        )
+        is_restoring = is_replaced or self._is_restoring(SurfaceKind.REPOSITORY)
+        state = SurfaceState.RESTORING if is_restoring else SurfaceState.PUBLIC
         record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, state)
         try:
             name = self._hosting.claim_repository(source.commit)
@@ -181,8 +182,8 @@ class _Publication:
         record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, name=name)
         return name
 
-    def _is_restoring(self) -> bool:
-        surface = find_surface(self._db, self._run.id, SurfaceKind.REPOSITORY)
+    def _is_restoring(self, kind: SurfaceKind) -> bool:
+        surface = find_surface(self._db, self._run.id, kind)
         return surface is not None and surface.state is SurfaceState.RESTORING
 
     def _with_build(self, release: Release, build: StagedBuild | None) -> Release:
@@ -192,7 +193,10 @@ class _Publication:
             return release
         self._wait_for_host(self._hosts.builds)
         self._enter(Step.DEPLOY)
-        surface = record_surface(self._db, self._lease, SurfaceKind.BUILD)
+        # One that is being put back stays so until the end, so that a later attempt sends it too.
+        is_restoring = self._is_restoring(SurfaceKind.BUILD)
+        state = SurfaceState.RESTORING if is_restoring else SurfaceState.PUBLIC
+        surface = record_surface(self._db, self._lease, SurfaceKind.BUILD, state)
         deployed = self._hosting.deploy(build, reuse_since=surface.created_at)
         record_surface(self._db, self._lease, SurfaceKind.BUILD, deployed=deployed)
         return replace(release, playable_build=deployed.link, build_digest=build.digest)

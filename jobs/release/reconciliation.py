@@ -23,6 +23,7 @@ from models.publishing.reconciliation import (
     read_repository_owners,
     resolve,
 )
+from models.publishing.requests import retry_failed_restaging
 from models.publishing.surfaces import read_cabinet_id
 from models.rules.publishing import Owner, find_owner
 from models.rules.reports import Difference
@@ -57,6 +58,7 @@ def reconcile(context: WorkerContext, lease: Lease) -> None:
                 note_rate_limit(db, error.host, until=in_seconds(error.seconds))
             errors.append(explain(error, context.scrubber))
     if not asked.dry_run:
+        retry_failed_restaging(db)
         queue_snapshot_if_outdated(context.cabinet)
     end_reconciliation(db, lease, asked.id, differences, errors)
 

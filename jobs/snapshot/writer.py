@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from jobs.redaction.scrubber import Fate, Scrubber
 from jobs.scratch import scratch_folder
 from jobs.snapshot.builder import SnapshotBuilder, Uploader
+from models.accounts.accounts import has_accounts
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.clock import in_seconds
@@ -28,6 +29,7 @@ from models.snapshot import ledger
 from models.snapshot.contents import Changes, View, read_changes, read_views
 from models.snapshot.deploy_hook import Budget, is_hook_due, record_hook_call, record_hook_failure
 from models.snapshot.documents import DOCUMENTS_PREFIX, INDEX_KEY, MEDIA_PREFIX, Index, encode
+from models.snapshot.reader import BrokenSnapshot, Snapshot
 from models.snapshot.schedule import request_rebuild, snapshot_basis
 from models.stores.buckets import MissingObject
 
@@ -43,6 +45,9 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
     The caller renews the lease. After any error the job can simply be run again.
     """
     current, version = cabinet.public.find_versioned(INDEX_KEY) or (None, None)
+    if current and _is_awaiting_restore(cabinet):
+        ledger.skip_snapshot(cabinet.db, lease)
+        return False
     digest = None if current is None else sha256(current)
     must_switch = ledger.begin_snapshot(cabinet.db, lease, digest, snapshot_basis(cabinet))
     switched = False
@@ -66,6 +71,17 @@ def write_snapshot(cabinet: Cabinet, scrubber: Scrubber, lease: Lease) -> bool:
     _delete_expired(cabinet, lease)
     ledger.finish_snapshot(cabinet.db, lease, changes)
     return switched
+
+
+def _is_awaiting_restore(cabinet: Cabinet) -> bool:
+    """Tell whether a cabinet with no account has found a snapshot that shows runs.
+
+    Its database was lost, and a restore learns from that snapshot what was withdrawn since.
+    """
+    try:
+        return not has_accounts(cabinet.db) and Snapshot(cabinet.public.stream).index.run_count > 0
+    except BrokenSnapshot:
+        return False
 
 
 @contextmanager

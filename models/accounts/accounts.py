@@ -89,6 +89,11 @@ def list_accounts(db: Database) -> list[Account]:
         return list(session.exec(select(Account).order_by(Account.folded_username)))
 
 
+def has_accounts(db: Database) -> bool:
+    with db.read() as session:
+        return session.exec(select(Account.id).limit(1)).first() is not None
+
+
 def find_caller(db: Database, secret: str | None) -> Caller | None:
     """Who holds this bearer token or session, if it is valid now."""
     if not secret:

@@ -15,6 +15,7 @@ from models.database.connection import Database
 from models.database.locks import lock_run
 from models.job_queue import Lease, finish_job, lock_job, release_job
 from models.publishing.surfaces import (
+    WITHDRAWN_MEANWHILE,
     Deployed,
     lock_surfaces,
     refresh_visibility,
@@ -132,8 +133,8 @@ def record_surface(
             _check_still_wanted(task, run)
             surface = set_state(session, run.id, kind, state)
         surface.name = name or surface.name
-        surface.needs_retiring |= kind is SurfaceKind.BUILD and state is SurfaceState.PUBLIC
-        if deployed and surface.state is SurfaceState.PUBLIC:
+        surface.needs_retiring |= kind is SurfaceKind.BUILD
+        if deployed and surface.state is not SurfaceState.REMOVING:
             surface.deployed_at, surface.due_at = deployed.at, deployed.renew_at
         return surface
 
@@ -181,12 +182,15 @@ def postpone_task(
     """Queue the task again for `until`. `error` must be scrubbed."""
     with db.write() as session:
         task, run = _hold(session, lease)
-        task.error = error
         task.attempts = lease.attempt - (not counted)
-        _set_status(session, task, run, PublicationStatus.QUEUED)
-        # A withdrawal waits behind this publication, whose next attempt will only end it.
-        is_in_the_way = task.kind is TaskKind.PUBLISH and run.withdrawn
-        release_job(session, lease, until=now() if is_in_the_way else until, counted=counted)
+        if task.kind is TaskKind.PUBLISH and run.withdrawn:
+            # The removals wait behind this publication, whose next attempt would only end it.
+            task.error = WITHDRAWN_MEANWHILE
+            _end(session, lease, task, run, PublicationStatus.FAILED)
+        else:
+            task.error = error
+            _set_status(session, task, run, PublicationStatus.QUEUED)
+            release_job(session, lease, until=until, counted=counted)
 
 
 def _hold(session: Session, lease: Lease) -> tuple[ReleaseTask, Run]:
@@ -199,7 +203,7 @@ def _check_still_wanted(task: ReleaseTask, run: Run) -> None:
     if task.kind is not TaskKind.PUBLISH:
         return
     if run.withdrawn:
-        raise Conflict("The run was withdrawn while it was being published.")
+        raise Conflict(WITHDRAWN_MEANWHILE)
     if task.must_restart:
         raise MustRestart
     check_publishable(run.state, run.test_type, reviews=run.review_count, has_tree=run.has_tree)
@@ -212,6 +216,8 @@ def _turn_public(session: Session, run: Run, release: Release) -> None:
     set_state(session, run.id, SurfaceKind.SNAPSHOT, SurfaceState.PUBLIC)
     for surface in lock_surfaces(session, run.id).values():
         surface.changed_at, surface.needs_retiring = now(), False
+        if surface.state is SurfaceState.RESTORING:
+            surface.state = SurfaceState.PUBLIC
         if surface.kind is SurfaceKind.BUILD and release.playable_build is None:
             set_state(session, run.id, surface.kind, SurfaceState.REMOVED)
 

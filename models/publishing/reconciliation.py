@@ -25,7 +25,13 @@ from models.database.locks import find_and_lock_run
 from models.database.shared_values import find_shared_value, set_shared_value
 from models.job_queue import Lease, finish_job, lock_job
 from models.publishing.requests import release_again
-from models.publishing.surfaces import lock_surfaces, refresh_visibility, release_lane, set_state
+from models.publishing.surfaces import (
+    UNKNOWN_AGE,
+    lock_surfaces,
+    refresh_visibility,
+    release_lane,
+    set_state,
+)
 from models.rules.access import Caller
 from models.rules.reports import Difference
 from models.tables.publishing import Job, Reconciliation, SharedValue, Surface
@@ -99,14 +105,14 @@ def begin_reconciliation(db: Database, lease: Lease) -> Reconciliation:
 def end_reconciliation(
     db: Database, lease: Lease, id: int, differences: Sequence[Difference], errors: Sequence[str]
 ) -> None:
-    """`errors` must be scrubbed. After one, the workers compare again in an hour."""
+    """`errors` must be scrubbed. After one, unless in a dry run, it is repeated in an hour."""
     with db.write() as session:
         finish_job(session, lease)
         row = session.get_one(Reconciliation, id)
         row.differences, row.error = tuple(differences), "\n".join(errors) or None
         row.status = PublicationStatus.FAILED if errors else PublicationStatus.SUCCEEDED
         row.finished_at = now()
-        if errors:
+        if errors and not row.dry_run:
             set_shared_value(session, DUE_AT, format_timestamp(now() + _RETRY))
 
 
@@ -159,7 +165,9 @@ def resolve(
             return None
         seen = [each.links[0] for each in listing.runs.get(run_id, ())]
         if not asked.dry_run:
-            _mend(session, listing.kind, run_id, run, discrepancy, seen, restores=asked.restores)
+            # An operator's word holds until the surface is back.
+            restores = asked.restores or bool(surface and surface.state is SurfaceState.RESTORING)
+            _mend(session, listing.kind, run_id, run, discrepancy, seen, restores=restores)
             refresh_visibility(session, run)
         return Difference(run_id, listing.kind, discrepancy, tuple(seen))
 
@@ -210,7 +218,8 @@ def _mend(
     surface = set_state(session, run_id, kind, state)
     if kind is SurfaceKind.REPOSITORY and state in (SurfaceState.UNTRACKED, SurfaceState.REMOVING):
         surface.name = seen[0]
-    surface.needs_retiring |= discrepancy is Discrepancy.SUPERSEDED
+    if discrepancy is Discrepancy.SUPERSEDED:
+        surface.needs_retiring, surface.created_at = True, UNKNOWN_AGE
     if discrepancy in (Discrepancy.EXPIRED, Discrepancy.REAPPEARED):
         surface.due_at = now()
     # What reappeared may have missed a redaction while it was hidden.

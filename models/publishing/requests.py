@@ -25,8 +25,10 @@ from models.common.limits import check_batch
 from models.common.refusals import Conflict, NotFound, Refusal
 from models.database.connection import Database
 from models.database.locks import find_and_lock_run, lock_run
-from models.job_queue import make_due_now
+from models.job_queue import drop_waiting_jobs, make_due_now
 from models.publishing.surfaces import (
+    WITHDRAWN_MEANWHILE,
+    fail_release,
     find_live_task,
     lock_surfaces,
     refresh_visibility,
@@ -90,7 +92,10 @@ def request_withdrawal(db: Database, run_id: str, reason: str, *, by: Caller) ->
 def withdraw(session: Session, run: Run, reason: str, *, by: Caller | None) -> int:
     """Withdraw a locked run. With no caller, it is in the name of whoever last published it."""
     task = find_live_task(session, run.id, TaskKind.WITHDRAW)
-    kinds = lock_surfaces(session, run.id)
+    build = lock_surfaces(session, run.id).get(SurfaceKind.BUILD)
+    if build and run.playable_build:
+        # It may go on answering even if its deployment is no longer listed.
+        build.deleted_links = tuple({*build.deleted_links, run.playable_build})
     if task is None:
         run.published, run.published_at, run.withdrawn = False, None, True
         run.sqlmodel_update(vars(Release()))
@@ -101,10 +106,11 @@ def withdraw(session: Session, run: Run, reason: str, *, by: Caller | None) -> i
             kind=TaskKind.WITHDRAW, run_id=run.id, requested_by=account_id, reason=reason
         )
         session.add(task)
-    for kind in dict.fromkeys([*kinds, SurfaceKind.SNAPSHOT]):
-        set_state(session, run.id, kind, SurfaceState.REMOVING)
-    # A publication that waits for a retry would hold the removals up, only to fail.
-    make_due_now(session, release_lane(run.id))
+    take_back(session, run.id, again=True)
+    set_state(session, run.id, SurfaceKind.SNAPSHOT, SurfaceState.REMOVING)
+    # The removals would wait behind these, which may themselves wait behind a silent host.
+    for task_id in drop_waiting_jobs(session, release_lane(run.id)):
+        fail_release(session.get_one(ReleaseTask, task_id), run, WITHDRAWN_MEANWHILE)
     refresh_visibility(session, run)
     return task.id
 
@@ -115,13 +121,13 @@ def withdraw_untracked(db: Database, run_id: str, reason: str, *, by: Caller) ->
     with db.write() as session:
         if find_and_lock_run(session, run_id):
             raise Conflict(f"The cabinet has run {run_id}, so withdraw it with `withdrawRun`.")
-        if not (surfaces := lock_surfaces(session, run_id)):
+        if not lock_surfaces(session, run_id):
             raise NotFound(
                 f"There is no run {run_id[:200]}. `tcab reconcile` looks for it at the hosts."
             )
         take_back(session, run_id)
         audit(session, AuditAction.WITHDRAWAL_REQUESTED, by=by, run_id=run_id, detail=reason)
-        return [surface.id for surface in surfaces.values()]
+        return [surface.id for surface in lock_surfaces(session, run_id).values()]
 
 
 def restage_outdated(db: Database, policy_version: int) -> None:
@@ -149,6 +155,23 @@ def restage_outdated(db: Database, policy_version: int) -> None:
             run = lock_run(session, run_id)
             if session.scalar(select(Run.id).where(Run.id == run_id, is_outdated)):
                 release_again(session, run)
+
+
+def retry_failed_restaging(db: Database) -> None:
+    """Stage each public run again whose last try to take more out of it has failed."""
+    latest = select(ReleaseTask.only_removes).where(
+        ReleaseTask.run_id == Run.id, ReleaseTask.kind == TaskKind.PUBLISH
+    )
+    failed = select(Run.id).where(
+        col(Run.published),
+        Run.publication_status == PublicationStatus.FAILED,
+        latest.order_by(col(ReleaseTask.id).desc()).limit(1).scalar_subquery(),
+    )
+    with db.read() as session:
+        run_ids = session.exec(failed).all()
+    for run_id in run_ids:
+        with db.write() as session:
+            release_again(session, lock_run(session, run_id))
 
 
 def release_again(session: Session, run: Run) -> None:

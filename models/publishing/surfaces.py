@@ -8,7 +8,7 @@ any request that may create it, and says REMOVED only once its host has confirme
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -36,6 +36,11 @@ from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Token
 from models.tables.publishing import Job, ReleaseTask, SharedValue, Surface
 from models.tables.runs import Run
+
+WITHDRAWN_MEANWHILE = "The run was withdrawn while it was being published."
+
+UNKNOWN_AGE = datetime(2000, 1, 1, tzinfo=UTC)
+"""The `created_at` of a surface that may have been sent before its row was written."""
 
 _RENEWALS_AT_ONCE = 8
 _REMOVALS_AT_ONCE = 200
@@ -99,15 +104,28 @@ def set_state(session: Session, run_id: str, kind: SurfaceKind, state: SurfaceSt
         surface.due_at, surface.attempts, surface.error = None, 0, None
     if state is SurfaceState.REMOVING:
         surface.due_at = now()
+    elif state is SurfaceState.UNTRACKED:
+        surface.created_at = UNKNOWN_AGE
     surface.stuck = False
     return surface
 
 
-def take_back(session: Session, run_id: str) -> None:
-    """Have every surface of the run removed that may be public."""
-    for surface in lock_surfaces(session, run_id).values():
-        if surface.state is not SurfaceState.REMOVED:
-            set_state(session, run_id, surface.kind, SurfaceState.REMOVING)
+def take_back(session: Session, run_id: str, *, again: bool = False) -> None:
+    """Have every surface of the run removed that may be public, and `again` the others too."""
+    surfaces = lock_surfaces(session, run_id).values()
+    kinds = [each.kind for each in surfaces if again or each.state is not SurfaceState.REMOVED]
+    if any(each.state is SurfaceState.UNTRACKED for each in surfaces):
+        # What one host has without a record, the other may have too.
+        kinds += SurfaceKind.REPOSITORY, SurfaceKind.BUILD
+    for kind in kinds:
+        set_state(session, run_id, kind, SurfaceState.REMOVING)
+
+
+def fail_release(task: ReleaseTask, run: Run, why: str) -> None:
+    """End a task that no worker holds."""
+    task.status, task.error, task.finished_at = PublicationStatus.FAILED, why, now()
+    if task.kind is TaskKind.PUBLISH:
+        run.publication_status = task.status
 
 
 def refresh_visibility(session: Session, run: Run | None) -> None:

@@ -178,6 +178,13 @@ def finish_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
         _consume(session, changes.purges)
 
 
+def skip_snapshot(db: Database, lease: Lease) -> None:
+    """End the job and write nothing. The next writer finds a foreign index, and rebuilds all."""
+    with db.write() as session:
+        finish_job(session, lease)
+        session.exec(sa.delete(SnapshotChange))
+
+
 @contextmanager
 def _under_lease(db: Database, lease: Lease) -> Iterator[Session]:
     with db.write() as session:

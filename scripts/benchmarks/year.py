@@ -8,8 +8,12 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from email.message import Message
 from pathlib import Path
+from unittest import mock
 
+import httpx
+import orjson
 import structlog
 from sqlmodel import col, select
 
@@ -18,8 +22,10 @@ from models.config.settings import Settings
 from models.snapshot.reader import Snapshot
 from models.tables.runs import Run
 from tests.support.released import queue_publish
+from tests.support.services.programs import require_wrangler
 from tests.support.simulation import Simulation
 from tests.support.standins.cloudflare import PROJECT, CloudflareStandIn
+from tests.support.standins.server import Request
 
 _MODELS = 50
 
@@ -31,21 +37,24 @@ def measure(builds: int = 1_000, days: int = 365) -> dict:
     with tempfile.TemporaryDirectory() as scratch:
         of_wrangler = count_wrangler_requests(Path(scratch))
         with Simulation(Path(scratch)) as world:
-            figures = simulate(world.start(), builds, days, of_wrangler)
+            _skip_sockets_and_pushes(world.start())
+            figures = simulate(world, builds, days, of_wrangler)
     return figures | {"of_wrangler": of_wrangler, "processor_seconds": round(time.process_time())}
 
 
-def simulate(world: Simulation, builds: int, days: int, of_wrangler: int = 0) -> dict:
+def simulate(
+    world: Simulation, builds: int, days: int, of_wrangler: int = 0, keep: int = 100
+) -> dict:
     for number in range(builds):
         queue_publish(world.factory, model=f"sample/{number % _MODELS}")
         if number % 20 == 19:
             world.work(seconds=60)
     world.work(seconds=60)
-    launch = _take_requests(world, of_wrangler)
+    _take_requests(world, of_wrangler)
     links, daily = _Links(world), []
     for day in range(1, days + 1):
         world.clock.advance(days=1)
-        world.cloudflare.expire()
+        world.cloudflare.expire(keep)
         # Before the workers' turn, which is when a link that was renewed too late would be dead.
         links.check()
         world.work()
@@ -57,8 +66,7 @@ def simulate(world: Simulation, builds: int, days: int, of_wrangler: int = 0) ->
         "dead_links": links.dead,
         "renewals": sum(day["uploads"] for day in daily),
         "deployments_left": len(world.cloudflare.deployments),
-        "launch": dict(launch),
-        **{name: _summarize([day[name] for day in daily]) for name in launch if name != "uploads"},
+        **{name: _summarize([day[name] for day in daily]) for name in daily[0]},
     }
 
 
@@ -66,11 +74,31 @@ def count_wrangler_requests(folder: Path) -> int:
     """Count the requests of the real wrangler for one upload of files that are new to the host."""
     (build := folder / "build").mkdir()
     (build / "index.html").write_text("<!doctype html>")
-    with CloudflareStandIn() as cloudflare:
-        os.environ.update(cloudflare.environment)
+    path = f"{require_wrangler().parent}{os.pathsep}{os.environ['PATH']}"
+    with (
+        CloudflareStandIn() as cloudflare,
+        mock.patch.dict(os.environ, cloudflare.environment, PATH=path),
+    ):
         settings = Settings(data_dir=folder / "wrangler")
         wrangler.upload(settings, build, {"project-name": PROJECT, "branch": "sample"})
         return len(cloudflare.requests)
+
+
+def _skip_sockets_and_pushes(world: Simulation) -> None:
+    """Hand each request straight to its stand-in, and push no commit. Both only save time."""
+    hosts = {httpx.URL(each.url).port: each for each in (world.github, world.cloudflare)}
+
+    def answer(_: object, sent: httpx.Request) -> httpx.Response:
+        headers = Message()
+        if "Authorization" in sent.headers:
+            headers["Authorization"] = sent.headers["Authorization"]
+        request = Request(sent.method, sent.url.path, sent.url.query.decode(), headers, sent.read())
+        reply = hosts[sent.url.port].answer(request)
+        body = reply.body if isinstance(reply.body, bytes) else orjson.dumps(reply.body)
+        return httpx.Response(reply.status, headers=reply.headers, content=body)
+
+    world.enter_context(mock.patch.object(httpx.HTTPTransport, "handle_request", answer))
+    world.enter_context(mock.patch.object(world.context.hosts.source, "push"))
 
 
 class _Links:

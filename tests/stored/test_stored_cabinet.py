@@ -6,20 +6,24 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from pydantic import SecretStr
 
 from app.backup.copying import copy_tables, reflect_tables
 from app.backup.restoring import restore_backup
 from app.backup.writing import write_backup
 from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet
+from models.common.clock import format_timestamp, now
 from models.common.enums import Role
 from models.config.settings import Settings
 from models.database.connection import Database
 from models.formats.records import parse_record
 from models.migrations.upgrade import find_migration, migrate
+from models.rules.publishing import Owner
 from models.snapshot.reader import Snapshot
 from models.snapshot.verify import verify_snapshot
 from models.stores.trees import Tree, store_tree
@@ -29,6 +33,7 @@ from tests.support.factory import Factory
 from tests.support.reading import read_stored
 from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
+from tests.support.simulation import Simulation
 from tests.support.workers import drain
 
 FIXTURE = Path(__file__).with_name("cabinet")
@@ -195,3 +200,65 @@ def test_its_snapshot_verifies_and_its_queued_work_is_done(cabinet):
     assert verify_snapshot(current).faults == []
     assert {run.id for run in current.runs()} == {*PUBLISHED, "queued"}
     assert [each.find_run("sprite").review_count for each in (stored, current)] == [1, 2]
+
+
+@pytest.fixture
+def upgraded(database, old_file, request, tmp_path):
+    """The cabinet as 0.1.0 would have left it on outside hosts, 25 days after it published.
+
+    The withdrawal of `withdrawn` and the failed publication of `queued` left their releases public.
+    """
+    with Simulation(tmp_path, backend_checkout=tmp_path / "nowhere") as world:
+        then = now() - timedelta(days=25)
+        with closing(sqlite3.connect(old_file)) as old, old:
+            old.executescript("""
+                DELETE FROM job WHERE lane = 'release:queued';
+                UPDATE errand SET status = 'FAILED' WHERE run_id = 'queued';
+                UPDATE run SET publication_status = 'FAILED' WHERE id = 'queued';
+                INSERT INTO placement VALUES ('queued', 'tcab-queued', NULL);
+            """)
+            deployed = "UPDATE placement SET deploying_since = ? WHERE run_id <> 'queued'"
+            old.execute(deployed, [format_timestamp(then)])
+            for run_id, name, since in old.execute("SELECT * FROM placement").fetchall():
+                made = world.github.add_repository(name, description=Owner(run_id, None).mark)
+                if since:
+                    url = made.homepage = world.cloudflare.add_deployment(
+                        run_id, files={"index.html": b"Old"}, created_on=then
+                    ).url
+                    linked = "UPDATE run SET playable_build = ? WHERE id = ? AND published"
+                    old.execute(linked, [url, run_id])
+        shutil.copytree(FIXTURE, world.settings.data_dir)
+        url = SecretStr(request.getfixturevalue("database_url"))
+        world.settings = world.settings.model_copy(update={"backend_database_url": url})
+        world.start(ingest=False)
+        world.factory.tokens["operator"] = world.factory.token("operator-2")
+        world.clock.advance(hours=1)
+        yield world
+
+
+def test_what_the_release_left_public_is_removed_and_its_builds_are_renewed(upgraded):
+    world = upgraded
+    expected = dict.fromkeys(PUBLISHED, "PUBLIC") | dict.fromkeys(PRIVATE, "PRIVATE")
+    leaving = dict.fromkeys(["withdrawn", "queued"], "REMOVING")
+    assert {run_id: world.visibility(run_id) for run_id in expected} == expected | leaving
+    first = world.state("game")["playableBuild"]
+
+    def links():
+        [repository] = world.public_repositories("game")
+        shown = world.snapshot_runs()["game"].links.playable_build
+        # The stored snapshot is from the embedded hosts, until it is first written again.
+        in_snapshot = [] if ".localhost" in shown else [shown]
+        return [world.state("game")["playableBuild"], repository.homepage, *in_snapshot]
+
+    def check_links():
+        assert all(map(world.cloudflare.files_at, links()))
+
+    world.after_job = check_links
+    world.work()
+    world.pass_days(6)
+
+    settled = expected | {"withdrawn": "WITHDRAWN"}
+    assert {run_id: world.visibility(run_id) for run_id in expected} == settled
+    assert world.reachable("withdrawn") == world.reachable("queued") == world.worklist() == set()
+    [renewed] = world.cloudflare.of_branch("game")
+    assert (links(), world.cloudflare.files_at(first)) == ([renewed.alias] * 3, None)

@@ -30,9 +30,7 @@ class Factory:
         """The token of an account made on first use. `reviewer-2` is a reviewer, and so on."""
         if username not in self.tokens:
             role = Role(username.partition("-")[0])
-            self.tokens[username] = accounts.create_account(
-                self.db, username, role, by=None
-            ).secret
+            self.tokens[username] = accounts.create_account(self.db, username, role, by=None).secret
         return self.tokens[username]
 
     def caller(self, username="operator"):

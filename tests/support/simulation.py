@@ -40,15 +40,27 @@ from models.tables.publishing import Job, Surface
 from resolvers.engine.api import Api
 from resolvers.schema import schema
 from tests.support.catalog import write_catalog
-from tests.support.released import read_folder
 from tests.support.factory import Factory
+from tests.support.released import read_folder, run_git
+from tests.support.runs import GAME_FILES
 from tests.support.standins.cloudflare import CloudflareStandIn
 from tests.support.standins.github import GitHubStandIn
 
 UPLOAD_SECONDS = 5
 
+SECRET = "plain-looking-value"
+
+_ACTIONS = {
+    "publish": "publishRun(runId: $id)",
+    "withdraw": 'withdrawRun(runId: $id, reason: "A mistake.")',
+    "withdraw untracked": 'withdrawUntracked(runId: $id, reason: "A mistake.")',
+    "dismiss": 'dismissRun(runId: $id, reason: "Not wanted.")',
+    "undismiss": "restoreRun(runId: $id)",
+    "prune": "pruneRuns(runIds: [$id])",
+    "redact": f'redactRun(runId: $id, secrets: ["{SECRET}"])',
+}
 _STATE = """query ($id: ID!) { run(id: $id) {
-  visibility withdrawn published links { sourceRepo playableBuild }
+  visibility withdrawn published sourceRepo playableBuild
   surfaces { kind state stuck error } publication { status error } withdrawal { status error }
 } }"""
 
@@ -68,11 +80,15 @@ class MovableClock:
 
 
 class Simulation(ExitStack):
-    """`after_job` is called between any two jobs. Without `outside`, the hosts are embedded."""
+    """Without `outside`, the hosts are embedded. `template` is a migrated SQLite file.
 
-    def __init__(self, folder, *, outside=True, **settings):
+    Tests may replace `after_job` and `during_upload`, which are called at those moments.
+    """
+
+    def __init__(self, folder, *, outside=True, template=None, **settings):
         super().__init__()
-        self.folder, self.clock, self.after_job = folder, MovableClock(), lambda: None
+        self.folder, self.clock = folder, MovableClock()
+        self.after_job = self.during_upload = lambda: None
         self.github = self.enter_context(GitHubStandIn(folder / "github"))
         self.cloudflare = self.enter_context(CloudflareStandIn())
         self.uploads = 0
@@ -87,6 +103,9 @@ class Simulation(ExitStack):
                 patch.setenv(name, value)
         usual = {"backend_checkout": write_catalog(folder / "checkout"), "snapshot_coalesce_ms": 0}
         self.settings = Settings(data_dir=folder / "data", **usual | settings)
+        if template:
+            self.settings.data_dir.mkdir()
+            shutil.copy(template, self.settings.data_dir / "cabinet.sqlite3")
         self._loop = self.enter_context(asyncio.Runner())
         self._process = self.enter_context(ExitStack())
         self._backups = count()
@@ -97,7 +116,7 @@ class Simulation(ExitStack):
         self.cabinet = self._process.enter_context(closing(Cabinet.open(self.settings)))
         self.db, self.factory = self.cabinet.db, Factory(self.cabinet)
         self.factory.tokens = self._tokens
-        hosts = self._process.enter_context(closing(open_hosts(self.settings)))
+        hosts = self._process.enter_context(closing(open_hosts(self.settings, self.db)))
         scrubber = open_scrubber(self.settings)
         self.context = WorkerContext(self.cabinet, scrubber, hosts, GalleryRebuild(None))
         self._api = self._process.enter_context(closing(Api(schema, self.cabinet)))
@@ -134,12 +153,33 @@ class Simulation(ExitStack):
     def state(self, run_id):
         return self.ask(_STATE, id=run_id)
 
-    def withdraw(self, run_id):
-        self.ask('mutation ($id: ID!) { withdrawRun(runId: $id, reason: "No.") { id } }', id=run_id)
+    def report(self, run_id):
+        """Report a run that needs no review, and has SECRET in its source and its build."""
+        files = GAME_FILES | {"implementation/dist/config.js": f"use({SECRET})"}
+        return self.factory.report(run_id, state="timed_out", files=files)
+
+    def published(self, run_id):
+        self.do("publish", self.report(run_id))
+        self.work()
+        assert self.visibility(run_id) == "PUBLIC"
+        return run_id
+
+    def do(self, action, run_id):
+        """Send one of `_ACTIONS` as an operator. No job runs."""
+        self.ask(f"mutation ($id: ID!) {{ {_ACTIONS[action]} {{ id }} }}", id=run_id)
+
+    def visibility(self, run_id):
+        return self.state(run_id)["visibility"]
+
+    def worklist(self):
+        listed = self.ask("{ unsettledSurfaces { runId kind state stuck } }")
+        return {tuple(each.values()) for each in listed}
 
     def reconcile(self, *, dry_run=False):
         """Ask for a comparison, do all the work, and return what it found."""
-        asked = self.ask("mutation ($dry: Boolean!) { reconcile(dryRun: $dry) { id } }", dry=dry_run)
+        asked = self.ask(
+            "mutation ($dry: Boolean!) { reconcile(dryRun: $dry) { id } }", dry=dry_run
+        )
         self.work()
         found = "{ differences { subject surface discrepancy } }"
         done = self.ask(f"query ($id: ID!) {{ reconciliation(id: $id) {found} }}", **asked)
@@ -174,10 +214,10 @@ class Simulation(ExitStack):
             self.clock.advance(wait)
 
     def pass_days(self, days=1):
-        """Each day, Pages deletes what is too old before the workers get their turn."""
+        """Each day, Pages deletes all that is too old before the workers get their turn."""
         for _ in range(days):
             self.clock.advance(days=1)
-            self.cloudflare.expire()
+            self.cloudflare.expire(keep=0)
             self.work()
 
     def snapshot_runs(self):
@@ -199,6 +239,25 @@ class Simulation(ExitStack):
         }
         return {kind for kind, is_there in found.items() if is_there}
 
+    def showing_secret(self, run_id):
+        """Name the surfaces in which a stranger can read SECRET, on the outside hosts."""
+        sites = filter(None, map(self.cloudflare.files_at, self.cloudflare.links_of(run_id)))
+        shown = [("BUILD", files["config.js"]) for files in sites]
+        for each in self.public_repositories(run_id):
+            if run_git("--git-dir", each.path, "branch"):
+                text = run_git("--git-dir", each.path, "show", "main:dist/config.js")
+                shown.append(("REPOSITORY", text))
+        return {kind for kind, text in shown if SECRET.encode() in text}
+
+    def take_down(self, run_id, kind):
+        """Hide the repository or delete the deployments, as a person at the host may."""
+        if kind == "REPOSITORY":
+            for each in self.public_repositories(run_id):
+                each.private = True
+        else:
+            for each in self.cloudflare.of_branch(run_id):
+                self.cloudflare.remove(each)
+
     def _seconds_until_due(self):
         now = clock.now()
         soonest = (select(sa.func.min(t.due_at)).where(t.due_at > now) for t in (Job, Surface))
@@ -209,6 +268,7 @@ class Simulation(ExitStack):
     def _upload(self, settings, folder, options):
         form = {name.replace("-", "_"): value for name, value in options.items()}
         self.uploads += 1
+        self.during_upload()
         self.clock.advance(UPLOAD_SECONDS)
         statuses = self.cloudflare.next_statuses
         return self.cloudflare.add_deployment(

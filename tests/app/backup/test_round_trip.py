@@ -55,7 +55,7 @@ def test_every_row_comes_back_and_new_ones_follow(
     assert read_tree(restored, "first") == GAME_FILES
     assert accounts.find_caller(restored.db, factory.token()).username == "operator"
     after = Factory(restored)
-    after._tokens = factory._tokens
+    after.tokens = factory.tokens
     after.review("first", by="reviewer-3")
     assert after.run(after.published()).published
 

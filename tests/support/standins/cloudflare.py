@@ -91,6 +91,8 @@ class CloudflareStandIn(StandIn):
         }
 
     def add_deployment(self, branch, project=PROJECT, **fields):
+        """Unless it is given a `form`, it has the message that version 0.1.0 wrote."""
+        fields.setdefault("form", {"commit_message": branch})
         deployment = Deployment(self.url, project, branch, **fields)
         self.deployments[deployment.id] = deployment
         for link in (deployment.url, deployment.alias):
@@ -114,10 +116,14 @@ class CloudflareStandIn(StandIn):
         found = self._find_served(url, self._deleted if self.lingers else ())
         return found.files if found else None
 
-    def expire(self):
-        """Delete what is over 30 days old, except each project's newest 100 deployments."""
+    def forget_deleted(self):
+        """Keep what has been deleted so far from answering, even with `lingers`."""
+        self._deleted.clear()
+
+    def expire(self, keep=100):
+        """Delete what is over 30 days old, except each project's newest `keep` deployments."""
         for project in self.projects:
-            for each in self._newest_first(project)[100:]:
+            for each in self._newest_first(project)[keep:]:
                 if each.created_on <= clock.now() - timedelta(days=30):
                     del self.deployments[each.id]
 
