@@ -74,6 +74,7 @@ def test_removals_do_not_wait_for_a_publication_that_no_worker_is_free_for(world
 
 
 def test_a_publication_that_pages_refuses_takes_its_repository_back(world):
+    assert world.context.host_checks.find_refusal(world.context.hosts.builds) is None
     world.cloudflare.fail("*", 403, times=math.inf)
     world.do("publish", world.report("a"))
 

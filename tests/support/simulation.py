@@ -19,7 +19,7 @@ from sqlmodel import select
 from app.backup import restoring
 from app.backup.writing import write_backup
 from jobs import lease as leases
-from jobs.context import GalleryRebuild, WorkerContext, open_hosts
+from jobs.context import GalleryRebuild, HostChecks, WorkerContext, open_hosts
 from jobs.hosts import wrangler
 from jobs.redaction.scrubber import POLICY_VERSION, open_scrubber
 from jobs.worker.attempts import attempt
@@ -97,6 +97,7 @@ class Simulation(ExitStack):
         waits = SimpleNamespace(sleep=self.clock.advance, monotonic=time.monotonic)
         patch.setattr(leases, "time", waits)
         patch.setattr(wrangler, "upload", self._upload)
+        patch.setattr(wrangler, "check_wrangler", lambda _: "no wrangler is run")
         if outside:
             patch.setattr(restoring, "check_store_settings", lambda _: None)
             for name, value in (self.github.environment | self.cloudflare.environment).items():
@@ -118,7 +119,9 @@ class Simulation(ExitStack):
         self.factory.tokens = self._tokens
         hosts = self._process.enter_context(closing(open_hosts(self.settings, self.db)))
         scrubber = open_scrubber(self.settings)
-        self.context = WorkerContext(self.cabinet, scrubber, hosts, GalleryRebuild(None))
+        self.context = WorkerContext(
+            self.cabinet, scrubber, hosts, HostChecks(0), GalleryRebuild(None)
+        )
         self._api = self._process.enter_context(closing(Api(schema, self.cabinet)))
         if ingest:
             ingest_catalog(self.cabinet)
