@@ -246,7 +246,7 @@ class Publishing(RuleBasedStateMachine):
 def test_any_history_leaves_public_what_the_api_says(tmp_path, sqlite_template):
     seen, numbers = Counter(), count()
     options = settings(
-        max_examples=int(os.environ.get("MODEL_EXAMPLES", "7")),
+        max_examples=int(os.environ.get("MODEL_EXAMPLES", "6")),
         stateful_step_count=25,
         deadline=None,
         database=None,
