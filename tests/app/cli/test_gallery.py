@@ -5,6 +5,8 @@ from tests.support.snapshot_changes import PNG, with_proofs
 from tests.support.snapshots import sync_snapshot
 from tests.support.web import serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def snapshot_folder(factory, cabinet):
@@ -13,7 +15,6 @@ def snapshot_folder(factory, cabinet):
     return cabinet.settings.public_dir / "snapshot"
 
 
-@pytest.mark.slow
 def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(
     command, working_dir, snapshot_folder
 ):

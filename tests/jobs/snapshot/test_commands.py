@@ -21,6 +21,8 @@ from tests.support.snapshot_changes import PNG, on_sqlite, reachable, with_proof
 from tests.support.snapshots import sync_snapshot
 from tests.support.web import serving
 
+pytestmark = pytest.mark.slow
+
 
 def call(*arguments, env=None):
     words = list(map(str, arguments))

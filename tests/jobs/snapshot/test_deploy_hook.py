@@ -19,6 +19,8 @@ from tests.support.snapshots import sync_snapshot
 from tests.support.standins.site import SiteStandIn
 from tests.support.workers import drain
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def database():
