@@ -109,7 +109,8 @@ _IS_CODE = re.compile(
     rb"""<name>\\*["']?[ :=]+[a-z_$][\w$]{0,15}(?:\.[\w$]{1,19})+(?:[,;)}]|\Z)   # a member
     | (?:[{,]<name>:|(?:var|let|const)[ ]<name>[ ]?=)[ ]?[\w$]{1,19}(?:[,;)}]|\Z)  # a variable
     | <name>.*["'`](?:[A-Z0-9]{1,15}|[a-z]{1,15})\Z         # a cheat code or a level's password
-    | <name>\W*,(?:\W*\S{1,15}|\s+\w+)\Z                    # the next item of a list""",
+    | <name>\W*,(?:\W*\S{1,15}|\s+\w+)\Z                    # the next item of a list
+    | <name>\W*,\W*(?=\w*[A-Z][a-z]{5})[a-z]\w{0,22}\Z      # the next of a source map's names""",
     re.VERBOSE,
 )
 _NOT_A_SECRET = re.compile(

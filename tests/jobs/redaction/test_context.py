@@ -178,6 +178,7 @@ def test_password_that_is_a_word_goes_but_is_not_searched_for(scrubber):
         *('validKeys="wasdWASDijklIJKL"', 'SECRET_CODE="UUDDLRLRBA"', 'secret = "UUDDLRLRBA"'),
         *('answerKey="BDACCABDDCABACDB"', 'ANSWER_KEY="BDACCABDDCABACDB"', '{password:"XK7Q2M9P"}'),
         *("{ pkcs1ToRSAPrivateKey, pkixToRSAPublicKey }", f"enrtree://{draw(UPPER, 53)}@a.example"),
+        '["pkcs1ToRSAPrivateKey","pkixToRSAPublicKey","pkcs1MessageToJwk"]',
         "rsync -u host:/srv/game/dist/assets .",
         *("postgres://postgres:postgres@db", "https://user:password@host", "git://a:${TOKEN}@b"),
         *("http://localhost:5173/@vite/client", 'PASSWORD = "[a-zA-Z0-9]{8,}"'),
