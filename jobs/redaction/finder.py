@@ -26,6 +26,7 @@ _DISGUISE = rb"""(?x) %(?i:1b|2[2bdef]|3[ad]|4[01]|5f|61) | &\#[1-4] | &\#x[12] 
 _ESCAPE = re.compile(
     rb"""(?=[%\\^&\xe2])(?:(?:%|\\x)(?P<byte>[0-9A-Fa-f]{2})
     | (?P<json>\\u[Dd][89ABab][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|\\u[0-9A-Fa-f]{4}|\\[nrtb"/\\])
+    | (?P<terminator>\^\[\\\\?)
     | (?P<escape>\\0?33|\\u\{1[Bb]\}|(?:\\[eE]|\^\[)(?=[][()\\=>78MP_])|\xe2\x90\x9b)
     | (?P<bell>\\a|\\007|\^G)
     | &(?:\#\d{1,6}|\#[xX][0-9A-Fa-f]{1,5}|[a-z]{2,6});)""",
@@ -193,6 +194,8 @@ def _decodings(view: View) -> Iterator[View]:
 def _meaning(escape: bytes, kind: str | None) -> bytes:
     if kind == "byte":
         return bytes([int(escape[-2:], 16)])
+    if kind == "terminator":
+        return b"\x1b\\"
     if kind == "json":
         return to_bytes(json.loads(b'"%s"' % escape))
     if kind == "escape" or escape.lower() in (b"&#27;", b"&#x1b;"):

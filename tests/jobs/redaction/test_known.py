@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jobs.redaction.scrubber import Scrubber
@@ -86,6 +86,7 @@ def test_any_sixteen_characters_of_the_random_part_go(alphabet, seed, start):
 
 @quick
 @given(shaped, st.integers(5, 80), st.sampled_from(CODES), spellings)
+@example(make_key("sk-ant-api03-"), 5, CODES[9], SPELLINGS["caret"])
 def test_shape_is_matched_through_control_codes(key, width, code, spell):
     scrubber = PLAIN.knowing({})
 
