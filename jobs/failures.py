@@ -35,7 +35,10 @@ class Postponed(Exception):
 
 
 def explain(error: Exception, scrubber: Scrubber) -> str:
-    """Return the scrubbed cause and its remedy. A bug is logged, and named by an id alone."""
+    """Return the error's cause and remedy, without any secrets.
+
+    An unexpected error is logged instead, and the text gives only the id of that log entry.
+    """
     text = _explain_expected(error)
     if text is None:
         error_id = secrets.token_hex(6)
@@ -76,9 +79,10 @@ def _explain_expected(error: BaseException) -> str | None:
 
 
 class OutageLog:
-    """Keeps a loop alive through errors. It logs the first, a reminder each minute, and the end.
+    """Catches the errors of a loop, so that the loop goes on without flooding the log.
 
-    A bug is logged with its traceback, and at once, even in the middle of an outage.
+    It logs the first error, one more each minute while they last, and the recovery. A bug is logged
+    with its traceback, and at once, even in the middle of an outage.
     """
 
     def __init__(self, task: str, scrubber: Scrubber) -> None:

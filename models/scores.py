@@ -1,5 +1,6 @@
-"""The stored figures that follow from records and reviews: scores, worklists and leaderboards.
+"""Computes and stores what follows from records and reviews: scores, worklists and leaderboards.
 
+The *worklists* are the runs that want reviews and the runs that are ready to be published.
 A function that takes a run expects the caller to hold that run's lock.
 """
 
@@ -36,7 +37,7 @@ _RUNS_AT_ONCE = 500
 
 
 def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
-    """The columns of a review that follow from its rubric."""
+    """Grade a review against its rubric, and return the results by the name of their column."""
     grade = scoring.grade(rubric, assessment)
     return {
         "rating": grade.rating,
@@ -47,6 +48,7 @@ def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
 
 
 def refresh_run(session: Session, run: Run) -> None:
+    """Recompute the run's score, rating and worklist flags from its counted reviews."""
     counted = select(col(Review.exact_score), col(Review.rating))
     aggregate(run, session.exec(counted.where(Review.run_id == run.id, IS_COUNTED)).all())
 
@@ -61,6 +63,7 @@ def aggregate(run: Run, reviews: Sequence[tuple[Fraction | None, Rating]]) -> No
 
 
 def refresh_worklists(run: Run) -> None:
+    """Set whether the run wants reviews, and whether it is ready to be published."""
     set_aside = run.dismissed or run.withdrawn
     run.wants_reviews = needs_review(run.state, run.test_type) and run.has_tree and not set_aside
     run.ready = not (
@@ -72,7 +75,10 @@ def refresh_worklists(run: Run) -> None:
 
 
 def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.RUN) -> None:
-    """Carry changes of runs that are, or just were, published to their boards and the snapshot."""
+    """Recompute the boards of these runs, and note that the snapshot must be written again.
+
+    Call it after a change to runs that are published, or were until this transaction.
+    """
     changed: defaultdict[int, set[str]] = defaultdict(set)
     for run in runs:
         if run.variant_id is not None:
@@ -107,15 +113,16 @@ def recompute_outdated(db: Database) -> None:
     It goes in short transactions that record their progress. Processes that start together share
     the work, none returns before it is done, and an interrupted start is continued by the next.
     """
-    code = source_digest(records, checklists, scoring, publishing, boards, sys.modules[__name__])
-    progress = f"figures.last_run.{code}"
+    modules = (records, checklists, scoring, publishing, boards, sys.modules[__name__])
+    code_digest = source_digest(*modules)
+    progress = f"figures.last_run.{code_digest}"
     with db.read() as session:
-        if find_shared_value(session, _COMPUTED_BY) == code:
+        if find_shared_value(session, _COMPUTED_BY) == code_digest:
             return
     while True:
         with db.write() as session:
             lock_catalog(session)
-            if find_shared_value(session, _COMPUTED_BY) == code:
+            if find_shared_value(session, _COMPUTED_BY) == code_digest:
                 return
             if last_run := _recompute_runs(
                 session, after=find_shared_value(session, progress) or ""
@@ -128,7 +135,7 @@ def recompute_outdated(db: Database) -> None:
                         col(SharedValue.name).startswith("figures.last_run.")
                     )
                 )
-                set_shared_value(session, _COMPUTED_BY, code)
+                set_shared_value(session, _COMPUTED_BY, code_digest)
 
 
 def _recompute_runs(session: Session, *, after: str) -> str | None:

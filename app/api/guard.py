@@ -1,4 +1,4 @@
-"""Where a request carries its token, which hosts and origins are let in, and how one is refused."""
+"""Reads a request's token, checks its host and origin, and answers a request that is refused."""
 
 import json
 from functools import lru_cache

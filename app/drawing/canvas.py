@@ -100,7 +100,7 @@ def render(log: Iterable[Action], width: int, height: int, background: str) -> I
 
 
 class Painter:
-    """One method for each of `OPERATIONS`."""
+    """Draws on an image, with one method for each of `OPERATIONS`."""
 
     def __init__(self, image: Image.Image) -> None:
         self.image = image
@@ -173,7 +173,11 @@ def _walk_line(u0: int, v0: int, u1: int, v1: int, size: int) -> Iterable[tuple[
 
 
 class Workspace(NamedTuple):
-    """`actions` and `preview` lie under `root` and may hold `{frame}`. A sprite has no `frames`."""
+    """The folder in which `draw` keeps an action log and a preview image for each frame.
+
+    `actions` and `preview` are their paths under `root`, in which `{frame}` stands for the frame's
+    number. `frames` is empty for a single sprite, which is drawn as frame 0.
+    """
 
     root: Path
     width: int

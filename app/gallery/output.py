@@ -58,7 +58,7 @@ class OutputFolder:
         self._unseen: dict[str, str | None] = dict(ledger.execute("SELECT name, stamp FROM unit"))
 
     def check_for_missing_files(self) -> None:
-        """Have each unit written again of which a file was deleted."""
+        """Mark each unit that has lost a file, so that `update` writes it again."""
         for path, unit in self.ledger.execute("SELECT path, unit FROM file"):
             if not (self._folder / path).exists():
                 self._unseen[unit] = None
@@ -68,16 +68,16 @@ class OutputFolder:
         if self._unseen.pop(unit, None) == stamp:
             return
         files = make()
-        before = self._paths_of(unit)
-        # The files are ours before they exist, so that none is orphaned by a crash.
+        old_paths = self._paths_of(unit)
+        # The paths are recorded before they are written, so a crash leaves no untracked file.
         with self.ledger:
             self.ledger.execute("REPLACE INTO unit VALUES (?, NULL)", [unit])
-            for path in files.keys() - before:
+            for path in files.keys() - old_paths:
                 self._claim(path, unit)
         for path, content in files.items():
             self._write(path, content)
         with self.ledger:
-            self._remove(before - files.keys())
+            self._remove(old_paths - files.keys())
             self.ledger.execute("UPDATE unit SET stamp = ? WHERE name = ?", [stamp, unit])
 
     def remove_unused(self) -> None:
@@ -121,7 +121,7 @@ class OutputFolder:
     def _remove(self, paths: Iterable[str]) -> None:
         for path in paths:
             (self._folder / path).unlink(missing_ok=True)
-            with suppress(OSError):  # The first folder that holds something else ends it.
+            with suppress(OSError):  # Removal stops at the first folder that is not empty.
                 for parent in Path(path).parents[:-1]:
                     (self._folder / parent).rmdir()
             self.ledger.execute("DELETE FROM file WHERE path = ?", [path])
@@ -136,14 +136,17 @@ def _request_vacuum(ledger: sqlite3.Connection) -> None:
 @contextmanager
 def open_output(folder: Path) -> Iterator[OutputFolder]:
     """Open the folder and its ledger, after waiting for any other build in the same folder."""
-    own = folder / LEDGER_FOLDER
-    own.mkdir(parents=True, exist_ok=True)
-    with FileLock(own / "lock"), closing(sqlite3.connect(own / "ledger.sqlite3")) as ledger:
+    ledger_folder = folder / LEDGER_FOLDER
+    ledger_folder.mkdir(parents=True, exist_ok=True)
+    with (
+        FileLock(ledger_folder / "lock"),
+        closing(sqlite3.connect(ledger_folder / "ledger.sqlite3")) as ledger,
+    ):
         ledger.executescript(_TABLES)
         try:
             yield OutputFolder(folder, ledger)
         finally:
-            (own / "partial").unlink(missing_ok=True)
+            (ledger_folder / "partial").unlink(missing_ok=True)
 
 
 class IndexedRun(NamedTuple):
@@ -158,7 +161,10 @@ class IndexedRun(NamedTuple):
 
 
 class Cover(NamedTuple):
-    """The image on a run's card. `url` is absolute or from the root, and `fit` a CSS class."""
+    """The image on a run's card.
+
+    `url` is absolute, or relative to the site's root. `fit` is the image's CSS class.
+    """
 
     url: str
     fit: str
@@ -176,9 +182,9 @@ class RunIndex:
             for branch in snapshot.index.runs:
                 for part in snapshot.load(Branch, branch.document).shards:
                     if known.pop(part.prefix, None) != part.document.sha256:
-                        self._take(part, snapshot.load(Shard, part.document).runs)
+                        self._replace_shard(part, snapshot.load(Shard, part.document).runs)
             for prefix in known:
-                self._drop(prefix, keeping=set())
+                self._drop_shard(prefix, keeping=set())
 
     def oldest_first(self) -> Iterator[IndexedRun]:
         query = "SELECT id, digest, slug, version, variant, model FROM run ORDER BY published, id"
@@ -207,15 +213,15 @@ class RunIndex:
         if cover:
             self._ledger.execute("INSERT INTO cover VALUES (?, ?, ?)", [run_id, *cover])
 
-    def _take(self, part: Slice, runs: tuple[RunEntry, ...]) -> None:
-        self._drop(part.prefix, keeping={run.id for run in runs})
+    def _replace_shard(self, part: Slice, runs: tuple[RunEntry, ...]) -> None:
+        self._drop_shard(part.prefix, keeping={run.id for run in runs})
         self._ledger.execute("INSERT INTO shard VALUES (?, ?)", [part.prefix, part.document.sha256])
         self._ledger.executemany(
             "REPLACE INTO run VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [_row(part.prefix, run) for run in runs],
         )
 
-    def _drop(self, prefix: str, *, keeping: set[str]) -> None:
+    def _drop_shard(self, prefix: str, *, keeping: set[str]) -> None:
         self._ledger.execute("DELETE FROM shard WHERE prefix = ?", [prefix])
         held = self._ledger.execute("SELECT id FROM run WHERE shard = ?", [prefix])
         for gone in {run_id for (run_id,) in held} - keeping:
@@ -225,8 +231,8 @@ class RunIndex:
 
 
 def _row(shard: str, run: RunEntry) -> tuple[object, ...]:
-    of = run.subject
-    names = (of.test_case_slug, of.test_case_version, of.variant, of.model_id)
+    subject = run.subject
+    names = (subject.test_case_slug, subject.test_case_version, subject.variant, subject.model_id)
     order = (run.published_at.timestamp(), _merit(run))
     return (run.id, run.document.sha256, *names, shard, *order, run.model_dump_json())
 

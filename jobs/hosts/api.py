@@ -1,4 +1,4 @@
-"""A host's JSON API, with every failure sorted into: try again, wait, or stop."""
+"""Calls a host's JSON API, and decides for each failure whether to try again, wait or stop."""
 
 import time
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""Builds on Cloudflare Pages: wrangler uploads, and the API says what is really there."""
+"""Hosts builds on Cloudflare Pages. It uploads with wrangler, and checks them with the API."""
 
 import time
 from collections.abc import Collection, Iterator

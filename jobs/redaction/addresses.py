@@ -1,4 +1,8 @@
-"""Finds the private addresses of any run: those of its build and of its files."""
+"""Finds URLs that lead to any run's private build or private files.
+
+A private build's host name begins with `r` and 24 hexadecimal digits. A private file's path begins
+with `/runs/` and the run's id.
+"""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +35,11 @@ _ORIGIN_REACH = 256
 
 
 def find_addresses(data: bytes, anchors: Places, artifacts_path: bytes) -> Iterator[Hit]:
-    """Yield the addresses at `anchors`. Private files are served under `artifacts_path`."""
+    """Yield a hit for each private URL in `data`.
+
+    `anchors` says where a quick first search found `ANCHOR` or `HEX_RUN`. `artifacts_path` is the
+    path under which the artifact service serves private files.
+    """
     for position, anchor in anchors:
         if anchor == ANCHOR and (match := _RUN_FILE.match(data, position)):
             yield from _private_file(match, artifacts_path)
@@ -52,7 +60,10 @@ def _private_build(match: re.Match[bytes]) -> Iterator[Hit]:
 
 
 def _private_file(match: re.Match[bytes], artifacts_path: bytes) -> Iterator[Hit]:
-    """Find a run's file at the root of a host. Deeper in a path, it is somebody else's."""
+    """Yield hits for the URL of a run's file, and for its access key.
+
+    A `/runs/` in the middle of a longer path belongs to another site, unless the URL has a key.
+    """
     data, position = match.string, match.start()
     before = data[max(0, position - _ORIGIN_REACH) : position].removesuffix(artifacts_path)
     prefix = len(artifacts_path) if data.endswith(artifacts_path, 0, position) else 0

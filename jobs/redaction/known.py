@@ -2,6 +2,9 @@
 
 A secret is compared with a text by their letters and digits alone. It makes no difference, then,
 how the text wraps it, or how it spaces and quotes the pieces.
+
+A *piece* is a part of a secret with at least `PIECE` unpredictable characters. An *anchor* is a few
+consecutive letters of a secret, which a quick search looks for before anything is compared in full.
 """
 
 import html
@@ -89,7 +92,7 @@ class KnownSecrets:
                     yield from form.judge(text, first, last, shift)
 
     def claim(self, hit: Hit) -> Hit:
-        """Give a hit the whole known secret that its own is a piece of, if there is one."""
+        """If the hit's text is part of a known secret, return it as a hit for that secret."""
         letters = hit.secret.translate(None, _PUNCTUATION)
         if len(letters) >= _ANCHOR and not hit.is_known:
             for form in self._forms:
@@ -99,7 +102,10 @@ class KnownSecrets:
 
     @cached_property
     def _index(self) -> tuple[Anchors, dict[bytes, list[tuple["_Form", int]]]]:
-        """A search for every anchor, and where each occurs in the secrets. Most runs need none."""
+        """Return a search for all anchors, and the places in the secrets where each occurs.
+
+        It is built on first use, since most runs never need it.
+        """
         places: dict[bytes, list[tuple[_Form, int]]] = {}
         for form in self._forms:
             for offset, anchor in form.anchors(_PUNCTUATION):
@@ -125,7 +131,10 @@ class _Letters:
 
 
 class _Form(_Letters):
-    """A secret as it is, which counts in pieces, or its base64, which counts only whole."""
+    """One way to write a secret: either plainly or in base64.
+
+    A piece of the plain form is enough for a hit, but a base64 form must match as a whole.
+    """
 
     def __init__(self, text: bytes, secret: bytes, kind: str) -> None:
         super().__init__(text)
@@ -133,7 +142,10 @@ class _Form(_Letters):
         self.kind = kind
 
     def anchors(self, dropped: bytes) -> list[tuple[int, bytes]]:
-        """Choose runs of the letters that are not `dropped`, so that every piece holds one."""
+        """Return this form's anchors with their offsets, leaving out the bytes in `dropped`.
+
+        The anchors lie close enough together that every piece contains one.
+        """
         letters = self.text.translate(None, dropped)
         if self.text != self.secret or len(self.text) < PIECE:
             return [(0, letters[:PIECE])] if len(letters) >= _SHORTEST_ANCHOR else []
@@ -148,7 +160,10 @@ class _Form(_Letters):
         return (self._hit(data, *match.span()) for match in self._pattern.finditer(data))
 
     def grow(self, text: _Letters, offset: int, shift: int) -> tuple[int, int]:
-        """Return the span of this form's letters around `offset` that `text` has too."""
+        """Extend a match at `offset` both ways, and return its span in this form's letters.
+
+        Adding `shift` to an index in this form's letters gives the index in those of `text`.
+        """
         first = last = offset
         ours, theirs = self.letters, text.letters
         while first > max(0, -shift) and ours[first - 1] == theirs[first - 1 + shift]:
@@ -176,7 +191,7 @@ class _Form(_Letters):
         return self._is_random.count(1, start, self.positions[last - 1] + 1 + len(self.gap(last)))
 
     def _without_chance(self, text: _Letters, first: int, last: int, shift: int) -> tuple[int, int]:
-        """Leave out what a piece shares by chance with the text beside it, as `n` in `\\n`."""
+        """Trim letters that match only by chance from a piece's ends, like the `n` of `\\n`."""
         cuts = [at for at in range(first + 1, last) if self.gap(at) != text.gap(at + shift)]
         if first and text.gap(first + shift).endswith(b"\\") and self.letters[first] in b"nrt":
             cuts.insert(0, first + 1)
@@ -206,7 +221,7 @@ class _Form(_Letters):
 
     @cached_property
     def _is_random(self) -> bytearray:
-        """A 1 for each character that no other text has reason to share with this secret."""
+        """Return a mask with 1 for each unpredictable byte, and 0 for the rest, like a prefix."""
         prefix = shapes.prefix_length(self.text)
         fixed = [(0, prefix)]
         if b"-----BEGIN" in self.text:

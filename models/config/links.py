@@ -39,7 +39,10 @@ class Links:
         )
 
     def build(self, label: str) -> str:
-        """The origin of a private build (`Run.build_label`) or of one in `public/builds/`."""
+        """Return a build's origin.
+
+        Its label is a `RunReport.build_label`, or the name of a build in `public/builds/`.
+        """
         return f"{self.builds_scheme}://{label}.{self.builds_domain}/"
 
     def upload(self, run_id: str) -> str:

@@ -1,4 +1,4 @@
-"""Brings a database to the newest schema. Safe when several processes start at once."""
+"""Brings a database to the newest schema, even when several processes start at once."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -19,8 +19,8 @@ _ADVISORY_LOCK = 0x7CAB
 
 def migrate(db: Database, revision: str = "head") -> None:
     # SQLite's switch to WAL does not wait for another connection, so the file lock comes first.
-    first = FileLock(f"{db.engine.url.database}.lock") if db.is_sqlite else nullcontext()
-    with first, db.write() as session:
+    file_lock = FileLock(f"{db.engine.url.database}.lock") if db.is_sqlite else nullcontext()
+    with file_lock, db.write() as session:
         connection = session.connection()
         if not db.is_sqlite:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
@@ -33,12 +33,12 @@ def migrate(db: Database, revision: str = "head") -> None:
 
 
 def find_migration(connection: sa.Connection) -> str | None:
-    """The last migration that the database has had."""
+    """Return the number of the last migration that was applied to the database, if any was."""
     return MigrationContext.configure(connection).get_current_revision()
 
 
 def list_migrations(connection: sa.Connection) -> list[str]:
-    """Those that this tcab knows, newest first."""
+    """Return the numbers of all migrations that this version of tcab has, newest first."""
     scripts = ScriptDirectory.from_config(alembic_config(connection))
     return [script.revision for script in scripts.walk_revisions()]
 

@@ -1,4 +1,7 @@
-"""A run's uploaded files: one pack of their bytes and one manifest, on any bucket.
+"""Stores and reads a run's uploaded files, which together are called its tree.
+
+A tree is two objects in a bucket. The *pack* holds the bytes of all its files one after another,
+and the *manifest* says where in the pack each path lies.
 
 Each upload gets a key of its own and never changes. So a run switches trees by changing one
 column, and the paths that a model chose never meet a file system.
@@ -32,7 +35,7 @@ TREES_PREFIX = "trees/"
 class StoredTree:
     key: str
     digest: str
-    """SHA-256 over the sorted paths and their bytes; order, times and modes do not count."""
+    """The SHA-256 of the paths and their bytes. It ignores the tar's order, times and modes."""
     file_count: int
     size: int
     paths: tuple[str, ...]
@@ -48,7 +51,7 @@ def store_tree(
     """
     key = TREES_PREFIX + uuid.uuid4().hex
     pack_key, manifest_key = tree_objects(key)
-    with _spool() as pack:
+    with _temporary_pack() as pack:
         packer = Packer(source, pack)
         packer.run()
         pack.flush()
@@ -69,9 +72,9 @@ def store_tree(
 
 
 @contextmanager
-def _spool() -> Iterator[BinaryIO]:
+def _temporary_pack() -> Iterator[BinaryIO]:
     try:
-        # Nameless, so that a process that is killed leaves no unscrubbed tree behind.
+        # The file has no name, so a process that is killed leaves no unscrubbed tree behind.
         with tempfile.TemporaryFile() as file:
             yield file
     except OSError as error:
@@ -81,7 +84,7 @@ def _spool() -> Iterator[BinaryIO]:
 
 
 def tree_objects(key: str) -> tuple[str, str]:
-    """The keys of a tree's pack and manifest, in the order in which to copy them."""
+    """Return the keys of a tree's pack and manifest, in the order in which to copy them."""
     return f"{key}.pack", f"{key}.json"
 
 
@@ -91,7 +94,7 @@ def delete_tree(bucket: Bucket, key: str) -> None:
         _manifests.pop((bucket, key), None)
 
 
-# Weighed in files, with room for one tree of the largest size.
+# The cache's size is counted in files, and it has room for one tree of the largest size.
 _manifests: LRUCache[object, Mapping[str, Entry]] = LRUCache(
     maxsize=limits.TREE_FILES + 1, getsizeof=lambda files: len(files) + 1
 )
@@ -111,7 +114,7 @@ class Tree:
     bucket: Bucket
     key: str
     files: Mapping[str, Entry]
-    """By path from the run's folder, sorted."""
+    """Each file's entry, under its path within the run's folder. The paths are sorted."""
 
     @classmethod
     def open(cls, bucket: Bucket, key: str) -> Self:
@@ -148,7 +151,7 @@ class LocalTree:
     _pack: BinaryIO
 
     def open(self, path: str) -> BinaryIO:
-        """A seekable file with a position of its own, so threads may read side by side."""
+        """Open a seekable file. Each has its own position, so threads may read side by side."""
         return io.BufferedReader(_PackedFile(self._pack, self.files[path]))
 
 

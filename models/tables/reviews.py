@@ -1,4 +1,4 @@
-"""Reviews, the revisions that they replaced, and reviews in the making."""
+"""The tables of reviews, their earlier revisions, and each reviewer's unfinished work."""
 
 from datetime import datetime
 from fractions import Fraction
@@ -21,6 +21,8 @@ from models.tables.columns import (
 
 
 class _Judgement(SQLModel):
+    """The columns that a review shares with its earlier revisions."""
+
     revision: int = 1
     reviewed_at: datetime = column(Timestamp, default_factory=now)
     writeup: str = column(StoredText)
@@ -33,7 +35,7 @@ class _Judgement(SQLModel):
 
 
 class Review(_Judgement, table=True):
-    """Only a COUNTED review is shown, aggregated and published."""
+    """One account's latest review of a run. It is shown and scored only while it is COUNTED."""
 
     __table_args__ = (sa.UniqueConstraint("run_id", "account_id", name="review_per_account"),)
 

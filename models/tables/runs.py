@@ -1,4 +1,4 @@
-"""Runs. What lists read is in `run`; large values lie beside it."""
+"""The tables of runs. Large values have tables of their own, so that `run` is quick to list."""
 
 from datetime import datetime
 from fractions import Fraction
@@ -27,7 +27,10 @@ class Model(SQLModel, table=True):
 
 
 def _sort_key(expression: str) -> Any:
-    """A never-null column in which greater comes first, so that one index serves a keyset."""
+    """Declare a computed column by which lists of runs are sorted.
+
+    It is never null, and its greatest value comes first, so one index finds the page at any cursor.
+    """
     computed = sa.Computed(expression, persisted=True)
     return Field(default=None, sa_column=sa.Column(sa.Double, computed, nullable=False))
 

@@ -1,4 +1,4 @@
-"""The mutations that submit and set aside reviews, and that work the review queue."""
+"""The mutations that submit, retract, exclude and restore reviews, and those of the queue."""
 
 import strawberry
 from strawberry.scalars import JSON
