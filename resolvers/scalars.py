@@ -39,7 +39,9 @@ _add_enum(
     TIMED_OUT="The model ran out of time. Published with its source, and its build if any.",
     HARNESS_ERROR="The harness exited with an error. Published as a statistic alone.",
     HUNG="The harness fell silent and was stopped. Published as a statistic alone.",
+    LIMIT_EXCEEDED="The harness stopped the model at a ceiling. Published as a statistic alone.",
     INFRASTRUCTURE="The cabinet's own fault. Never published.",
+    CANCELED="Somebody stopped it. Never published.",
     UNRECOGNIZED="The record names a state that this backend does not know. Never published.",
 )
 _add_enum(enums.Rating, "How faithful a domain is to the case's specification, best first.")

@@ -41,7 +41,7 @@ def runs(
     case: Annotated[str | None, Option(help="Of the case with this slug.")] = None,
     version: Annotated[str | None, Option(help="Of this case version.")] = None,
     variant: Annotated[str | None, Option(help="Of this variant.")] = None,
-    model: Annotated[str | None, Option(help="By this model, spelled exactly.")] = None,
+    model: Annotated[str | None, Option(help="By the model with this id or alias.")] = None,
     harness: Annotated[str | None, Option(help="Driven by this harness.")] = None,
     states: Annotated[
         list[RunState] | None,

@@ -24,7 +24,9 @@ def ingest(as_json: AsJson = False) -> None:
     """Have the backend read its checkout's catalog again. Any problem makes the exit status 1."""
     backend = Backend.from_environment()
     print_status("Ingesting the catalog.")
-    found = backend.query("mutation { ingestCatalog { versions problems } }")
+    found = backend.query("mutation { ingestCatalog { versions problems regrouped } }")
+    for line in found["regrouped"]:
+        print_status(line)
     line = f"Read {counted(found['versions'], 'case version')}"
     print_result(
         found, f"{line}, with {counted(len(found['problems']), 'problem')}.", as_json=as_json

@@ -34,7 +34,9 @@ def board(variant: public.PublishedVariant) -> views.Board:
 
 
 def model_card(ring: public.Ring) -> views.ModelCard:
-    return views.ModelCard(id=ring.model_id, reliability=copy_fields(ring, views.Reliability))
+    return copy_fields(
+        ring, views.ModelCard, id=ring.model_id, reliability=copy_fields(ring, views.Reliability)
+    )
 
 
 def model_result(row: public.BoardRow, variant: views.VariantLink) -> views.ModelResult:

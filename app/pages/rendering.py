@@ -16,7 +16,7 @@ from pydantic.alias_generators import to_snake
 from app.pages import charts, formatting, records, viewers
 from models.common.clock import now
 from models.common.refusals import replace_unstorable
-from models.rules.publishing import STUCK_AFTER
+from models.rules.publishing import STATISTIC_ONLY, STUCK_AFTER
 
 TEMPLATES_DIR = Path(__file__).parents[1] / "templates"
 
@@ -66,6 +66,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(formatting.FILTERS, markdown=render_markdown, message=render_message)
+    environment.tests["statistic_only"] = lambda state: state.lower() in STATISTIC_ONLY
     environment.tests["sample"] = lambda model_id: model_id.startswith("sample/")
     environment.tests["stuck"] = _is_stuck
     environment.globals.update(viewers.GLOBALS, charts=charts, records=records)

@@ -138,6 +138,7 @@ class Reliability(View):
     timed_out: int
     harness_error: int
     hung: int
+    limit_exceeded: int
 
     @property
     def run_count(self) -> int:
@@ -146,6 +147,8 @@ class Reliability(View):
 
 class ModelCard(View):
     id: str
+    name: str | None
+    aliases: list[str]
     reliability: Reliability
 
 

@@ -67,7 +67,8 @@ class RunHosting:
         run, scrubber = self._run, self._context.scrubber
         if run is None:
             return []
-        parts = map(scrubber.scrub_text, (run.case_slug, run.harness, run.model_id))
+        # The model is as reported, so that an alias never renames a repository.
+        parts = map(scrubber.scrub_text, (run.case_slug, run.harness, run.reported_model_id))
         # Checked again, since lower case and hyphens can give a text the shape of a key.
         safe = [n for n in repository_names(run.id, *parts) if not scrubber.holds_secret(n)]
         return find_free_names(self._db, run.id, safe)
@@ -75,7 +76,8 @@ class RunHosting:
     def repository_info(self) -> RepositoryInfo:
         summary = ""
         if run := self._run:
-            summary = f"{run.case_slug} {run.case_version} by {run.model_id} with {run.harness}"
+            case = f"{run.case_slug} {run.case_version}"
+            summary = f"{case} by {run.reported_model_id} with {run.harness}"
         description = describe_repository(self._owner, self._context.scrubber.scrub_text(summary))
         surface = find_surface(self._db, self._owner.run_id, SurfaceKind.REPOSITORY)
         return RepositoryInfo(self._owner, description, surface.name if surface else None)

@@ -17,6 +17,7 @@ from models.tables.reviews import Review
 from models.tables.runs import Run
 
 _STATISTIC_KEYS = ("id", "startedAt", "finishedAt", "subject", "metrics")
+_REPORTED_NAMES = ("modelId", "harnessSlug")
 # These are scrubbed where they are made, or hold digests and links that must keep their bytes.
 _ALREADY_SAFE = ("id", "subject", "record", "events", "links", "commit_id", "build_digest")
 
@@ -77,7 +78,14 @@ class DocumentBuilder:
 
     def models(self, rings: list[public.Ring]) -> public.ModelList:
         named = [
-            copy_fields(ring, public.Ring, model_id=self._name(ring.model_id)) for ring in rings
+            copy_fields(
+                ring,
+                public.Ring,
+                model_id=self._name(ring.model_id),
+                name=ring.name and self.scrubber.scrub_text(ring.name),
+                aliases=tuple(map(self._name, ring.aliases)),
+            )
+            for ring in rings
         ]
         return public.ModelList(models=tuple(sorted(named, key=lambda ring: ring.model_id)))
 
@@ -96,13 +104,14 @@ class DocumentBuilder:
         self, view: RunView, subject: public.Subject, links: public.RunLinks, scrubber: Scrubber
     ) -> Any:
         record = json.loads(view.report.record)
+        as_reported = {key: self._name(record["subject"][key]) for key in _REPORTED_NAMES}
         if view.run.state in STATISTIC_ONLY:
             record = {key: record[key] for key in _STATISTIC_KEYS}
             record["status"] = {"state": view.run.state}
         # Scrubbed before it is encoded, which pydantic needs, since encoding can merge two keys.
         record = json.loads(encode(scrubber.scrub_json(record)))
         record["id"] = self._name(view.run.id)
-        record["subject"] |= subject.model_dump(exclude={"test_type"})
+        record["subject"] |= subject.model_dump(exclude={"test_type"}) | as_reported
         record["links"] = links.model_dump()
         return record
 
@@ -135,8 +144,9 @@ class DocumentBuilder:
 
     def _name(self, name: str) -> str:
         """Scrub a name, and add a digest if it changed, so that different names stay different."""
-        scrubbed = self.scrubber.scrub_text(name)
-        return name if scrubbed == name else f"{scrubbed}-{fingerprint(name, 8)}"
+        bare = name.strip()
+        scrubbed = self.scrubber.scrub_text(bare)
+        return name if scrubbed == bare else f"{scrubbed}-{fingerprint(bare, 8)}"
 
 
 def _scrubbed(document: D, scrubber: Scrubber, but: set[str] | None = None) -> D:

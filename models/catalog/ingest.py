@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,16 +16,19 @@ from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
 from models.cabinet import Cabinet
+from models.catalog.aliases import store_models
 from models.common.enums import AuditAction, CaseType, ChangeKind, Environment
-from models.common.refusals import Refusal
+from models.common.refusals import Refusal, printable
 from models.config.links import REFERENCES_PREFIX, reference_frames_prefix
 from models.database.connection import Database
 from models.database.locks import lock_catalog
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import LOCKFILE, read_reference_builds
 from models.formats.media import is_asset, list_media
+from models.formats.model_list import read_model_list
 from models.rules.boards import board_measure
-from models.rules.cases import CaseSpec, VariantSpec, apply_errata, version_order
+from models.rules.cases import CaseSpec, VariantSpec, apply_errata, folder_name, version_order
+from models.rules.model_names import ModelSpec
 from models.scores import graded, refresh_public, refresh_run, refresh_worklists
 from models.stores.buckets import Bucket, MissingObject, StoreError
 from models.stores.trees import Tree
@@ -47,6 +50,7 @@ _LOCAL_BUILDS = (
 class IngestReport:
     versions: int
     problems: list[str]
+    regrouped: list[str] = field(default_factory=list)
 
 
 def ingest_catalog(cabinet: Cabinet) -> IngestReport:
@@ -57,6 +61,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         return IngestReport(0, [f"{refusal.message} Set TCAB_BACKEND_CHECKOUT."])
     problems = list(catalog.problems)
     builds, sheets = _find_builds(cabinet, problems), _find_sheets(cabinet.public, problems)
+    models = _find_models(cabinet, problems)
     with cabinet.db.write() as session:
         lock_catalog(session)
         changes = _watch_for_changes(session)
@@ -64,6 +69,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
             problems += store_version(session, case, cabinet.artifacts)
         _prune_versions(session, catalog)
         _name_cases(session)
+        regrouped = [] if models is None else store_models(session, models)
         if builds is not None:
             _reconcile(session, ReferenceBuild, "url", _with_renewals(session, builds))
         if sheets is not None:
@@ -71,7 +77,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         session.flush()
         if changes:
             session.add(SnapshotChange(kind=ChangeKind.CATALOG))
-    return IngestReport(len(catalog.cases), problems)
+    return IngestReport(len(catalog.cases), problems, regrouped)
 
 
 def is_catalog_empty(cabinet: Cabinet) -> bool:
@@ -108,6 +114,15 @@ def _name_cases(session: Session) -> None:
             case.name = names[case.slug]
         else:
             session.delete(case)
+
+
+def _find_models(cabinet: Cabinet, problems: list[str]) -> list[ModelSpec] | None:
+    """Return the models that the checkout declares, or None if their file cannot be read."""
+    try:
+        return read_model_list(cabinet.settings.backend_checkout)
+    except Refusal as refusal:
+        problems.append(f"{printable(refusal.message)} (The stored names and aliases were kept.)")
+        return None
 
 
 def _find_builds(cabinet: Cabinet, problems: list[str]) -> Mapping[Identity, str] | None:
@@ -192,7 +207,8 @@ def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[s
         reviewed or _has_runs(session, case, col(Run.publication_status).is_not(None))
     ):
         return [_frozen(case, "its type")]
-    version.order_key, version.folder = version_order(case.version), case.folder
+    version.order_key = version_order(case.version)
+    version.folder, version.folder_name = case.folder, folder_name(case.folder)
     version.test_type, version.profile = case.test_type, case.profile
 
     stored = {variant.slug: variant for variant in _variants(session, version)}

@@ -9,7 +9,9 @@ class RunState(StrEnum):
     TIMED_OUT = auto()
     HARNESS_ERROR = auto()
     HUNG = auto()
+    LIMIT_EXCEEDED = auto()
     INFRASTRUCTURE = auto()
+    CANCELED = auto()
     UNRECOGNIZED = auto()
 
 
@@ -153,6 +155,7 @@ class AuditAction(StrEnum):
     RUN_REDACTED = auto()
     RECONCILE_REQUESTED = auto()
     RUNS_RESCORED = auto()
+    RUNS_REGROUPED = auto()
     ACCOUNT_CREATED = auto()
     ACCOUNT_CLOSED = auto()
     TOKEN_ISSUED = auto()

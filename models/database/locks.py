@@ -19,6 +19,12 @@ def lock_catalog(session: Session) -> None:
         session.connection().execute(sa.text("LOCK TABLE run IN EXCLUSIVE MODE"))
 
 
+def hold_catalog(session: Session) -> None:
+    """Wait for an ingest that is under way, and keep the next one out. Other writers go on."""
+    if is_postgres(session):
+        session.connection().execute(sa.text("LOCK TABLE run IN ROW EXCLUSIVE MODE"))
+
+
 def find_and_lock_run(session: Session, run_id: str) -> Run | None:
     return session.get(Run, run_id, with_for_update={"key_share": True}, populate_existing=True)
 

@@ -106,8 +106,9 @@ def _text(value: object, longest: int) -> str:
     return value
 
 
-def _name(value: object) -> str:
-    name = _text(value, limits.NAME_CHARACTERS)
+def check_name(value: object) -> str:
+    """Return a name without the space round it, which never counts."""
+    name = _text(value, limits.NAME_CHARACTERS).strip()
     if found := _CONTROL.search(name):
         raise ValueError(f"must not hold a control character or lone surrogate ({found[0]!r})")
     return name
@@ -115,7 +116,7 @@ def _name(value: object) -> str:
 
 def _slug(value: object) -> str:
     """Put a slug in lower case, as the catalog's are, so that the run finds its case."""
-    name = _name(value).strip()
+    name = check_name(value)
     return name.lower() if _SLUG.fullmatch(name) else name
 
 
@@ -164,9 +165,8 @@ def _state(value: object) -> RunState:
     return next((state for state in RunState if state == word), RunState.UNRECOGNIZED)
 
 
-_Name = Annotated[str, PlainValidator(_name)]
+_Name = Annotated[str, PlainValidator(check_name)]
 _Slug = Annotated[str, PlainValidator(_slug)]
-_Version = Annotated[str, PlainValidator(lambda value: _name(value).strip())]
 _Timestamp = Annotated[datetime, PlainValidator(_timestamp)]
 _Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
 _Count = Annotated[int, PlainValidator(_count)]
@@ -178,7 +178,7 @@ class _Object(BaseModel):
 
 class _Subject(_Object):
     test_case_slug: _Slug
-    test_case_version: _Version
+    test_case_version: _Name
     variant: _Slug
     harness_slug: _Name
     model_id: _Name

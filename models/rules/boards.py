@@ -48,6 +48,7 @@ class EntryStatistics:
     timed_out: int
     harness_error: int
     hung: int
+    limit_exceeded: int
 
 
 def board_measure(test_type: CaseType, rubric: Rubric) -> BoardMeasure:
@@ -84,6 +85,7 @@ def entry_statistics(measure: BoardMeasure, results: Sequence[Result]) -> EntryS
         timed_out=states[RunState.TIMED_OUT],
         harness_error=states[RunState.HARNESS_ERROR],
         hung=states[RunState.HUNG],
+        limit_exceeded=states[RunState.LIMIT_EXCEEDED],
     )
 
 

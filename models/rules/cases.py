@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from models.common.enums import CaseType
 from models.rules.checklists import Rubric
@@ -100,6 +101,11 @@ class CaseSpec:
     variants: tuple[VariantSpec, ...]
     build: BuildCommands | None = None
     tool: DrawingTool | None = None
+
+
+def folder_name(version_folder: str) -> str:
+    """Return the name of the case's folder in lower case, which commands take like a slug."""
+    return PurePosixPath(version_folder).parent.name.lower()
 
 
 def version_order(version: str) -> str:

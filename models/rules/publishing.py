@@ -16,7 +16,7 @@ from models.common.refusals import (
 )
 from models.rules.reviewing import is_reviewed_by_people, require_ingested
 
-STATISTIC_ONLY = (RunState.HARNESS_ERROR, RunState.HUNG)
+STATISTIC_ONLY = (RunState.HARNESS_ERROR, RunState.HUNG, RunState.LIMIT_EXCEEDED)
 PUBLISHABLE_FAILURES = (RunState.CATASTROPHIC, RunState.TIMED_OUT, *STATISTIC_ONLY)
 PUBLISHABLE_STATES = (RunState.COMPLETED, *PUBLISHABLE_FAILURES)
 

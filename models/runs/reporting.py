@@ -17,10 +17,11 @@ from models.common.enums import AuditAction, TaskKind
 from models.common.limits import check_page
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
-from models.database.locks import lock_run, no_such_run
+from models.database.locks import hold_catalog, lock_run, no_such_run
 from models.formats.media import find_build_root, list_media
 from models.formats.records import RunRecord, parse_record
 from models.formats.run_directory import EVENTS_NAME, read_events
+from models.model_ids import add_model, find_model_id
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
 from models.scores import refresh_worklists
@@ -29,7 +30,7 @@ from models.stores.trees import StoredTree, Tree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review
-from models.tables.runs import Model, Run, RunReport, RunTree
+from models.tables.runs import Run, RunReport, RunTree
 
 
 @dataclass(frozen=True)
@@ -65,21 +66,42 @@ def report_run(db: Database, reported: object, secrets: Sequence[str] = (), *, b
                 access_key=token_hex(16),
             )
         )
-        # Looked up after the insert, which waits for an ingest that is under way.
         run = lock_run(session, record.id)
-        declared = select(Variant.id, col(CaseVersion.test_type)).join(CaseVersion)
-        found = session.exec(
-            declared.where(
-                Variant.case_slug == run.case_slug,
-                Variant.case_version == run.case_version,
-                Variant.slug == run.variant_slug,
-            )
-        ).first()
-        run.variant_id, run.test_type = found or (None, None)
         refresh_worklists(run)
         add_given_secrets(session, run, secrets, FROM_DRIVER)
         audit(session, AuditAction.RUN_REPORTED, by=by, run_id=run.id)
     return record.id
+
+
+def derive_columns(session: Session, record: RunRecord) -> dict[str, Any]:
+    """Return the columns of a run that follow from its record and the catalog, by their names.
+
+    The run's model gets its row, and no ingest can change the answer before the transaction ends.
+    """
+    hold_catalog(session)
+    model_id = find_model_id(session, record.model_id)
+    add_model(session, model_id)
+    declared = select(Variant.id, col(CaseVersion.test_type)).join(CaseVersion)
+    found = session.exec(
+        declared.where(
+            Variant.case_slug == record.case_slug,
+            Variant.case_version == record.case_version,
+            Variant.slug == record.variant,
+        )
+    ).first()
+    variant_id, test_type = found or (None, None)
+    return {
+        "state": record.state,
+        "case_slug": record.case_slug,
+        "case_version": record.case_version,
+        "variant_slug": record.variant,
+        "variant_id": variant_id,
+        "test_type": test_type,
+        "model_id": model_id,
+        "reported_model_id": record.model_id,
+        "harness": record.harness,
+        **record.measurements,
+    }
 
 
 def attach_tree(
@@ -153,18 +175,7 @@ def _find_files(db: Database, which: bool) -> RunFiles | None:
 
 
 def _insert_run(session: Session, record: RunRecord, by: Caller) -> bool:
-    run = Run(
-        id=record.id,
-        state=record.state,
-        case_slug=record.case_slug,
-        case_version=record.case_version,
-        variant_slug=record.variant,
-        model_id=record.model_id,
-        harness=record.harness,
-        reported_by=by.id,
-        **record.measurements,
-    )
-    session.exec(upsert(session, Model).values(id=run.model_id).on_conflict_do_nothing())
+    run = Run(id=record.id, reported_by=by.id, **derive_columns(session, record))
     insert = upsert(session, Run).on_conflict_do_nothing().returning(col(Run.id))
     values = run.model_dump(exclude={"score_key", "cost_key"})
     return session.connection().execute(insert, values).first() is not None

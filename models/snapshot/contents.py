@@ -18,7 +18,15 @@ from models.rules.reports import ReleaseReport
 from models.scores import IS_COUNTED
 from models.snapshot.documents import Ring
 from models.tables.accounts import Account
-from models.tables.catalog import BoardEntry, CaseVersion, ReferenceBuild, ReferenceSheet, Variant
+from models.tables.catalog import (
+    BoardEntry,
+    CaseVersion,
+    DeclaredModel,
+    ModelAlias,
+    ReferenceBuild,
+    ReferenceSheet,
+    Variant,
+)
 from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunReport, RunTree
@@ -154,9 +162,15 @@ def _case(session: Session, slug: str, version: str) -> CaseView:
 def _rings(session: Session) -> list[Ring]:
     sums = [sa.func.sum(getattr(BoardEntry, state)) for state in PUBLISHABLE_STATES]
     by_model = sa.select(col(BoardEntry.model_id), *sums).group_by(BoardEntry.model_id)
+    names = dict(session.exec(select(DeclaredModel.id, DeclaredModel.name)).all())
+    aliases = defaultdict(list)
+    for row in session.exec(select(ModelAlias).order_by(ModelAlias.alias)):
+        aliases[row.model_id].append(row.alias)
     return [
         Ring(
             model_id=model_id,
+            name=names.get(model_id),
+            aliases=tuple(aliases[model_id]),
             run_count=sum(counts),
             **dict(zip(PUBLISHABLE_STATES, counts, strict=True)),
         )

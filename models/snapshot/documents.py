@@ -65,7 +65,7 @@ class Stored(SnapshotModel):
 
 
 class Subject(SnapshotModel):
-    """`testType` is the catalog's, whatever the record says."""
+    """`testType` is the catalog's, and `modelId` is never an alias, whatever the record says."""
 
     test_case_slug: str
     test_case_version: str
@@ -234,7 +234,7 @@ class BoardFields(SnapshotModel):
         description="Equals share a rank (1, 1, 3). Null for a model with only published failures, "
         "or with no correct run of a performance case."
     )
-    model_id: str = Field(description="As the records spell it.")
+    model_id: str = Field(description="The model, with the runs of its aliases.")
     score: float | None = Field(
         description="The mean score of its completed runs, 0 to 1. Null with none, or no checklist."
     )
@@ -269,6 +269,7 @@ class BoardRow(BoardFields):
     timed_out: int
     harness_error: int
     hung: int
+    limit_exceeded: int = 0
 
 
 def in_rank_order(rows: Iterable[BoardRow]) -> tuple[BoardRow, ...]:
@@ -343,15 +344,21 @@ class CaseList(SnapshotDocument):
 
 
 class Ring(SnapshotModel):
-    """A model's published runs by state. The five parts add up to `runCount`."""
+    """A model's published runs by state. The parts add up to `runCount`.
+
+    `name` and `aliases` are from models.toml. A record that names an alias counts for this model.
+    """
 
     model_id: str
+    name: str | None = None
+    aliases: tuple[str, ...] = ()
     run_count: int
     completed: int
     catastrophic: int
     timed_out: int
     harness_error: int
     hung: int
+    limit_exceeded: int = 0
 
 
 class ModelList(SnapshotDocument):

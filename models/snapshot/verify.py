@@ -70,6 +70,8 @@ class _Verifier:
         self._rubrics: dict[Board, tuple[public.CaseDocument, Rubric]] = {}
         self._results: dict[Board, dict[str, list[boards.Result]]] = {}
         self._run_ids: set[str] = set()
+        self._rings: tuple[public.Ring, ...] = ()
+        self._meanings: dict[str, str] = {}
 
     def verify(self) -> Verification:
         index = self._snapshot.index
@@ -78,16 +80,14 @@ class _Verifier:
         with self._reading(index.cases):
             for entry in self._snapshot.cases():
                 self._read_case(entry)
+        self._read_models(index.models)
         for branch in index.runs:
             self._check_branch(branch)
         # With a run unread, every figure that counts it would be named in its place.
         if self._read_everything:
             for key, case in self._cases.items():
                 self._check_case(key, case)
-        with self._reading(index.models):
-            rings = self._snapshot.models()
-            if self._read_everything:
-                self._check_rings(index.models.key, rings)
+            self._check_rings(index.models.key, self._rings)
         return Verification(index, len(self._read), sorted(self._faults))
 
     def _read_case(self, entry: public.CaseEntry) -> None:
@@ -100,6 +100,15 @@ class _Verifier:
                 self._require(entry.document.key, board not in self._rubrics, "repeats a variant")
                 self._rubrics[board] = case, apply_errata(variant.rubric, case.errata, variant.slug)
                 self._results[board] = defaultdict(list)
+
+    def _read_models(self, stored: public.Stored) -> None:
+        with self._reading(stored):
+            self._rings = self._snapshot.models()
+            for ring in self._rings:
+                for spelling in (ring.model_id, *ring.aliases):
+                    is_new = spelling not in self._meanings
+                    self._require(stored.key, is_new, f"repeats the model id {spelling!r}")
+                    self._meanings[spelling] = ring.model_id
 
     def _check_branch(self, branch: public.Slice) -> None:
         with self._reading(branch.document), ThreadPoolExecutor(_READS_AT_ONCE) as pool:
@@ -172,7 +181,7 @@ class _Verifier:
             test_case_slug=record.case_slug,
             test_case_version=record.case_version,
             test_type=run.subject.test_type,
-            harness_slug=record.harness,
+            **self._expected_names(run, record),
         )
         said = {
             "id": run.record.get("id"),
@@ -188,6 +197,18 @@ class _Verifier:
                 self._compare(key, to_camel(name), getattr(run, name), value)
         self._compare(key, "record.links", run.record["links"], run.links.model_dump())
         return record
+
+    def _expected_names(self, run: public.RunDocument, record: RunRecord) -> dict[str, str]:
+        """Return the harness and the model that a run with this record counts for."""
+        if not self._rings:
+            # The list of models is unreadable or empty, which is named as its own fault.
+            return {"harness_slug": record.harness, "model_id": run.subject.model_id}
+        if "aliases" not in self._rings[0].model_fields_set:
+            # A snapshot from before aliases took both as reported, with any space round them.
+            reported = run.record["subject"]
+            return {"harness_slug": reported["harnessSlug"], "model_id": reported["modelId"]}
+        model_id = self._meanings.get(record.model_id, record.model_id)
+        return {"harness_slug": record.harness, "model_id": model_id}
 
     def _check_case(self, key: str, case: public.CaseDocument) -> None:
         run_count = 0
@@ -211,9 +232,11 @@ class _Verifier:
         for results in self._results.values():
             for model_id, runs in results.items():
                 states[model_id].update(run.state for run in runs)
+        declared = {ring.model_id: {"name": ring.name, "aliases": ring.aliases} for ring in rings}
         expected = tuple(
             public.Ring(
                 model_id=model_id,
+                **declared.get(model_id, {}),
                 run_count=counts.total(),
                 **{state: counts[state] for state in PUBLISHABLE_STATES},
             )

@@ -37,6 +37,7 @@ class CaseVersion(SQLModel, table=True):
     version: str = column(StoredText, primary_key=True)
     order_key: str = column(StoredText)
     folder: str = column(StoredText)
+    folder_name: str = column(StoredText)
     test_type: CaseType = column(enum_column(CaseType))
     profile: CaseProfile = column(JsonColumn(CaseProfile))
 
@@ -65,6 +66,24 @@ class Variant(SQLModel, table=True):
     total_weight: float = column(sa.Double)
     rubric: Rubric = column(JsonColumn(Rubric, recurs=True))
     proofs: tuple[Proof, ...] = column(JsonColumn(tuple[Proof, ...]))
+
+
+class DeclaredModel(SQLModel, table=True):
+    """A model that models.toml lists, whether or not it has runs."""
+
+    __tablename__ = "declared_model"
+
+    id: str = column(StoredText, primary_key=True)
+    name: str = column(StoredText)
+
+
+class ModelAlias(SQLModel, table=True):
+    """Another id under which runs of a declared model are reported."""
+
+    __tablename__ = "model_alias"
+
+    alias: str = column(StoredText, primary_key=True)
+    model_id: str = column(StoredText, index=True)
 
 
 class ReferenceBuild(SQLModel, table=True):

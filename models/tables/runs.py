@@ -23,6 +23,8 @@ from models.tables.columns import (
 
 
 class Model(SQLModel, table=True):
+    """A model that at least one run counts for."""
+
     id: str = column(StoredText, primary_key=True)
 
 
@@ -61,7 +63,9 @@ class Run(SQLModel, table=True):
     case_slug: str = column(StoredText)
     case_version: str = column(StoredText)
     variant_slug: str = column(StoredText)
+    # The model that it counts for. That is the one that its record names, unless that is an alias.
     model_id: str = column(StoredText, foreign_key="model.id")
+    reported_model_id: str = column(StoredText)
     harness: str = column(StoredText)
     started_at: datetime = column(Timestamp)
     finished_at: datetime = column(Timestamp)

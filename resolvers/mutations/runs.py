@@ -20,6 +20,9 @@ class IngestReport:
     problems: list[str] = attribute(
         "What could not be taken: a line each, with the path and the cause."
     )
+    regrouped: list[str] = attribute(
+        "A line for each model id whose runs now count for another model, as models.toml says."
+    )
 
 
 @strawberry.type
@@ -65,8 +68,8 @@ class RunMutations:
         return nodes(Run, run_ids)
 
     @mutation(
-        "Read the checkout's catalog and lockfile, and list the reference sheets. A file that "
-        "cannot be taken is reported and the rest is taken.",
+        "Read the checkout's catalog, models.toml and lockfile, and list the reference sheets. A "
+        "file that cannot be taken is reported and the rest is taken.",
         role=Role.OPERATOR,
     )
     def ingest_catalog(self, cabinet: Cabinet) -> IngestReport:

@@ -13,9 +13,10 @@ from models.tables import catalog, runs
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field, with_columns
 from resolvers.engine.nodes import TableType, key_of
-from resolvers.engine.sources import Nested, Row, Source, Value, related
+from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
 from resolvers.scalars import BigInt
 from resolvers.types.catalog import Variant
+from resolvers.types.names import model_called
 
 
 @strawberry.type(description="One model's published runs of one variant.")
@@ -34,7 +35,7 @@ class LeaderboardEntry(TableType):
 
 @strawberry.type(description="How often one model passes one checklist point.")
 class ModelPassRate:
-    model_id: str = attribute("As the records spell it.")
+    model_id: str = attribute("The model, with the runs of its aliases.")
     run_count: int = attribute("Its published completed runs.")
     pass_rate: float = attribute("The share of a run's reviews that pass it, averaged over runs.")
 
@@ -84,13 +85,24 @@ class Reliability:
     timed_out: int = _total("timed_out", "It ran out of time.")
     harness_error: int = _total("harness_error", "It drove the harness to exit with an error.")
     hung: int = _total("hung", "It left the harness hanging.")
+    limit_exceeded: int = _total("limit_exceeded", "The harness stopped it at a ceiling.")
 
 
 @strawberry.type(description="A model of which a run has been reported.")
 class Model(TableType):
     table = runs.Model
 
-    id: strawberry.ID = column("id", "As the records spell it. Letter case counts.")
+    id: strawberry.ID = column("id", "Never an alias. Letter case counts.")
+
+    @sql_field("For people, as models.toml gives it. Null if that does not list the model.")
+    def name(model: Row) -> Source[str | None]:
+        return Value(lookup(catalog.DeclaredModel, "name", id=model.id))
+
+    @sql_field("The other ids whose runs count for it, as models.toml lists them.", cost=5)
+    def aliases(model: Row) -> Source[list[str]]:
+        rows = related(catalog.ModelAlias, model_id=model.id)
+        lines = rows.scalar(sa.func.aggregate_strings(rows.row.alias, "\n"))
+        return Computed(lambda text: sorted((text or "").splitlines()), [lines])
 
     @sql_field("How its published runs ended.")
     def reliability(model: Row) -> Source[Reliability]:
@@ -121,6 +133,6 @@ class BoardQueries:
     def models(_: Any) -> Source[list[Model]]:
         return related(runs.Model, "id")
 
-    @sql_field("One model. Null if no run of it was reported.")
+    @sql_field("One model, by its id or an alias. Null if no run of it was reported.")
     def model(_: Any, id: strawberry.ID) -> Source[Model | None]:
-        return related(runs.Model, id=id)
+        return related(runs.Model, id=model_called(id))

@@ -18,6 +18,7 @@ from resolvers.engine.fields import python_field, sql_field
 from resolvers.engine.sources import Expression, Nested, Row, Source, derive, related
 from resolvers.paging import Connection, Order, Page
 from resolvers.types.accounts import viewer_id
+from resolvers.types.names import model_called
 from resolvers.types.runs import Run
 
 _BY_NUMBER: TypeAdapter[Any] = TypeAdapter(tuple[str, FiniteFloat, str])
@@ -41,7 +42,7 @@ class RunFilter:
     case_slug: str | None = _option("Of this case.")
     case_version: str | None = _option("Of this version.")
     variant_slug: str | None = _option("Of this variant.")
-    model_id: str | None = _option("By this model, spelled exactly.")
+    model_id: str | None = _option("By the model with this id or alias. Letter case counts.")
     harness: str | None = _option("Driven by this harness.")
     states: list[RunState] | None = _option("In any of these states. An empty list matches none.")
     published: bool | None = _option("Public, or not.")
@@ -63,16 +64,13 @@ class RunFilter:
 def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expression]:
     conditions = [
         run[name] == value
-        for name in (
-            "case_slug",
-            "case_version",
-            "variant_slug",
-            "model_id",
-            "harness",
-            "visibility",
-        )
+        for name in ("case_slug", "case_version", "variant_slug", "visibility")
         if (value := getattr(wanted, name)) is not None
     ]
+    if wanted.model_id is not None:
+        conditions.append(run.model_id == model_called(wanted.model_id))
+    if wanted.harness is not None:
+        conditions.append(run.harness == derive(str.strip, wanted.harness))
     for column, values in ((run.id, wanted.ids), (run.state, wanted.states)):
         if values is not None:
             check_batch("A filter's list", values)

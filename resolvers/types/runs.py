@@ -52,7 +52,10 @@ class Run(TableType):
     case_slug: str = column("case_slug", "The case, as the record names it.")
     case_version: str = column("case_version", "The case's version, as the record names it.")
     variant_slug: str = column("variant_slug", "The variant, as the record names it.")
-    model_id: str = column("model_id", "The model, as the record names it.")
+    model_id: str = column(
+        "model_id", "The model that it counts for. If the record names an alias, its model."
+    )
+    reported_model_id: str = column("reported_model_id", "The model, as the record names it.")
     harness: str = column("harness", "The program that drove the model.")
     correct: bool | None = column("correct", "A performance run's verdict. Null for others.")
     fuel: BigInt | None = column("fuel", "What a correct performance run burned.")

@@ -151,7 +151,7 @@ class _Maker:
                 "variant_slug": variant.slug,
                 "variant_id": variant.id,
                 "test_type": CaseType.END_TO_END.name,
-                "model_id": random.choice(MODELS),
+                **dict.fromkeys(("model_id", "reported_model_id"), random.choice(MODELS)),
                 "harness": random.choice(HARNESSES),
                 "started_at": stored_time,
                 "finished_at": stored_time,

@@ -86,7 +86,8 @@ def seed_published(factory, count):
             run_id, variant = str(uuid.uuid4()), variants[number % len(variants)]
             model = MODELS[number // len(variants) % len(MODELS)]
             record = json.dumps(make_record(run_id, case=variant.case_slug, model=model))
-            place = {"case_slug": variant.case_slug, "variant_id": variant.id, "model_id": model}
+            place = {"case_slug": variant.case_slug, "variant_id": variant.id}
+            place |= {"model_id": model, "reported_model_id": model}
             rows[Run].append(run | place | {"id": run_id})
             label = f"r{uuid.uuid4().hex}"
             rows[RunReport].append(
