@@ -99,11 +99,8 @@ def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
 def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> None:
     results = defaultdict(list)
     for case, variant in site.published_variants:
-        link = copy_fields(
-            variant, views.VariantLink, case_version=copy_fields(case, views.CaseName)
-        )
-        for row in variant.leaderboard:
-            results[row.model_id].append(snapshot_views.model_result(row, link))
+        for result in snapshot_views.model_results(case, variant):
+            results[result.model_id].append(result)
 
     def make(model: views.ModelPage, latest: list[IndexedRun]) -> Files:
         cards = [site.card(run.id) for run in latest]

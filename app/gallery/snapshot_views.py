@@ -39,8 +39,15 @@ def model_card(ring: public.Ring) -> views.ModelCard:
     )
 
 
-def model_result(row: public.BoardRow, variant: views.VariantLink) -> views.ModelResult:
-    return copy_fields(row, views.ModelResult, **_counts(row), variant=variant)
+def model_results(
+    case: public.CaseDocument, variant: public.PublishedVariant
+) -> list[views.ModelResult]:
+    link = copy_fields(variant, views.VariantLink, case_version=copy_fields(case, views.CaseName))
+    ranked = sum(row.rank is not None for row in variant.leaderboard)
+    return [
+        copy_fields(row, views.ModelResult, **_counts(row), ranked_count=ranked, variant=link)
+        for row in variant.leaderboard
+    ]
 
 
 def run_card(run: public.RunCard, variant: views.RunVariant, cover: Cover | None) -> RunCard:

@@ -11,6 +11,8 @@ from app.pages.views import Board, BoardEntry, Reliability
 # In percent of the narrowest plot that shows names.
 _CHARACTER_WIDTH, _LINE_HEIGHT = 0.9, 6
 _NAME_CHARACTERS = 28
+# In percent of a phone's plot. Any nearer, and one dot would cover the rank in another.
+_DOT_WIDTH, _DOT_HEIGHT = 6, 6
 
 
 class Arc(NamedTuple):
@@ -26,12 +28,22 @@ class Tick(NamedTuple):
 
 
 class Dot(NamedTuple):
-    """A model on the plot. `y` grows downwards, and `span` is its score's interval."""
+    """A model on the plot, followed by any that would lie under it. `y` grows downwards."""
 
-    entry: BoardEntry
+    entries: list[BoardEntry]
     x: float
     y: float
-    span: tuple[float, float] | None
+
+    def hides(self, x: float, y: float) -> bool:
+        return abs(x - self.x) < _DOT_WIDTH and abs(y - self.y) < _DOT_HEIGHT
+
+
+class Span(NamedTuple):
+    """The interval of a model's score."""
+
+    x: float
+    top: float
+    bottom: float
 
 
 class DotLabel(NamedTuple):
@@ -49,6 +61,7 @@ class DotLabel(NamedTuple):
 
 class Plot(NamedTuple):
     dots: list[Dot]
+    spans: list[Span]
     names: list[DotLabel]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
@@ -88,22 +101,26 @@ def plot(board: Board) -> Plot:
     across = _axis_up_to([cost for _, cost in priced], least=0.004)
     up, word = _measure_axis(board.measure.lower(), [measure(entry) for entry, _ in priced])
     dots: list[Dot] = []
+    spans: list[Span] = []
     for entry, cost in priced:
+        x, y = across.place(cost), 100 - up.place(measure(entry))
+        if shared := next((dot for dot in dots if dot.hides(x, y)), None):
+            shared.entries.append(entry)
+        else:
+            dots.append(Dot([entry], x, y))
         low, high = entry.score_low, entry.score_high
-        span = None if low is None or high is None else (100 - up.place(high), 100 - up.place(low))
-        dots.append(Dot(entry, across.place(cost), 100 - up.place(measure(entry)), span))
+        if low is not None and high is not None:
+            spans.append(Span(x, 100 - up.place(high), 100 - up.place(low)))
     y_ticks = [Tick(100 - tick.at, tick.text) for tick in up.ticks(word)]
     unpriced = [entry.model_id for entry in ranked if entry.median_cost is None]
-    return Plot(dots, _place_names(dots), across.ticks(money), y_ticks, unpriced)
+    return Plot(dots, spans, _place_names(dots), across.ticks(money), y_ticks, unpriced)
 
 
 def _place_names(dots: Sequence[Dot]) -> list[DotLabel]:
     """Put each name beside its dot, best rank first, and leave out those that have no room."""
     names: list[DotLabel] = []
     for dot in dots:
-        model_id = dot.entry.model_id
-        is_long = len(model_id) > _NAME_CHARACTERS
-        text = f"{model_id[: _NAME_CHARACTERS - 1]}…" if is_long else model_id
+        text = _name(dot)
         width = (len(text) + 2) * _CHARACTER_WIDTH
         for end in (dot.x + width, dot.x - width):
             name = DotLabel(text, dot.x, end, dot.y)
@@ -113,6 +130,14 @@ def _place_names(dots: Sequence[Dot]) -> list[DotLabel]:
                 names.append(name)
                 break
     return names
+
+
+def _name(dot: Dot) -> str:
+    first, *others = (
+        f"{name[: _NAME_CHARACTERS - 1]}…" if len(name) > _NAME_CHARACTERS else name
+        for name in (entry.model_id for entry in dot.entries)
+    )
+    return f"{first} and {len(others)} others" if others[1:] else " and ".join([first, *others])
 
 
 def _measure_axis(measure: str, values: Sequence[float]) -> tuple[_Axis, Callable[[float], str]]:

@@ -129,6 +129,10 @@ class Board(View):
     measure: EnumName
     entries: list[BoardEntry]
 
+    @property
+    def ranked_count(self) -> int:
+        return sum(entry.rank is not None for entry in self.entries)
+
 
 class Reliability(View):
     """How many of a model's published runs ended in each state."""
@@ -153,6 +157,7 @@ class ModelCard(View):
 
 
 class ModelResult(BoardEntry):
+    ranked_count: int
     variant: VariantLink
 
 

@@ -28,6 +28,11 @@ class LeaderboardEntry(TableType):
     run_count: int = column("completed", "Its published runs that completed.")
     failure_count: int = column("failures", "Its published runs that did not. They never rank.")
 
+    @sql_field('How many models have a rank on this board, as in "2 of 5".', cost=5)
+    def ranked_count(entry: Row) -> Source[int]:
+        entries = related(catalog.BoardEntry, variant_id=entry.variant_id)
+        return Value(entries.scalar(sa.func.count(entries.row.rank)))
+
     @sql_field("The variant whose board this is on.")
     def variant(entry: Row) -> Source[Variant]:
         return related(catalog.Variant, id=entry.variant_id)

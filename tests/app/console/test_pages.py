@@ -92,11 +92,21 @@ def test_the_board_shows_intervals_failures_and_medians(get, factory):
     rates = Page(get("/cases/rally?tab=items")).text
     model = Page(get("/models/sample/one")).text
 
-    assert "1 sample/one 75% 18.7% to 98.4% 2 1 $2.00 1m 30s" in board
-    assert "2 sample/two 50% one run, no interval 1 0 $0.50" in board
+    assert "1 of 2 sample/one 75% 18.7% to 98.4% 2 1 $2.00 1m 30s" in board
+    assert "2 of 2 sample/two 50% one run, no interval 1 0 $0.50" in board
     assert "– sample/three No completed run 0 1" in board
     assert "Points are counted tally 50% 0%" in rates
     assert "Completed 2 66.7% Catastrophic 0 0% Timed out 1 33.3%" in model
+    assert "1 of 2 Rally" in model
+
+
+def test_two_runs_of_one_model_are_told_apart_side_by_side(get, factory):
+    first, second = factory.published(), factory.published()
+
+    text = Page(get(f"/compare?run={first}&run={second}")).text
+
+    assert "Run 1: sample/one, by reviewer Run 2: sample/one, by reviewer" in text
+    assert text.count("Run 2: sample/one") == 2
 
 
 def test_an_erratum_is_shown_on_the_runs_and_the_board_that_it_rescored(get, factory, checkout):

@@ -41,10 +41,10 @@ def test_a_writeup_keeps_its_formatting_below_the_headings_of_the_page():
     assert "&lt;b&gt;x&lt;/b&gt;" in html
 
 
-def board_of(*figures):
+def board_of(*figures, name="m"):
     unknown = dict.fromkeys(BoardEntry.model_fields) | {"run_count": 1, "failure_count": 0}
     entries = [
-        unknown | {"model_id": f"m{n}", "median_cost": cost, "score": score}
+        unknown | {"model_id": f"{name}{n}", "median_cost": cost, "score": score}
         for n, (cost, score) in enumerate(figures)
     ]
     return Board(measure="SCORE", entries=entries)
@@ -65,10 +65,17 @@ def test_any_cost_lies_inside_the_plot(cost):
 
 
 def test_names_on_the_plot_never_overlap():
-    plot = charts.plot(board_of((2, 0.9), (2, 0.89), (2, 0.88), (4, 0.1)))
+    plot = charts.plot(board_of((1.7, 0.9), (2, 0.89), (1.4, 0.88), (4, 0.1), name="sample/m"))
 
     sides = {name.text: name.end > name.x for name in plot.names}
-    assert sides == {"m0": True, "m1": False, "m3": False}
+    assert sides == {"sample/m1": True, "sample/m2": False, "sample/m3": False}
+
+
+def test_models_that_would_hide_each_other_share_a_dot():
+    plot = charts.plot(board_of((2, 0.9), (2, 0.9), (4, 0.5), (3.95, 0.49), (4, 0.48)))
+
+    assert [len(dot.entries) for dot in plot.dots] == [2, 3]
+    assert [name.text for name in plot.names] == ["m0 and m1", "m2 and 2 others"]
 
 
 def test_a_script_whose_precondition_was_unmet_neither_passes_nor_fails():
