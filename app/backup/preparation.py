@@ -143,6 +143,7 @@ def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str
         if source:
             surface = set_state(session, run_id, SurfaceKind.REPOSITORY, SurfaceState.UNTRACKED)
             surface.name = source.rpartition("/")[2].removesuffix(".git")
+            surface.host_id = None
             untracked.append(run_id)
         if build:
             set_state(session, run_id, SurfaceKind.BUILD, SurfaceState.UNTRACKED)

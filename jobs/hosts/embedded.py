@@ -8,7 +8,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from jobs.hosts.git import check_git, init_bare
-from jobs.hosts.interfaces import BRANCH, Commit, Deployment, HostError, HostLimits, RepositoryInfo
+from jobs.hosts.interfaces import (
+    BRANCH,
+    Commit,
+    Deployment,
+    HostError,
+    HostLimits,
+    Repository,
+    RepositoryInfo,
+)
 from jobs.lease import check_lease
 from jobs.scratch import scratch_folder
 from models.common.digests import fingerprint
@@ -67,14 +75,14 @@ class EmbeddedSource(_PublicFolder):
     def check(self) -> str:
         return f"{super().check()}; {check_git()}"
 
-    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> bool:
+    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> str | None:
         if not self._path(name).exists():
             with scratch_folder(self._settings) as scratch:
                 prepared = scratch / "new.git"
                 init_bare(prepared)
                 (prepared / "description").write_text(listing.description, encoding="utf-8")
                 self._add(prepared, self._path(name))
-        return self.is_public(name, listing)
+        return name if self.is_public(name, listing) else None
 
     def push(self, name: str, commit: Commit) -> None:
         packs = self._path(name) / "objects/pack"
@@ -101,11 +109,10 @@ class EmbeddedSource(_PublicFolder):
 
     def is_public(self, name: str, listing: RepositoryInfo) -> bool:
         description = self._path(name) / "description"
-        return description.exists() and listing.owns(name, description.read_text("utf-8"))
+        return description.exists() and listing.owns(_read_repository(description))
 
-    def list_public(self) -> Iterator[tuple[str, str | None]]:
-        for description in self._root.glob("*.git/description"):
-            yield description.parent.stem, description.read_text("utf-8")
+    def list_public(self) -> Iterator[Repository]:
+        return map(_read_repository, self._root.glob("*.git/description"))
 
     def _path(self, name: str) -> Path:
         return self._root / f"{name}.git"
@@ -171,6 +178,12 @@ class EmbeddedBuilds(_PublicFolder):
 
     def _label_start(self, branch: str) -> str:
         return hyphenate(f"{branch[:24]}-{fingerprint(f'{self._project}/{branch}', 16)}") + "-"
+
+
+def _read_repository(description: Path) -> Repository:
+    """Nobody else makes repositories here, so the name serves as the id."""
+    name = description.parent.stem
+    return Repository(name, name, description.read_text("utf-8"))
 
 
 def _describe(folder: Path, branch: str) -> Deployment:

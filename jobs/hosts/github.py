@@ -20,6 +20,7 @@ from jobs.hosts.interfaces import (
     HostRefusal,
     NotPermitted,
     RateLimited,
+    Repository,
     RepositoryInfo,
 )
 from jobs.hosts.programs import error_output
@@ -80,21 +81,19 @@ class GitHub:
             raise HostRefusal(f"Add these scopes to GH_TOKEN: {', '.join(sorted(missing))}.")
         return f"{self._check_membership()}; {check_git()}"
 
-    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> bool:
+    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> str | None:
         repository = self._find(name)
-        if (
-            repository
-            and listing.owns(name, repository["description"])
-            and self._through_lag(lambda: self._holds_another_commit(repository, commit))
+        if _is_owned(repository, listing) and self._through_lag(
+            lambda: self._holds_another_commit(repository, commit)
         ):
             self._set_aside(repository, listing)
             repository = None
         repository = repository or self._create(name, listing)
-        if not (repository and listing.owns(name, repository["description"])):
-            return False
+        if not _is_owned(repository, listing):
+            return None
         self._unarchive(repository)
         self._through_lag(lambda: self._turn_actions_off(repository))
-        return True
+        return _describe(repository).id
 
     def push(self, name: str, commit: Commit) -> None:
         # Never forced, since a commit that was pushed over can still be fetched by its id.
@@ -119,16 +118,18 @@ class GitHub:
 
     def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
         repository = self._find(name)
-        if not (repository and listing.owns(name, repository["description"])):
+        if not _is_owned(repository, listing) and name == listing.noted_name:
+            repository = self._find_moved(listing)
+        if not _is_owned(repository, listing):
             return False
         self._hide(repository)
         return True
 
     def is_public(self, name: str, listing: RepositoryInfo) -> bool:
         found = self._find(name)
-        return bool(found and not found["private"] and listing.owns(name, found["description"]))
+        return _is_owned(found, listing) and not found["private"]
 
-    def list_public(self) -> Iterator[tuple[str, str | None]]:
+    def list_public(self) -> Iterator[Repository]:
         for number in count(1):
             options = {
                 "type": "public",
@@ -137,7 +138,7 @@ class GitHub:
                 "page": number,
             }
             page = self._api.read(self._api.call("GET", f"/orgs/{self._org}/repos", params=options))
-            yield from ((each["name"], each["description"]) for each in page)
+            yield from map(_describe, page)
             if len(page) < _PAGE_SIZE:
                 return
 
@@ -172,7 +173,18 @@ class GitHub:
 
     def _find(self, name: str) -> Any:
         """A name leads to the repository that last had it, which may be one that was set aside."""
-        response = self._api.call("GET", f"/repos/{self._org}/{name}", allow=[404])
+        return self._look_up(f"/repos/{self._org}/{name}")
+
+    def _find_moved(self, listing: RepositoryInfo) -> Any:
+        """Find the run's repository when its name no longer leads there. None if it is deleted."""
+        found = self._look_up(f"/repositories/{listing.noted_id}") if listing.noted_id else None
+        if found is None:
+            # A wrong address or organization gives 404 too, which must not pass for a deletion.
+            self._api.call("GET", f"/orgs/{self._org}")
+        return found
+
+    def _look_up(self, path: str) -> Any:
+        response = self._api.call("GET", path, allow=[404])
         found = self._api.read(response) if response.is_success else None
         return None if found and _REPLACED_NAME.match(found["name"]) else found
 
@@ -292,6 +304,14 @@ class GitHub:
             except passing:
                 pause(self._settle_seconds * 2**retry)
         return call()
+
+
+def _describe(repository: Any) -> Repository:
+    return Repository(str(repository["id"]), repository["name"], repository["description"])
+
+
+def _is_owned(repository: Any, listing: RepositoryInfo) -> bool:
+    return repository is not None and listing.owns(_describe(repository))
 
 
 def _push_failure(said: str) -> HostError:

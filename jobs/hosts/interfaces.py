@@ -38,15 +38,29 @@ class Commit:
 
 
 @dataclass(frozen=True)
+class Repository:
+    """A repository as its host shows it. Its `id` outlasts a renaming, and is never reused."""
+
+    id: str
+    name: str
+    description: str | None
+
+
+@dataclass(frozen=True)
 class RepositoryInfo:
-    """What a run's repository says of itself, and the name that the run is known to have got."""
+    """What a run's repository says of itself, and which one the run is known to have got.
+
+    The id is unknown if the name comes from a snapshot or from version 0.1.0.
+    """
 
     owner: Owner
     description: str
     noted_name: str | None = None
+    noted_id: str | None = None
 
-    def owns(self, name: str, description: str | None) -> bool:
-        return self.owner.owns(description, is_noted=name == self.noted_name)
+    def owns(self, found: Repository) -> bool:
+        is_noted = found.id == self.noted_id if self.noted_id else found.name == self.noted_name
+        return self.owner.owns(found.description, is_noted=is_noted)
 
 
 @dataclass(frozen=True)
@@ -83,8 +97,8 @@ class SourceHost(Host, Protocol):
     creation_limit: str
     """The name of the rate limit that holds only the creation of repositories."""
 
-    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> bool:
-        """Create or find the run's repository for `commit`. False if the name is somebody else's.
+    def claim(self, name: str, listing: RepositoryInfo, commit: Commit) -> str | None:
+        """Create or find the run's repository, and return its id. None if the name is another's.
 
         A host that cannot forget an earlier commit hides that repository, and makes a new one.
         """
@@ -99,13 +113,13 @@ class SourceHost(Host, Protocol):
         """Make the repository public, and return its link."""
 
     def withdraw(self, name: str, listing: RepositoryInfo) -> bool:
-        """Take the repository from public view. False if the run has none of that name."""
+        """Take the repository from public view. False if the run never had one of that name."""
 
     def is_public(self, name: str, listing: RepositoryInfo) -> bool:
         """Tell whether the run has a public repository of that name."""
 
-    def list_public(self) -> Iterator[tuple[str, str | None]]:
-        """Yield the name and description of every public repository, whoever made it."""
+    def list_public(self) -> Iterator[Repository]:
+        """Yield every public repository, whoever made it."""
 
 
 class BuildHost(Host, Protocol):

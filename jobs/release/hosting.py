@@ -80,20 +80,25 @@ class RunHosting:
             summary = f"{case} by {run.reported_model_id} with {run.harness}"
         description = describe_repository(self._owner, self._context.scrubber.scrub_text(summary))
         surface = find_surface(self._db, self._owner.run_id, SurfaceKind.REPOSITORY)
-        return RepositoryInfo(self._owner, description, surface.name if surface else None)
+        noted = (surface.name, surface.host_id) if surface else ()
+        return RepositoryInfo(self._owner, description, *noted)
 
     def is_repository_public(self) -> bool:
         info = self.repository_info()
         return bool(info.noted_name and self._source.is_public(info.noted_name, info))
 
-    def claim_repository(self, commit: Commit) -> str:
-        """Create the run's repository or find it again, and return its name."""
+    def claim_repository(self, commit: Commit) -> tuple[str, str]:
+        """Create the run's repository or find it again, and return its name and its id."""
         info, names = self.repository_info(), self.repository_names()
         if info.noted_name and info.noted_name not in names:
             # Its name holds a key that was not known to be one when it was made.
             self._source.withdraw(info.noted_name, info)
-        if name := next((name for name in names if self._source.claim(name, info, commit)), None):
-            return name
+        for name in names:
+            if host_id := self._source.claim(name, info, commit):
+                return name, host_id
+            if name == info.noted_name:
+                # The run's own may live on under another name, and is about to be forgotten.
+                self._source.withdraw(name, info)
         raise HostRefusal(f"Other repositories have the names {', '.join(names)}. Rename one.")
 
     def hide_repository(self) -> None:

@@ -171,7 +171,7 @@ class _Publication:
         state = SurfaceState.RESTORING if is_restoring else SurfaceState.PUBLIC
         record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, state)
         try:
-            name = self._hosting.claim_repository(source.commit)
+            name, host_id = self._hosting.claim_repository(source.commit)
         except RateLimited as limit:
             if not self._run.published or limit.host != self._hosts.source.creation_limit:
                 raise
@@ -179,7 +179,7 @@ class _Publication:
             note_rate_limit(self._db, limit.host, until=until, grows=limit.grows)
             record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, SurfaceState.RESTORING)
             return None
-        record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, name=name)
+        record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, name=name, host_id=host_id)
         return name
 
     def _is_restoring(self, kind: SurfaceKind) -> bool:

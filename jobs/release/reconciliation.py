@@ -7,7 +7,7 @@ from functools import partial
 
 from jobs.context import WorkerContext
 from jobs.failures import explain
-from jobs.hosts.interfaces import Host, HostError, RateLimited, waiting_for
+from jobs.hosts.interfaces import Host, HostError, RateLimited, RepositoryInfo, waiting_for
 from jobs.release.references import keep_references
 from models.common.clock import in_seconds, now
 from models.common.enums import Discrepancy, SurfaceKind
@@ -19,8 +19,9 @@ from models.publishing.reconciliation import (
     begin_reconciliation,
     end_reconciliation,
     find_discrepancies,
+    list_noted_repositories,
     list_released_runs,
-    read_repository_owners,
+    note_repository_ids,
     resolve,
 )
 from models.publishing.requests import retry_failed_restaging
@@ -86,6 +87,8 @@ def _compare(
         found = find_discrepancies(db, listing)
         if {Discrepancy.MISSING, Discrepancy.GONE}.isdisjoint(found.values()):
             break
+    if kind is SurfaceKind.REPOSITORY and not asked.dry_run:
+        note_repository_ids(db, listing)
     yield from filter(
         None, (resolve(db, lease, listing, run_id, asked) for run_id in sorted(found))
     )
@@ -94,13 +97,18 @@ def _compare(
 def _list_repositories(
     context: WorkerContext, cabinet_id: str, with_repository: set[str]
 ) -> Iterator[tuple[str, Seen]]:
-    noted = read_repository_owners(context.cabinet.db)
-    for name, description in context.hosts.source.list_public():
-        marked = find_owner(description)
-        run_id = marked.run_id if marked else noted.get(name)
-        if run_id and Owner(run_id, cabinet_id).owns(description, is_noted=name in noted):
-            with_repository.add(run_id)
-            yield run_id, Seen((name,))
+    noted = {
+        host_id or name: RepositoryInfo(Owner(run_id, cabinet_id), "", name, host_id)
+        for run_id, name, host_id in list_noted_repositories(context.cabinet.db)
+    }
+    for found in context.hosts.source.list_public():
+        if marked := find_owner(found.description):
+            info: RepositoryInfo | None = RepositoryInfo(Owner(marked.run_id, cabinet_id), "")
+        else:
+            info = noted.get(found.id) or noted.get(found.name)
+        if info and info.owns(found):
+            with_repository.add(info.owner.run_id)
+            yield info.owner.run_id, Seen((found.name,), host_id=found.id)
 
 
 def _list_builds(

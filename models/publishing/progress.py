@@ -121,6 +121,7 @@ def record_surface(
     state: SurfaceState = SurfaceState.PUBLIC,
     *,
     name: str | None = None,
+    host_id: str | None = None,
     deployed: Deployed | None = None,
 ) -> Surface:
     """Record a surface before the request that may create it, and again with the host's answer."""
@@ -132,7 +133,8 @@ def record_surface(
         else:
             _check_still_wanted(task, run)
             surface = set_state(session, run.id, kind, state)
-        surface.name = name or surface.name
+        if name:
+            surface.name, surface.host_id = name, host_id
         surface.needs_retiring |= kind is SurfaceKind.BUILD
         if deployed and surface.state is not SurfaceState.REMOVING:
             surface.deployed_at, surface.due_at = deployed.at, deployed.renew_at

@@ -51,6 +51,7 @@ class Seen:
 
     links: tuple[str, ...]
     digest: str | None = None
+    host_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -124,11 +125,22 @@ def note_reference_troubles(db: Database, troubles: Mapping[str, str]) -> None:
             set_state(session, name, SurfaceKind.BUILD, SurfaceState.PUBLIC).error = error
 
 
-def read_repository_owners(db: Database) -> dict[str, str]:
-    """Return the run that each recorded repository name belongs to."""
-    named = select(Surface.name, Surface.run_id).where(Surface.kind == SurfaceKind.REPOSITORY)
+def list_noted_repositories(db: Database) -> list[tuple[str, str, str | None]]:
+    """Return the run's id, the name and the host's id of each recorded repository."""
+    noted = select(Surface.run_id, Surface.name, Surface.host_id)
     with db.read() as session:
-        return {name: run_id for name, run_id in session.exec(named) if name}
+        rows = session.exec(noted.where(Surface.kind == SurfaceKind.REPOSITORY))
+        return [(run_id, name, host_id) for run_id, name, host_id in rows if name]
+
+
+def note_repository_ids(db: Database, listing: HostListing) -> None:
+    """Give each listed repository that is known only by its name its id too."""
+    for run_id, name, host_id in list_noted_repositories(db):
+        ids = [each.host_id for each in listing.runs.get(run_id, ()) if name in each.links]
+        if ids and not host_id:
+            row = sa.update(Surface).filter_by(run_id=run_id, name=name, host_id=None)
+            with db.write() as session:
+                session.exec(row.values(host_id=ids[0]))
 
 
 def list_released_runs(db: Database) -> set[str]:
@@ -163,13 +175,13 @@ def resolve(
         discrepancy = _compare(listing, run_id, surface, run)
         if discrepancy is None or (is_busy and discrepancy is not Discrepancy.NOT_REMOVED):
             return None
-        seen = [each.links[0] for each in listing.runs.get(run_id, ())]
+        seen = listing.runs.get(run_id, ())
         if not asked.dry_run:
             # An operator's word holds until the surface is back.
             restores = asked.restores or bool(surface and surface.state is SurfaceState.RESTORING)
             _mend(session, listing.kind, run_id, run, discrepancy, seen, restores=restores)
             refresh_visibility(session, run)
-        return Difference(run_id, listing.kind, discrepancy, tuple(seen))
+        return Difference(run_id, listing.kind, discrepancy, tuple(each.links[0] for each in seen))
 
 
 def _compare(
@@ -186,8 +198,9 @@ def _compare(
         return Discrepancy.NOT_REMOVED if seen else None
     if run is None or not run.published:
         return None
-    link = run.playable_build if listing.kind is SurfaceKind.BUILD else surface.name
-    is_there = any(link in each.links for each in seen)
+    # The link to a repository that was renamed goes on leading to it.
+    is_build = listing.kind is SurfaceKind.BUILD
+    is_there = any(run.playable_build in each.links or not is_build for each in seen)
     if surface.state is not SurfaceState.PUBLIC:
         return Discrepancy.REAPPEARED if is_there else Discrepancy.MISSING
     if not is_there:
@@ -205,7 +218,7 @@ def _mend(
     run_id: str,
     run: Run | None,
     discrepancy: Discrepancy,
-    seen: list[str],
+    seen: Sequence[Seen],
     *,
     restores: bool,
 ) -> None:
@@ -217,7 +230,7 @@ def _mend(
     }.get(discrepancy, SurfaceState.PUBLIC)
     surface = set_state(session, run_id, kind, state)
     if kind is SurfaceKind.REPOSITORY and state in (SurfaceState.UNTRACKED, SurfaceState.REMOVING):
-        surface.name = seen[0]
+        surface.name, surface.host_id = seen[0].links[0], seen[0].host_id
     if discrepancy is Discrepancy.SUPERSEDED:
         surface.needs_retiring, surface.created_at = True, UNKNOWN_AGE
     if discrepancy in (Discrepancy.EXPIRED, Discrepancy.REAPPEARED):

@@ -137,7 +137,7 @@ class Owner:
         return not marks or self in marks or Owner(self.run_id, None) in marks
 
     def owns(self, description: str | None, *, is_noted: bool = False) -> bool:
-        """A repository whose name `is_noted` as the run's stays so if its description is edited."""
+        """A repository that `is_noted` as the run's stays so if its description is edited."""
         marked = find_owner(description)
         is_marked = marked in (self, Owner(self.run_id, None))
         return is_marked or (is_noted and self.accepts(description))

@@ -107,6 +107,8 @@ class Surface(SQLModel, table=True):
     state: SurfaceState = column(enum_column(SurfaceState), index=True)
     # The repository's name, once the host has said that it is the run's.
     name: str | None = column(StoredText, default=None, index=True)
+    # The repository's id at its host. A name can change, or pass to somebody else's repository.
+    host_id: str | None = column(StoredText, default=None)
     created_at: datetime = column(Timestamp, default_factory=now)
     changed_at: datetime = column(Timestamp, default_factory=now)
 

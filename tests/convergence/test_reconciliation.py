@@ -3,6 +3,7 @@
 import math
 
 import pytest
+import sqlalchemy as sa
 
 from models.database.shared_values import find_shared_value
 from models.publishing.reconciliation import DUE_AT
@@ -118,6 +119,38 @@ def test_what_is_not_ours_is_never_touched_or_listed(world, mark):
     assert (world.reconcile(), world.worklist()) == (set(), set())
     assert (world.visibility("a"), vars(repository)) == ("WITHDRAWN", before)
     assert list(world.cloudflare.deployments.values()) == [deployment]
+
+
+@pytest.mark.parametrize("ours", ["deleted", "renamed"])
+@pytest.mark.parametrize("is_from_before_ids", [False, True])
+def test_a_repository_that_takes_over_the_name_is_not_the_runs(world, ours, is_from_before_ids):
+    [repository] = world.public_repositories(world.published("a"))
+    name = repository.name
+    if is_from_before_ids:
+        with world.db.write() as session:
+            session.exec(sa.update(Surface).values(host_id=None))
+        world.pass_days()
+    world.github.edit(repository, name="a-fine-game", description="A fine game")
+    if ours == "deleted":
+        del world.github.repositories[repository.name]
+    theirs = world.github.add_repository(name, description="Somebody's own work")
+    before = dict(vars(theirs))
+
+    world.do("withdraw", "a")
+    world.work()
+    assert (world.visibility("a"), repository.private) == ("WITHDRAWN", ours == "renamed")
+    assert world.reconcile() == set()
+    world.do("publish", "a")
+    world.work()
+
+    assert (world.reachable("a"), vars(theirs)) == (EVERYWHERE, before)
+
+
+def test_a_renamed_repository_is_not_missing(world):
+    [repository] = world.public_repositories(world.published("a"))
+    world.github.edit(repository, name="a-fine-game", description="A fine game")
+
+    assert world.reconcile() == set()
 
 
 @pytest.mark.parametrize("pages_fails", [False, True])

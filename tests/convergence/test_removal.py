@@ -107,6 +107,16 @@ def test_a_deleted_deployment_is_not_gone_while_it_answers(world, deleted_by_han
     assert world.visibility("a") == "WITHDRAWN"
 
 
+def test_a_host_that_answers_404_to_everything_has_confirmed_no_removal(world):
+    world.published("a")
+    world.github.fail("*", 404, times=math.inf)
+
+    world.do("withdraw", "a")
+    world.work()
+
+    assert world.worklist() == {("a", "REPOSITORY", "REMOVING", True)}
+
+
 def test_a_redaction_that_a_host_refused_is_tried_again_the_next_day(world):
     world.published("a")
     world.cloudflare.fail("get_project", 403)

@@ -299,7 +299,7 @@ def test_a_replaced_repository_is_not_the_runs_though_its_name_leads_there(
     assert old.private
     old.private = False
     assert not host.is_public(NAME, noted)
-    assert [find_owner(description) for _, description in host.list_public()] == [None]
+    assert [find_owner(each.description) for each in host.list_public()] == [None]
 
     assert host.claim(NAME, noted, next_commit)
     host.fetch(NAME, tmp_path / "empty.git")

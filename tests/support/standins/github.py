@@ -90,6 +90,14 @@ class GitHubStandIn(StandIn):
         self.repositories[name] = Repository(name, path, **fields)
         return self.repositories[name]
 
+    def edit(self, repository, **changes):
+        """Change or rename it, as a person may in its settings."""
+        name = repository.name
+        vars(repository).update(changes)
+        if repository.name != name:
+            self._former_names[name] = repository.id
+            self.repositories[repository.name] = self.repositories.pop(name)
+
     def reject_pushes(self, message):
         """Decline every push as GitHub's own hooks do, for instance with `GH013: ...`."""
         hook = self.folder / "hooks/pre-receive"
@@ -157,10 +165,7 @@ class GitHubStandIn(StandIn):
             if self.busy_updates:
                 self.busy_updates -= 1
                 return self.refuse(422, _BUSY)
-            vars(repository).update(changes)
-            if repository.name != name:
-                self._former_names[name] = repository.id
-                self.repositories[repository.name] = self.repositories.pop(name)
+            self.edit(repository, **changes)
             return self.get(request, repository.name)
 
     def _redirect(self, name, status):
