@@ -174,13 +174,14 @@ def _export(columns: Sequence[str], rows: list[Row], *, as_csv: bool) -> None:
 
 
 def _run_cells(run: Row) -> list[object]:
+    score = _format_known(percent, run["score"])
     return [
         run["id"],
         f"{run['caseSlug']} {run['caseVersion']} {run['variantSlug']}",
         run["modelId"],
         run["state"].lower(),
         _format_time(run["finishedAt"]),
-        _format_known(percent, run["score"]),
+        f"{score} (does not rank)" if score and run["state"] != "COMPLETED" else score,
         run["rating"] and run["rating"].lower(),
         run["reviewCount"],
         _format_known(money, run["cost"]),

@@ -55,6 +55,7 @@ COMMANDS = {
     "account create": "accounts:create",
     "account token": "accounts:token",
     "account link": "accounts:link",
+    "account revoke": "accounts:revoke",
     "account close": "accounts:close",
     "account list": "accounts:list_all",
     "gallery build": "snapshot:build",

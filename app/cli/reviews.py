@@ -89,7 +89,7 @@ VARIANT_FIELDS = """variant {
   checklist { id title text points { id title text weight } }
 }"""
 REVIEW_FIELDS = """revision rating score standing standingReason reviewer { username }
-run { id score rating reviewCount }"""
+run { id state score rating reviewCount }"""
 
 _SUBMIT = f"""mutation ($id: ID!, $review: ReviewInput!) {{
   submitReview(runId: $id, review: $review) {{ {REVIEW_FIELDS} }}
@@ -128,6 +128,8 @@ def describe_review(review: Node) -> list[str]:
     whose = f"{review['reviewer']['username']}'s review of {run['id']}"
     standing = review["standing"].lower()
     together = f": {_rating_and_score(run)}" if run["reviewCount"] else ""
+    if together and run["state"] != "COMPLETED":
+        together += ". A failed run does not rank"
     return [
         f"{whose} (revision {review['revision']}): {_rating_and_score(review)}, {standing}.",
         f"The run has {counted(run['reviewCount'], 'counted review')}{together}.",

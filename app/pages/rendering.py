@@ -1,4 +1,4 @@
-"""Renders the templates that the console and the gallery share, and the Markdown in them."""
+"""Renders the templates that the console and the gallery share."""
 
 import html
 import re
@@ -7,29 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import nh3
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pydantic.alias_generators import to_snake
 
 from app.pages import charts, formatting, records, viewers
+from app.pages.markdown import render_markdown
 from models.common.clock import now
 from models.common.refusals import replace_unstorable
 from models.rules.publishing import STATISTIC_ONLY, STUCK_AFTER
 
 TEMPLATES_DIR = Path(__file__).parents[1] / "templates"
-
-# An image would tell its host who reads the page, so it is left as a link.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_PARSER.disable("image")
-_CLEANER = nh3.Cleaner(
-    attributes={"a": {"href", "title"}, "ol": {"start"}},
-    set_tag_attribute_values={"pre": {"tabindex": "0"}},
-    url_schemes={"http", "https", "mailto"},
-    link_rel="noopener noreferrer nofollow ugc",
-)
-_PAGE_HEADING_LEVELS = 3
 
 _snake_name = cache(to_snake)
 
@@ -82,12 +70,3 @@ def render_message(text: str) -> Markup:
     """Turn an error or a refusal into HTML, with what it has between backticks shown as code."""
     escaped = html.escape(formatting.without_ansi(text))
     return Markup(re.sub("`([^`\n]+)`", r"<code>\1</code>", escaped))
-
-
-def render_markdown(text: str) -> Markup:
-    """Turn Markdown that anybody may have written into HTML that cannot run or load anything."""
-    tokens = _PARSER.parse(text)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(6, int(token.tag[1]) + _PAGE_HEADING_LEVELS)}"
-    return Markup(_CLEANER.clean(_PARSER.renderer.render(tokens, _PARSER.options, {})))

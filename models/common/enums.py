@@ -160,6 +160,7 @@ class AuditAction(StrEnum):
     ACCOUNT_CLOSED = auto()
     TOKEN_ISSUED = auto()
     TOKEN_REVOKED = auto()
+    ACCESS_REVOKED = auto()
 
 
 class JobKind(StrEnum):

@@ -31,6 +31,17 @@ class AccountMutations:
         return _issued_token(accounts.create_account(db, username, role, by=by))
 
     @mutation(
+        "Create an account for a person, with no bearer token, and return its sign-in link. "
+        "Refusals: INVALID_INPUT, CONFLICT (the name is taken).",
+        role=Role.OPERATOR,
+    )
+    def invite_account(
+        self, db: Database, links: Links, by: Caller, username: str, role: Role
+    ) -> str:
+        link = accounts.create_account(db, username, role, TokenKind.SIGN_IN_LINK, by=by)
+        return links.sign_in(link.secret)
+
+    @mutation(
         "Give an account another token. Refusals: NOT_FOUND, CONFLICT (it is closed).",
         role=Role.OPERATOR,
     )
@@ -47,12 +58,21 @@ class AccountMutations:
         return links.sign_in(link.secret)
 
     @mutation(
-        "End a token, and the browser sessions begun with it. Refusal: NOT_FOUND.",
+        "End a token, a session or a link, and the sessions begun with it. Refusal: NOT_FOUND.",
         role=Role.OPERATOR,
         on_full_disk=True,
     )
     def revoke_token(self, db: Database, by: Caller, id: strawberry.ID) -> Token:
         return node(Token, accounts.revoke_token(db, parse_serial_id(id), by=by))
+
+    @mutation(
+        "End all of an account's tokens, sessions and links. It stays open, and can be given new "
+        "ones. Refusal: NOT_FOUND.",
+        role=Role.OPERATOR,
+        on_full_disk=True,
+    )
+    def revoke_access(self, db: Database, by: Caller, username: str) -> Account:
+        return node(Account, accounts.revoke_access(db, username, by=by))
 
     @mutation(
         "End all of an account's tokens, for good. Its reviews still count. Refusals: NOT_FOUND, "

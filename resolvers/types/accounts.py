@@ -1,12 +1,14 @@
 """Accounts, tokens and the audit log."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Optional
 
 import sqlalchemy as sa
 import strawberry
 from pydantic import Field, TypeAdapter
 
+from models.accounts.accounts import is_current
+from models.common.clock import now
 from models.common.enums import AuditAction, Role, TokenKind
 from models.rules.access import Caller, require_role
 from models.tables import accounts
@@ -40,6 +42,10 @@ class Token(TableType):
     expires_at: datetime | None = column("expires_at", "When it lapses. Null if it never does.")
     revoked_at: datetime | None = column("revoked_at", "When it was revoked. Null if it is not.")
 
+    @sql_field("The bearer token or the link that a session began with. Null for other kinds.")
+    def begun_with(token: Row) -> Source[Optional["Token"]]:
+        return related(accounts.Token, id=token.parent_id)
+
 
 @strawberry.type(description="A person or a driver.")
 class Account(TableType):
@@ -57,6 +63,15 @@ class Account(TableType):
     def tokens(account: Row, viewer: Caller | None) -> Source[list[Token]]:
         rows = related(accounts.Token, "-id", account_id=account.id, kind=TokenKind.BEARER)
         return rows.also(is_operator(viewer))
+
+    @sql_field(
+        "All that lets somebody act as it now: its bearer tokens, browser sessions and unused "
+        "links, newest first. For operators."
+    )
+    def valid_tokens(account: Row, viewer: Caller | None) -> Source[list[Token]]:
+        rows = related(accounts.Token, "-id", account_id=account.id)
+        # Derived, so that each request reads the clock although the plan is shared.
+        return rows.also(is_operator(viewer), is_current(rows.row, derive(lambda _: now(), viewer)))
 
 
 @strawberry.type(description="Something that was done.")

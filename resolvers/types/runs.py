@@ -61,7 +61,9 @@ class Run(TableType):
     fuel: BigInt | None = column("fuel", "What a correct performance run burned.")
 
     score: float | None = column(
-        "score", "The mean of its reviews' scores, 0 to 1. Null with no review or no checklist."
+        "score",
+        "The mean of its reviews' scores, 0 to 1. Null with no review or no checklist. Only a "
+        "completed run's score ranks on a leaderboard.",
     )
     rating: Rating | None = column(
         "rating", "The worst tier in any domain of any review. Null with no review."

@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from models.accounts.accounts import find_caller
 from models.publishing import progress, requests
 from models.runs import dismissal
 from models.tables.publishing import Reconciliation, Surface
@@ -94,7 +93,10 @@ def test_a_batch_keeps_its_ticks_and_marks_the_rows_that_block_it(page, console,
     for card in (first, second, stale):
         card.get_by_role("checkbox").check()
 
+    press_button(stale, "Dismiss")
+    confirm(page, "Cancel", reason="Meant for another run")
     press_button(refresh, "Dismiss")
+    expect(page.get_by_role("dialog").get_by_label("Reason")).to_be_empty()
     confirm(page, "Dismiss", reason=" ")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_have_text(
         "reason must not be empty."
@@ -145,40 +147,6 @@ def test_each_unsettled_surface_has_its_action(page, console, factory, check_acc
     removing = {each.run_id for each in factory.rows(Surface) if each.state == "removing"}
     assert removing == {"stuck", "lost", "restored"}
     assert [each.restores for each in factory.rows(Reconciliation)] == [True]
-
-
-def test_a_new_account_signs_in_until_its_token_is_revoked(
-    page, console, open_page, factory, check_accessible
-):
-    page.goto(f"{console}/accounts")
-    press_button(page, "New account")
-    page.get_by_label("Username").fill("reviewer-9")
-    check_accessible(page)
-    confirm(page, "Create")
-    expect(page.get_by_label("Secret")).to_be_visible()
-    token = page.get_by_label("Secret").input_value()
-    with page.expect_event("load"):
-        press_button(page, "Done")
-
-    newcomer = open_page()
-    newcomer.goto(f"{console}/queue")
-    newcomer.get_by_label("Token").fill(token)
-    newcomer.keyboard.press("Enter")
-    expect(newcomer.get_by_role("heading", name="Review queue")).to_be_visible()
-
-    row = page.get_by_role("row", name="reviewer-9")
-    press_button(row, "Revoke")
-    confirm(page, "Revoke")
-    expect(row).to_contain_text("None")
-    assert find_caller(factory.db, token) is None
-    press_button(newcomer, "Review the next run")
-    expect(newcomer.get_by_role("alert")).to_contain_text("Your session has ended.")
-
-    page.get_by_role("link", name="Audit log").click()
-    expect(page.locator("tbody tr").first).to_contain_text("Token revoked")
-    press_button(page, "Signed in as operator")
-    press_button(page, "Sign out")
-    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 @pytest.mark.parametrize("workers", [True])

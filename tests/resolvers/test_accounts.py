@@ -1,10 +1,17 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
 import pytest
+import sqlalchemy as sa
 
 from models.accounts import accounts
+from models.common.clock import now
+from models.common.enums import TokenKind
 from models.common.refusals import Unauthenticated
 from models.tables.accounts import Token
 from tests.support.operations import PUBLISH, REPORT, REVIEW, review_input, run_field
 from tests.support.runs import make_record
+from tests.support.workers import wait_until
 
 VIEWER = "{ viewer { username } }"
 CREATE = """mutation ($name: String!) {
@@ -72,6 +79,72 @@ def test_a_sign_in_link_works_once_and_is_no_bearer_token(api, api_as, factory):
         accounts.start_session(factory.db, secret)
     accounts.end_session(factory.db, session)
     assert api.as_(session).one(VIEWER) is None
+
+
+def test_every_way_in_is_listed_and_one_action_ends_them_all(api, api_as, factory, monkeypatch):
+    def listed():
+        query = "{ accounts { username validTokens { kind begunWith { kind } } } }"
+        [tokens] = [a["validTokens"] for a in api_as().one(query) if a["username"] == "guest"]
+        return [(each["kind"], (each["begunWith"] or {}).get("kind")) for each in tokens]
+
+    def issue(kind):
+        return accounts.issue_token(factory.db, "guest", kind, by=None).secret
+
+    link = api_as().one('mutation { inviteAccount(username: "guest", role: REVIEWER) }')
+    assert listed() == [("SIGN_IN_LINK", None)]
+    by_link = accounts.start_session(factory.db, link.partition("link=")[2]).secret
+    token = issue(TokenKind.BEARER)
+    by_token = accounts.start_session(factory.db, token).secret
+    unused = issue(TokenKind.SIGN_IN_LINK)
+    lasting = [("SESSION", "BEARER"), ("BEARER", None), ("SESSION", "SIGN_IN_LINK")]
+    assert listed() == [("SIGN_IN_LINK", None), *lasting]
+    with monkeypatch.context() as later:
+        later.setattr("resolvers.types.accounts.now", lambda: now() + timedelta(days=2))
+        assert listed() == lasting
+    assert api.as_(token).refusal("{ viewer { validTokens { id } } }")["code"] == "FORBIDDEN"
+
+    account = api_as().one('mutation { revokeAccess(username: "guest") { closed } }')
+
+    assert (account, listed()) == ({"closed": False}, [])
+    assert [api.as_(each).one(VIEWER) for each in (by_link, token, by_token)] == [None] * 3
+    with pytest.raises(Unauthenticated):
+        accounts.start_session(factory.db, unused)
+    assert api.as_(issue(TokenKind.BEARER)).one(VIEWER) == {"username": "guest"}
+
+
+def test_revoking_a_used_link_ends_its_session(factory):
+    link = accounts.issue_token(
+        factory.db, factory.caller().username, TokenKind.SIGN_IN_LINK, by=None
+    )
+    session = accounts.start_session(factory.db, link.secret, "browser").secret
+
+    accounts.revoke_token(factory.db, link.token_id, by=None)
+
+    assert accounts.find_caller(factory.db, session) is None
+    with pytest.raises(Unauthenticated):
+        accounts.start_session(factory.db, link.secret, "browser")
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_sign_in_that_is_under_way_does_not_escape_a_revocation(factory, monkeypatch):
+    token, issue, revocations = factory.token(), accounts._issue, []
+
+    def is_waiting():
+        with factory.db.read() as session:
+            waiting = "wait_event_type = 'Lock' AND datname = current_database()"
+            return session.scalar(sa.text(f"SELECT count(*) FROM pg_stat_activity WHERE {waiting}"))
+
+    def revoke_then_issue(*arguments):
+        revocations.append(pool.submit(accounts.revoke_access, factory.db, "operator", by=None))
+        wait_until(lambda: revocations[0].done() or is_waiting())
+        return issue(*arguments)
+
+    monkeypatch.setattr(accounts, "_issue", revoke_then_issue)
+    with ThreadPoolExecutor(1) as pool:
+        session = accounts.start_session(factory.db, token).secret
+        revocations[0].result()
+
+    assert accounts.find_caller(factory.db, session) is None
 
 
 def test_a_username_is_valid_and_unique_in_any_case(api_as):

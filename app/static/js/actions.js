@@ -5,10 +5,19 @@ import { OPERATIONS } from "./operations.js";
 
 function openDialog(button) {
   const dialog = document.getElementById(button.dataset.dialog);
+  // Not `form.reset()`, which would also untick the rows that belong to the dialog's form.
+  for (const field of dialog.querySelectorAll("input, textarea")) field.value = field.defaultValue;
   if (button.name) dialog.querySelector(`[name="${button.name}"]`).value = button.value;
-  dialog.querySelector("[data-subject]")?.replaceChildren(button.value);
+  dialog.querySelector("[data-subject]")?.replaceChildren(button.dataset.shown ?? button.value);
   dialog.querySelector(".fault")?.replaceChildren();
   dialog.showModal();
+}
+
+// `navigator.clipboard` does not exist on a private network's plain HTTP.
+function copyField(form) {
+  form.querySelector("input").select();
+  const isCopied = document.execCommand("copy");
+  form.querySelector('[role="status"]').textContent = isCopied ? "Copied." : "Copy it by hand.";
 }
 
 async function send(form, button) {
@@ -31,6 +40,7 @@ addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-dialog]");
   if (opener) openDialog(opener);
   if (target.closest("[data-close]")) target.closest("dialog").close();
+  if (target.closest("[data-copy]")) copyField(target.closest("form"));
 });
 
 addEventListener("submit", (event) => {

@@ -1,5 +1,7 @@
 // The GraphQL API, with the session cookie as the token.
 
+export const NO_ANSWER = "The backend did not answer. Check your connection and try again.";
+
 export class Refusal extends Error {
   constructor({ message, extensions = {} }) {
     super(message);
@@ -16,12 +18,15 @@ export async function ask(query, variables, { keepalive = false } = {}) {
     const headers = { "content-type": "application/json" };
     answer = await (await fetch("/graphql", { method: "POST", headers, body, keepalive })).json();
   } catch {
-    throw new Refusal({
-      message: "The backend did not answer. Check your connection and try again.",
-    });
+    throw new Refusal({ message: NO_ANSWER });
   }
-  if (answer.errors) throw new Refusal(answer.errors[0]);
-  return answer.data;
+  if (!answer.errors) return answer.data;
+  const refusal = new Refusal(answer.errors[0]);
+  if (refusal.code === "UNAUTHENTICATED") {
+    refusal.message = "Your session has ended.";
+    dispatchEvent(new Event("session-ended"));
+  }
+  throw refusal;
 }
 
 // Sets the element's text, with what stands between backticks as code.
@@ -40,7 +45,6 @@ export function showRefusal(form, refusal) {
   const fault = form.querySelector(".fault");
   showMessage(fault, lines.join("\n"));
   if (refusal.code !== "UNAUTHENTICATED") return;
-  const href = `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
-  const link = Object.assign(document.createElement("a"), { href, textContent: "Sign in again" });
-  fault.replaceChildren("Your session has ended. ", link);
+  // An open dialog covers the page's own button.
+  fault.append(" ", document.querySelector("#session button").cloneNode(true));
 }

@@ -1,3 +1,4 @@
 import "./actions.js";
 import "./lists.js";
 import "./live.js";
+import "./session.js";

@@ -1,13 +1,18 @@
 // While work is under way, fetches the page again and swaps the regions that changed.
 
+import { showSession, usernameOf } from "./session.js";
+
 const FIRST_WAIT_MS = 300;
 const LONGEST_WAIT_MS = 5000;
 
 async function refresh() {
   const response = await fetch(location.href);
   if (!response.ok) return;
-  if (response.redirected) return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (usernameOf(document)) {
+    showSession(usernameOf(fresh));
+    if (usernameOf(fresh) !== usernameOf(document)) return;
+  }
   for (const region of document.querySelectorAll("[data-region]")) {
     const next = fresh.getElementById(region.id);
     if (next && shown.get(region) !== next.innerHTML) {

@@ -10,10 +10,11 @@ function reloading(query) {
   return (variables) => ask(query, variables).then(reload);
 }
 
-function showSecret(secret) {
-  const dialog = document.getElementById("secret");
+function handOver(dialogId, username, secret) {
+  const dialog = document.getElementById(dialogId);
   const field = dialog.querySelector("input");
   field.value = secret;
+  dialog.querySelector("[data-subject]").textContent = username;
   dialog.addEventListener("close", reload);
   dialog.showModal();
   field.select();
@@ -79,24 +80,32 @@ export const OPERATIONS = {
     onRun("restoreReview(runId: $runId, reviewer: $reviewer)", ", $reviewer: String"),
   ),
 
-  async createAccount(variables) {
-    const query = `mutation ($username: String!, $role: Role!) {
-      issued: createAccount(username: $username, role: $role) { secret }
-    }`;
-    showSecret((await ask(query, variables)).issued.secret);
+  async createAccount({ username, role }) {
+    const create = (call) =>
+      ask(`mutation ($username: String!, $role: Role!) { ${call} }`, { username, role });
+    if (role === "DRIVER") {
+      const answer = await create("createAccount(username: $username, role: $role) { secret }");
+      handOver("new-token", username, answer.createAccount.secret);
+    } else {
+      const { link } = await create("link: inviteAccount(username: $username, role: $role)");
+      handOver("new-link", username, link);
+    }
   },
 
-  async issueToken(variables) {
+  async issueToken({ username }) {
     const query =
       "mutation ($username: String!) { issued: issueToken(username: $username) { secret } }";
-    showSecret((await ask(query, variables)).issued.secret);
+    handOver("new-token", username, (await ask(query, { username })).issued.secret);
   },
 
-  async issueSignInLink(variables) {
+  async issueSignInLink({ username }) {
     const query = "mutation ($username: String!) { link: issueSignInLink(username: $username) }";
-    showSecret((await ask(query, variables)).link);
+    handOver("new-link", username, (await ask(query, { username })).link);
   },
 
+  revokeAccess: reloading(
+    "mutation ($username: String!) { revokeAccess(username: $username) { username } }",
+  ),
   revokeToken: reloading("mutation ($id: ID!) { revokeToken(id: $id) { id } }"),
   closeAccount: reloading(
     "mutation ($username: String!) { closeAccount(username: $username) { closed } }",

@@ -28,8 +28,27 @@ def test_closing_ends_the_first_token_and_a_later_one(command, cabinet, factory)
     command("account", "close", "driver")
 
     assert not any(find_caller(cabinet.db, token) for token in tokens)
-    assert command("account", "list").out.splitlines()[1].split() == ["driver", "driver", "closed"]
+    assert command("account", "list").out.splitlines()[1].split()[:3] == [
+        "driver",
+        "driver",
+        "closed",
+    ]
     assert command("account", "list", "--json").json[0]["closed"] is True
+
+
+def test_a_person_gets_a_link_and_revoking_ends_what_the_list_counts(command, cabinet):
+    def counts():
+        [listed] = command("account", "list", "--json").json
+        return listed["closed"], listed["tokens"], listed["sessions"], listed["links"]
+
+    link = command("account", "create", "guest", "--role", "reviewer", "--link").out
+    assert counts() == (False, 0, 0, 1)
+    start_session(cabinet.db, link.partition("?link=")[2])
+    assert counts() == (False, 0, 1, 0)
+
+    command("account", "revoke", "guest")
+
+    assert counts() == (False, 0, 0, 0)
 
 
 def test_link_signs_its_account_in_at_the_public_address(command, cabinet, factory, monkeypatch):

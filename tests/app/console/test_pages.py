@@ -39,6 +39,13 @@ def test_no_text_becomes_markup_on_any_page(get, factory, subtests):
             assert "default-src 'none'" in answer.headers["content-security-policy"]
 
 
+@pytest.mark.parametrize("state", ["completed", "timed_out"])
+def test_only_a_failed_runs_score_says_that_it_does_not_rank(get, factory, state):
+    factory.review(factory.report("one", state=state))
+
+    assert ("does not rank" in Page(get("/runs/one")).text) == (state == "timed_out")
+
+
 def test_a_run_shows_score_and_rating_and_then_writeups_before_the_build(get, factory):
     run_id = factory.report()
     factory.review(run_id, by="reviewer-1", writeup="It plays **well**.")

@@ -23,12 +23,29 @@ def test_fetching_a_link_does_not_use_it_up_but_signing_in_does(visitor, factory
     for _ in range(2):
         page = Page(visitor.get("/sign-in", params={"link": secret}))
         assert page.values("input", "value", name="secret") == [secret]
-    assert not visitor.cookies
+    assert SESSION_COOKIE not in visitor.cookies
 
     assert visitor.post("/sign-in", data={"secret": secret}).status_code == 303
+    visitor.cookies.clear()
+    visitor.get("/sign-in", params={"link": secret})
     again = visitor.post("/sign-in", data={"secret": secret})
     assert again.status_code == 401
     assert "A link works only once" in again.text
+
+
+@pytest.mark.parametrize("first_answer_is_lost", [True, False])
+def test_a_link_that_one_browser_sends_twice_signs_it_in(visitor, factory, first_answer_is_lost):
+    factory.token("reviewer")
+    secret = issue_token(factory.db, "reviewer", TokenKind.SIGN_IN_LINK, by=None).secret
+    visitor.get("/sign-in", params={"link": secret})
+    first = visitor.post("/sign-in", data={"secret": secret}).cookies[SESSION_COOKIE]
+    if first_answer_is_lost:
+        visitor.cookies.delete(SESSION_COOKIE)
+
+    visitor.post("/sign-in", data={"secret": f" {factory.cabinet.links.sign_in(secret)}\n"})
+
+    assert visitor.cookies[SESSION_COOKIE] == first
+    assert find_caller(factory.db, first).username == "reviewer"
 
 
 def test_signing_out_ends_the_session_and_not_the_token(visitor, factory):

@@ -1,8 +1,9 @@
 import pytest
+from markupsafe import escape
 
 from app.pages import charts, records
 from app.pages.formatting import duration, moment, money, number, percent
-from app.pages.rendering import render_markdown
+from app.pages.markdown import render_markdown
 from app.pages.views import Board, BoardEntry
 
 
@@ -39,6 +40,30 @@ def test_a_writeup_keeps_its_formatting_below_the_headings_of_the_page():
     assert "<s>Bad</s>" in html
     assert 'href="https://example.com" rel="noopener noreferrer nofollow ugc"' in html
     assert "&lt;b&gt;x&lt;/b&gt;" in html
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[a]: https://example.com/{'a' * 46_000}\n\n<b>" + "[a]" * 15_600,
+        f'[a]: b "{"a" * 4000}"\n\n<b>' + "[a]" * 1000,
+        "|<b>" * 256 + "|\n" + "|-" * 256 + "|\n" + "a\n" * 256,
+    ],
+    ids=["address", "title", "short rows"],
+)
+def test_markdown_that_would_multiply_is_shown_as_it_was_written(text):
+    html = render_markdown(text)
+
+    assert len(html) < 3 * len(text)
+    assert "shown as it was written" in html
+    assert escape(text) in html
+
+
+def test_a_link_that_is_cited_in_every_row_of_a_table_is_formatted():
+    rows = "| The ball leaves the field | [proof] |\n" * 500
+    text = f"| Fault | Seen in |\n|-|-|\n{rows}\n[proof]: https://example.com/{'a' * 200}"
+
+    assert render_markdown(text).count("<td><a href") == 500
 
 
 def board_of(*figures, name="m"):

@@ -14,7 +14,7 @@ import graphql
 import pytest
 
 from app.demo.roster import ROSTER
-from app.demo.server import or_any_port
+from app.demo.server import ROLES, or_any_port
 from app.gallery.paths import run_path
 from models.config.settings import Bind
 from tests.support.api import Client
@@ -131,10 +131,14 @@ def test_playable_reference_and_drawn_sheet_are_served(demo):
     assert fetch(demo, slime["referenceSheet"]["files"][3]["imageUrl"]).content[:4] == b"\x89PNG"
 
 
-def test_every_graphiql_example_works_as_it_stands(demo):
+def test_every_graphiql_example_works_with_the_role_that_it_names(demo):
+    token_of = {role: demo.printed[username] for username, role in ROLES.items()}
+
     def run_example(name):
         request = {"query": EXAMPLES, "operationName": name}
-        answer = demo.api.http.post("/graphql", json=request, headers=demo.api.headers).json()
+        role = re.search(rf"# Needs the (\w+) role\.\n(?:#.*\n)*mutation {name} ", EXAMPLES)
+        client = demo.api.as_(role and token_of[role[1]])
+        answer = client.http.post("/graphql", json=request, headers=client.headers).json()
         assert "errors" not in answer, answer
         [value] = answer["data"].values()
         return value
