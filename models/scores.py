@@ -70,6 +70,7 @@ def refresh_worklists(run: Run) -> None:
         run.published
         or set_aside
         or run.publication_status in LIVE
+        or run.preview_outdated
         or find_blocker(run.state, run.test_type, run.review_count, run.has_tree)
     )
 

@@ -26,7 +26,7 @@ from models.formats.media import find_media
 from models.formats.media_types import media_type
 from models.formats.run_directory import tar_chunks
 from models.rules.access import Caller, is_valid_file_key, may_report, require_role
-from models.runs.reporting import RunFiles, find_run_files
+from models.runs.reporting import RunFiles, find_run_files, note_opened
 from models.runs.uploads import upload_tree
 from models.stores.buckets import CHUNK_BYTES, ChunkReader
 from models.stores.packing import BadArchive, check_upload_size
@@ -79,6 +79,7 @@ def _require_upload(cabinet: Cabinet, request: Request) -> RunTree:
     files = require_readable_run(cabinet, request)
     if files.tree is None:
         raise NotFound(f"Run {files.run_id} has no uploaded files.")
+    note_opened(cabinet.db, files.tree)
     return files.tree
 
 

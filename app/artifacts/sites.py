@@ -19,7 +19,7 @@ from app.artifacts.files import (
 )
 from models.cabinet import Cabinet
 from models.common.refusals import NotFound
-from models.runs.reporting import find_build_files
+from models.runs.reporting import find_build_files, note_opened
 from models.stores.trees import Tree
 
 BUILD_HEADERS = {
@@ -56,6 +56,7 @@ def _private_build(cabinet: Cabinet, label: str) -> FileFinder:
     files = find_build_files(cabinet.db, label)
     if not (files and files.tree and files.tree.build_root):
         raise NotFound("There is no build at this address.")
+    note_opened(cabinet.db, files.tree)
     tree, root = Tree.open(cabinet.artifacts, files.tree.key), files.tree.build_root
     return lambda path: find_in_tree(tree, f"{root}/{path}")
 

@@ -25,6 +25,9 @@ def review(
     template: Annotated[
         bool, typer.Option("--template", help="Print a writeup to fill in, and submit nothing.")
     ] = False,
+    tree_digest: Annotated[
+        str | None, typer.Option(help="The digest of the upload that you played.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Submit a writeup as your review of a run, in place of your earlier one."""
@@ -42,7 +45,7 @@ def review(
         if not os.path.lexists(writeup):
             refusal.details.append("Name it with --writeup, or start one with --template.")
         raise
-    stored = submit_review(backend, run_id, assessment)
+    stored = submit_review(backend, run_id, assessment, tree_digest)
     print_result(stored, *describe_review(stored), as_json=as_json)
 
 
@@ -91,8 +94,8 @@ VARIANT_FIELDS = """variant {
 REVIEW_FIELDS = """revision rating score standing standingReason reviewer { username }
 run { id state score rating reviewCount }"""
 
-_SUBMIT = f"""mutation ($id: ID!, $review: ReviewInput!) {{
-  submitReview(runId: $id, review: $review) {{ {REVIEW_FIELDS} }}
+_SUBMIT = f"""mutation ($id: ID!, $review: ReviewInput!, $treeDigest: String) {{
+  submitReview(runId: $id, review: $review, treeDigest: $treeDigest) {{ {REVIEW_FIELDS} }}
 }}"""
 
 
@@ -111,7 +114,9 @@ def read_rubric(run: Node) -> Rubric:
     )
 
 
-def submit_review(backend: Backend, run_id: str, assessment: Assessment) -> Node:
+def submit_review(
+    backend: Backend, run_id: str, assessment: Assessment, tree_digest: str | None = None
+) -> Node:
     review = {
         "writeup": assessment.writeup,
         "ratings": [{"domain": r.domain, "rating": r.rating.name} for r in assessment.ratings],
@@ -120,7 +125,7 @@ def submit_review(backend: Backend, run_id: str, assessment: Assessment) -> Node
             for each in assessment.verdicts
         ],
     }
-    return dict(backend.query(_SUBMIT, id=run_id, review=review))
+    return dict(backend.query(_SUBMIT, id=run_id, review=review, treeDigest=tree_digest))
 
 
 def describe_review(review: Node) -> list[str]:

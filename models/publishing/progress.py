@@ -27,7 +27,7 @@ from models.publishing.surfaces import (
 from models.rules.publishing import ReleaseScope, check_publishable, release_scope
 from models.rules.reports import Release, ReleaseReport
 from models.rules.reviewing import require_ingested
-from models.scores import refresh_public
+from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Account
 from models.tables.publishing import ReleaseTask, Surface
 from models.tables.reviews import Review
@@ -72,7 +72,12 @@ def begin_task(db: Database, lease: Lease) -> TaskInput:
         _check_still_wanted(task, run)
         task.attempts = lease.attempt
         _set_status(session, task, run, PublicationStatus.RUNNING)
-        return _read_inputs(session, run, task)
+        inputs = _read_inputs(session, run, task)
+        task.tree_digest = inputs.tree.digest if inputs.tree else None
+        if task.kind is TaskKind.PREVIEW:
+            run.preview_outdated = False
+            refresh_worklists(run)
+        return inputs
 
 
 def read_renewal_inputs(db: Database, run_id: str) -> TaskInput:

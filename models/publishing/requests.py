@@ -39,10 +39,10 @@ from models.publishing.surfaces import (
 from models.rules.access import Caller
 from models.rules.publishing import check_previewable, check_publishable
 from models.rules.reports import Release
-from models.rules.reviewing import check_prose
+from models.rules.reviewing import check_prose, check_same_files
 from models.scores import refresh_public
 from models.tables.publishing import Job, ReleaseTask
-from models.tables.runs import Run
+from models.tables.runs import Run, RunTree
 
 _RESTAGED_AT_ONCE = 8
 _RESTAGING_RETRY = timedelta(days=1)
@@ -66,12 +66,20 @@ def request_publish(db: Database, run_ids: Sequence[str], *, by: Caller) -> list
         return [queued[run_id] for run_id in run_ids]
 
 
-def request_preview(db: Database, run_id: str, *, by: Caller) -> int:
+def request_preview(
+    db: Database, run_id: str, *, by: Caller, tree_digest: str | None = None
+) -> int:
     """Queue a dry run of the release. It needs no review yet."""
     with db.write() as session:
         run = lock_run(session, run_id)
         check_previewable(run.state, run.test_type, has_tree=run.has_tree)
+        digest = session.get_one(RunTree, run.id).digest if run.has_tree else None
+        check_same_files(tree_digest, digest)
         live = find_live_task(session, run.id, TaskKind.PREVIEW)
+        if live and live.status is PublicationStatus.RUNNING and run.preview_outdated:
+            raise Conflict(
+                "A preview of this run's earlier files is under way. Ask again once it has ended."
+            )
         return (live or _queue(session, run, TaskKind.PREVIEW, by.id)).id
 
 
@@ -202,6 +210,7 @@ def _gate(session: Session, run_id: str) -> Run:
         withdrawing=run.withdrawn and bool(find_live_task(session, run.id, TaskKind.WITHDRAW)),
         dismissed=run.dismissed,
         dismissal_reason=run.dismissal_reason,
+        preview_outdated=run.preview_outdated,
     )
     return run
 

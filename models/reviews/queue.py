@@ -1,19 +1,16 @@
-"""The review queue, and the drafts of reviews."""
+"""The review queue, which gives each reviewer a run that nobody else is working on."""
 
-import json
 from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
-from models.common import limits
 from models.common.clock import in_seconds, now
-from models.common.refusals import InvalidInput, TooLarge
 from models.database.connection import Database
 from models.database.locks import lock_run
-from models.formats.text_files import find_non_finite
+from models.reviews.progress import find_or_add_progress
 from models.rules.access import Caller
-from models.rules.reviewing import check_reviewable
 from models.tables.reviews import Review, ReviewProgress
 from models.tables.runs import Run
 
@@ -26,21 +23,18 @@ def awaits_review_by(run: Any, account_id: Any) -> sa.ColumnElement[bool]:
     return sa.and_(run.wants_reviews, ~own)
 
 
+def count_queue(session: Session, by: Caller, case_slug: str | None, *, up_to: int) -> int:
+    """Count the runs that `claim_next_run` would hand to this caller, one after another."""
+    return len(session.exec(_available(by.id, case_slug).limit(up_to)).all())
+
+
 def claim_next_run(db: Database, *, by: Caller, case_slug: str | None = None) -> str | None:
     """Reserve the run that most needs a review: fewest reviews, unpublished, then oldest.
 
     Asking again returns the same run until it is reviewed or skipped, or the claim lapses.
     """
-    mine = col(ReviewProgress.account_id) == by.id
-    claimed = col(ReviewProgress.claimed_until) > now()
-    taken = sa.exists().where(
-        col(ReviewProgress.run_id) == Run.id,
-        (mine & col(ReviewProgress.skipped)) | (~mine & claimed),
-    )
-    free = select(Run.id).where(awaits_review_by(Run, by.id), ~taken)
-    if case_slug is not None:
-        free = free.where(Run.case_slug == case_slug)
-    held = free.where(col(Run.id).in_(select(ReviewProgress.run_id).where(mine, claimed)))
+    free = _available(by.id, case_slug)
+    held = free.where(col(Run.id).in_(select(ReviewProgress.run_id).where(_held_by(by.id))))
     neediest = free.order_by(*map(col, (Run.review_count, Run.published, Run.finished_at, Run.id)))
     while True:
         # One transaction a try, since runs that are locked out of the order of ids can deadlock.
@@ -52,38 +46,39 @@ def claim_next_run(db: Database, *, by: Caller, case_slug: str | None = None) ->
             lock_run(session, run_id)
             if session.scalar(free.where(Run.id == run_id)):
                 others = sa.update(ReviewProgress).where(
-                    mine, col(ReviewProgress.run_id) != run_id, claimed
+                    _held_by(by.id), col(ReviewProgress.run_id) != run_id
                 )
-                session.exec(others.values(claimed_until=None))
-                _find_or_add_progress(session, run_id, by).claimed_until = in_seconds(CLAIM_SECONDS)
+                session.exec(others.values(claimed_until=now()))
+                find_or_add_progress(session, run_id, by).claimed_until = in_seconds(CLAIM_SECONDS)
                 return run_id
+
+
+def renew_claim(session: Session, progress: ReviewProgress) -> None:
+    """Extend a claim on a locked run, even one that lapsed, unless somebody else has it now."""
+    is_free = _available(progress.account_id).where(Run.id == progress.run_id)
+    if progress.claimed_until and session.scalar(is_free):
+        progress.claimed_until = in_seconds(CLAIM_SECONDS)
 
 
 def skip_run(db: Database, run_id: str, *, by: Caller) -> None:
     """Free the run for others, and leave it out of the caller's queue."""
     with db.write() as session:
-        progress = _find_or_add_progress(session, lock_run(session, run_id).id, by)
+        progress = find_or_add_progress(session, lock_run(session, run_id).id, by)
         progress.skipped, progress.claimed_until = True, None
 
 
-def save_draft(db: Database, run_id: str, draft: object, *, by: Caller) -> None:
-    """Store any JSON value as the draft, or discard it for None, and renew the claim."""
-    if fault := next(find_non_finite({"draft": draft}, "draft"), None):
-        raise InvalidInput("draft holds NaN or an infinity, which are not JSON.", [fault])
-    text = None if draft is None else json.dumps(draft)
-    if text and len(text) > limits.DRAFT_BYTES:
-        raise TooLarge(f"draft is larger than {limits.DRAFT_BYTES:,} bytes.")
-    with db.write() as session:
-        check_reviewable(lock_run(session, run_id).test_type)
-        progress = _find_or_add_progress(session, run_id, by)
-        progress.draft = text
-        if progress.claimed_until and progress.claimed_until > now():
-            progress.claimed_until = in_seconds(CLAIM_SECONDS)
+def _held_by(account_id: int) -> sa.ColumnElement[bool]:
+    mine = col(ReviewProgress.account_id) == account_id
+    return mine & (col(ReviewProgress.claimed_until) > now())
 
 
-def _find_or_add_progress(session: Session, run_id: str, by: Caller) -> ReviewProgress:
-    progress = session.get(ReviewProgress, (run_id, by.id)) or ReviewProgress(
-        run_id=run_id, account_id=by.id
+def _available(account_id: int, case_slug: str | None = None) -> SelectOfScalar[str]:
+    """Select the runs that await this account, but for those it skipped or that others hold."""
+    mine = col(ReviewProgress.account_id) == account_id
+    claimed = col(ReviewProgress.claimed_until) > now()
+    taken = sa.exists().where(
+        col(ReviewProgress.run_id) == Run.id,
+        (mine & col(ReviewProgress.skipped)) | (~mine & claimed),
     )
-    session.add(progress)
-    return progress
+    free = select(Run.id).where(awaits_review_by(Run, account_id), ~taken)
+    return free if case_slug is None else free.where(Run.case_slug == case_slug)

@@ -1,6 +1,5 @@
 """Changes a run's reviews: submits one, retracts or excludes it, and counts it again."""
 
-import sqlalchemy as sa
 from sqlmodel import select
 
 from models.accounts.accounts import require_account
@@ -10,12 +9,21 @@ from models.common.enums import LIVE, AuditAction, ChangeKind, ReviewStanding, R
 from models.common.refusals import Conflict, NotFound
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.reviews.drafts import clear_draft
+from models.reviews.progress import find_or_add_progress, require_judged_files
 from models.rules.access import Caller, require_role
 from models.rules.checklists import Assessment
-from models.rules.reviewing import check_assessment, check_prose, check_reviewable, in_rubric_order
+from models.rules.publishing import needs_review
+from models.rules.reviewing import (
+    check_assessment,
+    check_prose,
+    check_reviewable,
+    check_revision,
+    in_rubric_order,
+)
 from models.scores import graded, refresh_public, refresh_run
 from models.tables.catalog import Variant
-from models.tables.reviews import Review, ReviewProgress, ReviewRevision
+from models.tables.reviews import Review, ReviewRevision
 
 _ACTIONS = {
     ReviewStanding.COUNTED: AuditAction.REVIEW_RESTORED,
@@ -31,11 +39,14 @@ def submit_review(
     base_revision: int | None = None,
     *,
     by: Caller,
+    tree_digest: str | None = None,
+    draft_revision: int | None = None,
 ) -> int:
     """Store the caller's review, keep the one that it replaces as a revision, and return its id.
 
-    `base_revision` is the revision that the reviewer was editing, or 0 for none. Submitting the
-    same review again changes nothing.
+    `base_revision` is the revision that the reviewer was editing, or 0 for none, and
+    `draft_revision` that of the draft which this clears. Submitting the same review again makes no
+    new revision.
     """
     with db.write() as session:
         run = lock_run(session, run_id)
@@ -43,20 +54,26 @@ def submit_review(
         rubric = session.get_one(Variant, run.variant_id).rubric
         check_assessment(rubric, assessment)
         assessment = in_rubric_order(rubric, assessment)
-        own = {"run_id": run.id, "account_id": by.id}
-        session.exec(sa.delete(ReviewProgress).filter_by(**own))
-        review = session.exec(select(Review).filter_by(**own)).first()
+        judged = require_judged_files(session, run, tree_digest)
+        review = session.exec(select(Review).filter_by(run_id=run.id, account_id=by.id)).first()
+        progress = find_or_add_progress(session, run.id, by)
+        if progress.draft is not None:
+            check_revision("draft", draft_revision, progress.draft_revision)
+        clear_draft(progress)
+        progress.claimed_until, progress.skipped = None, False
+        if review and judged:
+            review.tree_digest = judged
         # Submitting again takes back a retraction, but not an operator's exclusion.
         if review and review.standing is ReviewStanding.RETRACTED:
             review.standing, review.standing_reason = ReviewStanding.COUNTED, None
         elif review and review.assessment == assessment:
             return review.id
         revision = review.revision if review else 0
-        _check_base_revision(base_revision, revision)
+        check_revision("review", base_revision, revision)
         if review:
             session.add(_as_revision(review))
         columns = vars(assessment) | graded(rubric, assessment)
-        review = review or Review(run_id=run.id, account_id=by.id, **columns)
+        review = review or Review(run_id=run.id, account_id=by.id, tree_digest=judged, **columns)
         review.sqlmodel_update(columns)
         review.revision, review.reviewed_at = revision + 1, now()
         session.add(review)
@@ -66,14 +83,6 @@ def submit_review(
         if run.published:
             refresh_public(session, run)
         return review.id
-
-
-def _check_base_revision(base_revision: int | None, revision: int) -> None:
-    if base_revision not in (None, revision):
-        raise Conflict(
-            f"Your review is at revision {revision}, but this edit began from revision "
-            f"{base_revision}. Look at the newer one before you replace it."
-        )
 
 
 def _as_revision(review: Review) -> ReviewRevision:
@@ -109,7 +118,8 @@ def set_review_standing(
         if review.standing is standing:
             return review.id
         public = run.published or run.publication_status in LIVE
-        if public and review.standing is ReviewStanding.COUNTED and run.review_count == 1:
+        is_last = review.is_counted and run.review_count == 1
+        if public and is_last and needs_review(run.state, run.test_type):
             raise Conflict("This is the last review of a published run. Withdraw the run first.")
         reason = without_secrets(session, run.id, reason)
         review.standing, review.standing_reason = standing, reason

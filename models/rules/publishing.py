@@ -53,6 +53,7 @@ def check_publishable(
     withdrawing: bool = False,
     dismissed: bool = False,
     dismissal_reason: str | None = None,
+    preview_outdated: bool = False,
 ) -> None:
     if state not in PUBLISHABLE_STATES:
         raise NeverPublishable(f"A run whose state is {state} can never be published.")
@@ -65,6 +66,11 @@ def check_publishable(
     if dismissed:
         why = f" ({dismissal_reason})" if dismissal_reason else ""
         raise Conflict(f"This run was dismissed{why}. Undo the dismissal before you publish it.")
+    if preview_outdated:
+        raise Conflict(
+            "This run's files were replaced after its preview. Preview it again before you "
+            "publish it."
+        )
 
 
 def find_blocker(
@@ -75,6 +81,7 @@ def find_blocker(
     withdrawing: bool = False,
     dismissed: bool = False,
     dismissal_reason: str | None = None,
+    preview_outdated: bool = False,
 ) -> Refusal | None:
     try:
         check_publishable(
@@ -85,6 +92,7 @@ def find_blocker(
             withdrawing=withdrawing,
             dismissed=dismissed,
             dismissal_reason=dismissal_reason,
+            preview_outdated=preview_outdated,
         )
     except Refusal as refusal:
         return refusal

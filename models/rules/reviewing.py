@@ -9,6 +9,7 @@ from models.common import limits
 from models.common.enums import CaseType
 from models.common.refusals import (
     CaseUnknown,
+    Conflict,
     InvalidInput,
     NotReviewable,
     ReviewIncomplete,
@@ -36,6 +37,42 @@ def is_reviewed_by_people(test_type: CaseType | None) -> bool:
 def check_reviewable(test_type: CaseType | None) -> None:
     if not is_reviewed_by_people(require_ingested(test_type)):
         raise NotReviewable("A performance run is graded by its validator and takes no review.")
+
+
+def check_same_files(named: str | None, digest: str | None, *, must_name: bool = False) -> None:
+    """Refuse work that is about other files than the run's, whose digest is `digest`.
+
+    An empty `named` says that the run had no files. None says nothing, which will not do if the
+    caller `must_name` them because there is more than one upload that it could mean.
+    """
+    if named is None and must_name:
+        raise Conflict(
+            "This run's files were replaced after somebody had opened them, so say which ones you "
+            f"judged. Play the new ones, and give their digest, {digest}, as `treeDigest` or to "
+            "`tcab review --tree-digest`."
+        )
+    if named not in (None, digest or ""):
+        now_has = f"Their digest is now {digest}." if digest else "It has none now."
+        raise Conflict(f"This run's files are not the ones that you named. {now_has}")
+
+
+def check_author(named: str | None, username: str) -> None:
+    """Refuse work that was done as one account and sent as another."""
+    if named is not None and named.lower() != username.lower():
+        author = named[: limits.NAME_CHARACTERS]
+        raise Conflict(
+            f"This was begun as {author}, but you are now signed in as {username}. "
+            f"Sign in as {author} again."
+        )
+
+
+def check_revision(noun: str, base_revision: int | None, revision: int) -> None:
+    """Refuse an edit of a review or a draft that did not begin from its latest revision."""
+    if base_revision not in (None, revision):
+        raise Conflict(
+            f"Your {noun} is at revision {revision}, but this edit began from revision "
+            f"{base_revision}. Look at the newer one before you replace it."
+        )
 
 
 def check_assessment(rubric: Rubric, assessment: Assessment) -> None:

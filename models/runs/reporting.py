@@ -13,7 +13,7 @@ from sqlmodel import Session, col, select
 from models.accounts.audit import audit
 from models.cabinet import Cabinet
 from models.common import limits
-from models.common.enums import AuditAction, TaskKind
+from models.common.enums import AuditAction, PublicationStatus, TaskKind
 from models.common.limits import check_page
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
@@ -29,7 +29,7 @@ from models.stores.buckets import ChunkReader
 from models.stores.trees import StoredTree, Tree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
-from models.tables.reviews import Review
+from models.tables.reviews import Review, ReviewProgress
 from models.tables.runs import Run, RunReport, RunTree
 
 
@@ -133,8 +133,12 @@ def attach_tree(
         unused = earlier.key if earlier and run.has_tree else None
         if earlier and earlier.digest != stored.digest:
             _check_replaceable(session, run)
+            tree.replaces_opened = _may_have_been_judged(session, earlier)
+            run.preview_outdated = _has_begun_preview(session, run)
         elif unused:
             return stored.key
+        elif earlier:
+            tree.opened, tree.replaces_opened = earlier.opened, earlier.replaces_opened
         if on_attach:
             on_attach(session, unused)
         tree.media = tuple(list_media(record, stored.paths, run.test_type))
@@ -161,6 +165,19 @@ def find_run_files(db: Database, run_id: str) -> RunFiles | None:
 
 def find_build_files(db: Database, build_label: str) -> RunFiles | None:
     return _find_files(db, RunReport.build_label == build_label)
+
+
+def note_opened(db: Database, tree: RunTree) -> None:
+    """Record, before any of a tree is served, that somebody may judge the run by it."""
+    if tree.opened:
+        return
+    with db.write() as session:
+        lock_run(session, tree.run_id)
+        current = session.get_one(RunTree, tree.run_id)
+        if current.digest == tree.digest:
+            current.opened = True
+        else:
+            current.replaces_opened = True
 
 
 def _find_files(db: Database, which: bool) -> RunFiles | None:
@@ -191,6 +208,18 @@ def _check_replaceable(session: Session, run: Run) -> None:
             f"Run {run.id} has a review or a publication, so its files can no longer change. "
             "Report the new files under a new run id."
         )
+
+
+def _may_have_been_judged(session: Session, tree: RunTree) -> bool:
+    """Tell whether it or a tree before it was opened, or a reviewer has begun on its run."""
+    begun = select(ReviewProgress.run_id).where(ReviewProgress.run_id == tree.run_id)
+    return tree.opened or tree.replaces_opened or session.exec(begun).first() is not None
+
+
+def _has_begun_preview(session: Session, run: Run) -> bool:
+    previews = select(ReleaseTask.id).filter_by(run_id=run.id, kind=TaskKind.PREVIEW)
+    begun = previews.where(ReleaseTask.status != PublicationStatus.QUEUED)
+    return session.exec(begun).first() is not None
 
 
 def read_event_page(

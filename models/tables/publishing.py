@@ -52,6 +52,8 @@ class ReleaseTask(SQLModel, table=True):
     requested_by: int = column(IntegerId, foreign_key="account.id")
     requested_at: datetime = column(Timestamp, default_factory=now)
     reason: str | None = column(StoredText, default=None)
+    # The files that its latest attempt read.
+    tree_digest: str | None = column(StoredText, default=None)
     only_removes: bool = False
     must_restart: bool = False
     status: PublicationStatus = column(

@@ -42,6 +42,8 @@ class Review(_Judgement, table=True):
     id: int = generated_key()
     run_id: str = column(StoredText, foreign_key="run.id")
     account_id: int = column(IntegerId, foreign_key="account.id")
+    # Null if the run had no files when the review was submitted.
+    tree_digest: str | None = column(StoredText, default=None)
     rating: Rating = column(enum_column(Rating))
     earned_weight: float | None = column(sa.Double, default=None)
     exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
@@ -62,7 +64,10 @@ class ReviewRevision(_Judgement, table=True):
 
 
 class ReviewProgress(SQLModel, table=True):
-    """One account's claim, skip and draft for one run, which last until it submits a review."""
+    """One account's claim, skip and draft for one run. Submitting a review clears them.
+
+    `draft_revision` counts every save and every clearing, and never starts again.
+    """
 
     __tablename__ = "review_progress"
 
@@ -71,3 +76,6 @@ class ReviewProgress(SQLModel, table=True):
     claimed_until: datetime | None = column(Timestamp, default=None)
     skipped: bool = False
     draft: str | None = column(StoredText, default=None)
+    draft_revision: int = 0
+    draft_saved_at: datetime | None = column(Timestamp, default=None)
+    draft_tree_digest: str | None = column(StoredText, default=None)

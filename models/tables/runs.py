@@ -84,6 +84,8 @@ class Run(SQLModel, table=True):
 
     has_tree: bool = False
     has_build: bool = False
+    # The files were replaced after its latest preview began.
+    preview_outdated: bool = False
 
     review_count: int = 0
     exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
@@ -151,5 +153,8 @@ class RunTree(SQLModel, table=True):
     file_count: int
     size: int = column(sa.BigInteger)
     build_root: str | None = column(StoredText, default=None)
+    # Whether any of it has been served, and whether a reviewer may have judged an earlier upload.
+    opened: bool = False
+    replaces_opened: bool = False
     dropped: tuple[Dropped, ...] = column(JsonColumn(tuple[Dropped, ...]))
     media: tuple[Media, ...] = column(JsonColumn(tuple[Media, ...]))

@@ -19,7 +19,8 @@ _GATE = "NOT_FOUND, then NEVER_PUBLISHABLE, CASE_UNKNOWN, REVIEW_REQUIRED, ARTIF
 class PublishingMutations:
     @mutation(
         "Queue a run's release, or return the one under way. The run turns public once it "
-        f"succeeds. Refusals: {_GATE}; CONFLICT while it is dismissed or being withdrawn.",
+        f"succeeds. Refusals: {_GATE}; CONFLICT while it is dismissed or being withdrawn, or "
+        "while `previewOutdated`.",
         role=Role.OPERATOR,
     )
     def publish_run(self, db: Database, by: Caller, run_id: strawberry.ID) -> Publication:
@@ -38,11 +39,14 @@ class PublishingMutations:
 
     @mutation(
         "Queue a dry run that reports what a release would send out. The run needs no review yet. "
-        "Refusals: those of `publishRun` but REVIEW_REQUIRED.",
+        "Refusals: those of `publishRun` but REVIEW_REQUIRED; CONFLICT if `treeDigest` is not "
+        "the run's `artifacts.digest`.",
         role=Role.OPERATOR,
     )
-    def preview_run(self, db: Database, by: Caller, run_id: strawberry.ID) -> Preview:
-        return node(Preview, requests.request_preview(db, run_id, by=by))
+    def preview_run(
+        self, db: Database, by: Caller, run_id: strawberry.ID, tree_digest: str | None = None
+    ) -> Preview:
+        return node(Preview, requests.request_preview(db, run_id, by=by, tree_digest=tree_digest))
 
     @mutation(
         "Redact these values, of 8 characters or more, from all that the run releases, for good. A "

@@ -5,14 +5,21 @@ from strawberry.scalars import JSON
 
 from models.common.enums import Outcome, Rating, ReviewStanding, Role
 from models.database.connection import Database
-from models.reviews import queue, submission
+from models.reviews import drafts, queue, submission
 from models.reviews.submission import set_review_standing
 from models.rules.access import Caller
 from models.rules.checklists import Assessment, DomainRating, Verdict
+from models.rules.reviewing import check_author
 from resolvers.engine.fields import attribute, mutation
 from resolvers.engine.nodes import node
 from resolvers.types.reviews import Review
 from resolvers.types.runs import Run
+
+_FILES = (
+    "Give the `artifacts.digest` of the files that you played as `treeDigest`, or an empty one if "
+    "there were none. It is needed once files that somebody opened have been replaced."
+)
+_AUTHOR = "If `author` is given, it must be your username."
 
 
 @strawberry.input(description="The tier of one domain.")
@@ -49,7 +56,8 @@ class ReviewMutations:
     @mutation(
         "Store your review in place of your earlier one, which is kept as a revision. "
         "Give the `revision` that you began from (0 for none) as `baseRevision`, and a newer one "
-        "is not overwritten. Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
+        "is not overwritten. Give `myDraftRevision` as `draftRevision`, and a newer draft is not "
+        f"cleared. {_FILES} {_AUTHOR} Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
         "INVALID_INPUT, TOO_LARGE, REVIEW_INCOMPLETE, CONFLICT.",
         role=Role.REVIEWER,
     )
@@ -60,24 +68,43 @@ class ReviewMutations:
         run_id: strawberry.ID,
         review: ReviewInput,
         base_revision: int | None = None,
+        draft_revision: int | None = None,
+        tree_digest: str | None = None,
+        author: str | None = None,
     ) -> Review:
-        assessment = review.assessment()
-        return node(Review, submission.submit_review(db, run_id, assessment, base_revision, by=by))
+        check_author(author, by.username)
+        review_id = submission.submit_review(
+            db,
+            run_id,
+            review.assessment(),
+            base_revision,
+            by=by,
+            tree_digest=tree_digest,
+            draft_revision=draft_revision,
+        )
+        return node(Review, review_id)
 
     @mutation(
-        "Take your own review out of every figure, until you restore or replace it. Refusals: "
-        "NOT_FOUND, CONFLICT (it is a published run's last).",
+        "Take your own review out of every figure, until you restore or replace it. "
+        f"{_AUTHOR} Refusals: NOT_FOUND, CONFLICT (it is the last of a published run that needs "
+        "one).",
         role=Role.REVIEWER,
     )
     def retract_review(
-        self, db: Database, by: Caller, run_id: strawberry.ID, reason: str
+        self,
+        db: Database,
+        by: Caller,
+        run_id: strawberry.ID,
+        reason: str,
+        author: str | None = None,
     ) -> Review:
+        check_author(author, by.username)
         standing = ReviewStanding.RETRACTED
         return node(Review, set_review_standing(db, run_id, by.username, standing, reason, by=by))
 
     @mutation(
         "Take somebody's review out of every figure, until it is restored. Refusals: NOT_FOUND, "
-        "CONFLICT (it is a published run's last).",
+        "CONFLICT (it is the last of a published run that needs one).",
         role=Role.OPERATOR,
     )
     def exclude_review(
@@ -111,21 +138,36 @@ class ReviewMutations:
         return None if run_id is None else node(Run, run_id)
 
     @mutation(
-        "Free a run for others, and leave it out of your queue. You can still review it. Refusal: "
-        "NOT_FOUND.",
+        "Free a run for others, and leave it out of your queue. You can still review it. "
+        f"{_AUTHOR} Refusals: NOT_FOUND, CONFLICT.",
         role=Role.REVIEWER,
     )
-    def skip_run(self, db: Database, by: Caller, run_id: strawberry.ID) -> Run:
+    def skip_run(
+        self, db: Database, by: Caller, run_id: strawberry.ID, author: str | None = None
+    ) -> Run:
+        check_author(author, by.username)
         queue.skip_run(db, run_id, by=by)
         return node(Run, run_id)
 
     @mutation(
-        "Keep your unfinished review, in any form; null discards it. It renews your reservation. "
-        "Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, TOO_LARGE.",
+        "Keep your unfinished review, in any form; null discards it. It renews your reservation, "
+        "even a lapsed one, unless somebody else has the run. Give the `myDraftRevision` that you "
+        f"began from as `baseRevision`, and a newer draft is not overwritten. {_FILES} {_AUTHOR} "
+        "Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, TOO_LARGE, CONFLICT.",
         role=Role.REVIEWER,
     )
     def save_draft(
-        self, db: Database, by: Caller, run_id: strawberry.ID, draft: JSON | None = None
+        self,
+        db: Database,
+        by: Caller,
+        run_id: strawberry.ID,
+        draft: JSON | None = None,
+        base_revision: int | None = None,
+        tree_digest: str | None = None,
+        author: str | None = None,
     ) -> Run:
-        queue.save_draft(db, run_id, draft, by=by)
+        check_author(author, by.username)
+        drafts.save_draft(
+            db, run_id, draft, by=by, base_revision=base_revision, tree_digest=tree_digest
+        )
         return node(Run, run_id)

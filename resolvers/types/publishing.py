@@ -102,7 +102,9 @@ class Publication(_Task):
 
 @strawberry.type(description="A dry run of a release, which sends nothing out.")
 class Preview(_Task):
-    pass
+    tree_digest: str | None = column(
+        "tree_digest", "The `artifacts.digest` of the files that it is about. Null until it begins."
+    )
 
 
 @strawberry.type(description="The removal of a run from the public hosts. Clones and forks remain.")

@@ -56,6 +56,10 @@ class Review(_ReviewContent, TableType):
     score: float | None = column(
         "score", "Earned over total weight, 0 to 1. Null with no checklist."
     )
+    tree_digest: str | None = column(
+        "tree_digest",
+        "The `artifacts.digest` of the files that it judges. Null if it came before their upload.",
+    )
     standing: ReviewStanding = column("standing", "Whether it counts.")
     standing_reason: str | None = column("standing_reason", "Why it was retracted or excluded.")
 

@@ -10,7 +10,8 @@ from sqlmodel import Session
 
 from models.common.enums import PublicationStatus, RunOrder, RunState, Visibility
 from models.common.limits import check_batch
-from models.reviews.queue import awaits_review_by
+from models.reviews.drafts import has_draft_by
+from models.reviews.queue import awaits_review_by, count_queue
 from models.rules.access import Caller, require_caller
 from models.tables import runs, table_of
 from resolvers.engine.context import Info
@@ -21,6 +22,7 @@ from resolvers.types.accounts import viewer_id
 from resolvers.types.names import model_called
 from resolvers.types.runs import Run
 
+_COUNTED_IN_QUEUE = 100
 _BY_NUMBER: TypeAdapter[Any] = TypeAdapter(tuple[str, FiniteFloat, str])
 _ORDERS = {
     order: Order(order.name, (column, "id"), cursor)
@@ -55,6 +57,7 @@ class RunFilter:
     needs_my_review: bool | None = _option(
         "Completed, uploaded, reviewable and not yet reviewed by the viewer. Needs a token."
     )
+    has_my_draft: bool | None = _option("With a draft of the viewer's. Needs a token.")
     withdrawal_requested: bool | None = _option(
         "Withdrawn and not published since, even if it is not gone yet, or not."
     )
@@ -88,9 +91,12 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
         (wanted.withdrawal_requested, run.withdrawn),
         (wanted.dismissed, run.dismissed),
     ]
-    if wanted.needs_my_review is not None:
-        reviewer = viewer_id(derive(require_caller, viewer))
-        flags.append((wanted.needs_my_review, awaits_review_by(run, reviewer)))
+    for flag, holds_for in [
+        (wanted.needs_my_review, awaits_review_by),
+        (wanted.has_my_draft, has_draft_by),
+    ]:
+        if flag is not None:
+            flags.append((flag, holds_for(run, viewer_id(derive(require_caller, viewer)))))
     return conditions + [holds if flag else ~holds for flag, holds in flags if flag is not None]
 
 
@@ -118,6 +124,15 @@ class RunQueries:
     @python_field("Every harness that has driven a run, by name.", cost=100)
     def harnesses(self, info: Info) -> list[str]:
         return info.context.read(_list_harnesses)
+
+    @python_field(
+        "How many runs `nextRunToReview` has for the viewer now, counted up to "
+        f"{_COUNTED_IN_QUEUE}. Needs a token.",
+        cost=100,
+    )
+    def queue_length(self, info: Info, case_slug: str | None = None) -> int:
+        by = require_caller(info.context.find_viewer())
+        return info.context.read(partial(count_queue, up_to=_COUNTED_IN_QUEUE), by, case_slug)
 
     @sql_field("One run, public or not. Null if none has this id.")
     def run(_: Any, id: strawberry.ID) -> Source[Run | None]:

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+import sqlalchemy as sa
 import strawberry
 from strawberry.scalars import JSON
 
@@ -20,7 +21,16 @@ from models.tables import catalog, publishing, reviews, runs
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field, with_columns
 from resolvers.engine.nodes import TableType, for_all_siblings
-from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
+from resolvers.engine.sources import (
+    Computed,
+    Expression,
+    Nested,
+    Row,
+    Source,
+    Value,
+    lookup,
+    related,
+)
 from resolvers.scalars import BigInt
 from resolvers.types.accounts import viewer_id
 from resolvers.types.catalog import Variant
@@ -40,6 +50,10 @@ class Metrics:
 class Refusal:
     code: str = attribute("The `code` that the error would have.")
     message: str = attribute("What to do about it.")
+
+
+def _my_progress(run: Row, viewer: Caller | None, name: str) -> Expression:
+    return lookup(reviews.ReviewProgress, name, run_id=run.id, account_id=viewer_id(viewer))
 
 
 @strawberry.type(description="One attempt of one model at one variant of a case.")
@@ -77,6 +91,9 @@ class Run(TableType):
     withdrawal_requested: bool = column(
         "withdrawn",
         "Whether it was withdrawn and not published since, even if it is not gone yet.",
+    )
+    preview_outdated: bool = column(
+        "preview_outdated", "Whether its files were replaced after its latest preview began."
     )
     dismissed: bool = column("dismissed", "Whether an operator took it off the worklists.")
     dismissal_reason: str | None = column("dismissal_reason", "Why, if they said.")
@@ -117,9 +134,19 @@ class Run(TableType):
 
     @sql_field("What the viewer last gave `saveDraft`. Submitting a review clears it.", cost=20)
     def my_draft(run: Row, viewer: Caller | None) -> Source[JSON | None]:
-        return Value(
-            lookup(reviews.ReviewProgress, "draft", run_id=run.id, account_id=viewer_id(viewer))
-        )
+        return Value(_my_progress(run, viewer, "draft"))
+
+    @sql_field("Grows whenever `myDraft` is saved or cleared, from 0. Send it as `baseRevision`.")
+    def my_draft_revision(run: Row, viewer: Caller | None) -> Source[int]:
+        return Value(sa.func.coalesce(_my_progress(run, viewer, "draft_revision"), 0))
+
+    @sql_field("When `myDraft` was saved. Null with no draft, or for one from version 0.1.0.")
+    def my_draft_saved_at(run: Row, viewer: Caller | None) -> Source[datetime | None]:
+        return Value(_my_progress(run, viewer, "draft_saved_at"))
+
+    @sql_field("The `artifacts.digest` of the files that `myDraft` is about, if it is known.")
+    def my_draft_tree_digest(run: Row, viewer: Caller | None) -> Source[str | None]:
+        return Value(_my_progress(run, viewer, "draft_tree_digest"))
 
     @python_field("The ratings and verdicts on which its reviews differ.", cost=200)
     def disagreements(self, info: Info) -> list[Disagreement]:
@@ -152,7 +179,9 @@ class Run(TableType):
         withdrawals = related(publishing.ReleaseTask, run_id=run.id, kind=TaskKind.WITHDRAW)
         withdrawing = withdrawals.select(withdrawals.row.id).where(withdrawals.row.status.in_(LIVE))
         facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
-        return Computed(describe, [*facts, run.dismissed, run.dismissal_reason])
+        return Computed(
+            describe, [*facts, run.dismissed, run.dismissal_reason, run.preview_outdated]
+        )
 
     @sql_field("Its latest publication. Null if it was never asked for.")
     def publication(run: Row) -> Source[Publication | None]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from models import job_queue
 from models.common.enums import ReviewStanding
 from models.publishing import progress, requests
-from models.reviews import queue
+from models.reviews import drafts
 from models.reviews.submission import set_review_standing
 from models.rules.reports import Finding, ReleaseReport
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
@@ -57,7 +57,7 @@ def filled(factory):
     set_review_standing(
         factory.db, "g", "reviewer", ReviewStanding.EXCLUDED, ODD, by=factory.caller()
     )
-    queue.save_draft(factory.db, "g", {"text": "\0\ud800"}, by=factory.caller())
+    drafts.save_draft(factory.db, "g", {"text": "\0\ud800"}, by=factory.caller())
     requests.request_withdrawal(factory.db, "c", ODD, by=factory.caller())
     lease = factory.claim(requests.request_preview(factory.db, "a", by=factory.caller()))
     report = ReleaseReport("name", redacted=(Finding("build", ODD, ("key",), 2),))

@@ -3,12 +3,10 @@ from functools import partial
 import pytest
 from sqlmodel import select
 
-from models.common.clock import in_seconds
 from models.database.locks import lock_run
 from models.reviews.queue import claim_next_run
-from models.tables.reviews import ReviewProgress
 from models.tables.runs import Run
-from tests.support.operations import PUBLISH, run_field, run_ids
+from tests.support.operations import PUBLISH, review_input, run_field, run_ids
 from tests.support.runs import GAME_FILES
 from tests.support.together import together
 
@@ -52,18 +50,48 @@ def test_ten_people_get_ten_runs(api_as, factory):
     assert set(claimed) == runs
 
 
-def test_a_claim_ends_when_it_is_skipped_or_lapses(api_as, factory):
+def test_a_claim_ends_when_it_is_skipped_or_lapses_and_a_draft_renews_it(api_as, factory):
     run_id = factory.report()
-    first, second, third = (api_as(f"reviewer-{n}") for n in range(3))
-    assert (next_id(first), next_id(second)) == (run_id, None)
+    first, second, third = reviewers = [api_as(f"reviewer-{n}") for n in range(3)]
+
+    def lengths():
+        return [each.one("{ queueLength }") for each in reviewers]
+
+    assert lengths() == [1, 1, 1]
+    assert (next_id(first), next_id(second), lengths()) == (run_id, None, [1, 0, 0])
 
     first.one(SKIP, id=run_id)
     assert (next_id(first), next_id(second), next_id(third)) == (None, run_id, None)
 
-    with factory.db.write() as session:
-        progress_row = session.get_one(ReviewProgress, (run_id, factory.caller("reviewer-1").id))
-        progress_row.claimed_until = in_seconds(-1)
+    factory.lapse_claim(run_id, by="reviewer-1")
+    assert lengths() == [0, 1, 1]
+    second.one(SAVE, id=run_id, draft="Back again")
+    assert next_id(third) is None
+
+    factory.lapse_claim(run_id, by="reviewer-1")
     assert next_id(third) == run_id
+    second.one(SAVE, id=run_id, draft="Too late to hold it")
+    assert (lengths(), run_ids(second, hasMyDraft=True)) == ([0, 0, 1], {run_id})
+    assert run_ids(third, hasMyDraft=True) == set()
+
+
+def test_nothing_replaces_a_newer_draft_or_brings_back_a_cleared_one(api_as, factory):
+    run_id, author = factory.report(), api_as("reviewer")
+    save = """mutation ($id: ID!, $draft: JSON, $base: Int) {
+      saveDraft(runId: $id, draft: $draft, baseRevision: $base) { myDraft myDraftRevision } }"""
+    submit = """mutation ($id: ID!, $review: ReviewInput!, $base: Int) {
+      submitReview(runId: $id, review: $review, draftRevision: $base) { run { myDraft } } }"""
+    saved = author.one(save, id=run_id, draft="Finished", base=0)
+    assert saved == {"myDraft": "Finished", "myDraftRevision": 1}
+
+    for stale in ("One click", None):
+        assert author.refusal(save, id=run_id, draft=stale, base=0)["code"] == "CONFLICT"
+    assert author.refusal(submit, id=run_id, review=review_input(), base=0)["code"] == "CONFLICT"
+    assert run_field(author, run_id, "myDraft myDraftRevision") == saved
+
+    assert author.one(submit, id=run_id, review=review_input(), base=1)["run"]["myDraft"] is None
+    for base in (0, 1):
+        assert author.refusal(save, id=run_id, draft="Late", base=base)["code"] == "CONFLICT"
 
 
 def test_a_draft_is_its_authors_own_until_they_submit(api, api_as, factory):

@@ -199,6 +199,17 @@ def test_a_published_run_keeps_its_last_review(api_as, factory, stage):
     assert factory.run(run_id).review_count == 1
 
 
+def test_a_published_failure_needs_no_review_and_may_lose_its_last(api_as, factory):
+    run_id = factory.report(state="timed_out")
+    factory.review(run_id)
+    factory.mark_published(run_id)
+
+    assert api_as().one(EXCLUDE, id=run_id, of="reviewer") == {"standing": "EXCLUDED"}
+
+    run = factory.run(run_id)
+    assert (run.published, run.review_count, run.score) == (True, 0, None)
+
+
 def test_disagreements_and_agreement_show_where_reviewers_differ(api, factory):
     disputed, agreed = factory.report(), factory.report()
     factory.review(disputed, by="reviewer-1", fail=["serve"], rating=Rating.SCUFFED)

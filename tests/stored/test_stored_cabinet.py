@@ -28,6 +28,7 @@ from models.snapshot.reader import Snapshot
 from models.snapshot.verify import verify_snapshot
 from models.stores.trees import Tree, store_tree
 from models.tables.accounts import Account
+from models.tables.reviews import Review, ReviewProgress
 from models.tables.runs import Run, RunReport, RunTree
 from tests.support.factory import Factory
 from tests.support.reading import read_stored
@@ -124,6 +125,15 @@ def test_runs_get_their_reporter_and_lose_the_keys_that_were_handed_out(old_keys
     assert {run.reported_by for run in factory.rows(Run)} == {driver.id}
     assert (len(keys), keys & old_keys) == (len(PUBLISHED | PRIVATE), set())
     assert {len(key) for key in keys} == {32}
+
+
+def test_its_reviews_and_its_draft_name_their_files(factory):
+    digests = {tree.run_id: tree.digest for tree in factory.rows(RunTree)}
+    [drafted] = [each for each in factory.rows(ReviewProgress) if each.draft]
+
+    assert {each.tree_digest == digests[each.run_id] for each in factory.rows(Review)} == {True}
+    assert (drafted.draft_revision, drafted.draft_tree_digest) == (1, digests[drafted.run_id])
+    assert not any(run.preview_outdated for run in factory.rows(Run))
 
 
 @pytest.mark.parametrize("database", ["sqlite"])

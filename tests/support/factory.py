@@ -6,6 +6,7 @@ from sqlmodel import select
 
 from models import job_queue
 from models.accounts import accounts
+from models.common.clock import in_seconds
 from models.common.enums import Outcome, Rating, Role, SurfaceKind, SurfaceState
 from models.database.locks import find_and_lock_run, lock_run
 from models.publishing import progress, requests, surfaces
@@ -16,6 +17,7 @@ from models.runs import reporting
 from models.stores.trees import store_tree
 from models.tables.catalog import Variant
 from models.tables.publishing import Job
+from models.tables.reviews import ReviewProgress
 from models.tables.runs import Run
 from tests.support.runs import GAME_FILES, make_record, make_tar
 
@@ -66,6 +68,11 @@ class Factory:
 
     def submit(self, run_id, assessment, *, by="reviewer"):
         submission.submit_review(self.db, run_id, assessment, by=self.caller(by))
+
+    def lapse_claim(self, run_id, *, by):
+        key = (run_id, self.caller(by).id)
+        with self.db.write() as session:
+            session.get_one(ReviewProgress, key).claimed_until = in_seconds(-1)
 
     def request_publish(self, run_id):
         [task_id] = requests.request_publish(self.db, [run_id], by=self.caller())
