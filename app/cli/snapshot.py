@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 import typer
 
-from app.cli.terminal import AsJson, fail, print_json, print_line, print_result
-from app.gallery.build import build_gallery
+from app.cli.terminal import AsJson, fail, print_json, print_line, print_result, print_status
+from app.gallery.build import build_gallery, list_release_links
 from app.gallery.output import LEDGER_FOLDER
 from app.pages.formatting import counted
 from models.cabinet import open_public_bucket
-from models.config.settings import is_localhost_or_ip, load_settings
+from models.config.settings import is_localhost_or_ip, is_loopback_url, load_settings
 from models.snapshot.documents import INDEX_KEY
 from models.snapshot.reader import BrokenSnapshot, Snapshot, open_snapshot
 from models.snapshot.verify import verify_current_snapshot
@@ -78,6 +78,7 @@ def build(
             else nullcontext(Snapshot(open_public_bucket(load_settings()).stream))
         ) as opened:
             counts = build_gallery(opened, out, snapshot_url=media_root)
+            links = list_release_links(opened, out)
     except (BrokenSnapshot, StoreError) as error:
         if snapshot:
             fail(f"The snapshot at {snapshot} cannot be read. {error}")
@@ -89,7 +90,24 @@ def build(
     count = opened.index.run_count
     runs, files = counted(count, "run"), counted(counts.written, "file")
     line = f"{out} shows {runs}: {files} written, {counts.removed:,} removed."
-    print_result({"folder": str(out), "runs": count, **asdict(counts)}, line, as_json=as_json)
+    local = _warn_of_loopback(links)
+    if media_root and is_loopback_url(media_root):
+        print_status(f"Nobody else can load the media at {media_root}. Use --copy-media.")
+    result = {"folder": str(out), "runs": count, **asdict(counts), "loopbackLinks": local}
+    print_result(result, line, as_json=as_json)
+
+
+def _warn_of_loopback(links: list[str]) -> int:
+    """Say how many of the links work on this machine alone, and return that number."""
+    local = list(filter(is_loopback_url, links))
+    if local:
+        print_status(
+            f"Links to sources and builds at a loopback address, such as {local[0]}, will be dead "
+            f"for everybody else: {len(local):,} of {len(links):,}.",
+            "Set TCAB_ARTIFACTS_PUBLIC_URL and TCAB_BUILDS_DOMAIN on the server, or publish to "
+            "outside hosts.",
+        )
+    return len(local)
 
 
 def _find_public_url(snapshot: str | None) -> str | None:

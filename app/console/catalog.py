@@ -4,7 +4,16 @@ from starlette.responses import Response
 
 from app.console.requests import Data, PageRequest
 from app.console.run_lists import list_runs
-from app.pages.views import Board, CaseCard, CasePage, ModelCard, ModelPage, VariantPage, selection
+from app.pages.views import (
+    Board,
+    CaseCard,
+    CasePage,
+    Choice,
+    ModelCard,
+    ModelPage,
+    VariantPage,
+    selection,
+)
 from models.common.refusals import NotFound
 
 LATEST_RUNS = 20
@@ -49,7 +58,8 @@ async def show_case(request: PageRequest) -> Response:
     return await request.render(
         "console/case.html",
         case=CasePage.model_validate(case),
-        versions=[each["version"] for each in found["versions"]],
+        versions=[_choice(each, each["variants"][0]) for each in found["versions"]],
+        variants=[_choice(case, each) for each in case["variants"]],
         variant=variant,
         tabs=tabs,
         tab=tab,
@@ -82,6 +92,11 @@ def _pick(request: PageRequest, parameter: str, choices: list[Data], key: str) -
             return choice
     names = ", ".join(choice[key] for choice in choices)
     raise NotFound(f"This case has no {parameter} {wanted}. It has {names}.")
+
+
+def _choice(case: Data, variant: Data) -> Choice:
+    page = VariantPage.model_validate(variant)
+    return Choice(case["version"], page, _tabs(page))
 
 
 def _tabs(variant: VariantPage) -> list[str]:

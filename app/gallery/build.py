@@ -2,15 +2,23 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from app.gallery import snapshot_views
-from app.gallery.output import BuildCounts, Cover, Files, IndexedRun, LazyFile, open_output
+from app.gallery.output import (
+    BuildCounts,
+    Cover,
+    Files,
+    IndexedRun,
+    LazyFile,
+    RunIndex,
+    open_output,
+)
 from app.gallery.paths import (
     RunListPage,
     case_path,
@@ -20,7 +28,7 @@ from app.gallery.paths import (
     root_from,
     run_path,
 )
-from app.gallery.site import Site, static_files
+from app.gallery.site import Site, leading_variant, leading_version, static_files
 from app.pages import views
 from app.pages.viewers import is_playable
 from models.cabinet import Cabinet
@@ -41,14 +49,22 @@ _BEST_RUNS_SHOWN = 12
 _EVENTS_SHOWN = 100
 _COVER_BYTES = 2 * limits.MIB
 
+_CopiedSheet = tuple[views.ReferenceSheet | None, dict[str, bytes]]
+
 
 def build_gallery(
-    snapshot: Snapshot, folder: Path, *, snapshot_url: str | None = None, repair: bool = True
+    snapshot: Snapshot,
+    folder: Path,
+    *,
+    snapshot_url: str | None = None,
+    home: str = "/",
+    repair: bool = True,
 ) -> BuildCounts:
     """Bring the folder up to date with the snapshot. It is safe to repeat, also after a crash.
 
     With `snapshot_url`, absolute or relative to the gallery's root, pages link to the snapshot's
-    media, and none is copied. `repair` looks for files that were deleted since the last build.
+    media, and none is copied. `home` is where the 404 page leads in a browser without scripts.
+    `repair` looks for files that were deleted since the last build.
     """
     with open_output(folder) as output:
         if repair:
@@ -58,7 +74,7 @@ def build_gallery(
         runs = list(site.runs.oldest_first())
         models = [snapshot_views.model_card(ring) for ring in snapshot.models()]
         # No page is written before what it links to, and runs' pages choose their cards' covers.
-        output.update("static/", site.code_stamp, static_files)
+        output.update("static/", site.stamp([], home), partial(static_files, home))
         for run in runs:
             output.update(run_path(run.id), site.stamp([run]), partial(_run_files, site, run))
         _update_cases(site, runs)
@@ -68,6 +84,15 @@ def build_gallery(
         output.update("/", stamp, lambda: _front_pages(site, models, runs))
         output.remove_unused()
         return output.counts
+
+
+def list_release_links(snapshot: Snapshot, folder: Path) -> list[str]:
+    """Return the links to sources and builds in the gallery that was just built in the folder."""
+    variants = (variant for entry in snapshot.cases() for variant in snapshot.case(entry).variants)
+    references = [variant.reference_build for variant in variants]
+    with open_output(folder) as output:
+        links = [*references, *RunIndex(output.ledger).links()]
+    return [link for link in links if link]
 
 
 class EmbeddedGallery:
@@ -85,6 +110,7 @@ class EmbeddedGallery:
             Snapshot(self._cabinet.public.stream),
             self._cabinet.settings.public_dir / "gallery",
             snapshot_url="../snapshot/",
+            home=urlsplit(self._cabinet.links.gallery or "/").path,
             repair=not self._is_repaired,
         )
         self._is_repaired = True
@@ -92,8 +118,16 @@ class EmbeddedGallery:
 
 def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
     by_variant = _grouped(runs, lambda run: (run.slug, run.version, run.variant))
-    for case, variant in site.published_variants:
-        _update_variant(site, case, variant, by_variant[case.slug, case.version, variant.slug])
+    for slug, versions in site.cases.items():
+        variants = [(case, variant) for case in versions for variant in case.variants]
+        sheets = {
+            (case.version, variant.slug): _reference_sheet(site, case, variant)
+            for case, variant in variants
+        }
+        for case, variant in variants:
+            _update_variant(
+                site, case, variant, by_variant[slug, case.version, variant.slug], sheets
+            )
 
 
 def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> None:
@@ -137,54 +171,75 @@ def _grouped(
 
 
 def _update_variant(
-    site: Site, case: CaseDocument, variant: PublishedVariant, runs: Sequence[IndexedRun]
+    site: Site,
+    case: CaseDocument,
+    variant: PublishedVariant,
+    runs: Sequence[IndexedRun],
+    sheets: Mapping[tuple[str, str], _CopiedSheet],
 ) -> None:
-    path, versions = case_path(case.slug, case.version, variant.slug), site.cases[case.slug]
-    about = copy_fields(case, views.CasePage)
-    sheet, copies = _reference_sheet(site, variant, f"{path}reference/")
+    """`sheets` has the reference of every variant of the case, by version and variant."""
+
+    def choice(version: CaseDocument, chosen: PublishedVariant) -> views.Choice:
+        sheet, _ = sheets[version.version, chosen.slug]
+        name = copy_fields(chosen, views.VariantName)
+        return views.Choice(version.version, name, _tabs(chosen, sheet))
+
+    path, about = (
+        case_path(case.slug, case.version, variant.slug),
+        copy_fields(case, views.CasePage),
+    )
+    sheet, copies = sheets[case.version, variant.slug]
+    versions = [choice(each, leading_variant(each)) for each in site.cases[case.slug]]
+    variants = [choice(case, each) for each in case.variants]
+    leads = case is leading_version(site.cases[case.slug]) and variant is leading_variant(case)
 
     def make() -> Files:
         view = site.variant(case.slug, case.version, variant.slug)
-        build = snapshot_views.web_url(variant.reference_build)
-        tabs = ["reference", "about"] if build or sheet else ["about"]
+        build, tabs = snapshot_views.web_url(variant.reference_build), _tabs(variant, sheet)
         page = partial(
             site.page,
             template="case",
             case=about,
-            versions=[each.version for each in versions],
+            versions=versions,
+            variants=variants,
             variant=copy_fields(
                 view, views.VariantPage, reference_build=build, reference_sheet=sheet
             ),
             board=snapshot_views.board(variant),
-            tabs=["results", *tabs],
+            tabs=tabs,
             runs=list(map(site.card, islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN))),
             run_count=len(runs),
         )
-        files = copies | page(path, tab="results")
-        if case is versions[0] and variant is case.variants[0]:
-            files |= page(case_path(case.slug), tab="results")
+        files = copies | (page(case_path(case.slug), tab="results") if leads else {})
         for tab in tabs:
-            files |= page(f"{path}{tab}/", tab=tab)
+            files |= page(path if tab == "results" else f"{path}{tab}/", tab=tab)
         return files
 
-    pickers = [(each.version, each.variants[0].slug) for each in versions]
-    site.output.update(path, site.stamp(runs, variant, about, pickers, copies), make)
+    stamp = site.stamp(runs, variant, about, versions, variants, leads, copies)
+    site.output.update(path, stamp, make)
     if runs:
         _update_run_list(site, runs, path, f"{case.name} · {variant.name} · {case.version}")
 
 
+def _tabs(variant: PublishedVariant, sheet: views.ReferenceSheet | None) -> list[str]:
+    reference = ["reference"] if sheet or snapshot_views.web_url(variant.reference_build) else []
+    return ["results", *reference, "about"]
+
+
 def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
     """Return a card for each case: first those with a picture, then those with the most runs."""
-    cards = [
-        copy_fields(
-            versions[0],
+    cards = []
+    for versions in site.cases.values():
+        case = leading_version(versions)
+        variant = leading_variant(case)
+        card = copy_fields(
+            case,
             snapshot_views.CaseCard,
-            run_count=sum(each.run_count for each in versions),
-            board=snapshot_views.board(versions[0].variants[0]),
+            run_count=sum(row.completed + row.failures for row in variant.leaderboard),
+            board=snapshot_views.board(variant),
             cover=next(filter(None, _covers(site, versions)), None),
         )
-        for versions in site.cases.values()
-    ]
+        cards.append(card)
     return sorted(cards, key=lambda card: (not card.cover, -card.run_count))
 
 
@@ -201,10 +256,9 @@ def _covers(site: Site, versions: list[CaseDocument]) -> Iterator[Cover | None]:
             yield from map(site.runs.find_cover, _best_runs(site, case, variant))
 
 
-def _reference_sheet(
-    site: Site, variant: PublishedVariant, page_path: str
-) -> tuple[views.ReferenceSheet | None, dict[str, bytes]]:
+def _reference_sheet(site: Site, case: CaseDocument, variant: PublishedVariant) -> _CopiedSheet:
     """Return the sheet and copies of its files. They have no digest, so every build reads them."""
+    page_path = f"{case_path(case.slug, case.version, variant.slug)}reference/"
     copies: dict[str, bytes] = {}
 
     def locate(key: str, name: str) -> str | None:

@@ -194,6 +194,10 @@ class RunIndex:
         [text] = self._ledger.execute("SELECT entry FROM run WHERE id = ?", [run_id]).fetchone()
         return RunEntry.model_validate_json(text)
 
+    def links(self) -> Iterator[str | None]:
+        query = "SELECT link.value FROM run, json_each(entry, '$.links') AS link"
+        return (link for (link,) in self._ledger.execute(query))
+
     def find_best(self, slug: str, version: str, variant: str, model: str) -> str | None:
         """Return the id of the model's best completed run of a variant."""
         found = self._ledger.execute(

@@ -34,7 +34,7 @@ def model_path(model_id: str) -> str:
 
 
 def case_path(*names: str) -> str:
-    """Return the path for a slug alone (its newest version), or a slug, a version and a variant."""
+    """Return the path for a slug alone (its leading board), or a slug, a version and a variant."""
     return "cases/" + "".join(f"{segment(name)}/" for name in names)
 
 
@@ -57,10 +57,10 @@ def from_root(root: str, url: str) -> str:
 
 @dataclass(frozen=True)
 class RelativeUrls:
-    """The links of one page. `first_variants` has the default variant for a slug and a version."""
+    """The links of one page. `leading_variants` has the variant that each version opens with."""
 
     root: str
-    first_variants: Mapping[tuple[str, str], str]
+    leading_variants: Mapping[tuple[str, str], str]
 
     def home(self) -> str:
         return self.root
@@ -89,7 +89,7 @@ class RelativeUrls:
     ) -> str:
         if version is None:
             return self.root + case_path(slug)
-        path = case_path(slug, version, variant or self.first_variants[slug, version])
+        path = case_path(slug, version, variant or self.leading_variants[slug, version])
         return f"{self.root}{path}{tab}/" if tab else self.root + path
 
     def models(self) -> str:

@@ -12,7 +12,7 @@ from app.pages.rendering import render
 from app.pages.viewers import script_sources
 from models.common.digests import fingerprint, sha256
 from models.config.settings import origin_of
-from models.snapshot.documents import CaseDocument
+from models.snapshot.documents import CaseDocument, PublishedVariant
 from models.snapshot.reader import BrokenSnapshot, Snapshot
 
 APP_DIR = Path(__file__).parents[1]
@@ -41,13 +41,13 @@ class Site:
         self.cases: dict[str, list[CaseDocument]] = {}
         """The versions of each case by slug, newest first."""
         self.variant_stamp = cache(lambda *names: _stamp_of([repr(self.variant(*names))]))
-        self._first_variants: dict[tuple[str, str], str] = {}
+        self._leading_variants: dict[tuple[str, str], str] = {}
         for entry in snapshot.cases():
             case = snapshot.case(entry)
             if not case.variants:
                 raise BrokenSnapshot(entry.document.key, "has no variant")
             self.cases.setdefault(case.slug, []).insert(0, case)
-            self._first_variants[case.slug, case.version] = case.variants[0].slug
+            self._leading_variants[case.slug, case.version] = leading_variant(case).slug
         cases = [case for versions in self.cases.values() for case in versions]
         self.published_variants = [(case, variant) for case in cases for variant in case.variants]
         self._variants = {
@@ -76,7 +76,7 @@ class Site:
         return snapshot_views.run_card(entry, variant, self.runs.find_cover(run_id))
 
     def page(self, path: str, template: str, **context: object) -> dict[str, bytes]:
-        urls = RelativeUrls(root_from(path), self._first_variants)
+        urls = RelativeUrls(root_from(path), self._leading_variants)
         text = render(
             f"gallery/{template}.html",
             urls=urls,
@@ -88,12 +88,22 @@ class Site:
         return {f"{path}index.html": text.encode()}
 
 
+def leading_version(newest_first: list[CaseDocument]) -> CaseDocument:
+    """Return the version that a case opens with: the newest that has runs, if any has."""
+    return next((case for case in newest_first if case.run_count), newest_first[0])
+
+
+def leading_variant(case: CaseDocument) -> PublishedVariant:
+    """Return the variant that a version opens with: the first that has runs, if any has."""
+    return next((variant for variant in case.variants if variant.leaderboard), case.variants[0])
+
+
 def _stamp_of(parts: Iterable[str]) -> str:
     return fingerprint("\n".join(parts), 24)
 
 
-def static_files() -> Files:
-    missing_page = (APP_DIR / "templates/gallery/missing.html").read_bytes()
+def static_files(home: str) -> Files:
+    missing_page = render("gallery/missing.html", home=home).encode()
     return _read(f"static/{pattern}" for pattern in _STATIC) | {"404.html": missing_page}
 
 

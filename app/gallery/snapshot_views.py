@@ -16,7 +16,7 @@ class RunCard(views.RunRow):
 
 
 class CaseCard(views.CaseCard):
-    """`run_count` covers every version, and `board` is that of the newest one's first variant."""
+    """`run_count` and `board` are those of the version and variant that the case opens with."""
 
     run_count: int
     board: views.Board

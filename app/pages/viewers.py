@@ -41,9 +41,12 @@ class VoxelModel:
 
 @dataclass(frozen=True)
 class AssetPlan:
+    """With `is_pixel_art`, the previews are enlarged without smoothing."""
+
     sheet: SpriteSheet | None
     model: VoxelModel | None
     previews: list[Media]
+    is_pixel_art: bool
     files: list[Media]
 
 
@@ -60,6 +63,7 @@ def plan_asset(media: Sequence[Media], record: Json, case: Case | None) -> Asset
         sheet=_sheet(urls, case, section(drawn, "sheet")),
         model=_model(files, section(validation, "voxel")),
         previews=[f for f in files if is_playable(f.kind, f.name) and f.name not in framed],
+        is_pixel_art=bool(case and case.canvas),
         files=files,
     )
 

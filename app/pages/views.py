@@ -7,7 +7,7 @@ Templates name the fields as the API does, so `model_id` is `modelId` there.
 from dataclasses import is_dataclass
 from enum import Enum
 from functools import cache
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -71,7 +71,6 @@ class VariantName(View):
 
 class CasePage(Case):
     changelog: str | None
-    variants: list[VariantName]
 
 
 class VariantLink(VariantName):
@@ -118,6 +117,14 @@ class ReferenceSheet(View):
 class VariantPage(Variant):
     reference_build: str | None
     reference_sheet: ReferenceSheet | None
+
+
+class Choice(NamedTuple):
+    """Where an entry of a case's version or variant picker leads, and the tabs that are there."""
+
+    version: str
+    variant: VariantName
+    tabs: list[str]
 
 
 class BoardEntry(BoardFields, View):

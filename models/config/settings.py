@@ -42,6 +42,15 @@ def is_loopback_host(host: str) -> bool:
         return host == "localhost"
 
 
+def is_loopback_url(url: str) -> bool:
+    """Tell whether a browser looks for the URL on its own machine, as it does for `*.localhost`."""
+    try:
+        host = urlsplit(url).hostname or ""
+    except ValueError:
+        return False
+    return is_loopback_host(host) or host.endswith(".localhost")
+
+
 def is_localhost_or_ip(host: str) -> bool:
     """Tell whether the host is `localhost` or an IP address, which DNS cannot rebind."""
     try:

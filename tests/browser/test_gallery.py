@@ -11,7 +11,7 @@ from models.catalog.ingest import ingest_catalog
 from tests.support.catalog import GAME, write_version
 from tests.support.gallery import site_files
 from tests.support.released import queue_publish, read_folder
-from tests.support.snapshot_changes import with_proofs
+from tests.support.snapshot_changes import PNG, with_proofs
 from tests.support.snapshots import sync_snapshot
 from tests.support.web import serving
 from tests.support.workers import wait_until
@@ -117,6 +117,34 @@ def test_an_empty_gallery_fits_a_phone_in_the_dark(
                 page.goto(f"{url}site/{path}")
                 assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
                 check_accessible(page)
+
+
+def test_a_visitor_on_a_phone_finds_a_way_in_a_whole_board_and_the_game(
+    factory, cabinet, served, open_page, watcher, tmp_path
+):
+    factory.published(model="a-long/model-name-" * 3, cost=1234.5, seconds=9000)
+    sprite = factory.published(case="gem", files={"implementation/gem.png": PNG}, validation={})
+    game = factory.report()
+    factory.review(game, writeup="A long review.\n\n" * 40)
+    factory.mark_published(game, playable_build="https://build.invalid/")
+    # It is not told where it lies, as a gallery that is hosted elsewhere is not.
+    build_gallery(sync_snapshot(cabinet), cabinet.settings.public_dir / "gallery")
+    page = open_page(viewport={"width": 360, "height": 700}, is_mobile=True, has_touch=True)
+
+    page.goto(f"{served.links.gallery}runs/gone/")
+    home = page.get_by_role("link", name="The Test Cabinet")
+    expect(home).to_have_attribute("href", served.links.gallery)
+    assert all("404" in error for error in watcher.take())
+    home.click()
+    page.get_by_role("link", name="Play the latest build").click()
+    expect(page.get_by_role("button", name="Play the build")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("may need a keyboard")).to_be_in_viewport(ratio=1)
+
+    page.goto(f"{served.links.gallery}cases/rally/")
+    board = page.get_by_role("region", name="Leaderboard")
+    assert board.evaluate("(board) => board.scrollWidth <= board.clientWidth")
+    page.goto(served.links.gallery + run_path(sprite))
+    expect(page.get_by_alt_text("gem.png")).to_have_css("image-rendering", "pixelated")
 
 
 def test_media_is_shown_from_the_buckets_own_origin(factory, cabinet, page, tmp_path, subtests):

@@ -179,6 +179,32 @@ def test_a_broken_rig_is_named_and_the_parts_still_show(show):
     drawn(page.locator(".viewer-card"))
 
 
+def test_an_animation_that_plays_once_stops_and_plays_again(show):
+    rig = {"parts": [{"name": "body"}], "animations": [{"name": "nod", "periodMs": 600}]}
+    page = show({"body.glb": CUBE, "rig.json": rig}, ONE_PART)
+    button, time = page.locator("[data-play]"), page.get_by_role("slider", name="Time")
+
+    for _ in range(2):
+        assert button.evaluate("(button) => (button.click(), button.textContent)") == "Pause"
+        page.wait_for_function("(time) => time.value < 600", arg=time.element_handle())
+        expect(button).to_have_text("Play")
+        expect(time).to_have_value("600")
+
+
+def test_bad_parts_are_named_and_the_others_still_show(show):
+    nowhere = altered(CUBE, lambda glb: glb["nodes"][0].update(translation=["x", 0, 0]))
+    files = {"body.glb": CUBE, "arm.glb": CUBE[:-9], "leg.glb": nowhere}
+    parts = [{"name": name.removesuffix(".glb"), "mesh": name} for name in files]
+
+    page = show(files, {"voxel": {"parts": parts}})
+
+    expect(page.get_by_role("status")).to_have_text(
+        "The model is shown without 2 of its 3 parts. The mesh “arm”: It is not a whole binary "
+        "glTF file. The mesh “leg”: Its coordinates are not all finite numbers."
+    )
+    drawn(page.locator(".viewer-card"))
+
+
 def test_a_hostile_mesh_gets_a_message_and_makes_no_request(show, subtests):
     outside = {"asset": {"version": "2.0"}, "buffers": [{"uri": OUTSIDE, "byteLength": 4}]}
     refused = [

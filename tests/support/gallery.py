@@ -2,7 +2,10 @@
 
 from html.parser import HTMLParser
 
+import httpx
+
 from app.gallery.output import LEDGER_FOLDER
+from tests.support.markup import Page
 from tests.support.released import read_folder
 
 
@@ -10,6 +13,10 @@ def site_files(folder):
     """Everything but the ledger."""
     files = read_folder(folder).items()
     return {path: data for path, data in files if not path.startswith(LEDGER_FOLDER)}
+
+
+def words_in(path):
+    return Page(httpx.Response(200, content=path.read_bytes())).text
 
 
 def links_in(page: bytes):

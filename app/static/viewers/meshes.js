@@ -1,6 +1,6 @@
 // Reads a .glb, which a model wrote. The loader gets only one that is whole in itself.
 
-import { DoubleSide, Group, MeshLambertMaterial } from "three";
+import { Box3, DoubleSide, Group, MeshLambertMaterial } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 const GLB_MAGIC = 0x46546c67;
@@ -23,7 +23,16 @@ export async function readMesh(bytes) {
     node.material = new MeshLambertMaterial({ color, vertexColors, side: DoubleSide });
     node.material.flatShading = Boolean(flatShading);
   });
-  return scene ?? new Group();
+  if (!scene) return new Group();
+  checkFinite(scene);
+  return scene;
+}
+
+// The camera frames all parts at once, so one that lies nowhere would take the others out of view.
+function checkFinite(scene) {
+  const box = new Box3().setFromObject(scene);
+  if (box.isEmpty() || [...box.min, ...box.max].every(Number.isFinite)) return;
+  throw new Error("Its coordinates are not all finite numbers.");
 }
 
 function readDescription(bytes) {

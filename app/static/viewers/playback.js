@@ -12,10 +12,15 @@ export class Playback {
   #lastFrame = null;
   #button;
   #draw;
+  #endMs;
 
-  /** `draw(timeMs)` is called for each frame while playing, and once after `refresh`. */
-  constructor(card, draw) {
+  /**
+   * `draw(timeMs)` is called for each frame while playing, and once after `refresh`.
+   * The clock stops at `endMs`, and Play then starts it over.
+   */
+  constructor(card, draw, endMs = Infinity) {
     this.#draw = draw;
+    this.#endMs = endMs;
     this.#button = card.querySelector("[data-play]");
     this.#button.addEventListener("click", () => this.setPlaying(!this.#playing));
     reducedMotion.addEventListener("change", ({ matches }) => matches && this.setPlaying(false));
@@ -27,9 +32,15 @@ export class Playback {
   }
 
   setPlaying(playing) {
+    if (playing && this.timeMs >= this.#endMs) this.timeMs = 0;
     this.#playing = playing;
     this.#button.textContent = playing ? "Pause" : "Play";
     this.refresh();
+  }
+
+  rewind() {
+    if (this.timeMs >= this.#endMs) this.setPlaying(true);
+    this.timeMs = 0;
   }
 
   holdAt(timeMs) {
@@ -44,8 +55,9 @@ export class Playback {
   }
 
   #tick(now) {
+    if (this.#playing && this.#visible) this.timeMs += Math.min(now - (this.#lastFrame ?? now), LONGEST_STEP_MS);
+    if (this.timeMs >= this.#endMs) this.holdAt(this.#endMs);
     const running = this.#playing && this.#visible;
-    if (running) this.timeMs += Math.min(now - (this.#lastFrame ?? now), LONGEST_STEP_MS);
     this.#lastFrame = running ? now : null;
     this.#draw(this.timeMs);
     this.#requested = false;

@@ -22,7 +22,8 @@ export class View {
     this.canvas = this.card.querySelector("canvas");
     this.time = this.card.querySelector("[data-time]");
     this.orbit = createOrbit(this.canvas, stage.bounds(animation));
-    this.playback = new Playback(this.card, (timeMs) => this.#draw(timeMs));
+    const endMs = animation && !animation.looping ? animation.periodMs : Infinity;
+    this.playback = new Playback(this.card, (timeMs) => this.#draw(timeMs), endMs);
     this.controls = stage.rig.joints
       .filter((joint) => joint.isCallers)
       .map((joint) => this.#addControl(copy("joint"), joint));
@@ -59,7 +60,8 @@ export class View {
     this.time.addEventListener("input", () => this.playback.holdAt(Math.min(this.time.value, lastMs)));
     this.card.querySelector("[data-reset]").addEventListener("click", () => {
       this.#held.clear();
-      this.playback.timeMs = this.#turnedAtMs = 0;
+      this.playback.rewind();
+      this.#turnedAtMs = 0;
       this.orbit.reset();
     });
   }

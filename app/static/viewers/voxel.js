@@ -8,21 +8,28 @@ import { View } from "./view.js";
 export async function startVoxel(element) {
   const source = JSON.parse(element.dataset.source);
   const message = element.querySelector(".viewer-message");
-  let fault = "";
-  const [meshes, rig] = await Promise.all([
-    Promise.all(source.meshes.map(loadMesh)),
+  const faults = [];
+  const [loaded, rig] = await Promise.all([
+    Promise.allSettled(source.meshes.map(loadMesh)),
     loadRig(source).catch((error) => {
-      fault = `The rig cannot be used, so the parts are shown as they were built. ${error.message}`;
+      faults.push(`The rig cannot be used, so the parts are shown as they were built. ${error.message}`);
       return NO_RIG;
     }),
   ]);
+  const meshes = loaded.map(({ value }) => value).filter(Boolean);
+  const errors = loaded.map(({ reason }) => reason).filter(Boolean);
+  if (!meshes.length) throw errors[0];
+  if (errors.length) {
+    faults.push(`The model is shown without ${errors.length} of its ${loaded.length} parts.`);
+    faults.push(...errors.map((error) => error.message));
+  }
   const stage = new Stage(meshes, rig);
   const animations = rig.animations.length ? rig.animations : [null];
   const views = animations.map((animation) => new View(element, stage, animation));
   element.querySelector(".viewer-cards").append(...views.map((view) => view.card));
   element.querySelector("[data-hint]").hidden = false;
-  message.textContent = fault;
-  message.hidden = !fault;
+  message.textContent = faults.join(" ");
+  message.hidden = !faults.length;
 }
 
 async function loadMesh({ part, url }) {

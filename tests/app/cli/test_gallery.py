@@ -27,7 +27,26 @@ def test_the_configured_snapshot_a_folder_and_a_url_give_one_site(
     assert PNG in first.values()
     assert f"1 run: {len(first)} files written, 0 removed." in ran[0].out
     again = command("gallery", "build", "0/site", "--json").json
-    assert again == {"folder": "0/site", "runs": 1, "written": 0, "removed": 0}
+    assert again == {"folder": "0/site", "runs": 1, "written": 0, "removed": 0, "loopbackLinks": 0}
+    assert ran[0].err == ""
+
+
+def test_links_that_work_on_this_machine_alone_are_counted(command, factory, cabinet):
+    for links in [
+        {"source_repo": "source:game", "playable_build": "build:game"},
+        {"source_repo": "https://code.example.org/game"},
+    ]:
+        run_id = factory.report()
+        factory.review(run_id)
+        factory.mark_published(run_id, **links)
+    sync_snapshot(cabinet)
+
+    first = command("gallery", "build", "site", "--media-url", "http://[::1]:1/")
+    again = command("gallery", "build", "site", "--media-url", "http://[::1]:1/", "--json")
+
+    assert "dead for everybody else: 2 of 3." in first.err
+    assert "Nobody else can load the media" in first.err
+    assert (again.err, again.json["loopbackLinks"]) == (first.err, 2)
 
 
 def test_a_missing_snapshot_is_named_and_nothing_is_written(command, working_dir):

@@ -11,8 +11,8 @@ from models.config.links import reference_frames_prefix
 from models.formats.lockfile import LOCKFILE
 from models.snapshot.documents import RunDocument, RunLinks
 from models.snapshot.reader import BrokenSnapshot, Snapshot
-from tests.support.catalog import CASE_OF_TYPE
-from tests.support.gallery import links_in, site_files
+from tests.support.catalog import CASE_OF_TYPE, GAME, write_version
+from tests.support.gallery import links_in, site_files, words_in
 from tests.support.snapshot_changes import PNG, with_proofs
 from tests.support.snapshots import sync_snapshot
 
@@ -95,6 +95,37 @@ def test_a_case_shows_the_best_run_of_each_model_in_the_boards_order(factory, bu
     links = links_in((out / "cases/rally/index.html").read_bytes())
     shown = [link.split("/")[-2] for link in links if link.startswith("../../runs/")]
     assert shown == ["runs", "strong-best", "weak-only"]
+
+
+@pytest.mark.slow
+def test_a_case_opens_with_its_newest_board_that_has_runs(factory, cabinet, checkout, build, out):
+    for version in ("v2.0.0", "v3.0.0"):
+        write_version(checkout, "rally", GAME, version)
+    ingest_catalog(cabinet)
+    factory.published(model="old")
+    build()
+    for state in ("completed", "hung"):
+        factory.published(model="new", version="v2.0.0", variant="duel", state=state)
+
+    build()
+
+    case, cards = (words_in(out / f"cases/{at}index.html") for at in ("rally/", ""))
+    assert "See 2 runs" in case
+    assert "1 of 1 new" in case
+    assert "Rally 2 runs" in cards
+    assert "1 of 1 new" in cards
+
+
+def test_the_pickers_keep_the_open_tab_where_there_is_one(cabinet, checkout, build, out):
+    builds = {"local": {"rally": {"v1.0.0": {"base": "https://reference.invalid/"}}}}
+    (checkout / LOCKFILE).write_text(json.dumps(builds))
+    ingest_catalog(cabinet)
+
+    build()
+
+    for tab, wanted in {"about": "duel/about/", "reference": "duel/"}.items():
+        links = links_in((out / f"cases/rally/v1.0.0/base/{tab}/index.html").read_bytes())
+        assert [link.partition("v1.0.0/")[2] for link in links if "duel" in link] == [wanted]
 
 
 def test_a_reference_build_is_framed_at_once_with_no_caveat(cabinet, checkout, build, out):
