@@ -76,11 +76,12 @@ def test_run_goes_from_its_driver_to_the_public_without_its_key(tcab, tmp_path):
 def test_kill_during_a_publish_and_a_restart_end_with_the_run_published_once(
     tcab, checkout, tmp_path
 ):
-    hold, held = tmp_path / "hold", tmp_path / "held"
+    hold, held, git = tmp_path / "hold", tmp_path / "held", shutil.which("git")
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").write_text(
-        f'#!/bin/sh\nwhile [ -e "{hold}" ]; do : >"{held}"; sleep 0.05; done\n'
-        f'exec "{shutil.which("git")}" "$@"\n'
+        f'#!/bin/sh\ncase "$*" in *--version) exec "{git}" --version; esac\n'
+        f'while [ -e "{hold}" ]; do : >"{held}"; sleep 0.05; done\n'
+        f'exec "{git}" "$@"\n'
     )
     (tmp_path / "bin/git").chmod(0o755)
     tcab.variables |= {

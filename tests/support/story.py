@@ -2,7 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import httpx
 
@@ -20,9 +20,19 @@ def fetch(url):
 
 
 def fetch_build(url, paths):
-    """The content of those of `paths` that the build at `url` serves."""
-    answers = {path: fetch(url + quote(path)) for path in paths}
-    return {path: answer.content for path, answer in answers.items() if answer.status_code == 200}
+    """The content of those of `paths` that the build at `url` has, and does not fall back for."""
+
+    def follow(path):
+        answer = fetch(url + quote(path))
+        return fetch(urljoin(url, answer.headers["location"])) if answer.is_redirect else answer
+
+    fallback = follow("no-such-file").content
+    answers = {path: follow(path) for path in paths}
+    return {
+        path: answer.content
+        for path, answer in answers.items()
+        if answer.status_code == 200 and (path == "index.html" or answer.content != fallback)
+    }
 
 
 def fill_in(template, *, rating, fail=()):

@@ -1,7 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
 
 from app.cli import progress as cli_progress
 from app.cli.client import Backend, Unreachable
+from jobs.hosts.interfaces import HostRefusal
+from jobs.release import publication
 from models.common.enums import SurfaceKind
 from models.publishing import progress, requests
 from models.tables.runs import Run
@@ -90,12 +94,12 @@ def test_failure_that_is_being_taken_back_is_listed_unless_it_was_withdrawn(tcab
 def test_publication_that_fails_exits_1_with_its_step_and_cause(tcab, factory, served, monkeypatch):
     factory.review(factory.report("run-1"))
     factory.report("fast", case="sieve", files={"implementation/README.md": "Fast."})
-    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(publication, "stage", Mock(side_effect=HostRefusal("git said no.")))
 
     with running_workers(served):
         ran = tcab("publish", "run-1", "fast", "--reviewed", status=1)
 
-    assert "run-1 failed at the step stage:\n  git is not installed" in ran.err
+    assert "run-1 failed at the step stage:\n  git said no." in ran.err
     assert "2 of 2 publications failed" in ran.err
     assert ran.out == ""
 

@@ -21,7 +21,8 @@ class Watcher:
         return faults
 
     def _note_message(self, message):
-        if message.type == "error":
+        # The browser asks for an icon by itself, whenever it likes, of a file that is shown alone.
+        if message.type == "error" and not message.location["url"].endswith("/favicon.ico"):
             self._faults.append(f"console: {message.text} ({message.location['url']})")
 
     def _note_request(self, request):
