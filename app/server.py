@@ -3,6 +3,7 @@
 import fcntl
 import gc
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.api.endpoint import GraphQLEndpoint
 from app.api.guard import OriginGuard
 from app.api.metrics import Metrics
+from app.api.readers import ReaderPool
 from app.api.routes import api_routes
 from app.artifacts.service import ArtifactService
 from app.console.routes import Console
@@ -35,6 +37,8 @@ from models.scores import recompute_outdated
 from models.snapshot.schedule import queue_snapshot_if_outdated
 from resolvers.engine.api import Api
 from resolvers.schema import schema
+
+_SWITCH_SECONDS = 0.0002
 
 log = structlog.get_logger()
 
@@ -71,6 +75,10 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         # What start-up made lives for good, so no collection need walk it while requests wait.
         gc.freeze()
         stack.callback(gc.unfreeze)
+        # A request gives up the interpreter's lock at every system call, and then waits this long
+        # for any thread that is busy in Python.
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_SECONDS)
         yield cabinet
 
 
@@ -102,7 +110,8 @@ def _listen(bind: Bind, variable: str) -> socket.socket:
 
 @contextmanager
 def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
-    api = Api(schema, cabinet)
+    readers = ReaderPool(cabinet.settings)
+    api = Api(schema, cabinet, readers.answer)
     backend, artifacts = create_backend_app(cabinet, api), ArtifactService(cabinet)
     artifacts_port = cabinet.settings.artifacts_bind.port
 
@@ -113,6 +122,7 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             await super().shutdown(sockets)
             api.close()
+            readers.close()
 
     server = Server(
         uvicorn.Config(

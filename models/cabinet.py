@@ -26,13 +26,18 @@ class Cabinet:
     @classmethod
     def open(cls, settings: Settings) -> Self:
         """Open the stores, and migrate the database."""
-        db = Database(settings.database_url)
-        migrate(db)
+        cabinet = cls.connect(settings)
+        migrate(cabinet.db)
+        return cabinet
+
+    @classmethod
+    def connect(cls, settings: Settings) -> Self:
+        """Open the stores of a cabinet that another process has migrated."""
         return cls(
             settings=settings,
             links=Links.from_settings(settings),
             read_policy=ReadPolicy(needs_account=settings.reads == "accounts"),
-            db=db,
+            db=Database(settings.database_url),
             artifacts=open_artifact_bucket(settings),
             public=open_public_bucket(settings),
         )

@@ -11,15 +11,11 @@ from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 from strawberry.asgi import GraphQL
 
+from app.api.bodies import Body, LargeBodies
 from app.api.guard import find_bearer, find_token, refusal_response
-from models.common import limits
-from models.common.refusals import InvalidInput, Refusal, TooLarge
+from models.common.refusals import InvalidInput, TooLarge
 from resolvers.engine.api import Api
 from resolvers.engine.context import Context
-
-LARGE_BYTES = 256 * limits.KIB
-LARGE_AT_ONCE = 4
-LARGE_BODY_SECONDS = 60
 
 _HEADERS = [
     (b"content-type", b"application/json"),
@@ -31,58 +27,32 @@ _HEADERS = [
 class GraphQLEndpoint:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._large_requests = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._large_bodies = LargeBodies(api)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body = bytearray()
-        if await _read_until(body, LARGE_BYTES, receive):
-            await self._answer(body, scope, receive, send)
-            return
-        # Large requests take turns, so that many connections cannot fill the memory.
-        async with self._large_requests:
-            try:
-                async with asyncio.timeout(LARGE_BODY_SECONDS):
-                    await _read_until(body, limits.REQUEST_BYTES, receive)
-            except TimeoutError:
-                slow = TooLarge(f"The request took over {LARGE_BODY_SECONDS} seconds to arrive.")
-                await refusal_response(slow)(scope, receive, send)
-            else:
-                await self._answer(body, scope, receive, send)
-
-    async def _answer(self, request: bytearray, scope: Scope, receive: Receive, send: Send) -> None:
+        token, body = find_token(HTTPConnection(scope)), Body(receive)
         try:
-            query, variables, name = _read_request(request)
-        except Refusal as refusal:
-            await refusal_response(refusal)(scope, receive, send)
+            if await body.is_small():
+                answer = await self._answer(body.start, token, receive)
+            else:
+                async with self._large_bodies.received(body, token) as whole:
+                    answer = await self._answer(whole, token, receive)
+        except Exception as exception:
+            await refusal_response(exception)(scope, receive, send)
             return
-        token = find_token(HTTPConnection(scope))
-        body = await self._api.answer(query, variables, token=token, operation_name=name)
-        headers = [*_HEADERS, (b"content-length", b"%d" % len(body))]
+        headers = [*_HEADERS, (b"content-length", b"%d" % len(answer))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
+        await send({"type": "http.response.body", "body": answer})
+
+    async def _answer(self, body: bytes | bytearray, token: str | None, receive: Receive) -> bytes:
+        query, variables, name = _read_request(body)
+        # After the body, the only message that can come says that the client has left.
+        return await self._api.answer(
+            query, variables, token=token, operation_name=name, hung_up=receive
+        )
 
 
-async def _read_until(body: bytearray, most: int, receive: Receive) -> bool:
-    """Add to `body` until it has more than `most` bytes. Return whether it is whole."""
-    while len(body) <= most:
-        message = await receive()
-        body += message.get("body", b"")
-        if not message.get("more_body"):
-            return True
-    return False
-
-
-def _check_size(body: bytearray) -> None:
-    if len(body) > limits.REQUEST_BYTES:
-        raise TooLarge(f"The request is larger than {limits.REQUEST_BYTES:,} bytes.")
-    # Counted before parsing, since `[]` takes 20 times its size in memory.
-    most = limits.REQUEST_VALUES
-    if len(body) > most and sum(map(body.count, b",[{")) > most:
-        raise TooLarge(f"The request has more than {most:,} values (commas and opening brackets).")
-
-
-def _read_request(body: bytearray) -> tuple[str, dict[str, Any] | None, str | None]:
-    _check_size(body)
+def _read_request(body: bytes | bytearray) -> tuple[str, dict[str, Any] | None, str | None]:
     try:
         # Not orjson: a record may hold lone surrogates, and its NaN is to be refused by name.
         request = json.loads(body)

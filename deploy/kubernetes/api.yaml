@@ -47,7 +47,7 @@ spec:
               exec: {command: [sleep, "5"]}
           resources:
             requests: {cpu: 500m, memory: 256Mi, ephemeral-storage: 8Gi}
-            limits: {memory: 1Gi}
+            limits: {memory: 4Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

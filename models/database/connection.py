@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import copy
 import fcntl
 import hashlib
 import sqlite3
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     import psycopg
 
 BUSY_SECONDS = 60
-# For the whole process. SQLite holds several copies of an answer while it writes it.
+# For the whole process, which answers one heavy read at a time. SQLite holds several copies of an
+# answer while it writes it.
 SQLITE_HEAP_BYTES = 8 * limits.ANSWER_BYTES
 _POSTGRES_ARGUMENTS: dict[str, Any] = {
     "connect_timeout": 10,
@@ -52,6 +54,7 @@ class Database:
         self.is_sqlite = file is not None
         self._folder = DatabaseFolder(file) if file else None
         self.engine = _open_sqlite(self._folder) if self._folder else _open_postgres(url)
+        self._lock_seconds: int | None = None
         self._writer = self._reader = self.engine
         if self.is_sqlite:
             self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
@@ -62,6 +65,12 @@ class Database:
             threading.Lock() if self.is_sqlite else nullcontext()
         )
 
+    def waiting_at_most(self, seconds: int) -> "Database":
+        """Return this database for writers that give up on a lock of PostgreSQL after so long."""
+        impatient = copy.copy(self)
+        impatient._lock_seconds = None if self.is_sqlite else seconds
+        return impatient
+
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, committed unless the block raises."""
@@ -69,6 +78,9 @@ class Database:
             if self._folder:
                 self._folder.make_room()
             with Session(self._writer, expire_on_commit=False) as session, session.begin():
+                if self._lock_seconds:
+                    timeout = f"SET LOCAL lock_timeout = '{self._lock_seconds}s'"
+                    session.connection().exec_driver_sql(timeout)
                 yield session
             if self._folder:
                 self._folder.check_intact()

@@ -1,25 +1,33 @@
-"""Answers GraphQL requests, with one planned statement where it can and otherwise by Strawberry."""
+"""Answers GraphQL requests, with one planned statement where it can and otherwise by Strawberry.
 
+A query is first tried within the budget of a light read. If that is too small, the query starts
+again as a heavy read, with the API's full limits, where it cannot hold up other requests.
+"""
+
+import asyncio
 import json
-from collections.abc import Collection
-from contextlib import suppress
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection, Hashable
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import anyio.to_thread
 import orjson
 import sqlalchemy as sa
 import strawberry
-from graphql import GraphQLError
+from cachetools import TTLCache
+from graphql import GraphQLError, OperationType
 
 from models.accounts.accounts import digest_of, select_caller
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.clock import now
 from models.common.enums import Role
-from models.common.refusals import ApiRefusal, Refusal
+from models.common.refusals import ApiRefusal, Refusal, Unavailable
 from models.rules.access import Caller
+from resolvers.engine.budget import LIGHT, OVER_BUDGET, Budget
 from resolvers.engine.context import Context
-from resolvers.engine.errors import AnswerTooLarge, explain, explain_exception, note_committed
+from resolvers.engine.errors import explain, explain_exception, note_committed
 from resolvers.engine.parsing import InvalidRequest
 from resolvers.engine.plan_cache import PlanCache, PreparedRequest
 from resolvers.engine.planner import Plan
@@ -28,26 +36,51 @@ from resolvers.engine.runners import PostgresRunner, SqliteRunner, SqlRunner
 from resolvers.engine.sources import Bindings, Deferred
 from resolvers.engine.sql import JSON_DIALECTS, compile_statement, or_null
 
-# Each holds a pooled connection and may ask for a second, so the pool must be over twice this.
-_EXECUTOR_THREADS = 12
+# Each holds a pooled connection and may ask for a second, so the pool must be over twice their sum.
+_READING_THREADS = 4
+_WRITING_THREADS = 12
+# A heavy read that comes again within this time is not tried as a light one first.
+_HEAVY_FOR_SECONDS = 30
+
+
+class Request(NamedTuple):
+    query: str
+    operation_name: str | None
+    variables: dict[str, Any]
+    token: str | None
+
+    @property
+    def fingerprint(self) -> int:
+        return hash((self.query, self.operation_name, repr(self.variables), self.token))
 
 
 class Api:
-    """The entry point for every GraphQL request. Use it from one event loop."""
+    """The entry point for every GraphQL request. Use it from one event loop.
 
-    def __init__(self, schema: strawberry.Schema, cabinet: Cabinet) -> None:
+    `read_elsewhere` calls `answer_blocking` in another process. Without it, a thread does.
+    """
+
+    def __init__(
+        self,
+        schema: strawberry.Schema,
+        cabinet: Cabinet,
+        read_elsewhere: Callable[[Request], Awaitable[bytes]] | None = None,
+    ) -> None:
         self.schema = schema
-        self._cabinet = cabinet
+        db = cabinet.db.waiting_at_most(limits.LOCK_SECONDS)
+        self._cabinet = replace(cabinet, db=db)
         self._plan_cache = PlanCache(schema, cabinet)
-        self._threads = anyio.CapacityLimiter(_EXECUTOR_THREADS)
-        db = cabinet.db
+        self._readers = anyio.CapacityLimiter(_READING_THREADS)
+        self._writers = anyio.CapacityLimiter(_WRITING_THREADS)
+        self._read_elsewhere = read_elsewhere or self._read_in_thread
+        self._heavy: TTLCache[Hashable, bool] = TTLCache(1_000, _HEAVY_FOR_SECONDS)
         self._runner: SqlRunner = SqliteRunner(db) if db.is_sqlite else PostgresRunner(db.engine)
         most_bytes = cabinet.settings.response_cache_mb * limits.MIB
         self._responses = ResponseCache(self._runner, db.engine.dialect, most_bytes=most_bytes)
         self._tokens = TokenLookup(self._runner, db.engine.dialect)
 
-    def context(self, token: str | None) -> Context:
-        return Context(self._cabinet, self._plan_cache, token)
+    def context(self, token: str | None, budget: Budget | None = None) -> Context:
+        return Context(self._cabinet, self._plan_cache, token, budget)
 
     async def answer(
         self,
@@ -56,18 +89,25 @@ class Api:
         *,
         token: str | None = None,
         operation_name: str | None = None,
+        hung_up: Callable[[], Awaitable[object]] = asyncio.Future,
     ) -> bytes:
-        """Return the response as JSON. Every failure is in its `errors`."""
-        request = (query, operation_name, variables or {})
+        """Return the response as JSON. Every failure is in its `errors`.
+
+        `hung_up` waits until the client has left, at which a heavy read is given up.
+        """
+        request = Request(query, operation_name, variables or {}, token)
         try:
-            prepared = self._plan_cache.find(*request) or await self._in_thread(
-                self._plan_cache.prepare, *request
+            prepared = self._plan_cache.find_shared(*request[:3]) or await anyio.to_thread.run_sync(
+                self._plan_cache.prepare_shared, *request[:3]
             )
-            # The executor meets a refusal again, and reports it at the right path.
-            with suppress(Refusal):
-                if plan := prepared.operation.plan:
-                    return b'{"data":%b}' % await self._read(plan, prepared, token)
-            return await self._in_thread(self.execute, *request, token)  # type: ignore[no-any-return]
+            if prepared.document.operation.operation is not OperationType.QUERY:
+                return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
+            if not (self._heavy and request.fingerprint in self._heavy):
+                try:
+                    return await self._read_lightly(request, prepared)
+                except OVER_BUDGET:
+                    self._heavy[request.fingerprint] = True
+            return await _unless(hung_up(), self._read_elsewhere(request))
         except InvalidRequest as invalid:
             for error in invalid.errors:
                 explain(error)
@@ -75,19 +115,32 @@ class Api:
         except Exception as exception:
             return _response(None, [explain_exception(exception)])
 
-    def execute(
-        self, query: str, operation_name: str | None, variables: dict[str, Any], token: str | None
-    ) -> bytes:
-        """Answer with Strawberry's executor. This blocks."""
-        context = self.context(token)
+    def answer_blocking(self, request: Request) -> bytes:
+        """Answer a valid query within the API's full limits."""
         try:
-            result = self.schema.execute_sync(query, variables, context, None, operation_name)
-            context.check_limits()  # One error for the whole answer, not one for each value.
-        except (AnswerTooLarge, TimeoutError) as past_limit:
-            return _response(None, [explain_exception(past_limit)], context.committed)
-        finally:
-            context.close()
+            prepared = self._plan_cache.prepare_shared(*request[:3])
+            with suppress(Refusal), closing(self.context(request.token)) as context:
+                if plan := prepared.operation.plan:
+                    return b'{"data":%b}' % context.run_plan(plan, prepared.variables)
+            return self.execute(request)
+        except Exception as exception:
+            return _response(None, [explain_exception(exception)])
+
+    def execute(self, request: Request, budget: Budget | None = None) -> bytes:
+        """Answer with Strawberry's executor. This blocks, and raises if `budget` is too small."""
+        query, operation_name, variables, token = request
+        with closing(self.context(token, budget)) as context:
+            try:
+                result = self.schema.execute_sync(query, variables, context, None, operation_name)
+                context.check_limits()  # One error for the whole answer, not one for each value.
+            except OVER_BUDGET as past_limit:
+                if budget:
+                    raise
+                return _response(None, [explain_exception(past_limit)], context.committed)
         return _response(result.data, result.errors, context.committed)
+
+    async def find_caller(self, token: str | None) -> Caller | None:
+        return await self._tokens.find(token)
 
     async def data(
         self, query: str, variables: dict[str, Any] | None = None, *, token: str | None = None
@@ -102,6 +155,16 @@ class Api:
     def close(self) -> None:
         self._runner.close()
 
+    async def _read_in_thread(self, request: Request) -> bytes:
+        return await asyncio.to_thread(self.answer_blocking, request)
+
+    async def _read_lightly(self, request: Request, prepared: PreparedRequest) -> bytes:
+        # The executor meets a refusal again, and reports it at the right path.
+        with suppress(Refusal):
+            if plan := prepared.operation.plan:
+                return b'{"data":%b}' % await self._read(plan, prepared, request.token)
+        return await anyio.to_thread.run_sync(self.execute, request, LIGHT, limiter=self._readers)
+
     async def _read(self, plan: Plan, prepared: PreparedRequest, token: str | None) -> bytes:
         policy = self._cabinet.read_policy
         needs_viewer = policy.needs_account or plan.statement.needs_viewer
@@ -110,8 +173,18 @@ class Api:
         values = plan.statement.bind(Bindings(prepared.variables, viewer))
         return await self._responses.get(plan, values, reporter)
 
-    async def _in_thread(self, function: Any, *arguments: object) -> Any:
-        return await anyio.to_thread.run_sync(function, *arguments, limiter=self._threads)
+
+async def _unless(hung_up: Awaitable[object], reading: Awaitable[bytes]) -> bytes:
+    """Return what is read, or stop reading if the client hangs up first."""
+    left, read = asyncio.ensure_future(hung_up), asyncio.ensure_future(reading)
+    try:
+        await asyncio.wait([left, read], return_when=asyncio.FIRST_COMPLETED)
+        if not read.done():
+            raise Unavailable("The client left before its answer was ready.")
+        return read.result()
+    finally:
+        left.cancel()
+        read.cancel()
 
 
 def _response(

@@ -1,6 +1,7 @@
 """What the resolvers of one request share: the caller, a read transaction and its limits."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,12 +14,19 @@ from sqlmodel import Session
 
 from models.accounts.accounts import find_caller
 from models.cabinet import Cabinet
-from models.common import limits
 from models.common.enums import Role
 from models.database.connection import Database
 from models.rules.access import Caller, require_role
-from resolvers.engine.errors import AnswerTooLarge
+from resolvers.engine.budget import (
+    AnswerTooLarge,
+    Budget,
+    bound_postgres,
+    bound_sqlite,
+    full_budget,
+)
 from resolvers.engine.plan_cache import PlanCache, PreparedRequest
+from resolvers.engine.planner import Plan
+from resolvers.engine.sources import Bindings
 from resolvers.engine.visibility import restrict_connection, restrict_sql
 
 T = TypeVar("T")
@@ -27,7 +35,13 @@ T = TypeVar("T")
 class Context:
     """One request's caller and read transaction. Its resolvers all run in one thread."""
 
-    def __init__(self, cabinet: Cabinet, plan_cache: "PlanCache", token: str | None) -> None:
+    def __init__(
+        self,
+        cabinet: Cabinet,
+        plan_cache: PlanCache,
+        token: str | None,
+        budget: Budget | None = None,
+    ) -> None:
         self.cabinet = cabinet
         self.db = cabinet.db
         self.plan_cache = plan_cache
@@ -37,7 +51,9 @@ class Context:
         self.prepared: PreparedRequest | None = None
         self.committed: dict[str, None] = {}
         self.find_viewer = cache(lambda: find_caller(self.db, self.token))
+        self.budget = budget or full_budget()
         self._answer_bytes = 0
+        self._python_deadline = time.thread_time() + self.budget.python_seconds
         self._transaction: TimedTransaction | None = None
 
     def check_may_read(self) -> int | None:
@@ -61,15 +77,18 @@ class Context:
 
     def check_limits(self) -> None:
         """Raise if the answer has become too large, or has taken too long."""
-        if self._answer_bytes > limits.ANSWER_BYTES:
+        if self._answer_bytes > self.budget.answer_bytes:
             raise AnswerTooLarge
-        if self._transaction and self._transaction.is_overdue:
+        is_overdue = self._transaction and self._transaction.is_overdue
+        if is_overdue or time.thread_time() > self._python_deadline:
             raise TimeoutError from None
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
         self.check_limits()
-        self._transaction = self._transaction or TimedTransaction(self.db, self.check_may_read())
+        self._transaction = self._transaction or TimedTransaction(
+            self.db, self.check_may_read(), self.budget.seconds
+        )
         try:
             yield self._transaction.connection
         except Exception:
@@ -81,18 +100,22 @@ class Context:
         with self.connection() as connection, Session(connection) as session:
             return find(session, *arguments)
 
-    def fetch_raw(self, sql: str, values: list[Any]) -> bytes:
-        """Run a compiled plan."""
+    def run_plan(self, plan: Plan, variables: dict[str, Any]) -> bytes:
+        """Return a plan's answer, as read in the request's transaction."""
+        values = plan.statement.bind(Bindings(variables, self.find_viewer()))
+        most = self.budget.answer_bytes
         with self.connection() as connection:
-            sql = restrict_sql(sql, self.check_may_read(), connection.dialect)
+            sql = restrict_sql(plan.statement.sql, self.check_may_read(), connection.dialect)
             driver: Any = connection.connection.driver_connection
-            cursor = driver.cursor() if self.db.is_sqlite else psycopg.RawCursor(driver)
-            try:
-                [(text,)] = cursor.execute(sql, values).fetchall()
-            except MemoryError:
-                raise AnswerTooLarge from None
-        self.count_answer(len(text or ""))
-        return str(text or "").encode()
+            if self.db.is_sqlite:
+                with bound_sqlite(driver, most):
+                    [(text,)] = driver.execute(sql, values).fetchall()
+            else:
+                cursor = psycopg.RawCursor(driver)
+                [(text,)] = cursor.execute(bound_postgres(sql, most), values).fetchall()
+        answer = plan.finish((text or "").encode())
+        self.count_answer(len(answer))
+        return answer
 
     def close(self) -> None:
         if self._transaction is not None:
@@ -104,15 +127,15 @@ Info = strawberry.Info[Context]
 
 
 class TimedTransaction:
-    """A read transaction that is interrupted once it has been open for `QUERY_SECONDS`."""
+    """A read transaction that is interrupted once it has been open for `seconds`."""
 
-    def __init__(self, db: Database, reporter: int | None) -> None:
+    def __init__(self, db: Database, reporter: int | None, seconds: int) -> None:
         self.is_overdue = False
         self.connection = db.connect_reader()
         restrict_connection(self.connection, reporter)
         driver: Any = self.connection.connection.driver_connection
         self._interrupt = driver.interrupt if db.is_sqlite else driver.cancel_safe
-        self._alarm = threading.Timer(limits.QUERY_SECONDS, self._expire)
+        self._alarm = threading.Timer(seconds, self._expire)
         self._alarm.start()
 
     def close(self) -> None:

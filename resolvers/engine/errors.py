@@ -10,8 +10,9 @@ from graphql import GraphQLError
 
 from models.common import limits
 from models.common.disk import is_disk_full
-from models.common.refusals import InvalidInput, Refusal, TooLarge, shortened
+from models.common.refusals import InvalidInput, Refusal, TooLarge, Unavailable, shortened
 from models.stores.buckets import StoreError
+from resolvers.engine.budget import AnswerTooLarge
 
 log = structlog.get_logger()
 
@@ -22,10 +23,6 @@ _OUTAGES = (
     sqlite3.OperationalError,
     StoreError,
 )
-
-
-class AnswerTooLarge(Exception):
-    """It is not a Refusal, because the executor would then try the same query again."""
 
 
 def explain(error: GraphQLError) -> None:
@@ -47,6 +44,8 @@ def _classify(error: GraphQLError) -> None:
         )
     elif isinstance(cause, TimeoutError | psycopg.errors.QueryCanceled):
         cause = TooLarge(f"The query ran for more than {limits.QUERY_SECONDS} seconds.")
+    elif isinstance(getattr(cause, "orig", None), psycopg.errors.LockNotAvailable):
+        cause = Unavailable("Other work has locked what this request changes. Try again.")
     elif cause is None or isinstance(cause, GraphQLError):
         cause = InvalidInput(error.message)
     if isinstance(cause, Refusal):

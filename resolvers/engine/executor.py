@@ -18,7 +18,6 @@ from resolvers.engine.graphql_internals import ExecutorHooks
 from resolvers.engine.nodes import Node
 from resolvers.engine.parsing import InvalidRequest
 from resolvers.engine.plan_cache import ROW_KEY
-from resolvers.engine.sources import Bindings
 from resolvers.engine.strawberry_internals import StrawberryExecutor
 
 # Not the loop's own, in which slow events would hold up the console.
@@ -91,6 +90,4 @@ class PlanningExecutor(ExecutorHooks, StrawberryExecutor):
         plan = context.plan_cache.plan_row(prepared.operation, key, row.siblings)
         if plan is None:
             return None
-        variables = {**prepared.variables, ROW_KEY: row.key}
-        values = plan.statement.bind(Bindings(variables, context.find_viewer()))
-        return plan.finish(context.fetch_raw(plan.statement.sql, values))
+        return context.run_plan(plan, {**prepared.variables, ROW_KEY: row.key})

@@ -11,7 +11,6 @@ import strawberry
 from graphql import get_named_type, get_nullable_type, is_list_type
 from sqlmodel import SQLModel
 
-from models.common import limits
 from models.common.limits import batched
 from models.tables import table_of
 from resolvers.engine.sources import Computed, Expression, Nested, Row, Rows, Source, Value
@@ -163,7 +162,7 @@ class _FieldLoader:
         return found
 
     def _execute(self, queries: list[sa.Select[Any]]) -> list[Key]:
-        """Run the queries, and stop at the row that makes the answer too large."""
+        """Run the queries, and stop at the row that takes the request over its budget."""
         options = {"stream_results": self.is_heavy, "max_row_buffer": _HEAVY_ROWS_AT_ONCE}
         results, size = [], 0
         with self.context.connection() as connection:
@@ -171,8 +170,9 @@ class _FieldLoader:
                 with connection.execute(query, execution_options=options) as rows:
                     for row in rows:
                         results.append(tuple(row))
-                        if (size := size + _text_size(row)) > limits.ANSWER_BYTES:
+                        if (size := size + _text_size(row)) > self.context.budget.answer_bytes:
                             self.context.count_answer(size)
+                        self.context.check_limits()
         return results
 
 

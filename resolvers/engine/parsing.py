@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import graphql
 import strawberry
@@ -30,6 +30,7 @@ from resolvers.engine.graphql_internals import (
     collect_subfields,
     is_too_many_tokens,
 )
+from resolvers.engine.literals import defer_literals, with_deferred_text
 from resolvers.engine.nodes import COST
 from resolvers.engine.strawberry_internals import (
     StrawberryField,
@@ -65,8 +66,17 @@ class ParsedRequest:
         return {name: given[name] for name in self.plan_variables if name in given}
 
 
-def parse_request(schema: GraphQLSchema, text: str, operation_name: str | None) -> ParsedRequest:
-    tree = _parse(text)
+class RequestText(NamedTuple):
+    """A request as it was sent, or as the template that `split_literals` makes of it."""
+
+    query: str
+    operation_name: str | None
+    is_template: bool = False
+
+
+def parse_request(schema: GraphQLSchema, request: RequestText) -> ParsedRequest:
+    text, operation_name, is_template = request
+    tree = defer_literals(_parse(text)) if is_template else _parse(text)
     operation = graphql.get_operation_ast(tree, operation_name)
     survey = _Survey(schema.mutation_type.fields if schema.mutation_type else ())
     visit(tree, survey)
@@ -223,7 +233,7 @@ class _Selector:
         arguments = {}
         if field and SQL_FIELD in field.metadata:
             values = get_argument_values(definition, uses[0].node, self.variables)
-            arguments = python_arguments(self.schema, field, values)
+            arguments = python_arguments(self.schema, field, with_deferred_text(values))
         inner = get_named_type(definition.type)
         children: tuple[Selection, ...] = ()
         if field and isinstance(inner, GraphQLObjectType):

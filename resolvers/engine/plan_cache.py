@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,10 +14,12 @@ from models.cabinet import Cabinet
 from models.common import limits
 from models.common.limits import check_batch
 from models.common.refusals import Refusal, TooLarge
+from resolvers.engine.literals import LITERALS, DeferredText, split_literals, with_deferred_text
 from resolvers.engine.nodes import Siblings
 from resolvers.engine.parsing import (
     InvalidRequest,
     ParsedRequest,
+    RequestText,
     Selection,
     build_selections,
     parse_request,
@@ -69,37 +72,53 @@ class PlanCache:
             getsizeof=lambda operation: max(operation.size, _LEAST_OPERATION_CHARACTERS),
         )
 
-    def find(
-        self, text: str, operation_name: str | None, given: dict[str, Any]
+    def find_shared(
+        self, query: str, operation_name: str | None, given: dict[str, Any]
     ) -> PreparedRequest | None:
-        """Look in the caches alone, which is quick enough for the event loop."""
+        """Do as `prepare_shared` from the caches alone, which is quick enough for the loop."""
+        template, literals = split_literals(query)
+        text = RequestText(template, operation_name, bool(literals))
         with self._lock:
-            document = self._parsed.get((text, operation_name))
+            document = self._parsed.get(text)
         if document is None:
             return None
-        plan_variables = document.pick_plan_variables(given)
-        key = (text, operation_name, self._signatures.of(plan_variables))
+        variables = document.pick_plan_variables(given)
+        key = (text, self._signatures.of(variables))
         with self._lock:
             operation = self._plans.get(key)
-        return PreparedRequest(document, operation, plan_variables) if operation else None
+        variables[LITERALS] = literals
+        return PreparedRequest(document, operation, variables) if operation else None
+
+    def prepare_shared(
+        self, query: str, operation_name: str | None, given: dict[str, Any]
+    ) -> PreparedRequest:
+        """Prepare a request for its plan, which queries with other strings in them share."""
+        template, literals = split_literals(query)
+        if literals:
+            # An error is reported of the query as it was written.
+            with suppress(InvalidRequest):
+                prepared = self._prepare(RequestText(template, operation_name, True), given)
+                prepared.variables[LITERALS] = literals
+                return prepared
+        return self.prepare(query, operation_name, given)
 
     def prepare(
-        self, text: str, operation_name: str | None, given: dict[str, Any]
+        self, query: str, operation_name: str | None, given: dict[str, Any]
     ) -> PreparedRequest:
-        """Parse and plan what is not cached yet. Raises InvalidDocument or TooLarge."""
+        """Prepare a request as it was written, which the executor needs."""
+        return self._prepare(RequestText(query, operation_name), given)
+
+    def _prepare(self, text: RequestText, given: dict[str, Any]) -> PreparedRequest:
+        """Parse and plan what is not cached yet. Raises InvalidRequest or TooLarge."""
         core = core_schema(self._schema)
-        document = self._cached(
-            self._parsed,
-            (text, operation_name),
-            lambda: parse_request(core, text, operation_name),
-        )
-        plan_variables = document.pick_plan_variables(given)
+        document = self._cached(self._parsed, text, lambda: parse_request(core, text))
+        variables = document.pick_plan_variables(given)
         operation = self._cached(
             self._plans,
-            (text, operation_name, self._signatures.of(plan_variables)),
-            lambda: self._plan_operation(document, plan_variables),
+            (text, self._signatures.of(variables)),
+            lambda: self._plan_operation(document, variables),
         )
-        return PreparedRequest(document, operation, plan_variables)
+        return PreparedRequest(document, operation, variables)
 
     def plan_row(self, operation: OperationPlans, key: object, rows: Siblings) -> Plan | None:
         """Plan what the root field `key` selects of the row that its resolver returns."""
@@ -187,7 +206,7 @@ class VariableSignatures:
         values = get_variable_values(self._schema, declared, marked, max_errors=20)
         if isinstance(values, list):
             raise InvalidRequest(values)
-        return {name: _with_deferred_text(each) for name, each in values.coerced.items()}
+        return {name: with_deferred_text(each) for name, each in values.coerced.items()}
 
     def _mark_text(self, value: Any, get: Callable[[Bindings], Any]) -> Any:
         def at(key: object) -> Any:
@@ -197,21 +216,4 @@ class VariableSignatures:
             return {name: at(name) for name in value}
         if type(value) is list:
             return [at(place) for place in range(len(value))]
-        if self.of(value) is str:
-            value = _Text(value)
-            value.deferred = Deferred(get)
-        return value
-
-
-class _Text(str):
-    """Text from the variables that remembers, through coercion, where it stood."""
-
-    deferred: Deferred
-
-
-def _with_deferred_text(value: Any) -> Any:
-    if type(value) is dict:
-        return {name: _with_deferred_text(each) for name, each in value.items()}
-    if type(value) is list:
-        return [_with_deferred_text(each) for each in value]
-    return value.deferred if isinstance(value, _Text) else value
+        return DeferredText.of(value, Deferred(get)) if self.of(value) is str else value

@@ -17,9 +17,8 @@ import sqlalchemy as sa
 from graphql import GraphQLEnumType, GraphQLOutputType, GraphQLScalarType
 
 from models.cabinet import Cabinet
-from models.common import limits
 from models.tables.columns import JsonColumn, Timestamp
-from resolvers.engine.errors import AnswerTooLarge
+from resolvers.engine.budget import AnswerTooLarge
 from resolvers.engine.parsing import Selection
 from resolvers.engine.sources import Computed, Deferred, Expression, Nested, Rows, Source, Value
 from resolvers.engine.sql import (
@@ -35,12 +34,8 @@ _MARKER = "\x01"
 # The most that SQLite binds in one statement. PostgreSQL takes twice as many.
 _MOST_PARAMETERS = 32_766
 _VIEWER = Deferred(lambda given: given.viewer, needs_viewer=True)
-# An answer that is too large stays in PostgreSQL, and a null comes in its place.
-_BOUNDED = "SELECT (SELECT t FROM ({0} OFFSET 0) AS whole (t) WHERE octet_length(t) <= {1})"
 
 Filler = Callable[[list[Any]], object]
-
-
 Convert = Callable[[Any], Any]
 
 
@@ -53,8 +48,11 @@ class Plan:
     number: int = field(default_factory=itertools.count().__next__)
 
     def finish(self, text: bytes) -> bytes:
-        """Replace each marker in what the database wrote by the value that Python computes."""
-        if not 0 < len(text) <= limits.ANSWER_BYTES:
+        """Replace each marker in what the database wrote by the value that Python computes.
+
+        The database writes nothing if the answer is too large.
+        """
+        if not text:
             raise AnswerTooLarge
         if not self.fillers:
             return text
@@ -81,8 +79,6 @@ class Planner:
         statement = compile_statement(query, self._dialect)
         if len(statement.parameters) > _MOST_PARAMETERS:
             raise Unplannable
-        if self._dialect.name == "postgresql":
-            statement = replace(statement, sql=_BOUNDED.format(statement.sql, limits.ANSWER_BYTES))
         return Plan(statement, self._fillers)
 
     def _object(self, selections: Sequence[Selection], parent: Any, depth: int) -> list[Part]:
@@ -130,7 +126,8 @@ class Planner:
         return ["[", SqlTemplate(self._json.items, rows.scalar(item.label("item"))), "]"]
 
     def _first(self, rows: Rows[Any], item: Expression) -> Expression:
-        return or_null((replace(rows, limit=1) if rows.order else rows).scalar(item))
+        whole = SqlTemplate(self._json.whole, item)
+        return or_null((replace(rows, limit=1) if rows.order else rows).scalar(whole))
 
     def _marker(
         self,

@@ -1,4 +1,4 @@
-"""Runs the SQL of plans from the event loop, on PostgreSQL and on SQLite."""
+"""Runs the SQL of plans from the event loop, within the budget of a light read."""
 
 import asyncio
 import sqlite3
@@ -12,15 +12,14 @@ import sqlalchemy as sa
 from psycopg import pq
 from psycopg.pq.abc import PGresult as Result
 
-from models.common import limits
 from models.database.connection import Database, connect_postgres
-from resolvers.engine.errors import AnswerTooLarge
+from resolvers.engine.budget import LIGHT, bound_postgres, bound_sqlite
 
 _CONNECTIONS = 8
 _PREPARED_PER_CONNECTION = 256
 _SETTINGS = {
     "plan_cache_mode": "force_generic_plan",
-    "statement_timeout": f"{limits.QUERY_SECONDS}s",
+    "statement_timeout": f"{LIGHT.seconds}s",
 }
 # Every commit changes the snapshot. After a restore transaction ids may repeat, but not the start.
 _STATE = "concat(pg_current_snapshot(), pg_postmaster_start_time())"
@@ -58,10 +57,12 @@ class PostgresRunner:
         self._next_state: asyncio.Task[bytes] | None = None
 
     async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes:
-        return (await self._query(sql, parameters)).get_value(0, 0) or b""
+        result = await self._query(bound_postgres(sql, LIGHT.answer_bytes), parameters)
+        return result.get_value(0, 0) or b""
 
     async def fetch_with_state(self, sql: str, parameters: Sequence[Any]) -> tuple[bytes, Hashable]:
-        result = await self._query(f"{sql}, {_STATE}", parameters)
+        bounded = bound_postgres(sql, LIGHT.answer_bytes)
+        result = await self._query(f"{bounded}, {_STATE}", parameters)
         return result.get_value(0, 0) or b"", result.get_value(0, 1)
 
     async def state(self) -> Hashable:
@@ -163,7 +164,9 @@ class _Connection:
         if waiting.done():
             return
         if result.status == pq.ExecStatus.FATAL_ERROR:
-            waiting.set_exception(psycopg.errors.error_from_result(result))
+            error = psycopg.errors.error_from_result(result)
+            is_late = isinstance(error, psycopg.errors.QueryCanceled)
+            waiting.set_exception(TimeoutError() if is_late else error)
         else:
             waiting.set_result(result)
 
@@ -205,7 +208,7 @@ class SqliteRunner:
     def _fetch_slowly(self, sql: str, parameters: Sequence[Any]) -> bytes:
         with self._db.engine.connect() as connection:
             driver = connection.connection.driver_connection
-            return _fetch(driver, sql, parameters, limits.QUERY_SECONDS)
+            return _fetch(driver, sql, parameters, LIGHT.seconds)
 
 
 def _fetch(connection: Any, sql: str, parameters: Sequence[Any], seconds: float) -> bytes:
@@ -213,14 +216,13 @@ def _fetch(connection: Any, sql: str, parameters: Sequence[Any], seconds: float)
     connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
     connection.text_factory = bytes
     try:
-        [(answer,)] = connection.execute(sql, parameters).fetchall()
+        with bound_sqlite(connection, LIGHT.answer_bytes):
+            [(answer,)] = connection.execute(sql, parameters).fetchall()
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
             raise TimeoutError from None
         raise
-    except MemoryError:  # Past SQLITE_HEAP_BYTES.
-        raise AnswerTooLarge from None
     finally:
         connection.text_factory = str
         connection.set_progress_handler(None, 0)
-    return bytes(answer)
+    return answer or b""

@@ -39,12 +39,14 @@ def _compile_fragment(fragment: SqlTemplate, compiler: SQLCompiler, **_: Any) ->
 class JsonDialect:
     """One database's SQL templates for writing values as JSON, and its limit on subqueries.
 
-    A template of None stands for a value that needs only quotes around it.
+    A template of None stands for a value that needs only quotes around it. What `join` gives is
+    null if it is too long: `whole` and `items` raise an error then.
     """
 
     placeholder: str
     max_depth: int
     format: str
+    whole: str
     text: str
     real: str
     boolean: str
@@ -79,7 +81,8 @@ class JsonDialect:
         operands = [part for part in parts if not isinstance(part, str)]
         if len(operands) > _ARGUMENTS_AT_ONCE:
             starts = range(0, len(parts), _ARGUMENTS_AT_ONCE)
-            return self.join([self.join(parts[at : at + _ARGUMENTS_AT_ONCE]) for at in starts])
+            groups = [self.join(parts[at : at + _ARGUMENTS_AT_ONCE]) for at in starts]
+            return self.join([SqlTemplate(self.whole, each) for each in groups])
         layout = "".join(part if isinstance(part, str) else "%s" for part in parts)
         escaped = layout.replace("{", "{{").replace("}", "}}")
         return SqlTemplate(f"{self.format}('{escaped}'{', {}' * len(operands)})", *operands)
@@ -93,6 +96,7 @@ _POSTGRESQL = JsonDialect(
     placeholder="$",
     max_depth=15,
     format="format",
+    whole="{0}",
     text="to_json({0})",
     real="{0}",
     boolean="{0}::text",
@@ -100,16 +104,20 @@ _POSTGRESQL = JsonDialect(
     items="array_to_string(ARRAY{0}, ',')",
 )
 
+# SQLite's printf gives null for a text past the connection's limit. This raises an error instead.
+_TOO_BIG = "zeroblob(1 << 40)"
+
 # SQLite's parser has a stack of 100, and its own JSON keeps only 15 digits of a float.
 _SQLITE = JsonDialect(
     placeholder="?",
     max_depth=4,
     format="printf",
+    whole=f"ifnull({{0}}, {_TOO_BIG})",
     text="json_quote({0})",
     real="exact_json({0})",
     boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
     timestamp=None,
-    items="(SELECT group_concat(item, ',') FROM {0})",
+    items=f"(SELECT group_concat(ifnull(item, {_TOO_BIG}), ',') FROM {{0}})",
 )
 
 JSON_DIALECTS = {"postgresql": _POSTGRESQL, "sqlite": _SQLITE}

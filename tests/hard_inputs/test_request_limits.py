@@ -3,11 +3,11 @@
 import gzip
 import json
 import tarfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
 
-from app.api import endpoint
+from app.api import bodies
 from app.artifacts.run_files import UPLOADS_AT_ONCE
 from models.common import limits
 from models.tables.runs import Run
@@ -235,27 +235,61 @@ def test_stalled_uploads_hold_up_no_read_and_all_end_well(server):
     assert {read_answer(each)["fileCount"] for each in stalled} == {len(GAME_FILES)}
 
 
-def test_many_unfinished_large_requests_fill_no_memory_and_hold_up_no_small_one(server):
+def test_many_unfinished_large_requests_fill_no_memory_and_hold_up_no_other(server):
     url, nearly_all = f"{server.process.url}/graphql", bytes(limits.REQUEST_BYTES - 1)
     before = memory_of(server.process, "VmRSS")
     with ExitStack() as stack:
-        for _ in range(25):
-            connection = stack.enter_context(server.begin_post(url, limits.REQUEST_BYTES))
-            connection.settimeout(0.05)
-            with suppress(TimeoutError):
-                connection.sendall(nearly_all)
+        for _ in range(12):
+            stack.enter_context(server.begin_post(url, limits.REQUEST_BYTES, nearly_all))
 
+        assert memory_of(server.process, "VmRSS") - before < 4 * limits.REQUEST_BYTES
         assert server.api.one(LIST, ids=["a"]) == {"totalCount": 1}
-        assert memory_of(server.process, "VmRSS") - before < 8 * limits.REQUEST_BYTES
+        assert server.api.one(LIST, ids=["a" * limits.MIB]) == {"totalCount": 0}
 
-    assert server.api.one(LIST, ids=["a" * limits.MIB]) == {"totalCount": 0}
+
+def test_a_large_request_with_no_token_is_refused_before_it_has_arrived(server):
+    start = bytes(limits.ANONYMOUS_REQUEST_BYTES + 1)
+
+    answer = read_answer(begin_post(f"{server.process.url}/graphql", limits.REQUEST_BYTES, start))
+
+    [error] = answer["errors"]
+    assert error["extensions"]["code"] == "UNAUTHENTICATED"
+    assert f"{limits.ANONYMOUS_REQUEST_BYTES:,}" in error["message"]
+
+
+@pytest.mark.parametrize("over", [0, 1])
+def test_values_are_counted_exactly(server, over):
+    # The object, the query, the variables, `a`, `b` and its two items are seven values.
+    odd = {'a,[{"\\': ',[{"\\' * 1000, "b": [{}, []]}
+    variables = odd | {"c": [0] * (limits.REQUEST_VALUES - 8 + over)}
+
+    answer = server.api.ask("{ __typename }", **variables)
+
+    assert [each["extensions"]["code"] for each in answer.get("errors", ())] == ["TOO_LARGE"] * over
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_a_large_request_that_stalls_gives_up_its_turn(api, monkeypatch):
-    monkeypatch.setattr(endpoint, "LARGE_BODY_SECONDS", 0.01)
-    start = bytes(endpoint.LARGE_BYTES + 1)
+@pytest.mark.parametrize(
+    "validation",
+    [
+        {"detail": "," * 1_500_000},
+        {
+            "checks": [{"view": "a", "name": "b", "reached": True, "similarity": 1, "detail": None}]
+            * 45_000
+        },
+    ],
+    ids=["commas", "checks"],
+)
+def test_a_record_within_its_size_is_taken(api_as, validation):
+    assert api_as().one(REPORT, record=make_record("b", validation=validation)) == {"id": "b"}
 
-    answer = read_answer(begin_post(f"{api.url}/graphql", limits.MIB, start))
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_large_request_that_stalls_is_given_up(api_as, monkeypatch):
+    api = api_as()
+    monkeypatch.setattr(bodies, "LARGE_BODY_SECONDS", 0.01)
+    start = bytes(limits.ANONYMOUS_REQUEST_BYTES + 1)
+
+    answer = read_answer(begin_post(f"{api.url}/graphql", limits.MIB, start, token=api.token))
 
     assert "seconds to arrive" in answer["errors"][0]["message"]

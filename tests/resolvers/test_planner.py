@@ -139,6 +139,37 @@ def test_a_cached_plan_follows_its_directives(filled, local_api):
     assert [list(each) for each in answers] == [["id", "state"], ["id"], ["id", "state"]]
 
 
+def test_queries_that_differ_in_their_strings_share_one_plan(filled, local_api):
+    query = """query ($id: ID = "%s") { # run(id: "%s"
+      one: run(id: $id) { id } two: run(id: "%s") { id }
+      runs(filter: {ids: ["%s"]}) { nodes { id } } }"""
+    plans = local_api.api._plan_cache._plans
+
+    answers = [local_api.answer(query % (a, "", b, c))["data"] for a, b, c in ("abc", "gfe", "#0'")]
+
+    assert answers == [
+        {"one": {"id": "a"}, "two": {"id": "b"}, "runs": {"nodes": [{"id": "c"}]}},
+        {"one": {"id": "g"}, "two": {"id": "f"}, "runs": {"nodes": [{"id": "e"}]}},
+        {"one": None, "two": None, "runs": {"nodes": []}},
+    ]
+    assert (len(plans), local_api.planned) == (1, 3)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_shared_plan_hides_no_error_and_misreads_no_string(filled, local_api):
+    twice = "{ run(id: %s) { id } run(id: %s) { state } }"
+    queries = [
+        twice % pair for pair in [('"a"', '"a"'), ('"a"', '"b"'), ('"a"', '"a'), ('""', '""')]
+    ]
+    queries += [twice % (each, each) for each in (r'"\u0061"', '"""a"""', '"0"')]
+    queries += ['{ runs(after: "junk") { nodes { id } } }', '{ runs(first: "text") { a } }']
+
+    answers = [local_api.compare(query) for query in queries]
+
+    assert ["errors" in each for each in answers] == [0, 1, 1, 0, 0, 0, 0, 1, 1]
+    assert [each["data"] for each in answers[4:6]] == [answers[0]["data"]] * 2
+
+
 def test_variables_of_a_known_shape_are_still_checked(filled, local_api):
     query = """query ($filter: RunFilter = {harness: "pi"}, $first: Int! = 9, $id: ID = "a") {
       runs(filter: $filter, first: $first) { nodes { id } } run(id: $id) { id } }"""

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from resolvers.engine.api import Api
+from resolvers.engine.api import Api, Request
 from resolvers.schema import schema
 
 
@@ -36,7 +36,7 @@ class LocalApi:
         return [json.loads(each) for each in self.loop.run_until_complete(at_once())]
 
     def execute(self, query, variables=None, token=None):
-        return json.loads(self._execute(query, None, variables or {}, token))
+        return json.loads(self._execute(Request(query, None, variables or {}, token)))
 
     def compare(self, query, variables=None, token=None):
         answer, executed = (

@@ -126,7 +126,9 @@ def test_a_query_past_a_limit_is_refused(empty_cabinet, name):
 
 @pytest.mark.parametrize(("byte", "count"), [(b" ", limits.REQUEST_BYTES + 1), (b"[", 100_000)])
 def test_a_body_past_a_limit_is_refused(empty_cabinet, byte, count):
-    assert empty_cabinet.api.http.post("/graphql", content=byte * count).status_code == 413
+    api = empty_cabinet.api_as()
+
+    assert api.http.post("/graphql", content=byte * count, headers=api.headers).status_code == 413
 
 
 def test_an_unexpected_error_shows_an_id_and_no_internals(api, factory, monkeypatch):

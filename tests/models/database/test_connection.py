@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 import sqlalchemy as sa
 
-from models.common import limits
 from models.database.connection import Database
+from resolvers.engine.budget import LIGHT
 from resolvers.engine.runners import PostgresRunner
 from tests.support.services.postgres import PgBouncer
 from tests.support.workers import wait_until
@@ -55,7 +55,7 @@ class TestBehindPgBouncer:
     def test_the_timeouts_are_set(self, database_url):
         with closing(Database(database_url)) as db:
             assert read_setting(db, TIMEOUT) == ("1min", "1min")
-            assert read_setting(db, "statement_timeout") == ("0", f"{limits.QUERY_SECONDS}s")
+            assert read_setting(db, "statement_timeout") == ("0", f"{LIGHT.seconds}s")
 
     def test_a_lock_lasts_as_long_as_its_block(self, database_url):
         def is_free():

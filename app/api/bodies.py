@@ -1,0 +1,85 @@
+"""Receives the body of a GraphQL request, so that neither slow nor large ones hold up others."""
+
+import asyncio
+import re
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from itertools import islice
+
+from starlette.types import Receive
+
+from models.common import limits
+from models.common.refusals import TooLarge, Unauthenticated
+from resolvers.engine.api import Api
+
+LARGE_AT_ONCE = 4
+LARGE_BODY_SECONDS = 60
+
+# A string, with the colon that makes it a key, or the start of any other value.
+_JSON_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?\s*+(:?)|[\[{]|[^\s,:"\[\]{}]++', re.DOTALL)
+
+
+class Body:
+    """A request's body, of which `start` is what has been received so far."""
+
+    def __init__(self, receive: Receive) -> None:
+        self.start = bytearray()
+        self._receive = receive
+        self._size = 0
+        self._has_more = True
+
+    async def is_small(self) -> bool:
+        """Receive a small body whole, and of any other only its start."""
+        return await self.receive_into(self.start.extend, limits.ANONYMOUS_REQUEST_BYTES)
+
+    async def receive_into(self, keep: Callable[[bytes], object], most: int) -> bool:
+        """Pass on chunks until the body ends or exceeds `most` bytes. Return whether it fits."""
+        while self._has_more and self._size <= most:
+            message = await self._receive()
+            keep(chunk := message.get("body", b""))
+            self._size += len(chunk)
+            self._has_more = message.get("more_body", False)
+        return self._size <= most
+
+
+class LargeBodies:
+    """Only an account may send a large body. It waits on disk until it is whole and has a turn."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._turns = asyncio.Semaphore(LARGE_AT_ONCE)
+
+    @asynccontextmanager
+    async def received(self, body: Body, token: str | None) -> AsyncIterator[bytes]:
+        if await self._api.find_caller(token) is None:
+            raise Unauthenticated(
+                f"A request of more than {limits.ANONYMOUS_REQUEST_BYTES:,} bytes needs a valid "
+                "token."
+            )
+        with tempfile.TemporaryFile() as file:
+            file.write(body.start)
+            try:
+                async with asyncio.timeout(LARGE_BODY_SECONDS):
+                    fits = await body.receive_into(file.write, limits.REQUEST_BYTES)
+            except TimeoutError:
+                raise TooLarge(
+                    f"The request took over {LARGE_BODY_SECONDS} seconds to arrive."
+                ) from None
+            if not fits:
+                raise TooLarge(f"The request is larger than {limits.REQUEST_BYTES:,} bytes.")
+            async with self._turns:
+                file.seek(0)
+                whole = await asyncio.to_thread(file.read)
+                await asyncio.to_thread(_check_values, whole)
+                yield whole
+
+
+def _check_values(body: bytes) -> None:
+    """Count the values before they are parsed, since `[]` takes 20 times its size in memory."""
+    most = limits.REQUEST_VALUES
+    if sum(map(body.count, b",[{")) < most:
+        return
+    values = (token for token in _JSON_TOKEN.finditer(body) if not token[1])
+    if next(islice(values, most, None), None):
+        raise TooLarge(f"The request has more than {most:,} JSON values.")

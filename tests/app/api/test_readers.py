@@ -1,0 +1,101 @@
+"""Heavy reads run in processes of their own."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from app.api import readers
+from models.common import limits
+from models.database.locks import lock_run
+from resolvers.engine.budget import LIGHT
+from tests.support.capped_server import begin_post
+from tests.support.operations import REVIEW, review_input
+from tests.support.workers import wait_until
+
+pytestmark = pytest.mark.slow
+
+DETAIL = "a" * LIGHT.answer_bytes
+RECORD = '{ run(id: "large") { record } }'
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The processes that the server starts for heavy reads."""
+    processes, start = [], readers._Reader.__init__
+
+    def noting(reader, settings):
+        start(reader, settings)
+        processes.append(reader.process)
+
+    monkeypatch.setattr(readers._Reader, "__init__", noting)
+    return processes
+
+
+def test_one_process_answers_heavy_reads_of_every_kind(api, factory, started):
+    factory.review(factory.report("large", detail=DETAIL))
+    assert api.one('{ run(id: "large") { id } }') == {"id": "large"}
+    assert started == []
+
+    planned = api.one(RECORD)
+    nested = api.one('{ run(id: "large") { reviews { run { record } } } }')
+    executed = api.one('{ run(id: "large") { record disagreements { title } } }')
+    computed = api.one('{ run(id: "large") { automatedVerdicts { outcome } } }')
+
+    assert planned["record"]["status"]["detail"] == DETAIL
+    assert (nested, executed) == ({"reviews": [{"run": planned}]}, planned | {"disagreements": []})
+    assert (computed, len(started)) == ({"automatedVerdicts": []}, 1)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_an_answer_that_is_heavy_only_as_a_sum_is_whole(api, factory):
+    factory.report("large", detail=DETAIL[: len(DETAIL) // 2])
+
+    run = api.one('{ run(id: "large") { a: record b: record c: record } }')
+
+    assert [each["id"] for each in run.values()] == ["large"] * 3
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
+def test_a_heavy_read_shows_only_what_its_caller_may_read(api_as, factory):
+    factory.report("large", detail=DETAIL)
+    other = api_as("driver-2")
+    copies = " ".join(f"a{n}: run(id: $id) {{ record }}" for n in range(3))
+    query = f'query ($id: ID!) {{ {copies} large: run(id: "large") {{ record }} }}'
+    other.data(
+        "mutation ($record: JSON!) { reportRun(record: $record) { id } }",
+        record=api_as().one(RECORD)["record"] | {"id": "own"},
+    )
+
+    seen = other.data(query, id="own")
+
+    assert (seen["a0"]["record"]["id"], seen["large"]) == ("own", None)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_read_ends_when_its_client_leaves_and_the_next_gets_a_new_process(api, factory, started):
+    factory.report("large", detail=DETAIL)
+    body = json.dumps({"query": RECORD}).encode()
+
+    with begin_post(f"{api.url}/graphql", len(body), body):
+        wait_until(lambda: started)
+
+    wait_until(lambda: started[0].returncode == -9)
+    assert api.one(RECORD)["record"]["id"] == "large"
+    assert len(started) == 2
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_locked_run_holds_up_only_its_own_review_and_not_for_ever(monkeypatch, request, factory):
+    monkeypatch.setattr(limits, "LOCK_SECONDS", 1)
+    api = request.getfixturevalue("api_as")("reviewer")
+    locked, free = factory.report(), factory.report()
+
+    with factory.db.write() as session, ThreadPoolExecutor() as pool:
+        lock_run(session, locked)
+        waiting = pool.submit(api.refusal, REVIEW, id=locked, review=review_input())
+        assert api.one(REVIEW, id=free, review=review_input())
+        refusal = waiting.result()
+
+    assert (refusal["code"], "locked" in refusal["message"]) == ("UNAVAILABLE", True)
