@@ -1,7 +1,6 @@
 """The job that brings one surface to its recorded state: it removes it, or keeps it alive."""
 
 from jobs.context import WorkerContext
-from jobs.hosts.interfaces import BuildHost
 from jobs.release.hosting import RunHosting
 from jobs.release.staging import stage
 from jobs.scratch import scratch_folder
@@ -61,7 +60,7 @@ def _renew(
     due_at = renewal_time(surface.deployed_at or now(), host.retention)
     if due_at is None or due_at > now():
         end_surface_job(db, lease, surface.state, due_at=due_at)
-    elif was_taken_down(host, surface, link):
+    elif hosting.was_taken_down(surface, link):
         end_surface_job(db, lease, surface.state, state=SurfaceState.MISSING)
     else:
         with scratch_folder(context.cabinet.settings) as folder:
@@ -70,8 +69,3 @@ def _renew(
                 raise ArtifactsMissing("No file of the build can be released, so it will expire.")
             deployed = hosting.deploy(build, reuse_since=None)
         end_surface_job(db, lease, surface.state, deployed=deployed)
-
-
-def was_taken_down(host: BuildHost, surface: Surface, link: str) -> bool:
-    """Tell whether a build is gone before its time, which only a person can have caused."""
-    return not (surface.has_expired(host.retention) or host.answers(link))

@@ -24,6 +24,7 @@ from models.publishing.surfaces import (
 from models.rules.publishing import Owner, describe_repository, renewal_time, repository_names
 from models.snapshot.deploy_hook import update_site_now
 from models.snapshot.schedule import find_snapshot_job
+from models.tables.publishing import Surface
 from models.tables.runs import Run
 
 _LEAST_WAIT_SECONDS = 0.2
@@ -122,6 +123,16 @@ class RunHosting:
         )
         renew_at = renewal_time(made.created_at, self._builds.retention)
         return Deployed(made.alias or made.url, build.digest, made.created_at, renew_at)
+
+    def was_taken_down(self, surface: Surface, link: str) -> bool:
+        """Tell whether the build is gone before its time, which only a person can have caused.
+
+        A visit is the cheap test, but also fails without an `index.html` or behind a bot check.
+        """
+        if surface.has_expired(self._builds.retention) or self._builds.answers(link):
+            return False
+        listed = self._builds.find(self._branches(), since=surface.deployed_at)
+        return not any(link in each.links for each in listed)
 
     def delete_deployments(self, *, keep: str | None = None, since: datetime | None = None) -> None:
         """Delete the run's deployments, except the one that the link `keep` leads to.

@@ -1,5 +1,6 @@
 """The steps of a publication, and of its preview. Any of them may be cut short and repeated."""
 
+from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum, auto
 
@@ -7,10 +8,9 @@ import structlog
 
 from jobs.context import WorkerContext
 from jobs.failures import Postponed, explain
-from jobs.hosts.interfaces import Host, RateLimited
+from jobs.hosts.interfaces import Host, HostError, RateLimited
 from jobs.redaction.scrubber import POLICY_VERSION
 from jobs.release.builds import StagedBuild, check_within_limits
-from jobs.release.convergence import was_taken_down
 from jobs.release.hosting import RunHosting
 from jobs.release.source import StagedSource
 from jobs.release.staging import StagedRelease, stage
@@ -66,6 +66,7 @@ class _Publication:
         self._inputs = begin_task(self._db, lease)
         self._run = self._inputs.run
         self._hosting = RunHosting(context, lease, self._run.id, self._run)
+        self._step = Step.STAGE
 
     def preview(self) -> None:
         self._enter(Step.STAGE)
@@ -99,14 +100,15 @@ class _Publication:
         complete_task(self._db, self._lease, release=release)
 
     def _wait_until_ready(self) -> None:
-        """Put the job off until it can finish. A redaction starts even if only the source can."""
+        """Put the job off until it can finish. A redaction starts even if only a part can."""
         scope, only_removes = self._inputs.scope, self._inputs.only_removes
         if not only_removes:
             try:
                 self._db.check_room()
             except Unavailable as refusal:
                 raise self._postponed(refusal.message) from None
-        if scope.repository:
+        # Under policy 0, staging reads the public repository.
+        if scope.repository and (not only_removes or self._run.policy_version == 0):
             self._wait_for_host(self._hosts.source)
             if not (self._run.published or self._hosting.repository_info().noted_name):
                 self._hosting.wait_out_creation_limit()
@@ -141,14 +143,12 @@ class _Publication:
             check_within_limits(staged.breaches)
             if staged.source is None:
                 return release
-            commit, name = staged.source.commit, None
-            if self._should_send(SurfaceKind.REPOSITORY, commit.id != release.commit_id):
-                if name := self._claim_repository(staged.source):
-                    self._enter(Step.PUSH, staged.report(name))
-                    self._hosts.source.push(name, commit)
-                    release = replace(release, commit_id=commit.id)
-                else:
-                    release = replace(release, source_repo=None)
+            try:
+                release, name = self._with_source(release, staged, staged.source)
+            except (HostError, Postponed):
+                if self._inputs.only_removes:
+                    self._replace_build_alone(staged.build)
+                raise
             release = self._with_build(release, staged.build)
         if name:
             self._enter(Step.LINK)
@@ -157,6 +157,31 @@ class _Publication:
             release = replace(release, source_repo=link)
             record_surface(self._db, self._lease, SurfaceKind.REPOSITORY)
         return release
+
+    def _with_source(
+        self, release: Release, staged: StagedRelease, source: StagedSource
+    ) -> tuple[Release, str | None]:
+        """Push the commit if it is to be sent, and then return its repository's name too."""
+        self._wait_for_host(self._hosts.source)
+        if not self._should_send(SurfaceKind.REPOSITORY, source.commit.id != release.commit_id):
+            return release, None
+        if (name := self._claim_repository(source)) is None:
+            return replace(release, source_repo=None), None
+        self._enter(Step.PUSH, staged.report(name))
+        self._hosts.source.push(name, source.commit)
+        return replace(release, commit_id=source.commit.id), name
+
+    def _replace_build_alone(self, build: StagedBuild | None) -> None:
+        """Take a secret out of the build, although the source's host has failed or is waited for.
+
+        The run's record changes last, so a later attempt repeats whatever was left undone.
+        """
+        stopped_at, earlier = self._step, self._inputs.release
+        with suppress(HostError, Postponed):
+            if (release := self._with_build(earlier, build)) != earlier:
+                self._hosting.delete_deployments(keep=release.playable_build)
+                relink_run(self._db, self._lease, release)
+        self._enter(stopped_at)
 
     def _claim_repository(self, source: StagedSource) -> str | None:
         """Return the repository's name, or None if a public run has to wait for a new one.
@@ -211,8 +236,9 @@ class _Publication:
         if kind is SurfaceKind.REPOSITORY:
             is_there = self._hosting.is_repository_public()
         else:
+            self._wait_for_host(self._hosts.builds)
             link = self._run.playable_build
-            is_there = link is not None and not was_taken_down(self._hosts.builds, surface, link)
+            is_there = link is not None and not self._hosting.was_taken_down(surface, link)
         if not is_there:
             record_surface(self._db, self._lease, kind, SurfaceState.MISSING)
         return is_there
@@ -220,6 +246,7 @@ class _Publication:
     def _enter(self, step: Step, report: ReleaseReport | None = None) -> None:
         """Record the step, which also proves that the job is still ours and still wanted."""
         record_step(self._db, self._lease, step, report)
+        self._step = step
         log.info("step", step=step.value, run=self._context.scrubber.scrub_text(self._run.id))
 
     def _planned_name(self, staged: StagedRelease) -> str | None:

@@ -117,6 +117,21 @@ def test_a_host_that_answers_404_to_everything_has_confirmed_no_removal(world):
     assert world.worklist() == {("a", "REPOSITORY", "REMOVING", True)}
 
 
+@pytest.mark.parametrize("status", [401, 429, 500])
+def test_a_redaction_reaches_the_build_while_github_fails(world, status):
+    world.published("a")
+    world.github.fail("*", status, times=math.inf)
+
+    world.do("redact", "a")
+    world.work()
+
+    assert (world.showing_secret("a"), world.reachable("a")) == ({"REPOSITORY"}, EVERYWHERE)
+    assert world.state("a")["publication"]["error"]
+    world.github.heal()
+    world.pass_days()
+    assert (world.showing_secret("a"), world.reachable("a")) == (set(), EVERYWHERE)
+
+
 def test_a_redaction_that_a_host_refused_is_tried_again_the_next_day(world):
     world.published("a")
     world.cloudflare.fail("get_project", 403)

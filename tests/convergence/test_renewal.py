@@ -33,6 +33,16 @@ def test_a_renewal_that_fails_is_on_the_worklist_and_keeps_the_link(world):
     assert served(world, "a")
 
 
+@pytest.mark.parametrize("status", [403, 404], ids=["bot check", "no index.html"])
+def test_a_build_whose_front_page_turns_the_workers_away_is_still_renewed(world, status):
+    world.published("a")
+    world.cloudflare.fail("visit", status, times=math.inf)
+
+    world.pass_days(31)
+
+    assert ("BUILD" in world.reachable("a"), world.worklist()) == (True, set())
+
+
 def test_a_build_that_expired_during_an_outage_is_put_back(world):
     world.published("a")
     world.cloudflare.fail("*", 500, times=math.inf)
