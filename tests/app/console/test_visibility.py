@@ -5,6 +5,7 @@ import pytest
 
 from models.common.clock import now
 from models.publishing import progress, requests
+from models.publishing.reconciliation import note_reference_troubles
 from models.runs import dismissal
 from tests.support.markup import Page
 
@@ -104,3 +105,12 @@ def test_a_harness_error_is_shown_without_its_terminal_codes(get, factory):
 
     assert "Error: no token" in Page(get("/failures")).text
     assert "Error: no token" in Page(get("/runs/one")).text
+
+
+def test_a_reference_on_the_worklist_is_not_linked_as_a_run(get, factory):
+    note_reference_troubles(factory.db, {"reference rally v1.0.0 base": "It is gone."})
+
+    page = get("/surfaces")
+
+    assert "reference build" in Page(page).text
+    assert "/runs/reference" not in page.text
