@@ -106,7 +106,7 @@ class GitHub:
         if repository := self._find(name):
             init_bare(git_dir)
             if self._list_branches(repository, git_dir):
-                self._transfer(git_dir, "fetch", repository["clone_url"], BRANCH)
+                self._transfer(git_dir, "fetch", repository["clone_url"], f"{BRANCH}:{BRANCH}")
 
     def present(self, name: str, listing: RepositoryInfo, *, homepage: str | None) -> str:
         repository = self._through_lag(lambda: self._get(name))

@@ -1,13 +1,16 @@
 """Keeps a new release from showing what the run's earlier release took out.
 
 A release under policy 0 remembered no secret, so what it replaced is learned from the public copy.
+So is what a release replaced whose record was lost in a restore.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from jobs.context import WorkerContext
 from jobs.hosts.git import try_git
+from jobs.hosts.interfaces import BRANCH
 from jobs.release.discovery import Discovery
 from jobs.snapshot.recovery import as_secrets, find_replaced, recover_from_snapshot
 from models.common.enums import SurfaceKind
@@ -15,8 +18,9 @@ from models.common.refusals import Conflict
 from models.formats.run_directory import IMPLEMENTATION
 from models.publishing.progress import TaskInput
 from models.publishing.run_secrets import FROM_OPERATOR, remember_secrets
-from models.publishing.surfaces import find_surface
-from models.rules.reports import Finding
+from models.publishing.surfaces import UNKNOWN_AGE, find_surface
+from models.rules.publishing import find_owner
+from models.rules.reports import MARKER, Finding
 from models.stores.trees import LocalTree
 
 _KNOWN_BY_VALUE = ("environment:", "known-value")
@@ -37,6 +41,52 @@ def recover_secrets(
     if tree is not None:
         values.update(_recover_from_hosts(context, inputs, tree, folder / "earlier.git"))
     remember_secrets(db, run.id, as_secrets(values, context.scrubber), is_staging=True)
+
+
+def recover_untracked_secrets(
+    context: WorkerContext, inputs: TaskInput, tree: LocalTree, folder: Path
+) -> None:
+    """Remember what was redacted from a repository or a build that was found untracked."""
+    db, run_id = context.cabinet.db, inputs.run.id
+    copies: list[Iterator[tuple[str, bytes]]] = []
+    repository = find_surface(db, run_id, SurfaceKind.REPOSITORY)
+    if repository and repository.name and repository.created_at == UNKNOWN_AGE:
+        copies.append(_read_marked_source(context, repository.name, folder / "untracked.git"))
+    build = find_surface(db, run_id, SurfaceKind.BUILD)
+    if build and build.created_at == UNKNOWN_AGE and inputs.tree and inputs.tree.build_root:
+        copies.append(_read_marked_build(context, run_id, inputs.tree.build_root))
+    values: set[str] = set()
+    for path, public in chain(*copies):
+        if path in tree.files:
+            with tree.open(path) as private:
+                values.update(find_replaced(private.read(), public))
+    if values:
+        remember_secrets(db, run_id, as_secrets(values, context.scrubber), is_staging=True)
+
+
+def _read_marked_source(
+    context: WorkerContext, name: str, git_dir: Path
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each file of the repository that has a marker, with its path in the run's tree."""
+    context.hosts.source.fetch(name, git_dir)
+    if git_dir.exists():
+        listed = try_git(git_dir, "grep", "-lzF", MARKER, BRANCH).stdout.decode(errors="replace")
+        for blob in filter(None, listed.split("\0")):
+            public = try_git(git_dir, "cat-file", "blob", blob).stdout
+            yield IMPLEMENTATION + blob.removeprefix(f"{BRANCH}:"), public
+
+
+def _read_marked_build(
+    context: WorkerContext, run_id: str, build_root: str
+) -> Iterator[tuple[str, bytes]]:
+    """Do the same for the run's newest deployment."""
+    host = context.hosts.builds
+    marked = ((find_owner(each.mark), each) for each in host.list_all([run_id]))
+    deployments = [each for owner, each in marked if owner and owner.run_id == run_id]
+    if newest := max(deployments, key=lambda each: each.created_at, default=None):
+        for path in host.list_files(newest):
+            if (public := host.read(newest.url, path)) and MARKER.encode() in public:
+                yield f"{build_root}/{path}", public
 
 
 def check_nothing_forgotten(inputs: TaskInput, discovery: Discovery) -> None:

@@ -9,7 +9,12 @@ from jobs.failures import scrub_for_storage
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.builds import StagedBuild, stage_build
 from jobs.release.discovery import Discovery, discover
-from jobs.release.earlier import check_nothing_forgotten, list_kept_back, recover_secrets
+from jobs.release.earlier import (
+    check_nothing_forgotten,
+    list_kept_back,
+    recover_secrets,
+    recover_untracked_secrets,
+)
 from jobs.release.files import StagedFiles
 from jobs.release.source import StagedSource, names_under, stage_source
 from jobs.snapshot.files import stage_files
@@ -59,6 +64,8 @@ def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRele
     with opened as tree:
         if inputs.kind is not TaskKind.PREVIEW and run.policy_version == 0:
             recover_secrets(context, inputs, tree, folder)
+        if inputs.kind is TaskKind.PUBLISH and tree and not run.published:
+            recover_untracked_secrets(context, inputs, tree, folder)
         discovery = discover(context.cabinet.db, context.scrubber, inputs, tree)
         staged = StagedRelease(discovery.list_keys(context.scrubber))
         if stored and tree and inputs.scope.details:

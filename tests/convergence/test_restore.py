@@ -123,6 +123,24 @@ def test_publishing_an_untracked_run_deletes_the_deployments_from_before_the_res
     assert (world.visibility("a"), world.showing_secret("a")) == ("PUBLIC", set())
 
 
+@pytest.mark.parametrize("left", ["REPOSITORY", "BUILD"])
+def test_publishing_an_untracked_run_keeps_out_what_was_redacted_from_it(world, left):
+    world.report("a")
+    world.factory.token()
+    backup = world.back_up()
+    did(world, "publish", "a")
+    did(world, "redact", "a")
+    world.restore(backup)
+    if left == "BUILD":
+        world.github.repositories.clear()
+    else:
+        world.take_down("a", "BUILD")
+
+    did(world, "publish", "a")
+
+    assert (world.visibility("a"), world.showing_secret("a")) == ("PUBLIC", set())
+
+
 def test_with_no_snapshot_left_the_comparison_finds_what_was_published_since(world):
     world.published("a")
     backup = world.back_up()
