@@ -1,4 +1,4 @@
-"""Runs and leaderboards as CSV and JSON, for the CLI and the console's downloads alike."""
+"""Runs, leaderboards and coverage as CSV and JSON, for the CLI and the console's downloads."""
 
 import csv
 import io
@@ -20,10 +20,13 @@ _ENTRY_FIELDS = [
     *("rank", "modelId", "score", "scoreLow", "scoreHigh", "tier", "fuel"),
     *("runCount", "failureCount", "medianCost", "medianRunTimeSeconds"),
 ]
+_PLACE_FIELDS = ["caseSlug", "caseVersion", "variantSlug"]
+_TALLY_FIELDS = ["runCount", "unreviewedCount", "unpublishedCount", "unpricedCount", "cost"]
 
 # A new column comes last, since a spreadsheet may refer to the others by their position.
 RUN_COLUMNS = [*_RUN_FIELDS, *_METRICS, "visibility"]
 BOARD_COLUMNS = _BOARD_FIELDS + _ENTRY_FIELDS
+COVERAGE_COLUMNS = [*_PLACE_FIELDS, "modelId", *_TALLY_FIELDS]
 
 RUNS_QUERY = f"""
 query ($filter: RunFilter, $orderBy: RunOrder! = NEWEST, $first: Int! = 500, $after: String) {{
@@ -38,6 +41,15 @@ query ($slug: String!, $version: String, $variant: String) {{
     {" ".join(_BOARD_FIELDS)} entries {{ {" ".join(_ENTRY_FIELDS)} }}
   }}
 }}"""
+COVERAGE_QUERY = f"""
+query ($case: String) {{
+  coverage(caseSlug: $case) {{
+    models {{ id name total {{ ...tally }} }}
+    rows {{ {" ".join(_PLACE_FIELDS)} name cells {{ ...tally }} total {{ ...tally }} }}
+    total {{ ...tally }}
+  }}
+}}
+fragment tally on RunTally {{ {" ".join(_TALLY_FIELDS)} }}"""
 
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 # Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
@@ -53,6 +65,15 @@ def run_row(node: Mapping[str, Any]) -> Row:
 def board_rows(board: Mapping[str, Any]) -> list[Row]:
     """Flatten `BOARD_QUERY`'s leaderboard. Each row names its board, so files can be joined."""
     return [{name: board[name] for name in _BOARD_FIELDS} | entry for entry in board["entries"]]
+
+
+def coverage_rows(table: Mapping[str, Any]) -> list[Row]:
+    """Flatten `COVERAGE_QUERY`'s table into a row for each cell."""
+    return [
+        {name: row[name] for name in _PLACE_FIELDS} | {"modelId": model["id"]} | cell
+        for row in table["rows"]
+        for model, cell in zip(table["models"], row["cells"], strict=True)
+    ]
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:

@@ -62,8 +62,11 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
         recompute_outdated(cabinet.db)
         # In a deployment a pod's checkout may be stale, so only `tcab ingest` changes the catalog.
         if not settings.redis_url or is_catalog_empty(cabinet):
-            for problem in ingest_catalog(cabinet).problems:
+            report = ingest_catalog(cabinet)
+            for problem in report.problems:
                 log.warning("catalog_problem", problem=problem)
+            for note in report.notes:
+                log.info("catalog_note", note=note)
         queue_snapshot_if_outdated(cabinet)
         sweep_interrupted_uploads(cabinet)
         if workers and not settings.redis_url:

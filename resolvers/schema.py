@@ -14,12 +14,13 @@ from resolvers.subscription import Subscription
 from resolvers.types.accounts import AccountQueries
 from resolvers.types.boards import BoardQueries
 from resolvers.types.catalog import CatalogQueries
+from resolvers.types.coverage import CoverageQueries
 from resolvers.types.publishing import TaskQueries
 from resolvers.types.run_lists import RunQueries
 
 
 @strawberry.type(description="Reads. They need no token, unless the backend says otherwise.")
-class Query(AccountQueries, TaskQueries, BoardQueries, CatalogQueries, RunQueries):
+class Query(AccountQueries, TaskQueries, BoardQueries, CatalogQueries, CoverageQueries, RunQueries):
     pass
 
 

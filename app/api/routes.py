@@ -1,4 +1,4 @@
-"""The routes beside the GraphQL endpoint: health checks, GraphiQL and case versions."""
+"""The routes beside the GraphQL endpoint: health checks, GraphiQL and the catalog."""
 
 from html import escape
 
@@ -15,6 +15,15 @@ from models.cabinet import Cabinet
 from models.common.refusals import NotFound, Refusal, Unavailable
 from resolvers.engine.api import Api
 
+_CASES = """{
+  testCases {
+    slug name
+    versions {
+      version folderName name summary testType assetKind difficulty tags experimental
+      variants { slug name }
+    }
+  }
+}"""
 _VERSIONS = """
 query ($slug: String!) {
   testCase(slug: $slug) {
@@ -38,6 +47,12 @@ _POLICY = (
 
 
 def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
+    async def list_cases(request: Request) -> Response:
+        try:
+            return JSONResponse(await api.data(_CASES, {}, token=find_token(request)))
+        except Refusal as refusal:
+            return refusal_response(refusal)
+
     async def show_version(request: Request) -> Response:
         slug, wanted = request.path_params["slug"], request.path_params["version"]
         try:
@@ -66,6 +81,7 @@ def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
         Route("/readyz", show_readiness),
         Route("/graphql", show_graphiql),
         WebSocketRoute("/graphql", SubscriptionEndpoint(api)),
+        Route("/test-cases", list_cases),
         Route("/test-cases/{slug}/versions/{version}", show_version),
         Mount("/static", StaticFiles(directory=STATIC_DIR)),
     ]

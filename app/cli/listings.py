@@ -27,7 +27,9 @@ from models.common.refusals import NotFound
 
 Row = dict[str, Any]
 
-_CATALOG = "{ testCases { slug versions { version variants { slug } } } }"
+_CASE = """query ($slug: String!) {
+  testCase(slug: $slug) { slug versions { version variants { slug } } }
+}"""
 _AUDIT = """query ($runId: ID, $first: Int!, $after: String) {
   auditLog(runId: $runId, first: $first, after: $after) {
     pageInfo { hasNextPage endCursor }
@@ -38,7 +40,7 @@ _AUDIT = """query ($runId: ID, $first: Int!, $after: String) {
 
 def runs(
     ids: Annotated[list[str] | None, Option("--id", help="This run. Repeatable.")] = None,
-    case: Annotated[str | None, Option(help="Of the case with this slug.")] = None,
+    case: Annotated[str | None, Option(help="Of the case with this slug or folder.")] = None,
     version: Annotated[str | None, Option(help="Of this case version.")] = None,
     variant: Annotated[str | None, Option(help="Of this variant.")] = None,
     model: Annotated[str | None, Option(help="By the model with this id or alias.")] = None,
@@ -52,6 +54,9 @@ def runs(
     ] = None,
     published: Annotated[bool | None, Option("--published/--unpublished")] = None,
     reviewed: Annotated[bool | None, Option("--reviewed/--unreviewed")] = None,
+    lacks_review: Annotated[
+        bool | None, Option("--lacks-review", help="Completed, and in need of a first review.")
+    ] = None,
     dismissed: Annotated[bool | None, Option("--dismissed/--not-dismissed")] = None,
     ready: Annotated[
         bool | None, Option("--ready/--not-ready", help="Can be published, and is not yet.")
@@ -68,7 +73,7 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List every run that meets all the conditions given."""
-    _check_one_format(as_csv, as_json)
+    check_one_format(as_csv, as_json)
     conditions = {
         "ids": ids or None,
         "caseSlug": case,
@@ -80,6 +85,7 @@ def runs(
         "visibility": visibility.name if visibility else None,
         "published": published,
         "reviewed": reviewed,
+        "lacksReview": lacks_review,
         "dismissed": dismissed,
         "ready": ready,
         "publishFailed": publish_failed,
@@ -90,7 +96,7 @@ def runs(
     )
     rows = [run_row(node) for node in islice(nodes, limit)]
     if as_csv or as_json:
-        _export(RUN_COLUMNS, rows, as_csv=as_csv)
+        export(RUN_COLUMNS, rows, as_csv=as_csv)
     elif rows:
         headings = ["ID", "CASE", "MODEL", "STATE", "FINISHED", "SCORE", "RATING", "REVIEWS"]
         print_table([*headings, "COST", "VISIBILITY"], map(_run_cells, rows))
@@ -99,20 +105,20 @@ def runs(
 
 
 def leaderboard(
-    slug: Annotated[str, typer.Argument(metavar="SLUG", help="The case.")],
+    slug: Annotated[str, typer.Argument(metavar="SLUG", help="The case's slug or folder.")],
     version: Annotated[str | None, Option(help="By default, the newest.")] = None,
     variant: Annotated[str | None, Option(help="By default, the first.")] = None,
     as_csv: AsCsv = False,
     as_json: AsJson = False,
 ) -> None:
     """Show how models rank on one variant of a case."""
-    _check_one_format(as_csv, as_json)
+    check_one_format(as_csv, as_json)
     backend = Backend.from_environment()
     board = backend.query(BOARD_QUERY, slug=slug, version=version, variant=variant)
     if board is None:
-        raise _no_such_board(backend.query(_CATALOG), slug, version, variant)
+        raise _no_such_board(backend, slug, version, variant)
     if as_csv or as_json:
-        _export(BOARD_COLUMNS, board_rows(board), as_csv=as_csv)
+        export(BOARD_COLUMNS, board_rows(board), as_csv=as_csv)
         return
     print_line(f"{board['slug']} {board['version']} {board['variant']}")
     if not board["entries"]:
@@ -144,22 +150,22 @@ def audit(
     print_table(["AT", "ACCOUNT", "ACTION", "RUN", "DETAIL"], rows)
 
 
-def _no_such_board(cases: list[Row], slug: str, *narrower: str | None) -> NotFound:
-    boards = [
-        f"{slug} {version['version']} {variant['slug']}"
-        for case in cases
-        if case["slug"] == slug
-        for version in case["versions"]
-        for variant in version["variants"]
-    ]
-    others = boards or [case["slug"] for case in cases]
+def _no_such_board(backend: Backend, slug: str, *narrower: str | None) -> NotFound:
+    if case := backend.query(_CASE, slug=slug):
+        others = [
+            f"{case['slug']} {version['version']} {variant['slug']}"
+            for version in case["versions"]
+            for variant in version["variants"]
+        ]
+    else:
+        others = [each["slug"] for each in backend.query("{ testCases { slug } }")]
     asked = " ".join(filter(None, [slug, *narrower]))
     return NotFound(
         f"The catalog has no {asked}. {'It has:' if others else 'It is empty.'}", others
     )
 
 
-def _check_one_format(as_csv: bool, as_json: bool) -> None:
+def check_one_format(as_csv: bool, as_json: bool) -> None:
     if as_csv and as_json:
         raise typer.BadParameter("Give --csv or --json, not both.")
 
@@ -168,7 +174,7 @@ def _page_size(limit: int | None) -> int:
     return min(limit or limits.PAGE_SIZE, limits.PAGE_SIZE)
 
 
-def _export(columns: Sequence[str], rows: list[Row], *, as_csv: bool) -> None:
+def export(columns: Sequence[str], rows: list[Row], *, as_csv: bool) -> None:
 
     sys.stdout.buffer.write((to_csv(columns, rows) if as_csv else to_json(rows)).encode())
 

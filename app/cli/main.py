@@ -39,6 +39,7 @@ COMMANDS = {
     "reconcile": "surfaces:reconcile",
     "redact": "publishing:redact",
     "leaderboard": "listings:leaderboard",
+    "coverage": "coverage:coverage",
     "retract-review": "reviews:retract",
     "exclude-review": "reviews:exclude",
     "restore-review": "reviews:restore",

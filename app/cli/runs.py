@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.client import Backend, Node
-from app.cli.terminal import AsJson, RunId, byte_size, fail, print_result, print_status
+from app.cli.terminal import AsJson, RunId, byte_size, print_result, print_status
 from app.pages.formatting import counted
 from models.common import limits
 from models.common.enums import Role
@@ -21,18 +21,18 @@ _PRUNABLE = "artifacts { fileCount size }"
 
 
 def ingest(as_json: AsJson = False) -> None:
-    """Have the backend read its checkout's catalog again. Any problem makes the exit status 1."""
+    """Have the backend read its checkout's catalog again. A fault in it makes the exit status 1."""
     backend = Backend.from_environment()
     print_status("Ingesting the catalog.")
-    found = backend.query("mutation { ingestCatalog { versions problems regrouped } }")
-    for line in found["regrouped"]:
-        print_status(line)
+    found = backend.query("mutation { ingestCatalog { versions problems passedOver notes } }")
+    print_status(*found["notes"])
     line = f"Read {counted(found['versions'], 'case version')}"
     print_result(
         found, f"{line}, with {counted(len(found['problems']), 'problem')}.", as_json=as_json
     )
-    if found["problems"]:
-        fail(*(f"  - {problem}" for problem in found["problems"]))
+    print_status(*(f"  - {problem}" for problem in found["problems"]))
+    if found["problems"] != found["passedOver"]:
+        raise typer.Exit(1)
 
 
 def dismiss(

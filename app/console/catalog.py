@@ -15,6 +15,7 @@ from app.pages.views import (
     selection,
 )
 from models.common.refusals import NotFound
+from models.rules.model_names import find_lookalikes
 
 LATEST_RUNS = 20
 
@@ -63,7 +64,7 @@ async def show_case(request: PageRequest) -> Response:
         variant=variant,
         tabs=tabs,
         tab=tab,
-        **await _read_tab(request, tab, slug, case["version"], variant.slug),
+        **await _read_tab(request, tab, case["slug"], case["version"], variant.slug),
     )
 
 
@@ -71,7 +72,11 @@ async def show_models(request: PageRequest) -> Response:
     if request.parameter("id"):
         return await show_model(request)
     models = [ModelCard.model_validate(model) for model in (await request.query(_MODELS))["models"]]
-    return await request.render("pages/models.html", models=models)
+    # Ids that models.toml lists apart are known to be different models.
+    declared = {model.id for model in models if model.name}
+    groups = find_lookalikes(model.id for model in models)
+    lookalikes = [ids for ids in groups if not declared.issuperset(ids)]
+    return await request.render("console/models.html", models=models, lookalikes=lookalikes)
 
 
 async def show_model(request: PageRequest) -> Response:
@@ -79,7 +84,7 @@ async def show_model(request: PageRequest) -> Response:
     model = (await request.query(_MODEL, id=model_id))["model"]
     if model is None:
         raise NotFound(f"No run of a model {model_id} has been reported. Letter case counts.")
-    runs = await list_runs(request, {"modelId": model_id}, first=LATEST_RUNS)
+    runs = await list_runs(request, {"modelId": model["id"]}, first=LATEST_RUNS)
     return await request.render(
         "console/model.html", model=ModelPage.model_validate(model), runs=runs["nodes"]
     )

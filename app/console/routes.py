@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from app.console import accounts, catalog, run_lists, run_pages
+from app.console import accounts, catalog, coverage, run_lists, run_pages
 from app.console.requests import URLS, PageRequest
 from app.pages.viewers import script_sources
 from models.cabinet import Cabinet
@@ -35,6 +35,8 @@ PAGES: dict[str, Handler] = {
     "/cases/{slug}": catalog.show_case,
     "/models": catalog.show_models,
     "/models/{id:path}": catalog.show_model,
+    "/coverage": coverage.show_coverage,
+    "/export/coverage.{format}": coverage.send_coverage,
     "/export/runs.{format}": run_lists.send_runs,
     "/export/leaderboard.{format}": run_lists.send_leaderboard,
     "/accounts": accounts.show_accounts,

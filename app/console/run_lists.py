@@ -30,6 +30,7 @@ STATUSES: dict[str, Data] = {
     "unpublished": {"published": False},
     "reviewed": {"reviewed": True},
     "unreviewed": {"reviewed": False},
+    "lacks_review": {"lacksReview": True},
 }
 # A later choice overrides an earlier one, so `state` replaces a worklist's own.
 _CHOICES: dict[str, Mapping[str, Data]] = {
@@ -238,13 +239,20 @@ async def send_runs(request: PageRequest) -> Response:
 
 
 async def send_leaderboard(request: PageRequest) -> Response:
-    file_format = _require_format(request)
     named = {name: request.parameter(name) for name in ("version", "variant")}
     answer = await request.query(exports.BOARD_QUERY, slug=request.parameter("case") or "", **named)
     if (board := answer["leaderboard"]) is None:
         raise NotFound("The catalog has no such case, version or variant.")
-    text = _write(file_format, exports.BOARD_COLUMNS, exports.board_rows(board))
-    return Response(text, headers=_headers(f"{board['slug']}-leaderboard", file_format))
+    name = f"{board['slug']}-leaderboard"
+    return send_table(request, name, exports.BOARD_COLUMNS, exports.board_rows(board))
+
+
+def send_table(
+    request: PageRequest, name: str, columns: Sequence[str], rows: Iterable[exports.Row]
+) -> Response:
+    """Send the rows as a download, in the format that the address names."""
+    file_format = _require_format(request)
+    return Response(_write(file_format, columns, rows), headers=_headers(name, file_format))
 
 
 def _require_format(request: PageRequest) -> str:

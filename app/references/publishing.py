@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from app.drawing.canvas import DrawingError
 from app.references.building import ReferenceFailed, build_site, draw_frames, upload_frames
@@ -24,7 +24,7 @@ from models.config.links import Links, reference_frames_prefix
 from models.config.settings import Settings
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import read_reference_builds, record_reference_build
-from models.rules.cases import CaseSpec
+from models.rules.cases import CaseSpec, case_key, folder_name
 from models.rules.publishing import reference_branch
 from models.rules.reports import Finding
 from models.stores.buckets import Bucket, StoreError
@@ -68,14 +68,17 @@ def select_references(
 
 
 def _select_case(catalog: Catalog, name: str, version: str | None) -> CaseSpec:
-    named = [case for case in catalog.cases if case.slug == name] or [
-        case for case in catalog.cases if _case_folder(case.folder) == name
-    ]
+    key = case_key(name)
+    in_folder = {case.slug for case in catalog.cases if folder_name(case.folder) == key}
+    slug = key if key in {case.slug for case in catalog.cases} else min(in_folder, default=None)
+    if slug != key and len(in_folder) > 1:
+        raise InvalidInput(f"Several cases have a folder {name}. Give a slug:", sorted(in_folder))
+    named = [case for case in catalog.cases if case.slug == slug]
     if exact := [case for case in named if case.version == version]:
         return exact[0]
     # A version that cannot be read may be the one that is meant.
-    folders = {name, *(_case_folder(case.folder) for case in named)}
-    if broken := tuple(f for f in catalog.unreadable if _case_folder(f) in folders):
+    folders = {key, *(folder_name(case.folder) for case in named)}
+    if broken := tuple(f for f in catalog.unreadable if folder_name(f) in folders):
         problems = [problem for problem in catalog.problems if problem.startswith(broken)]
         raise InvalidInput(f"A version of {name} cannot be read.", problems)
     if not named:
@@ -85,10 +88,6 @@ def _select_case(catalog: Catalog, name: str, version: str | None) -> CaseSpec:
         versions = [case.version for case in named]
         raise NotFound(f"{name} has no version {quoted(version)}; {suggestion(version, versions)}")
     return named[-1]
-
-
-def _case_folder(version_folder: str) -> str:
-    return PurePosixPath(version_folder).parent.name
 
 
 @dataclass(frozen=True)

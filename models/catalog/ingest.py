@@ -17,6 +17,7 @@ from sqlmodel import Session, col, select
 from models.accounts.audit import audit
 from models.cabinet import Cabinet
 from models.catalog.aliases import store_models
+from models.catalog.renames import find_former_slugs
 from models.common.enums import AuditAction, CaseType, ChangeKind, Environment
 from models.common.refusals import Refusal, printable
 from models.config.links import REFERENCES_PREFIX, reference_frames_prefix
@@ -48,9 +49,16 @@ _LOCAL_BUILDS = (
 
 @dataclass(frozen=True)
 class IngestReport:
+    """`faults` want mending. What is `passed_over` may stay so for good, as a game jam does."""
+
     versions: int
-    problems: list[str]
-    regrouped: list[str] = field(default_factory=list)
+    faults: list[str]
+    passed_over: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        return self.faults + self.passed_over
 
 
 def ingest_catalog(cabinet: Cabinet) -> IngestReport:
@@ -69,6 +77,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
             problems += store_version(session, case, cabinet.artifacts)
         _prune_versions(session, catalog)
         _name_cases(session)
+        former = find_former_slugs(session, catalog)
         regrouped = [] if models is None else store_models(session, models)
         if builds is not None:
             _reconcile(session, ReferenceBuild, "url", _with_renewals(session, builds))
@@ -77,7 +86,9 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         session.flush()
         if changes:
             session.add(SnapshotChange(kind=ChangeKind.CATALOG))
-    return IngestReport(len(catalog.cases), problems, regrouped)
+    renamed = [each.describe() for each in former if each.successor]
+    removed = [each.describe() for each in former if not each.successor]
+    return IngestReport(len(catalog.cases), problems, catalog.jams + renamed, regrouped + removed)
 
 
 def is_catalog_empty(cabinet: Cabinet) -> bool:
@@ -99,10 +110,9 @@ def _watch_for_changes(session: Session) -> list[object]:
 
 def _prune_versions(session: Session, catalog: Catalog) -> None:
     present = {(case.slug, case.version) for case in catalog.cases}
-    unreadable = tuple(f"{folder}/" for folder in catalog.unreadable)
     for version in session.exec(select(CaseVersion)).all():
         gone = (version.slug, version.version) not in present
-        if gone and not f"{version.folder}/".startswith(unreadable):
+        if gone and not catalog.is_unreadable(version.folder):
             delete_version(session, version)
 
 

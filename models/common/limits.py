@@ -24,6 +24,7 @@ QUERY_SECONDS = 30
 LOCK_SECONDS = 10
 PAGE_SIZE = 500
 BATCH_RUNS = 1_000
+COVERAGE_CELLS = 50_000
 
 # What lies past these is cut off, and nothing is refused.
 EVENT_PAGE_BYTES = 8 * MIB

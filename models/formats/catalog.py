@@ -42,6 +42,8 @@ _VERSION = re.compile(r"[vV]?[0-9]+(\.[0-9]+)*([-+][0-9A-Za-z.-]{1,60})?")
 
 MANIFEST = "test-case.toml"
 ERRATA = "errata.toml"
+_JAMS = "game-jams"
+_JAM_MANIFEST = "game-jam.toml"
 
 
 @dataclass
@@ -49,11 +51,20 @@ class Catalog:
     """`cases` is ordered by slug, then version.
 
     `unreadable` holds the folders that were skipped: what is stored of them must not be pruned.
+    `jams` has a line for each version of a game jam, which is a format that is not read.
     """
 
     cases: list[CaseSpec] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
+    jams: list[str] = field(default_factory=list)
+
+    def is_unreadable(self, folder: str) -> bool:
+        return f"{folder}/".startswith(tuple(f"{skipped}/" for skipped in self.unreadable))
+
+    def pass_over_jam(self, folder: str) -> None:
+        line = f"{folder}/{_JAM_MANIFEST}: game jams are not read, so its runs cannot be reviewed."
+        self.jams.append(printable(line))
 
     def skip(self, folder: str, problem: str) -> None:
         self.unreadable.add(folder)
@@ -74,6 +85,8 @@ def read_catalog(checkout: Path) -> Catalog:
         except OSError as error:
             catalog.skip(folder, f"{folder}: cannot be read: {error.strerror}")
     _take_distinct(found, catalog)
+    for manifest in sorted(checkout.glob(f"{_JAMS}/[!.]*/[!.]*/{_JAM_MANIFEST}")):
+        catalog.pass_over_jam(manifest.parent.relative_to(checkout).as_posix())
     return catalog
 
 
@@ -93,6 +106,8 @@ def _version_folders(checkout: Path, folder: str, catalog: Catalog) -> Iterator[
     elif names:
         place = f"{CASES}/<case>/v1.0.0/{MANIFEST}"
         catalog.skip(folder, f"{folder}/{names[0]}: a manifest's path must be like {place}")
+    elif any(entry.name == _JAM_MANIFEST for entry in entries):
+        catalog.pass_over_jam(folder)
     # A version holds workspaces and references, whose files are not the catalog's. A case's
     # folder may have a version's name too (2048), but never with the `v`.
     if len(path.parts) > 2 and (MANIFEST in names or (is_version and path.name[0] in "vV")):

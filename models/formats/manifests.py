@@ -180,11 +180,19 @@ class Declarations(Table):
     review_items: Annotated[None, misspelling_of("review_item")] = None
 
 
+def _choose_reference(reference: object) -> object:
+    """Of a table from engines to folders, take the folder for no engine, or else the first."""
+    if not isinstance(reference, dict):
+        return reference
+    plain = (folder for engine, folder in reference.items() if engine.lower() == "none")
+    return next(plain, next(iter(reference.values()), None))
+
+
 class VariantTable(Declarations):
     slug: VariantSlug
     name: Text | None = None
     description: Text | None = None
-    reference_implementation: InnerPath | None = None
+    reference_implementation: Annotated[InnerPath | None, BeforeValidator(_choose_reference)] = None
 
 
 class BuildTable(Table):

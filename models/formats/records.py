@@ -114,9 +114,9 @@ def check_name(value: object) -> str:
     return name
 
 
-def _slug(value: object) -> str:
+def reported_slug(name: str) -> str:
     """Put a slug in lower case, as the catalog's are, so that the run finds its case."""
-    name = check_name(value)
+    name = name.strip()
     return name.lower() if _SLUG.fullmatch(name) else name
 
 
@@ -166,7 +166,7 @@ def _state(value: object) -> RunState:
 
 
 _Name = Annotated[str, PlainValidator(check_name)]
-_Slug = Annotated[str, PlainValidator(_slug)]
+_Slug = Annotated[str, PlainValidator(lambda value: reported_slug(check_name(value)))]
 _Timestamp = Annotated[datetime, PlainValidator(_timestamp)]
 _Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
 _Count = Annotated[int, PlainValidator(_count)]

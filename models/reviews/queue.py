@@ -6,11 +6,13 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from models.case_names import select_case_slug
 from models.common.clock import in_seconds, now
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.reviews.progress import find_or_add_progress
 from models.rules.access import Caller
+from models.rules.cases import case_key
 from models.tables.reviews import Review, ReviewProgress
 from models.tables.runs import Run
 
@@ -81,4 +83,6 @@ def _available(account_id: int, case_slug: str | None = None) -> SelectOfScalar[
         (mine & col(ReviewProgress.skipped)) | (~mine & claimed),
     )
     free = select(Run.id).where(awaits_review_by(Run, account_id), ~taken)
-    return free if case_slug is None else free.where(Run.case_slug == case_slug)
+    if case_slug is None:
+        return free
+    return free.where(Run.case_slug == select_case_slug(case_key(case_slug)))

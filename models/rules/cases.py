@@ -103,6 +103,11 @@ class CaseSpec:
     tool: DrawingTool | None = None
 
 
+def case_key(name: str) -> str:
+    """Return what somebody calls a case in the form in which slugs and folder names are stored."""
+    return name.strip().lower()
+
+
 def folder_name(version_folder: str) -> str:
     """Return the name of the case's folder in lower case, which commands take like a slug."""
     return PurePosixPath(version_folder).parent.name.lower()

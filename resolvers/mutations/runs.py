@@ -20,8 +20,12 @@ class IngestReport:
     problems: list[str] = attribute(
         "What could not be taken: a line each, with the path and the cause."
     )
-    regrouped: list[str] = attribute(
-        "A line for each model id whose runs now count for another model, as models.toml says."
+    passed_over: list[str] = attribute(
+        "Those of the problems that need no mending: game jams, and runs under a former slug."
+    )
+    notes: list[str] = attribute(
+        "A line for each model id whose runs now count for another model, as models.toml says, "
+        "and for each case with runs that has left the checkout."
     )
 
 
@@ -73,4 +77,10 @@ class RunMutations:
         role=Role.OPERATOR,
     )
     def ingest_catalog(self, cabinet: Cabinet) -> IngestReport:
-        return IngestReport(**vars(ingest.ingest_catalog(cabinet)))
+        found = ingest.ingest_catalog(cabinet)
+        return IngestReport(
+            versions=found.versions,
+            problems=found.problems,
+            passed_over=found.passed_over,
+            notes=found.notes,
+        )

@@ -16,7 +16,7 @@ from resolvers.engine.nodes import TableType, key_of
 from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
 from resolvers.scalars import BigInt
 from resolvers.types.catalog import Variant
-from resolvers.types.names import model_called
+from resolvers.types.names import case_called, model_called
 
 
 @strawberry.type(description="One model's published runs of one variant.")
@@ -122,17 +122,19 @@ class Model(TableType):
 class BoardQueries:
     @sql_field(
         "One variant's board: by default the newest version's first variant. "
-        "Null if there is no such variant."
+        "`slug` may be the case's folder, in any letter case. Null if there is no such variant."
     )
     def leaderboard(
         _: Any, slug: str, version: str | None = None, variant: str | None = None
     ) -> Source[Leaderboard | None]:
         versions = replace(
-            related(catalog.CaseVersion, "-order_key", "version", slug=slug), limit=1
+            related(catalog.CaseVersion, "-order_key", "version", slug=case_called(slug)), limit=1
         )
         wanted = versions.scalar(versions.row.version) if version is None else version
         named = {} if variant is None else {"slug": variant}
-        return related(catalog.Variant, "position", case_slug=slug, case_version=wanted, **named)
+        return related(
+            catalog.Variant, "position", case_slug=case_called(slug), case_version=wanted, **named
+        )
 
     @sql_field("Every model, by id.")
     def models(_: Any) -> Source[list[Model]]:

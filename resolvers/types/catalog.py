@@ -12,6 +12,7 @@ from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field
 from resolvers.engine.nodes import TableType, key_of
 from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
+from resolvers.types.names import case_called
 
 if TYPE_CHECKING:
     from resolvers.types.boards import Leaderboard
@@ -195,6 +196,9 @@ class CaseVersion(TableType):
 
     slug: str = column("slug", "The case's slug.")
     version: str = column("version", "The name of its folder, such as `v1.1.0`.")
+    folder_name: str = column(
+        "folder_name", "The name of the case's folder, in lower case. It may stand for the slug."
+    )
     name: str = _from_profile("name", "The case's name in this version.")
     summary: str | None = _from_profile("summary", "One sentence.")
     description: str | None = _from_profile("description", "Markdown.")
@@ -236,6 +240,6 @@ class CatalogQueries:
     def test_cases(_: Any) -> Source[list[TestCase]]:
         return related(catalog.Case, "slug")
 
-    @sql_field("One case. Null if it is not ingested.")
+    @sql_field("One case, by its slug or folder in any letter case. Null if it is not ingested.")
     def test_case(_: Any, slug: str) -> Source[TestCase | None]:
-        return related(catalog.Case, slug=slug)
+        return related(catalog.Case, slug=case_called(slug))

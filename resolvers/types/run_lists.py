@@ -13,13 +13,14 @@ from models.common.limits import check_batch
 from models.reviews.drafts import has_draft_by
 from models.reviews.queue import awaits_review_by, count_queue
 from models.rules.access import Caller, require_caller
+from models.runs.coverage import lacks_review
 from models.tables import runs, table_of
 from resolvers.engine.context import Info
 from resolvers.engine.fields import python_field, sql_field
 from resolvers.engine.sources import Expression, Nested, Row, Source, derive, related
 from resolvers.paging import Connection, Order, Page
 from resolvers.types.accounts import viewer_id
-from resolvers.types.names import model_called
+from resolvers.types.names import case_of_runs_called, model_called
 from resolvers.types.runs import Run
 
 _COUNTED_IN_QUEUE = 100
@@ -41,7 +42,7 @@ def _option(description: str) -> Any:
 @strawberry.input(description="A run must meet every condition that is given and not null.")
 class RunFilter:
     ids: list[strawberry.ID] | None = _option("Any of these runs (at most 1,000).")
-    case_slug: str | None = _option("Of this case.")
+    case_slug: str | None = _option("Of the case with this slug or folder, in any letter case.")
     case_version: str | None = _option("Of this version.")
     variant_slug: str | None = _option("Of this variant.")
     model_id: str | None = _option("By the model with this id or alias. Letter case counts.")
@@ -50,6 +51,9 @@ class RunFilter:
     published: bool | None = _option("Public, or not.")
     visibility: Visibility | None = _option("With this visibility.")
     reviewed: bool | None = _option("With a counted review, or with none.")
+    lacks_review: bool | None = _option(
+        "Completed, not of a performance case and with no counted review, or any other."
+    )
     ready: bool | None = _option(
         "Passes the gate, and is not public, being published, withdrawn or dismissed."
     )
@@ -67,9 +71,11 @@ class RunFilter:
 def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expression]:
     conditions = [
         run[name] == value
-        for name in ("case_slug", "case_version", "variant_slug", "visibility")
+        for name in ("case_version", "variant_slug", "visibility")
         if (value := getattr(wanted, name)) is not None
     ]
+    if wanted.case_slug is not None:
+        conditions.append(run.case_slug == case_of_runs_called(wanted.case_slug))
     if wanted.model_id is not None:
         conditions.append(run.model_id == model_called(wanted.model_id))
     if wanted.harness is not None:
@@ -86,6 +92,7 @@ def _conditions(wanted: RunFilter, viewer: Caller | None, run: Row) -> list[Expr
     flags = [
         (wanted.published, run.published),
         (wanted.reviewed, run.review_count > 0),
+        (wanted.lacks_review, lacks_review(run)),
         (wanted.ready, run.ready),
         (wanted.publish_failed, sa.and_(failed, run.publication_status.is_not(None))),
         (wanted.withdrawal_requested, run.withdrawn),

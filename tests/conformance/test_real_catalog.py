@@ -1,6 +1,8 @@
 """The readers against The Test Cabinet's own manifests and lockfile."""
 
 import json
+import re
+import shutil
 
 import pytest
 
@@ -57,3 +59,24 @@ def test_rebuilding_the_lockfile_entry_by_entry_gives_its_bytes(shared, tmp_path
             record_reference_build(tmp_path, env, *key, url)
 
     assert (tmp_path / LOCKFILE).read_bytes() == original
+
+
+def test_the_real_cases_are_the_same_with_the_keys_of_later_revisions(shared, cases, tmp_path):
+    checkout = shutil.copytree(shared / "real", tmp_path / "real", copy_function=shutil.copyfile)
+    tables = 0
+    for path in checkout.rglob("*.toml"):
+        text, found = re.subn(
+            r"(?m)^(reference_implementation = )(.*)",
+            r'\1{ simple-2d = "engines/simple-2d", none = \2 }',
+            path.read_text(),
+        )
+        tables += found
+        text = re.sub(r"(?m)^weight = .*", '\\g<0>\ndomains = ["a"]\nfailure_cap = "broken"', text)
+        if path.name == "test-case.toml":
+            later = '[[engine]]\nslug = "simple-2d"\n[workspaces]\nnone = "w"\n[toolchain]\na = "b"'
+            text = f'engines = ["none", "simple-2d"]\n{text}\n{later}'
+        path.write_text(text)
+
+    catalog = read_catalog(checkout)
+
+    assert (tables, catalog.problems, catalog.cases) == (6, [], list(cases.values()))

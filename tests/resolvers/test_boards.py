@@ -104,16 +104,19 @@ def test_the_ring_counts_published_runs_of_each_distinct_model(api, factory):
     names = ["acme/m-1.5:free", "Acme/M 1.5", "模型", "m" * 200]
     for state in ("completed", "catastrophic", "timed_out", "harness_error", "hung", "hung"):
         factory.published(model=names[0], state=state)
+    factory.published(model=names[0], state="limit_exceeded")
     factory.published(model=names[0], case="gem")
     for name in names:
         factory.report(model=name, state="hung")
 
     models = api.one(
-        "{ models { id reliability { completed catastrophic timedOut harnessError hung } } }"
+        """{ models {
+          id reliability { completed catastrophic timedOut harnessError hung limitExceeded }
+        } }"""
     )
 
     rings = {model["id"]: list(model["reliability"].values()) for model in models}
-    assert rings == dict.fromkeys(names, [0] * 5) | {names[0]: [2, 1, 1, 1, 2]}
+    assert rings == dict.fromkeys(names, [0] * 6) | {names[0]: [2, 1, 1, 1, 2, 1]}
 
 
 def test_pass_rates_weigh_runs_alike_whatever_their_reviews(api, factory):

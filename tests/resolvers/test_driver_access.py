@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from app.exports import COVERAGE_QUERY
 from models.common import clock
 from models.rules import access
 from models.runs.reporting import report_run
@@ -84,6 +85,22 @@ def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, loc
     assert [run["disagreements"] for run in mine["runs"]["nodes"]] == [[{"id": "serve"}]]
     assert "public/model" in json.dumps(whole)
     assert "public/model" not in json.dumps(mine)
+
+
+def test_coverage_says_nothing_of_other_runs(two_drivers, local_api):
+    def ask(name="driver-2"):
+        token = two_drivers.token(name)
+        return [local_api.answer(COVERAGE_QUERY, {"case": c}, token) for c in (None, "rally")]
+
+    before = ask()
+    two_drivers.report(model="my/model", cost=9)
+    two_drivers.report(model="unreleased", case="unannounced")
+    two_drivers.report(model="unreleased", variant="unannounced")
+
+    assert ask() == before
+    assert [each["data"]["coverage"]["total"]["runCount"] for each in before] == [1, 1]
+    assert [each["data"]["coverage"]["total"]["runCount"] for each in ask("reviewer")] == [6, 5]
+    assert "private/model" not in json.dumps(before)
 
 
 def test_the_deepest_plan_can_still_be_restricted(two_drivers, local_api):

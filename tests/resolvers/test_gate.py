@@ -29,6 +29,8 @@ GATE = {
     "catastrophic": (FILES, None, FILES, None),
     "harness_error": (None, None, None, None),
     "hung": (None, None, None, None),
+    "limit_exceeded": (None, None, None, None),
+    "canceled": (NEVER, NEVER, NEVER, NEVER),
     "infrastructure": (NEVER, NEVER, NEVER, NEVER),
     "unevaluable": (NEVER, NEVER, NEVER, NEVER),
 }

@@ -36,6 +36,7 @@ from tests.support.reading import read_stored
 from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
 from tests.support.simulation import Simulation
+from tests.support.snapshots import sync_snapshot
 from tests.support.workers import drain
 
 FIXTURE = Path(__file__).with_name("cabinet")
@@ -211,6 +212,49 @@ def test_its_snapshot_verifies_and_its_queued_work_is_done(cabinet):
     assert verify_snapshot(current).faults == []
     assert {run.id for run in current.runs()} == {*PUBLISHED, "queued"}
     assert [each.find_run("sprite").review_count for each in (stored, current)] == [1, 2]
+
+
+@pytest.fixture
+def untidy(old_file):
+    """The published `hung` has space round its names, and two runs have the later states."""
+    with closing(sqlite3.connect(old_file)) as old, old:
+        old.executescript("""
+            INSERT INTO model VALUES ('sample/one ');
+            UPDATE run SET model_id = 'sample/one ', harness = ' codex' WHERE id = 'hung';
+            UPDATE board_entry SET model_id = 'sample/one ' WHERE model_id = 'sample/two';
+            UPDATE run_report SET record = json_set(
+                record, '$.subject.modelId', 'sample/one ', '$.subject.harnessSlug', ' codex'
+            ) WHERE run_id = 'hung';
+            UPDATE run SET state = 'UNRECOGNIZED', ready = 0, dismissed = 0
+              WHERE id IN ('waiting', 'dismissed');
+            UPDATE run_report SET record = json_set(
+                record, '$.status.state', iif(run_id = 'waiting', 'canceled', 'Limit_Exceeded')
+            ) WHERE run_id IN ('waiting', 'dismissed');
+        """)
+
+
+@pytest.mark.slow
+def test_names_and_states_come_out_right_after_the_upgrade(untidy, cabinet, api):
+    data = api.data("""{
+      harnesses
+      spaced: runs(filter: {modelId: "sample/one", ids: ["hung"]}) { nodes { reportedModelId } }
+      ready: runs(filter: {ready: true, states: [LIMIT_EXCEEDED]}) { nodes { id } }
+      run(id: "waiting") { state }
+      models { id }
+      leaderboard(slug: "rally") { entries { modelId runCount failureCount } }
+      testCase(slug: "rally") { versions { folderName } }
+    }""")
+
+    assert "sample/one " not in [model["id"] for model in data.pop("models")]
+    assert data == {
+        "harnesses": ["codex"],
+        "spaced": {"nodes": [{"reportedModelId": "sample/one"}]},
+        "ready": {"nodes": [{"id": "dismissed"}]},
+        "run": {"state": "CANCELED"},
+        "leaderboard": {"entries": [{"modelId": "sample/one", "runCount": 1, "failureCount": 1}]},
+        "testCase": {"versions": [{"folderName": "rally"}]},
+    }
+    assert verify_snapshot(sync_snapshot(cabinet)).faults == []
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def plant_scripts(factory):
     return [
         *("/", "/?list=dismissed", URLS.runs(model=SCRIPT), "/failures", "/audit", "/queue"),
         *("/cases", "/models", URLS.model(SCRIPT), "/compare?run=planted&run=failed"),
-        "/publications?run=planted",
+        *("/publications?run=planted", "/coverage", "/coverage?case=planted"),
         *(URLS.run(run, tab) for tab in tabs),
         *(URLS.case("planted", tab=tab) for tab in (None, "items", "agreement", "about")),
     ]

@@ -24,7 +24,12 @@ def fail_publication(factory, run_id, *surfaces):
 
 
 def test_ingest_exits_1_and_names_each_problem(tcab, checkout):
-    assert tcab("ingest", "--json").json == {"versions": 5, "problems": []}
+    assert tcab("ingest", "--json").json == {
+        "versions": 5,
+        "problems": [],
+        "passedOver": [],
+        "notes": [],
+    }
     write_version(checkout, "torn", "name = ")
 
     ran = tcab("ingest", status=1)

@@ -4,7 +4,7 @@ from app.references.publishing import select_references
 from models.common.refusals import InvalidInput, NotFound
 
 
-@pytest.mark.parametrize("name", ["orbit", "moons"])
+@pytest.mark.parametrize("name", ["orbit", "moons", "ORBIT", "Moons"])
 def test_default_is_every_reference_of_the_newest_version(checkout, write_site, name):
     write_site("v1.9.0")
     write_site("v1.10.0")

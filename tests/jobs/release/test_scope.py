@@ -19,6 +19,7 @@ RELEASED = {
     "catastrophic": (True, False, True),
     "harness_error": (False, False, False),
     "hung": (False, False, False),
+    "limit_exceeded": (False, False, False),
 }
 
 
@@ -31,7 +32,7 @@ def database():
 def test_each_state_releases_what_it_should_and_no_more(cabinet, factory, test_type, subtests):
     case, settings = CASE_OF_TYPE[test_type], cabinet.settings
     tasks = dict(queue_publish(factory, state, state=state, case=case) for state in RELEASED)
-    for state in ("infrastructure", "unheard_of"):
+    for state in ("infrastructure", "canceled", "unheard_of"):
         with pytest.raises(NeverPublishable):
             queue_publish(factory, state, state=state, case=case)
 

@@ -110,7 +110,7 @@ def test_runs_that_are_not_published_leave_no_trace(factory, cabinet):
     assert [naming(cabinet, text) for text in [*hidden, "sample/secret"]] == [[]] * 4
 
 
-@pytest.mark.parametrize("state", ["harness_error", "hung"])
+@pytest.mark.parametrize("state", ["harness_error", "hung", "limit_exceeded"])
 def test_a_statistic_shows_identity_state_and_metrics_alone(factory, cabinet, state):
     run_id = factory.report(state=state, detail="token refresh", **with_proofs({"title.png": PNG}))
     factory.review(run_id, writeup="Nothing came of it.")

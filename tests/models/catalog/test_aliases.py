@@ -5,13 +5,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sqlalchemy as sa
 
 from models.catalog import ingest as ingesting
+from models.publishing.run_secrets import redact_run
 from models.snapshot.verify import verify_snapshot
-from models.tables.catalog import BoardEntry
+from models.tables.catalog import BoardEntry, ModelAlias
 from models.tables.publishing import SnapshotChange
 from models.tables.runs import Model, RunReport
+from tests.support.markup import Page
+from tests.support.released import queue_publish
 from tests.support.snapshots import sync_snapshot
+from tests.support.workers import drain
 
 DECLARED = '[[model]]\nid = "acme/m-1"\nname = "Acme M1"\naliases = ["router/acme/m-1", "m1"]\n'
 
@@ -46,7 +51,7 @@ def test_an_alias_joins_rows_everywhere_and_its_removal_parts_them(cabinet, fact
 
     report = declare(DECLARED)
 
-    assert (report.problems, len(report.regrouped)) == ([], 1)
+    assert (report.problems, len(report.notes)) == ([], 1)
     assert board(factory) == {"acme/m-1": (1, 2), "rival": (1, 1)}
     assert {model.id for model in factory.rows(Model)} == {"acme/m-1", "rival"}
     snapshot = verified(cabinet)
@@ -58,7 +63,7 @@ def test_an_alias_joins_rows_everywhere_and_its_removal_parts_them(cabinet, fact
         assert (run.subject.model_id, run.subject.harness_slug) == ("acme/m-1", "codex")
         assert run.record["subject"] == reported
 
-    assert declare(DECLARED).regrouped == []
+    assert declare(DECLARED).notes == []
     assert factory.rows(SnapshotChange) == []
 
     declare("")
@@ -124,3 +129,51 @@ def test_the_api_finds_a_model_by_its_alias(factory, declare, api):
         }
     rival = api.data(query, id="rival", name="rival")["model"]
     assert rival == {"id": "rival", "name": None, "aliases": []}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_an_alias_never_renames_a_repository(cabinet, factory, declare):
+    queue_publish(factory, "a", model="m1")
+    drain(cabinet)
+    link = factory.run("a").source_repo
+    declare(DECLARED)
+
+    redact_run(factory.db, "a", ["not in the run"], by=factory.caller())
+    drain(cabinet)
+
+    run = factory.run("a")
+    assert (run.model_id, run.publication_status, run.source_repo) == (
+        "acme/m-1",
+        "succeeded",
+        link,
+    )
+    assert "-m1-" in link
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_the_console_points_out_lookalikes_until_they_are_declared(factory, declare, api):
+    for model in ("acme/m-1", "router/acme/m-1"):
+        factory.report(model=model, files=None)
+
+    def is_pointed_out():
+        return "acme/m-1, router/acme/m-1" in Page(api.http.get("/models")).text
+
+    assert is_pointed_out()
+    declare('model = [{id = "acme/m-1"}, {id = "router/acme/m-1"}]')
+    assert not is_pointed_out()
+    declare(DECLARED)
+    assert "Acme M1 acme/m-1, with the runs reported as m1" in Page(api.http.get("/models/m1")).text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_verify_holds_each_run_to_the_aliases_in_the_snapshot(cabinet, factory, declare):
+    declare(DECLARED)
+    factory.published(model="m1")
+    with factory.db.write() as session:
+        session.exec(sa.delete(ModelAlias))
+
+    [fault] = verify_snapshot(sync_snapshot(cabinet)).faults
+
+    assert fault.endswith("subject.modelId is acme/m-1, but should be m1")

@@ -64,8 +64,10 @@ def test_a_version_outlives_its_folder_only_with_runs(factory, ingest, checkout)
     for slug in ("rally", "gem"):
         shutil.rmtree(checkout / "test-cases" / slug)
 
-    assert ingest().problems == []
+    report = ingest()
 
+    assert (report.problems, len(report.notes)) == ([], 1)
+    assert report.notes[0].startswith("The checkout no longer has rally.")
     assert {row.slug for row in factory.rows(Case)} == {"rally", "ledger", "skirmish", "sieve"}
     factory.review(run_id)
     assert factory.run(run_id).score == 1
