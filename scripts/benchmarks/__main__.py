@@ -5,7 +5,20 @@ import importlib
 import json
 from pprint import pp
 
-NAMES = ("api", "scale", "memory", "story", "snapshot", "gallery", "scrub", "cli", "growth", "year")
+NAMES = (
+    "api",
+    "neighbours",
+    "publish",
+    "scale",
+    "memory",
+    "story",
+    "snapshot",
+    "gallery",
+    "scrub",
+    "cli",
+    "growth",
+    "year",
+)
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
 parser.add_argument("name", choices=NAMES)

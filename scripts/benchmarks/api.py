@@ -24,7 +24,7 @@ from tests.support.processes import Process, Tcab
 from tests.support.services.postgres import Postgres
 
 CONNECTIONS = 16
-READS = ("page", "run", "leaderboard")
+READS = ("page", "run", "literal_run", "leaderboard")
 POSTGRES_SETTINGS = {"shared_buffers": "2GB", "max_wal_size": "8GB"}
 _SERVE_WITHOUT_WORKERS = """
 from app.logs import configure_logging

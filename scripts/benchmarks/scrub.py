@@ -16,15 +16,16 @@ from jobs.redaction.scrubber import Fate, Scrubber
 from tests.support.keys import ALNUM, HEX, SHAPES, UPPER, draw, make_jwt, make_key
 
 TOOLS = Path(__file__).parents[2] / ".tools/scrub"
+LIBRARY_FOLDER = TOOLS / "libraries"
 KINGFISHER = "kingfisher-bin==2.14.0"
 LIBRARIES = ("phaser@4.3.0", "three@0.188.0", "pixi.js@8.23.0")
 
 
 def measure(rounds: int = 3) -> dict[str, object]:
     """Time both sides in turns. Neither writes a copy, and ours knows four secrets by value."""
-    _install()
+    install()
     scrubber = Scrubber(draw(ALNUM, 40, 100 + seed) for seed in range(4))
-    libraries = TOOLS / "libraries"
+    libraries = LIBRARY_FOLDER
     seconds: dict[str, list[float]] = {}
     processor_seconds: dict[str, list[float]] = {}
     flagged = {}
@@ -34,8 +35,10 @@ def measure(rounds: int = 3) -> dict[str, object]:
             cache = Path(scratch, f"rules-{number}")
             sides: dict[str, Callable[[Path], set[str]]] = {
                 "ours": lambda tree: _ours(scrubber, tree),
-                "kingfisher_first_run": lambda tree, cache=cache: _kingfisher(tree, cache),
-                "kingfisher_rules_cached": lambda tree, cache=cache: _kingfisher(tree, cache),
+                "kingfisher_first_run": lambda tree, cache=cache: scan_with_kingfisher(tree, cache),
+                "kingfisher_rules_cached": lambda tree, cache=cache: scan_with_kingfisher(
+                    tree, cache
+                ),
             }
             for side, scan in sides.items():
                 started, spent = time.perf_counter(), _processor_time()
@@ -46,7 +49,7 @@ def measure(rounds: int = 3) -> dict[str, object]:
         _plant(planted)
         graded = {
             "ours": _grade(_ours(scrubber, planted)),
-            "kingfisher": _grade(_kingfisher(planted, cache)),
+            "kingfisher": _grade(scan_with_kingfisher(planted, cache)),
         }
     ours = statistics.median(seconds["ours"])
     return {
@@ -64,12 +67,12 @@ def _processor_time() -> float:
     return sum(os.times()[:4])
 
 
-def _install() -> None:
+def install() -> None:
     if not (TOOLS / "kingfisher").exists():
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", TOOLS]
         subprocess.run([*pip, KINGFISHER], check=True, stdout=2)
     for library in LIBRARIES:
-        if not (folder := TOOLS / "libraries" / library).exists():
+        if not (folder := LIBRARY_FOLDER / library).exists():
             with tempfile.TemporaryDirectory() as scratch:
                 subprocess.run(["npm", "pack", "-s", library], cwd=scratch, check=True, stdout=2)
                 with tarfile.open(next(Path(scratch).iterdir())) as package:
@@ -89,7 +92,7 @@ def _ours(scrubber: Scrubber, tree: Path) -> set[str]:
     return flagged
 
 
-def _kingfisher(tree: Path, cache: Path) -> set[str]:
+def scan_with_kingfisher(tree: Path, cache: Path) -> set[str]:
     report = cache.with_suffix(".json")
     command = [TOOLS / "kingfisher/bin/kingfisher", "scan", tree, "--no-validate"]
     options = ["--no-update-check", "--no-dedup", "--rule-cache-dir", cache, "-f", "json"]

@@ -20,7 +20,7 @@ from models.scores import recompute_outdated, refresh_board
 from models.tables import table_of
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
-from models.tables.runs import Model, Run, RunReport
+from models.tables.runs import Model, Run, RunReport, RunTree
 from tests.support.catalog import write_version
 from tests.support.runs import make_record
 
@@ -96,10 +96,15 @@ class _Maker:
         self.variants, self.reviewers, self.dialect = variants, reviewers, dialect
         self.record = json.dumps(make_record())
         self.store_time = self._storer(Run, "finished_at")
+        tree = RunTree(run_id="", key="", digest="", file_count=9, size=9_000, dropped=(), media=())
+        self.tree = {
+            name: store(value) if (store := self._storer(RunTree, name)) else value
+            for name, value in tree.model_dump().items()
+        }
         self.judgements = [self._judgement(variants[0].rubric) for _ in range(500)]
 
     def rows(self, count):
-        rows = {"run": [], "run_report": [], "review": []}
+        rows = {"run": [], "run_report": [], "run_tree": [], "review": []}
         for _ in range(count):
             self._add_run(rows)
         return rows
@@ -177,6 +182,7 @@ class _Maker:
             {"run_id": run_id, "reported_at": stored_time, "record": self.record}
             | dict.fromkeys(["digest", "build_label", "access_key"], label)
         )
+        rows["run_tree"].append(self.tree | {"run_id": run_id, "key": label, "digest": label})
         for account, (_, row) in zip(random.sample(self.reviewers, count), judgements, strict=True):
             rows["review"].append(
                 {"run_id": run_id, "account_id": account, "reviewed_at": stored_time, **row}

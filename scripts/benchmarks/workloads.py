@@ -71,6 +71,12 @@ class Workloads:
     def run(self) -> Request:
         return _read("run", id=self.random.choice(self.runs))
 
+    def literal_run(self) -> Request:
+        """The same as `run`, with the id written into the query."""
+        run_id = json.dumps(self.random.choice(self.runs))
+        queries = (side["run"].partition(")")[2].replace("$id", run_id) for side in (OURS, PEER))
+        return Request(*(_body(query, {}) for query in queries))
+
     def leaderboard(self) -> Request:
         return _read("leaderboard", slug=self.random.choice(CASES))
 
