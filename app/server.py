@@ -22,6 +22,7 @@ from app.api.guard import OriginGuard
 from app.api.metrics import Metrics
 from app.api.readers import ReaderPool
 from app.api.routes import api_routes
+from app.artifacts.inspection import inspecting_old_trees
 from app.artifacts.service import ArtifactService
 from app.console.routes import Console
 from app.gallery.build import EmbeddedGallery
@@ -69,6 +70,7 @@ def running(settings: Settings, *, workers: bool = True) -> Iterator[Cabinet]:
                 log.info("catalog_note", note=note)
         queue_snapshot_if_outdated(cabinet)
         sweep_interrupted_uploads(cabinet)
+        stack.enter_context(inspecting_old_trees(cabinet))
         if workers and not settings.redis_url:
             refresh = EmbeddedGallery(cabinet).refresh if cabinet.links.gallery else None
             embedded = Workers(cabinet, after_snapshot=refresh)

@@ -65,13 +65,14 @@ def aggregate(run: Run, reviews: Sequence[tuple[Fraction | None, Rating]]) -> No
 def refresh_worklists(run: Run) -> None:
     """Set whether the run wants reviews, and whether it is ready to be published."""
     set_aside = run.dismissed or run.withdrawn
-    run.wants_reviews = needs_review(run.state, run.test_type) and run.has_tree and not set_aside
+    has_files = run.has_tree and not run.lacks_source
+    run.wants_reviews = needs_review(run.state, run.test_type) and has_files and not set_aside
     run.ready = not (
         run.published
         or set_aside
         or run.publication_status in LIVE
         or run.preview_outdated
-        or find_blocker(run.state, run.test_type, run.review_count, run.has_tree)
+        or find_blocker(run.state, run.test_type, run.review_count, has_files)
     )
 
 

@@ -16,20 +16,23 @@ from starlette.responses import JSONResponse, Response
 
 from app.api.guard import find_bearer
 from app.artifacts.files import GZIP_FORMAT, Download, find_in_tree, no_such_file, send_file
+from app.artifacts.inspection import open_fate_finder
 from models.accounts.accounts import find_caller
 from models.cabinet import Cabinet
 from models.common.enums import Role
 from models.common.refusals import Forbidden, NotFound, Unauthenticated
 from models.config.settings import is_localhost_or_ip
 from models.database.locks import no_such_run
+from models.formats.git_index import write_index
 from models.formats.media import find_media
 from models.formats.media_types import media_type
-from models.formats.run_directory import tar_chunks
+from models.formats.run_directory import GIT_INDEX, IMPLEMENTATION, tar_chunks
 from models.rules.access import Caller, is_valid_file_key, may_report, require_role
 from models.runs.reporting import RunFiles, find_run_files, note_opened
-from models.runs.uploads import upload_tree
+from models.runs.uploads import Upload, upload_tree
 from models.stores.buckets import CHUNK_BYTES, ChunkReader
-from models.stores.packing import BadArchive, check_upload_size
+from models.stores.links import link_text
+from models.stores.tar_reader import BadArchive, check_upload_size
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
 
@@ -68,7 +71,11 @@ def send_archive(cabinet: Cabinet, request: Request, *, compressed: bool = True)
         chunks = gzip_chunks(tree_chunks(tree, f"{uploaded.run_id}/", uploaded.uploaded_at))
     else:
         name = f"{uploaded.run_id}.tar"
-        chunks = tree_chunks(tree, "", uploaded.uploaded_at)
+        # With an index that names the tracked files, uploading it again gives the same release.
+        tracked = [path.removeprefix(IMPLEMENTATION) for path in tree.listing.tracked]
+        chunks = tree_chunks(
+            tree, "", uploaded.uploaded_at, write_index(tracked) if tracked else b""
+        )
     headers = HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
     return Download(
         iter(()) if request.method == "HEAD" else chunks, 200, headers, media_type(name)
@@ -122,19 +129,35 @@ def _check_host(cabinet: Cabinet, request: Request) -> None:
         )
 
 
-def tree_chunks(tree: Tree, prefix: str, modified_at: datetime) -> Iterator[bytes]:
-    def describe(path: str) -> tarfile.TarInfo:
-        header = tarfile.TarInfo(prefix + path)
-        header.size, header.mtime = tree.files[path].size, int(modified_at.timestamp())
-        header.mode = 0o755 if tree.files[path].executable else 0o644
-        return header
+def tree_chunks(
+    tree: Tree, prefix: str, modified_at: datetime, index: bytes = b""
+) -> Iterator[bytes]:
+    """Yield a tar of the tree's files and links, and of git's `index` if there is one."""
 
-    def read(header: tarfile.TarInfo) -> Iterator[bytes]:
-        with local.open(header.name.removeprefix(prefix)) as file:
-            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+    def header(path: str, size: int = 0, mode: int = 0o644) -> tarfile.TarInfo:
+        entry = tarfile.TarInfo(prefix + path)
+        entry.size, entry.mode, entry.mtime = size, mode, int(modified_at.timestamp())
+        return entry
+
+    def headers() -> Iterator[tarfile.TarInfo]:
+        for path, file in tree.files.items():
+            yield header(path, file.size, 0o755 if file.executable else 0o644)
+        for path, end in tree.listing.links.items():
+            link = header(path)
+            link.type, link.linkname = tarfile.SYMTYPE, link_text(path, end)
+            yield link
+        if index:
+            yield header(GIT_INDEX, len(index))
+
+    def read(entry: tarfile.TarInfo) -> Iterator[bytes]:
+        if (path := entry.name.removeprefix(prefix)) == GIT_INDEX:
+            yield index
+        elif entry.isfile():
+            with local.open(path) as file:
+                yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
     with tree.local() as local:
-        yield from tar_chunks(map(describe, tree.files), read)
+        yield from tar_chunks(headers(), read)
 
 
 def gzip_chunks(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -154,13 +177,18 @@ class Uploads:
         run_id = request.path_params["run_id"]
         caller = await anyio.to_thread.run_sync(self._check_upload, request, run_id)
         body = cast(BinaryIO, ChunkReader(_blocking_chunks(request)))
-        upload = partial(upload_tree, self._cabinet, run_id, body, by=caller)
-        stored = await anyio.to_thread.run_sync(upload, limiter=self._threads)
+
+        def store() -> Upload:
+            find_fate = open_fate_finder(self._cabinet, run_id)
+            return upload_tree(self._cabinet, run_id, body, by=caller, find_fate=find_fate)
+
+        upload = await anyio.to_thread.run_sync(store, limiter=self._threads)
         summary = {
-            "digest": stored.digest,
-            "fileCount": stored.file_count,
-            "size": stored.size,
-            "dropped": [entry._asdict() for entry in stored.dropped],
+            "digest": upload.digest,
+            "fileCount": upload.file_count,
+            "size": upload.size,
+            "dropped": [entry._asdict() for entry in upload.dropped],
+            "notes": upload.notes,
         }
         return JSONResponse(summary, status_code=201)
 

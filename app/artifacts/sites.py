@@ -1,8 +1,10 @@
 """The static sites: each build on an origin of its own, the embedded snapshot and the gallery.
 
 A URL is resolved as Cloudflare Pages does it, so that a build behaves the same once released.
+`models/formats/builds.py` decides which files a build holds.
 """
 
+from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
@@ -54,11 +56,19 @@ def send_build(cabinet: Cabinet, request: Request) -> Response:
 
 def _private_build(cabinet: Cabinet, label: str) -> FileFinder:
     files = find_build_files(cabinet.db, label)
-    if not (files and files.tree and files.tree.build_root):
+    stored = files.tree if files else None
+    tree = Tree.open(cabinet.artifacts, stored.key) if stored else None
+    if not (stored and tree and tree.listing.build):
         raise NotFound("There is no build at this address.")
-    note_opened(cabinet.db, files.tree)
-    tree, root = Tree.open(cabinet.artifacts, files.tree.key), files.tree.build_root
-    return lambda path: find_in_tree(tree, f"{root}/{path}")
+    note_opened(cabinet.db, stored)
+    paths = tree.listing.build.files
+
+    def find(name: str) -> File | None:
+        # Through a link, it is still the name in the build that gives the media type.
+        file = find_in_tree(tree, paths[name]) if name in paths else None
+        return file and replace(file, name=name)
+
+    return find
 
 
 def send_snapshot(cabinet: Cabinet, request: Request) -> Response:

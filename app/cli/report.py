@@ -1,6 +1,7 @@
 """`tcab report`, which stores a run's record and uploads its folder as a streamed tar."""
 
 import os
+import posixpath
 import stat
 import sys
 import tarfile
@@ -21,17 +22,16 @@ from app.cli.terminal import (
     print_status,
 )
 from app.pages.formatting import counted
-from models.common.enums import Role, RunState
-from models.common.refusals import ArtifactsMissing, InvalidInput, Refusal, escape_controls
+from models.common.enums import Role
+from models.common.refusals import InvalidInput, Refusal, escape_controls
 from models.formats.run_directory import (
-    IMPLEMENTATION,
+    GIT_INDEX,
     RECORD_NAME,
     WRITEUP_NAME,
     tar_chunks,
     tar_size,
 )
 from models.formats.text_files import file_fault, read_record, unreadable
-from models.rules.publishing import releases_files
 
 _REPORT = """mutation ($record: JSON!, $secrets: [String!]) {
   reportRun(record: $record, secrets: $secrets) { id state uploadUrl variant { slug } }
@@ -40,7 +40,7 @@ _DROPPED_SHOWN = 20
 
 
 _CHUNK_BYTES = 1 << 20
-_NEVER_SENT = ("node_modules", ".git")
+_NEVER_SENT = {"node_modules", ".git"}
 
 
 def report(
@@ -90,7 +90,6 @@ def _report_folder(backend: Backend, folder: Path, secrets: list[str]) -> Node:
         _check_run_folder(folder)
         run = backend.query(_REPORT, record=read_record(folder / RECORD_NAME), secrets=secrets)
         result |= {"id": run["id"], "state": run["state"], "caseKnown": bool(run["variant"])}
-        _check_implementation(folder, RunState[run["state"]])
         archive = RunArchive(folder)
         result |= backend.upload(run["uploadUrl"], _with_progress(run["id"], archive), archive.size)
         result["url"] = f"{backend.url}/runs/{run['id']}"
@@ -109,19 +108,11 @@ def _print_reported(result: Node) -> None:
         print_line(
             f"  dropped {len(result['dropped']) - _DROPPED_SHOWN:,} more; --json lists them all"
         )
+    for note in result["notes"]:
+        print_line(f"  {note}")
     if not result["caseKnown"]:
         print_status(
             "  Its case version or variant is not in the catalog. It waits for `tcab ingest`."
-        )
-
-
-def _check_implementation(folder: Path, state: RunState) -> None:
-    """Refuse a folder with no implementation, which would replace the stored files with none."""
-    tree = folder / IMPLEMENTATION
-    if releases_files(state) and (tree.is_symlink() or not tree.is_dir()):
-        raise ArtifactsMissing(
-            f"The record is stored, but no files are: a {state} run needs the folder {tree}, "
-            "and not as a symlink."
         )
 
 
@@ -129,7 +120,7 @@ class RunArchive:
     """Lists the folder once, so that `size` is known before `chunks` reads any file.
 
     The writeup stays behind: it is added after the upload, and a reviewed tree cannot change.
-    A symlink goes as a bare entry, which the backend drops and reports.
+    A symlink goes as a link and is never followed. Of `.git`, only the run's index goes.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -172,20 +163,31 @@ def _walk(root: Path) -> Iterator[tarfile.TarInfo]:
                 found = {each.name: each.stat(follow_symlinks=False) for each in listing}
         except OSError as error:
             raise unreadable(str(root / folder), error) from None
-        for name in sorted(found.keys() - _NEVER_SENT):
+        for name in sorted(found):
+            if not _is_sent(path := folder + name):
+                continue
             if stat.S_ISDIR(found[name].st_mode):
-                folders.append(f"{folder}{name}/")
+                folders.append(f"{path}/")
             else:
-                yield _describe(folder + name, found[name])
+                yield _describe(root, path, found[name])
 
 
-def _describe(name: str, status: os.stat_result) -> tarfile.TarInfo:
+def _is_sent(path: str) -> bool:
+    return _NEVER_SENT.isdisjoint(path.split("/")) or path in (
+        GIT_INDEX,
+        posixpath.dirname(GIT_INDEX),
+    )
+
+
+def _describe(root: Path, name: str, status: os.stat_result) -> tarfile.TarInfo:
     entry = tarfile.TarInfo(name)
     entry.mode = stat.S_IMODE(status.st_mode)
     if stat.S_ISREG(status.st_mode):
         entry.size = status.st_size
+    elif stat.S_ISLNK(status.st_mode):
+        entry.type, entry.linkname = tarfile.SYMTYPE, str((root / name).readlink())
     else:
-        entry.type = tarfile.SYMTYPE if stat.S_ISLNK(status.st_mode) else tarfile.FIFOTYPE
+        entry.type = tarfile.FIFOTYPE
     return entry
 
 

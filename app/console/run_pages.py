@@ -26,7 +26,7 @@ _REVIEW = f"""
 """
 _REVIEWS = f"reviews {{ {_REVIEW} }} setAsideReviews {{ {_REVIEW} }}"
 _DISAGREEMENTS = "disagreements { subject id title opinions { reviewer value } }"
-_FILES = "artifacts { uploadedAt digest fileCount size archiveUrl dropped { path reason } }"
+_FILES = "artifacts { uploadedAt digest fileCount size archiveUrl notes dropped { path reason } }"
 _RELEASE = f"""{PUBLICATION}
   preview {{ {TASK} report {{ {REPORT} files {{ exit path size }} }} }}
 """
@@ -36,7 +36,7 @@ _EVENTS = """query ($id: ID!, $first: Int!, $offset: Int!) {
 }"""
 
 _REVIEW_FORM = f"""
-  reviewBuild myDraft artifacts {{ media {{ proofId verdictId }} }}
+  reviewBuild myDraft artifacts {{ buildNotes media {{ proofId verdictId }} }}
   automatedVerdicts {{ id outcome note }}
   myReview {{ revision standing standingReason {selection(Assessment)} }}
 """

@@ -6,28 +6,7 @@ from pathlib import Path
 
 from jobs.hosts.interfaces import BRANCH, HostError
 from jobs.hosts.programs import ProgramResult, error_output, run_program
-
-_ENVIRONMENT = {
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_ATTR_NOSYSTEM": "1",
-    "GIT_TERMINAL_PROMPT": "0",
-    "LC_ALL": "C",
-}
-_CONFIG = {
-    "core.excludesFile": os.devnull,
-    "core.attributesFile": os.devnull,
-    "core.hooksPath": os.devnull,
-    "core.ignoreCase": "false",
-    "core.precomposeUnicode": "false",
-    "fastimport.unpackLimit": "0",
-    # These keep git's memory flat, however large the tree.
-    "core.bigFileThreshold": "8m",
-    "core.packedGitWindowSize": "16m",
-    "core.packedGitLimit": "64m",
-    "pack.windowMemory": "64m",
-    "pack.threads": "1",
-}
+from models.common.git import git_environment
 
 
 def try_git(
@@ -37,18 +16,19 @@ def try_git(
     stdin: Path | None = None,
     config: Mapping[str, str] | None = None,
 ) -> ProgramResult:
-    """`config` travels in the environment, which other users cannot read as they can arguments."""
-    options = _CONFIG | dict(config or {})
-    environment = _ENVIRONMENT | {"GIT_DIR": str(git_dir), "GIT_CONFIG_COUNT": str(len(options))}
-    for index, (key, value) in enumerate(options.items()):
-        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    environment = git_environment(git_dir, config)
     return run_program(
         ["git", *arguments], cwd=cwd or git_dir.parent, environment=environment, stdin=stdin
     )
 
 
-def git(git_dir: Path, *arguments: str | Path, stdin: Path | None = None) -> str:
-    outcome = try_git(git_dir, *arguments, stdin=stdin)
+def git(
+    git_dir: Path,
+    *arguments: str | Path,
+    stdin: Path | None = None,
+    config: Mapping[str, str] | None = None,
+) -> str:
+    outcome = try_git(git_dir, *arguments, stdin=stdin, config=config)
     if outcome.returncode:
         raise git_failed(outcome)
     return outcome.stdout.decode().strip()

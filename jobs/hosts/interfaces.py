@@ -16,12 +16,9 @@ BRANCH = "main"
 
 @dataclass(frozen=True)
 class HostLimits:
-    """`skipped_names` are files and folders that the host would silently leave out."""
-
     file_bytes: int | None = None
     file_count: int | None = None
     pack_bytes: int | None = None
-    skipped_names: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,7 @@ Listed = dict[str, Any]
 class Pages:
     name = wrangler.HOST
     retention: timedelta | None = timedelta(days=30)
-    limits = HostLimits(
-        file_bytes=25 * MIB,
-        file_count=20_000,
-        skipped_names=frozenset({"node_modules", ".DS_Store", ".wrangler"}),
-    )
+    limits = HostLimits(file_bytes=25 * MIB, file_count=20_000)
 
     def __init__(self, settings: Settings, project: str) -> None:
         self._settings = settings

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 from urllib.parse import urlsplit
@@ -24,7 +23,7 @@ from jobs.redaction.known import find_credentials
 from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, read_at, size_of
 from models.config.links import Links
 from models.config.settings import Settings
-from models.rules.reports import MARKER
+from models.rules.reports import MARKER, Fate
 
 __all__ = ["MARKER", "POLICY_VERSION", "Fate", "FileVerdict", "Scrubber", "open_scrubber"]
 
@@ -38,12 +37,6 @@ _SHORTEST_CREDENTIAL = 12
 # In `{"name": "API_KEY", "value": …}`, one field names the other.
 _NAME_FIELDS = ("name", "Name", "key", "Key")
 _VALUE_FIELDS = ("value", "Value", "default")
-
-
-class Fate(StrEnum):
-    CLEAN = "clean"
-    REDACTED = "redacted"
-    WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)

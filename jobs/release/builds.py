@@ -1,6 +1,6 @@
-"""Stages a static build: scrubbed, and without what a host would run or obey."""
+"""Stages a static build: the files that are served in review, scrubbed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -8,17 +8,11 @@ from typing import BinaryIO
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.files import StagedFiles
+from jobs.release.integrity import Renewals, list_renewals, renew_hashes
 from models.common.digests import file_sha256, listing_sha256
 from models.common.refusals import InvalidInput, TooLarge
-
-# Withheld on every host, so that a build behaves alike wherever it is released.
-_SPECIAL_AT_ROOT = {
-    "_worker.js": "a host would run it as server code",
-    "functions": "a host would run it as server code",
-    "_routes.json": "a host would obey it as configuration",
-    "_headers": "a host would obey it as configuration",
-    "_redirects": "a host would obey it as configuration",
-}
+from models.formats.builds import Build, Opener, describe_build, select_build
+from models.rules.reports import Fate, name_some
 
 
 @dataclass(frozen=True)
@@ -29,48 +23,40 @@ class StagedBuild:
 
 
 def stage_build(
-    names: Iterable[str],
-    open_file: Callable[[str], BinaryIO],
-    target: Path,
-    *,
-    manifest: StagedFiles,
-    host: BuildHost,
+    build: Build, open_file: Opener, target: Path, manifest: StagedFiles
 ) -> StagedBuild:
-    digests = {}
-    for name in manifest.within_depth(sorted(names)):
-        if reason := _why_withheld(name, host):
-            manifest.withhold(name, reason)
-            continue
-        with open_file(name) as source:
-            if manifest.scrub(name, source, target / name):
-                digests[name] = file_sha256(target / name)
-    if not any(file.path == "index.html" for file in manifest.files):
-        manifest.notes.append("The build has no index.html, so its link opens no page.")
-    return StagedBuild(target, listing_sha256(digests), manifest)
+    for name, reason in build.left_out.items():
+        manifest.withhold(name, reason)
+    renewals = Renewals()
+    for name, path in build.files.items():
+        with open_file(path) as source:
+            if manifest.scrub(name, path, source, target / name) is Fate.REDACTED:
+                renewals |= list_renewals(source, target / name)
+    names = [file.path for file in manifest.files]
+    if renewed := renew_hashes(target, names, renewals):
+        manifest.note(f"Integrity hashes of redacted files were renewed in {name_some(renewed)}.")
+    digest = listing_sha256({name: file_sha256(target / name) for name in names})
+    return StagedBuild(target, digest, manifest)
 
 
 def stage_folder(folder: Path, target: Path, *, host: BuildHost, scrubber: Scrubber) -> StagedBuild:
     """Stage a plain folder's regular files, and refuse a build that `host` would not take."""
+
+    def open_file(path: str) -> BinaryIO:
+        return (folder / path).open("rb")
+
     paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    names = [path.relative_to(folder).as_posix() for path in paths]
+    build = select_build({name: name for name in (p.relative_to(folder).as_posix() for p in paths)})
     manifest = StagedFiles("build", scrubber)
-    build = stage_build(
-        names, lambda name: (folder / name).open("rb"), target, manifest=manifest, host=host
-    )
-    if not build.manifest.files:
+    staged = stage_build(build, open_file, target, manifest)
+    for note in describe_build(build, open_file):
+        manifest.note(note)
+    if not manifest.files:
         raise InvalidInput("The build holds no file that can be released.")
-    check_within_limits(build.manifest.find_breaches(host))
-    return build
+    check_within_limits(manifest.find_breaches(host))
+    return staged
 
 
 def check_within_limits(breaches: Iterable[str]) -> None:
     if breaches := list(breaches):
         raise TooLarge("The release is past a host's limits, so nothing was sent.", breaches)
-
-
-def _why_withheld(name: str, host: BuildHost) -> str | None:
-    parts = name.split("/")
-    if ".git" in parts or not host.limits.skipped_names.isdisjoint(parts):
-        return f"{host.name} does not serve this name"
-    # In lower case, since the worker's file system may ignore case.
-    return _SPECIAL_AT_ROOT.get(parts[0].lower())

@@ -10,7 +10,8 @@ from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common.enums import TaskKind
 from models.common.limits import RUN_SECRETS
 from models.database.connection import Database
-from models.formats.run_directory import EVENTS_NAME, RECORD_NAME, read_events
+from models.formats.events import read_events
+from models.formats.run_directory import EVENTS_NAME, RECORD_NAME
 from models.publishing.progress import TaskInput
 from models.publishing.run_secrets import (
     FROM_DRIVER,
@@ -20,7 +21,7 @@ from models.publishing.run_secrets import (
     remember_secrets,
 )
 from models.rules.reports import ExposedKey
-from models.stores.trees import LocalTree
+from models.stores.local_tree import LocalTree
 
 _PLACES_LISTED = 20
 

@@ -21,7 +21,7 @@ from models.publishing.run_secrets import FROM_OPERATOR, remember_secrets
 from models.publishing.surfaces import UNKNOWN_AGE, find_surface
 from models.rules.publishing import find_owner
 from models.rules.reports import MARKER, Finding
-from models.stores.trees import LocalTree
+from models.stores.local_tree import LocalTree
 
 _KNOWN_BY_VALUE = ("environment:", "known-value")
 _FORGOTTEN = (

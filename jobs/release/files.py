@@ -1,26 +1,24 @@
 """The account that staging keeps of one exit: what leaves, what changed, and what stays."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from jobs.failures import scrub_for_storage
 from jobs.hosts.interfaces import Host
 from jobs.lease import check_lease
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common.limits import MIB
 from models.rules.reports import Finding, ReleasedFile, WithheldFiles
 
-FOLDER_DEPTH = 100
-"""Python's own tools for folders recurse, and fail at some hundreds."""
-
 _BREACHES_LISTED = 20
 
 
 @dataclass
 class StagedFiles:
-    """`is_clean` tells the files that passed this scrubber already, and are only copied."""
+    """`is_clean` tells, by their paths, the files that passed this scrubber already."""
 
     exit: str
     scrubber: Scrubber
@@ -31,22 +29,31 @@ class StagedFiles:
     withheld: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def scrub(self, name: str, source: BinaryIO, target: Path) -> bool:
-        """Write the releasable copy to `target`. False if the file is withheld."""
+    def scrub(self, name: str, origin: str | None, source: BinaryIO, target: Path) -> Fate:
+        """Write the releasable copy to `target`, unless the file is withheld.
+
+        `origin` is the path of the file that has these bytes. The file is judged by that, so a
+        link cannot give a file of credentials a harmless name.
+        """
         check_lease()
         if finding := self.kept_back and self.kept_back.find(name):
             self.withheld.append(finding)
-            return False
-        if self.is_clean(name):
+            return Fate.WITHHELD
+        if not (origin or "").endswith(name) and self.scrubber.holds_secret(name):
+            self.withhold(name, "its path holds a key")
+            return Fate.WITHHELD
+        if origin and self.is_clean(origin):
+            fate = Fate.CLEAN
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("wb") as copy:
                 shutil.copyfileobj(source, copy, MIB)
         else:
-            self.add_verdict(verdict := self.scrubber.scrub_file(name, source, target))
-            if verdict.fate is Fate.WITHHELD:
-                return False
-        self.files.append(ReleasedFile(self.exit, name, target.stat().st_size))
-        return True
+            verdict = self.scrubber.scrub_file(origin or "", source, target)
+            self.add_verdict(replace(verdict, path=self.scrubber.scrub_text(name)))
+            fate = verdict.fate
+        if fate is not Fate.WITHHELD:
+            self.files.append(ReleasedFile(self.exit, name, target.stat().st_size))
+        return fate
 
     def add_verdict(self, verdict: FileVerdict) -> None:
         if verdict.fate is not Fate.CLEAN:
@@ -58,12 +65,8 @@ class StagedFiles:
     def withhold(self, name: str, reason: str) -> None:
         self.withheld.append(Finding(self.exit, self.scrubber.scrub_text(name), reason=reason))
 
-    def within_depth(self, names: Iterable[str]) -> Iterator[str]:
-        for name in names:
-            if name.count("/") > FOLDER_DEPTH:
-                self.withhold(name, f"it lies more than {FOLDER_DEPTH} folders deep")
-            else:
-                yield name
+    def note(self, text: str) -> None:
+        self.notes.append(scrub_for_storage(text, self.scrubber))
 
     def find_breaches(self, host: Host, *, pack_bytes: int = 0) -> list[str]:
         limits = host.limits

@@ -1,28 +1,39 @@
 """Stages the source as one commit. The tree is never checked out, so git runs none of it."""
 
+import io
+import posixpath
 import re
 import shutil
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
-from jobs.hosts.git import git, git_failed, init_bare, try_git
+from jobs.hosts.git import git, init_bare
 from jobs.hosts.interfaces import BRANCH, Commit
 from jobs.release.files import StagedFiles
 from models.common.limits import MIB
-from models.common.refusals import TooLarge
-from models.formats.run_directory import IMPLEMENTATION
-from models.stores.trees import LocalTree
+from models.formats.builds import find_composed_names
+from models.formats.run_directory import IMPLEMENTATION, is_clutter
+from models.rules.reports import Fate, name_some
+from models.stores.links import link_text
+from models.stores.listing import has_paths_under, spellings
+from models.stores.local_tree import LocalTree
+from models.stores.source_rules import find_ignored, why_not_committed
 from models.tables.runs import Run
 
-IGNORE_FILE_BYTES = 4 * MIB
-
 _AUTHOR = "The Test Cabinet <release@test-cabinet.invalid>"
-# What Windows and macOS take for `.git`. git refuses to check out a commit that holds one.
-_GIT_ALIAS = re.compile(r"(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])", re.IGNORECASE)
-_IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
-_DEPENDABOT = (".github/dependabot.yml", ".github/dependabot.yaml")
+# Searching for deltas and compressing hard take most of git's time, and save a fifth of the pack.
+_IMPORT = ("fast-import", "--quiet", "--depth=0")
+_IMPORT_CONFIG = {"pack.compression": "1"}
 _README = re.compile(r"readme(\.[^/]*)?", re.IGNORECASE)
+_SETS_ENCODING = re.compile(rb"\sworking-tree-encoding=")
+_UNSET_ENCODING = b"\n# These files are stored as they were written.\n* -working-tree-encoding\n"
+_IGNORED_NAMED = 100
+_SMALL_FOLDER_FILES = 5
 
 
 @dataclass(frozen=True)
@@ -31,66 +42,160 @@ class StagedSource:
     manifest: StagedFiles
 
 
-def stage_source(run: Run, tree: LocalTree, folder: Path, manifest: StagedFiles) -> StagedSource:
-    """The same tree, run and secrets give the same commit id."""
+def stage_source(
+    run: Run, tree: LocalTree, folder: Path, manifest: StagedFiles, *, as_first_released: bool
+) -> StagedSource:
+    """The same tree, run and secrets give the same commit id.
+
+    `as_first_released` keeps to the names and bytes that version 0.1.0 chose.
+    """
     folder.mkdir()
-    git_dir, script, copy = folder / "source.git", folder / "import", folder / "copy"
+    git_dir, script = folder / "source.git", folder / "import"
     init_bare(git_dir)
-    names = list(manifest.within_depth(names_under(tree, IMPLEMENTATION)))
+    paths = _choose_paths(tree, folder / "rules", manifest, as_first_released)
     with script.open("wb") as stream:
         stream.write(_commit_header(run))
-        for name in _find_kept(names, tree, git_dir, folder / "rules"):
-            if reason := _find_reason_to_withhold(name):
-                manifest.withhold(name, reason)
-                continue
-            with tree.open(IMPLEMENTATION + name) as source:
-                if manifest.scrub(name, source, copy):
-                    _append_file(stream, name, copy, tree.files[IMPLEMENTATION + name].executable)
-    git(git_dir, "fast-import", "--quiet", stdin=script)
+        writer = _CommitWriter(tree, stream, manifest, folder / "copy")
+        if not as_first_released:
+            writer.prepare_for_clones(paths)
+        writer.add(paths)
+    git(git_dir, *_IMPORT, stdin=script, config=_IMPORT_CONFIG)
     script.unlink()
-    if not names:
-        manifest.notes.append(f"The source is empty: the upload has nothing in {IMPLEMENTATION}.")
-    elif not any(_README.fullmatch(file.path) for file in manifest.files):
-        manifest.notes.append("The source has no README. It is released as it is.")
+    if not any(_README.fullmatch(file.path) for file in manifest.files):
+        manifest.note("The source has no README. It is released as it is.")
     return StagedSource(Commit(git_dir, git(git_dir, "rev-parse", BRANCH)), manifest)
 
 
-def names_under(tree: LocalTree, prefix: str) -> list[str]:
-    return [path.removeprefix(prefix) for path in tree.files if path.startswith(prefix)]
+def _choose_paths(
+    tree: LocalTree, scratch: Path, manifest: StagedFiles, as_first_released: bool
+) -> list[str]:
+    """Return the files and links to commit, and account for all the others."""
+    links = tree.listing.links
+    paths = [path for path in (*tree.files, *links) if path.startswith(IMPLEMENTATION)]
+    ignored = find_ignored(tree, paths, scratch)
+    chosen = []
+    for path in (path for path in paths if path not in ignored):
+        if reason := why_not_committed(path, is_link=path in links):
+            manifest.withhold(_name(path), reason)
+        elif is_clutter(path) and not as_first_released:
+            manifest.withhold(_name(path), "macOS or Windows added it")
+        else:
+            chosen.append(path)
+    if ignored:
+        # Each is scrubbed whole, since a folder's name may be only a part of a key.
+        names = sorted(manifest.scrubber.scrub_text(_name(path)) for path in ignored)
+        listed = name_some(_by_folder(names, sorted(map(_name, chosen))), _IGNORED_NAMED)
+        manifest.note(
+            f"Not in the repository, since git ignores and does not track them: {listed}."
+        )
+    return chosen
 
 
-def _find_reason_to_withhold(name: str) -> str | None:
-    if _GIT_ALIAS.search(_IGNORED_BY_MACOS.sub("", name)):
-        return "some systems take its path for git's own folder"
-    if name.lower() in _DEPENDABOT:
-        return "GitHub would run Dependabot with it, even with Actions off"
-    return None
+def _by_folder(names: list[str], kept: list[str]) -> list[str]:
+    """Name a large folder of which nothing is kept in place of its files."""
+
+    def find_folder(name: str) -> str:
+        places = accumulate(name.split("/"), posixpath.join)
+        return next((place for place in places if not has_paths_under(place, kept)), name)
+
+    folders = {name: find_folder(name) for name in names}
+    sizes = Counter(folders.values())
+    shown = (
+        f"{folder}/ ({sizes[folder]:,} files)" if sizes[folder] > _SMALL_FOLDER_FILES else name
+        for name, folder in folders.items()
+    )
+    return list(dict.fromkeys(shown))
 
 
-def _find_kept(names: list[str], tree: LocalTree, git_dir: Path, rules: Path) -> list[str]:
-    """Ask git which files the ignore rules keep, in a folder that holds those rules alone."""
-    ignore_files = [name for name in names if name.rpartition("/")[2] == ".gitignore"]
-    if not ignore_files:
-        return names
-    for name in ignore_files:
-        _copy_ignore_file(tree, name, rules / name)
-    question = rules.with_name("paths")
-    # Behind `./`, a leading colon is part of a name and not pathspec magic.
-    question.write_bytes(b"".join(f"./{name}\0".encode() for name in names))
-    command = ("--work-tree=.", "check-ignore", "--no-index", "--stdin", "-z")
-    outcome = try_git(git_dir, *command, cwd=rules, stdin=question)
-    if outcome.returncode not in (0, 1):
-        raise git_failed(outcome)
-    ignored = set(outcome.stdout.decode().split("\0"))
-    return [name for name in names if f"./{name}" not in ignored]
+class _CommitWriter:
+    """Writes files and links in the language of `git fast-import`."""
+
+    def __init__(
+        self, tree: LocalTree, stream: BinaryIO, manifest: StagedFiles, copy: Path
+    ) -> None:
+        self._tree = tree
+        self._stream = stream
+        self._manifest = manifest
+        self._copy = copy
+        self._composed: dict[str, str] = {}
+        self._attribute_files: list[str] = []
+
+    def prepare_for_clones(self, paths: Collection[str]) -> None:
+        """Have a clone on any system get the names and the bytes that the model saw."""
+        tracked = self._tree.listing.tracked
+        composed = find_composed_names(paths).items()
+        self._composed = {path: usual for path, usual in composed if usual in tracked}
+        # Git takes a committed file for UTF-8, and would encode it a second time.
+        attributes = [
+            path
+            for path in paths
+            if path.endswith("/.gitattributes") and self._tree.files[path].size <= MIB
+        ]
+        if any(map(self._sets_encoding, attributes)):
+            self._attribute_files = attributes
+            self._manifest.note(
+                f"A last line in {name_some([*map(_name, attributes)])} turns "
+                "working-tree-encoding off, so that a clone has the same bytes as the run."
+            )
+
+    def add(self, paths: Collection[str]) -> None:
+        links = self._tree.listing.links
+        for path in paths:
+            if path not in links:
+                self._add_file(path)
+        # Links to files come first, since a folder may hold nothing else.
+        for ends_at_file in (True, False):
+            committed = sorted(file.path for file in self._manifest.files)
+            for path in paths:
+                if path in links and (links[path] in self._tree.files) == ends_at_file:
+                    self._add_link(path, committed)
+
+    def _sets_encoding(self, path: str) -> bool:
+        with self._tree.open(path) as source:
+            return _SETS_ENCODING.search(source.read()) is not None
+
+    def _add_file(self, path: str) -> None:
+        with self._tree.open(path) as file:
+            is_amended = path in self._attribute_files
+            source = io.BytesIO(file.read() + _UNSET_ENCODING) if is_amended else file
+            self._add(
+                path, path, source, "100755" if self._tree.files[path].executable else "100644"
+            )
+
+    def _add_link(self, path: str, committed: Sequence[str]) -> None:
+        name = self._committed_name(path)
+        ends = spellings(_name(self._tree.listing.links[path]))
+        end = next((end for end in ends if _is_committed(end, committed)), None)
+        if end is None:
+            self._manifest.withhold(name, "it is a link to something that is not released")
+        else:
+            # Its own text is never used, since that may pass through names that are not released.
+            self._add(path, None, io.BytesIO(link_text(name, end).encode()), "120000")
+
+    def _committed_name(self, path: str) -> str:
+        return _name(self._composed.get(path, path))
+
+    def _add(self, path: str, origin: str | None, source: BinaryIO, mode: str) -> None:
+        name = self._committed_name(path)
+        if self._manifest.scrub(name, origin, source, self._copy) is Fate.WITHHELD:
+            return
+        quoted = re.sub(r'["\\\n]', lambda found: f"\\{ord(found[0]):03o}", name)
+        size = self._copy.stat().st_size
+        self._stream.write(f'M {mode} inline "{quoted}"\ndata {size}\n'.encode())
+        with self._copy.open("rb") as content:
+            shutil.copyfileobj(content, self._stream)
+        self._stream.write(b"\n")
+        self._copy.unlink()
 
 
-def _copy_ignore_file(tree: LocalTree, name: str, target: Path) -> None:
-    if tree.files[IMPLEMENTATION + name].size > IGNORE_FILE_BYTES:
-        raise TooLarge(f"{name} is larger than {IGNORE_FILE_BYTES // MIB} MiB.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tree.open(IMPLEMENTATION + name) as source:
-        target.write_bytes(source.read())
+def _is_committed(name: str, committed: Sequence[str]) -> bool:
+    is_file = bisect_left(committed, name) != bisect_right(committed, name)
+    return is_file or not name or has_paths_under(name, committed)
+
+
+def _name(path: str) -> str:
+    """Return a path's name in the repository, which is empty for `implementation` itself."""
+    return path.partition("/")[2]
 
 
 def _commit_header(run: Run) -> bytes:
@@ -100,13 +205,3 @@ def _commit_header(run: Run) -> bytes:
         f"commit refs/heads/{BRANCH}\ncommitter {_AUTHOR} {seconds} +0000\n"
         f"data {len(message)}\n{message}"
     ).encode()
-
-
-def _append_file(stream: BinaryIO, name: str, copy: Path, executable: bool) -> None:
-    quoted = re.sub(r'["\\\n]', lambda found: f"\\{ord(found[0]):03o}", name)
-    mode = "100755" if executable else "100644"
-    stream.write(f'M {mode} inline "{quoted}"\ndata {copy.stat().st_size}\n'.encode())
-    with copy.open("rb") as content:
-        shutil.copyfileobj(content, stream)
-    stream.write(b"\n")
-    copy.unlink()

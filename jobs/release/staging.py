@@ -1,12 +1,12 @@
 """Prepares all that a run releases, on the worker's disk. Nothing here reaches a host."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from jobs.context import WorkerContext
 from jobs.failures import scrub_for_storage
-from jobs.redaction.scrubber import Scrubber
 from jobs.release.builds import StagedBuild, stage_build
 from jobs.release.discovery import Discovery, discover
 from jobs.release.earlier import (
@@ -16,16 +16,18 @@ from jobs.release.earlier import (
     recover_untracked_secrets,
 )
 from jobs.release.files import StagedFiles
-from jobs.release.source import StagedSource, names_under, stage_source
+from jobs.release.source import StagedSource, stage_source
 from jobs.snapshot.files import stage_files
 from models.common.enums import TaskKind
-from models.common.refusals import NeverPublishable
-from models.formats.run_directory import IMPLEMENTATION
+from models.common.refusals import ArtifactsMissing, NeverPublishable
+from models.formats.builds import select_build
 from models.publishing.progress import TaskInput
+from models.rules.publishing import check_has_source, describe_missing_build
 from models.rules.reports import ExposedKey, ReleasedFile, ReleaseReport, WithheldFiles
-from models.stores.packing import Dropped
-from models.stores.trees import LocalTree, Tree
-from models.tables.runs import RunTree
+from models.stores.inspection import inspect_tree
+from models.stores.local_tree import LocalTree
+from models.stores.trees import Tree
+from models.tables.runs import Run, RunTree
 
 _DROPPED_LISTED = 100
 
@@ -33,6 +35,7 @@ _DROPPED_LISTED = 100
 @dataclass
 class StagedRelease:
     keys: tuple[ExposedKey, ...]
+    selection_version: int
     source: StagedSource | None = None
     build: StagedBuild | None = None
     manifests: list[StagedFiles] = field(default_factory=list)
@@ -51,6 +54,7 @@ class StagedRelease:
             breaches=tuple(self.breaches),
             notes=(*(note for each in manifests for note in each.notes), *self.notes),
             files=tuple(file for each in manifests for file in each.files) if with_files else (),
+            selection_version=self.selection_version,
         )
 
 
@@ -67,7 +71,7 @@ def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRele
         if inputs.kind is TaskKind.PUBLISH and tree and not run.published:
             recover_untracked_secrets(context, inputs, tree, folder)
         discovery = discover(context.cabinet.db, context.scrubber, inputs, tree)
-        staged = StagedRelease(discovery.list_keys(context.scrubber))
+        staged = StagedRelease(discovery.list_keys(context.scrubber), inputs.selection_version)
         if stored and tree and inputs.scope.details:
             _add_files(staged, context, inputs, stored, tree, discovery, folder)
         else:
@@ -88,41 +92,45 @@ def _add_files(
     check_nothing_forgotten(inputs, discovery)
     kept_back = list_kept_back(inputs, discovery)
 
-    def manifest(exit: str, root: str = "") -> StagedFiles:
-        def is_clean(name: str) -> bool:
-            return discovery.is_clean(root + name)
+    as_first_released = inputs.selection_version == 0
 
+    def manifest(exit: str) -> StagedFiles:
         staged.manifests.append(
-            StagedFiles(exit, discovery.scrubber, is_clean, WithheldFiles(kept_back, exit))
+            StagedFiles(
+                exit, discovery.scrubber, discovery.is_clean, WithheldFiles(kept_back, exit)
+            )
         )
         return staged.manifests[-1]
 
-    staged.notes += _describe_dropped(discovery.scrubber, stored.dropped)
     is_renewal = inputs.kind is None
     if inputs.scope.repository and not is_renewal:
-        source = manifest("repository", IMPLEMENTATION)
-        staged.source = stage_source(inputs.run, tree, folder / "source", source)
+        source = manifest("repository")
+        staged.source = stage_source(
+            inputs.run, tree, folder / "source", source, as_first_released=as_first_released
+        )
         size = sum(file.stat().st_size for file in staged.source.commit.pack_files)
         staged.breaches += source.find_breaches(context.hosts.source, pack_bytes=size)
     if inputs.scope.build and stored.build_root:
-        root = f"{stored.build_root}/"
-        build = stage_build(
-            names_under(tree, root),
-            lambda name: tree.open(root + name),
-            folder / "build",
-            manifest=manifest("build", root),
-            host=context.hosts.builds,
-        )
+        chosen = select_build(tree.listing.build_folder(), as_first_released=as_first_released)
+        build = stage_build(chosen, tree.open, folder / "build", manifest("build"))
         staged.breaches += build.manifest.find_breaches(context.hosts.builds)
         staged.build = build if build.manifest.files else None
     if is_renewal:
         return
+    _check_source(inputs.run, tree, staged.source)
+    notes = _describe_tree(inputs, stored, tree)
+    staged.notes += (scrub_for_storage(note, discovery.scrubber) for note in notes)
 
     # The snapshot's own job publishes these. They are staged here only for the report.
     details = manifest("snapshot")
     (folder / "details").mkdir()
     files = stage_files(
-        context.cabinet.artifacts, discovery.scrubber, stored, folder / "details", kept_back
+        context.cabinet.artifacts,
+        discovery.scrubber,
+        stored,
+        folder / "details",
+        kept_back,
+        inputs.selection_version,
     )
     details.files += (ReleasedFile(details.exit, *entry) for entry in files.sizes.items())
     details.notes += (f"Left out of the snapshot: {omission}" for omission in files.omissions)
@@ -130,8 +138,27 @@ def _add_files(
         details.add_verdict(verdict)
 
 
-def _describe_dropped(scrubber: Scrubber, dropped: tuple[Dropped, ...]) -> list[str]:
-    notes = [f"Dropped at upload: {path} ({why})" for path, why in dropped[:_DROPPED_LISTED]]
-    if len(dropped) > _DROPPED_LISTED:
-        notes.append(f"Dropped at upload: {len(dropped) - _DROPPED_LISTED:,} more")
-    return [scrub_for_storage(note, scrubber) for note in notes]
+def _check_source(run: Run, tree: LocalTree, source: StagedSource | None) -> None:
+    """Refuse to release nothing. A run that is public stays so, and can still be redacted."""
+    if run.published:
+        return
+    check_has_source(run.state, has_source=tree.listing.has_source)
+    if source and not source.manifest.files:
+        raise ArtifactsMissing(
+            "The repository would be empty, since each file in implementation/ is ignored or "
+            "withheld.",
+            [*source.manifest.notes, *(f"{f.path}: {f.reason}" for f in source.manifest.withheld)],
+        )
+
+
+def _describe_tree(inputs: TaskInput, stored: RunTree, tree: LocalTree) -> Iterator[str]:
+    """Yield what the driver and the reviewers were told, but for what the findings say better."""
+    for path, why in stored.dropped[:_DROPPED_LISTED]:
+        yield f"Dropped at upload: {path} ({why})"
+    if len(stored.dropped) > _DROPPED_LISTED:
+        yield f"Dropped at upload: {len(stored.dropped) - _DROPPED_LISTED:,} more"
+    notes = inspect_tree(tree, dropped=())
+    yield from (stored.notes or notes).upload
+    if inputs.scope.build:
+        yield from notes.build
+        yield from describe_missing_build(inputs.run.state, inputs.run.test_type, stored.build_root)

@@ -27,6 +27,7 @@ from models.publishing.run_secrets import read_secrets, remember_secrets
 from models.publishing.surfaces import read_cabinet_id
 from models.rules.cases import version_order
 from models.rules.publishing import STATISTIC_ONLY
+from models.rules.reports import SELECTION_VERSION, ReleaseReport
 from models.snapshot import documents as public
 from models.snapshot.contents import CaseView, Changes, RunView, View
 from models.snapshot.documents import (
@@ -235,9 +236,16 @@ class SnapshotBuilder:
         while True:
             scrubber, files = self._scrubber.knowing(secrets), RunFiles()
             if view.tree and run.state not in STATISTIC_ONLY:
-                withheld = view.released.withheld if view.released else ()
+                released = view.released or ReleaseReport(selection_version=SELECTION_VERSION)
                 folder = self._uploader.make_folder()
-                files = stage_files(self._cabinet.artifacts, scrubber, view.tree, folder, withheld)
+                files = stage_files(
+                    self._cabinet.artifacts,
+                    scrubber,
+                    view.tree,
+                    folder,
+                    released.withheld,
+                    released.selection_version,
+                )
             document = self._documents.run(view, files, scrubber)
             if scrubber.found.keys() <= secrets.keys():
                 return document, files

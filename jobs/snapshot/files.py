@@ -12,8 +12,9 @@ import structlog
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
 from models.common import limits
 from models.common.digests import file_sha256
+from models.formats.events import read_events
 from models.formats.media import Media
-from models.formats.run_directory import EVENTS_NAME, read_events
+from models.formats.run_directory import EVENTS_NAME
 from models.rules.reports import Finding, WithheldFiles
 from models.snapshot.documents import Events, MediaFile, Stored, encode, media_key, safe_extension
 from models.stores.buckets import Bucket, StoreError
@@ -37,7 +38,12 @@ class RunFiles:
 
 
 def stage_files(
-    artifacts: Bucket, scrubber: Scrubber, tree: RunTree, folder: Path, withheld: Iterable[Finding]
+    artifacts: Bucket,
+    scrubber: Scrubber,
+    tree: RunTree,
+    folder: Path,
+    withheld: Iterable[Finding],
+    selection_version: int,
 ) -> RunFiles:
     """Write into `folder` what the snapshot publishes of the run's files, but for `withheld`."""
     staging = _FileStager(scrubber, tree.run_id, folder, WithheldFiles(withheld, "snapshot"))
@@ -46,7 +52,7 @@ def stage_files(
         opened = Tree.open(artifacts, tree.key)
         if EVENTS_NAME in opened.files:
             with staging.skipping_on_error(EVENTS_NAME, but=StoreError):
-                staging.add_events(opened)
+                staging.add_events(opened, utf8_lines_only=selection_version == 0)
         for media in staging.within_limits(opened, tree.media):
             with staging.skipping_on_error(f"{media.group}/{media.name}", but=StoreError):
                 staging.add_media(opened, media)
@@ -87,14 +93,14 @@ class _FileStager:
             self.files.omissions.append(f"{left_out:,} media files: past the limits for one run.")
         return kept
 
-    def add_events(self, tree: Tree) -> None:
+    def add_events(self, tree: Tree, *, utf8_lines_only: bool) -> None:
         head = b"".join(tree.stream(EVENTS_NAME, 0, limits.SNAPSHOT_EVENTS_BYTES))
         if len(head) < tree.files[EVENTS_NAME].size:
             self.files.omissions.append(f"{EVENTS_NAME}: cut after {len(head):,} bytes.")
-            head = head[: head.rfind(b"\n") + 1]
         count = 0
         with self._copy.open("wb") as copy:
-            for event in self._scrubber.scrub_events(read_events(io.BytesIO(head))):
+            events = read_events(io.BytesIO(head), utf8_lines_only=utf8_lines_only)
+            for event in self._scrubber.scrub_events(events):
                 copy.write(encode(event))
                 count += 1
         self.files.events = Events(**dict(self._keep(EVENTS_NAME, ".jsonl")), count=count)

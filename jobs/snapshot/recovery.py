@@ -9,7 +9,8 @@ from dataclasses import asdict
 
 from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet
-from models.formats.run_directory import EVENTS_NAME, read_events
+from models.formats.events import read_events
+from models.formats.run_directory import EVENTS_NAME
 from models.publishing.run_secrets import Secrets
 from models.rules.reports import MARKER
 from models.snapshot.reader import MissingFromSnapshot, Snapshot

@@ -57,6 +57,12 @@ TREE_PATH_BYTES = 16 * MIB
 TAR_HEADERS = 500_000
 TAR_EXTENDED_BYTES = 64 * MIB
 TAR_ONE_EXTENDED_BYTES = 1 * MIB
+GIT_INDEX_BYTES = 32 * MIB
+IGNORE_FILE_BYTES = 4 * MIB
+IGNORE_RULES_SECONDS = 120
+LINK_STEPS = 128
+# Python's own tools for folders recurse, and fail at some hundreds.
+FOLDER_DEPTH = 100
 
 # Of one run's files, the snapshot leaves out what lies past these, and says so.
 SNAPSHOT_EVENTS_BYTES = 32 * MIB

@@ -9,7 +9,7 @@ from typing import Literal
 
 from models.common.enums import CaseType
 from models.formats.media_types import MediaKind, media_kind
-from models.formats.run_directory import BUILD_ROOTS, IMPLEMENTATION
+from models.formats.run_directory import IMPLEMENTATION, is_clutter
 from models.formats.validation import Json, debug_scripts, entries, find_word, section
 
 MediaGroup = Literal["proof", "validation", "asset"]
@@ -73,15 +73,9 @@ def find_media(media: Iterable[Media], group: str, name: str) -> Media | None:
     return named.get(name) or (named.get(twin + extension) if group == "asset" else None)
 
 
-def find_build_root(paths: Collection[str]) -> str | None:
-    """Return the first of dist, build and out that holds a file."""
-    return next(
-        (root for root in BUILD_ROOTS if any(path.startswith(f"{root}/") for path in paths)), None
-    )
-
-
 def _is_showable(path: str) -> bool:
-    return path.startswith(IMPLEMENTATION) and {"..", ".git"}.isdisjoint(path.lower().split("/"))
+    is_hidden = is_clutter(path) or not {"..", ".git"}.isdisjoint(path.lower().split("/"))
+    return path.startswith(IMPLEMENTATION) and not is_hidden
 
 
 def _find_file(relative: object, files: set[str]) -> str | None:

@@ -25,7 +25,7 @@ from models.publishing.surfaces import (
     take_back,
 )
 from models.rules.publishing import ReleaseScope, check_publishable, release_scope
-from models.rules.reports import Release, ReleaseReport
+from models.rules.reports import SELECTION_VERSION, Release, ReleaseReport
 from models.rules.reviewing import require_ingested
 from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Account
@@ -58,6 +58,13 @@ class TaskInput:
     @property
     def release(self) -> Release:
         return release_of(self.run)
+
+    @property
+    def selection_version(self) -> int:
+        """The rules that choose what is released. Only an operator moves a run to new ones."""
+        if not self.only_removes:
+            return SELECTION_VERSION
+        return self.earlier.selection_version if self.earlier else 0
 
     @property
     def scope(self) -> ReleaseScope:

@@ -211,6 +211,7 @@ def _gate(session: Session, run_id: str) -> Run:
         dismissed=run.dismissed,
         dismissal_reason=run.dismissal_reason,
         preview_outdated=run.preview_outdated,
+        lacks_source=run.lacks_source,
     )
     return run
 

@@ -54,6 +54,7 @@ def check_publishable(
     dismissed: bool = False,
     dismissal_reason: str | None = None,
     preview_outdated: bool = False,
+    lacks_source: bool = False,
 ) -> None:
     if state not in PUBLISHABLE_STATES:
         raise NeverPublishable(f"A run whose state is {state} can never be published.")
@@ -61,6 +62,7 @@ def check_publishable(
         raise ReviewRequired("Review this run before publishing it.")
     if state not in STATISTIC_ONLY and not has_tree:
         raise ArtifactsMissing("This run's files are not uploaded. Send them with `tcab report`.")
+    check_has_source(state, has_source=not lacks_source)
     if withdrawing:
         raise Conflict("This run is being withdrawn. Publish it again once that has ended.")
     if dismissed:
@@ -82,6 +84,7 @@ def find_blocker(
     dismissed: bool = False,
     dismissal_reason: str | None = None,
     preview_outdated: bool = False,
+    lacks_source: bool = False,
 ) -> Refusal | None:
     try:
         check_publishable(
@@ -93,10 +96,29 @@ def find_blocker(
             dismissed=dismissed,
             dismissal_reason=dismissal_reason,
             preview_outdated=preview_outdated,
+            lacks_source=lacks_source,
         )
     except Refusal as refusal:
         return refusal
     return None
+
+
+def check_has_source(state: RunState, *, has_source: bool) -> None:
+    if releases_files(state) and not has_source:
+        raise ArtifactsMissing(
+            f"The record is stored, but a {state} run also needs files in implementation/, and its "
+            "upload has none. Pack the folder that holds run-record.json and implementation/."
+        )
+
+
+def describe_missing_build(
+    state: RunState, test_type: CaseType | None, build_root: str | None
+) -> list[str]:
+    """Return a note if a game has nothing to play."""
+    is_game = test_type in (CaseType.END_TO_END, CaseType.FULL_STACK)
+    if build_root or not (is_game and state is RunState.COMPLETED):
+        return []
+    return ["The run has no build to play: implementation/ has no file in dist/, build/ or out/."]
 
 
 def needs_review(state: RunState, test_type: CaseType | None) -> bool:

@@ -1,12 +1,31 @@
 """The report of what a release or a preview sent, redacted and withheld. It holds no secret."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from models.common.enums import Discrepancy, SurfaceKind
 
 MARKER = "[REDACTED]"
+
+SELECTION_VERSION = 1
+"""Raise this whenever a release takes something from a stored tree that it used to leave out.
+
+What the cabinet stages again by itself keeps to the version under which an operator published it.
+"""
+
+
+def name_some(names: Sequence[str], at_most: int = 10) -> str:
+    """List the first names for a note, and count the rest."""
+    rest = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
+    return ", ".join(names[:at_most]) + rest
+
+
+class Fate(StrEnum):
+    CLEAN = "clean"
+    REDACTED = "redacted"
+    WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)
@@ -65,6 +84,7 @@ class ReleaseReport:
     breaches: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     files: tuple[ReleasedFile, ...] = ()
+    selection_version: int = 0
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,10 @@ from models.common.limits import check_page
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import hold_catalog, lock_run, no_such_run
-from models.formats.media import find_build_root, list_media
+from models.formats.events import read_events
+from models.formats.media import list_media
 from models.formats.records import RunRecord, parse_record
-from models.formats.run_directory import EVENTS_NAME, read_events
+from models.formats.run_directory import EVENTS_NAME
 from models.model_ids import add_model, find_model_id
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
@@ -31,6 +32,10 @@ from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review, ReviewProgress
 from models.tables.runs import Run, RunReport, RunTree
+
+
+class FilesAreFinal(Conflict):
+    pass
 
 
 @dataclass(frozen=True)
@@ -110,12 +115,14 @@ def attach_tree(
     stored: StoredTree,
     *,
     by: Caller,
+    changes_source: bool = False,
     on_attach: Callable[[Session, str | None], None] | None = None,
 ) -> str | None:
     """Make `stored` the run's tree. Return the key of the tree that is now unused, if any.
 
     After a refusal `stored` is unused too. `on_attach` is called in the transaction that switches
-    trees, with the key of the one that is replaced.
+    trees, with the key of the one that is replaced. `changes_source` says that its links or its
+    tracked files are not the earlier tree's, which the digest does not tell.
     """
     record = find_record(db, run_id)
     tree = RunTree(
@@ -124,14 +131,15 @@ def attach_tree(
         digest=stored.digest,
         file_count=stored.file_count,
         size=stored.size,
-        build_root=find_build_root(stored.paths),
-        dropped=tuple(stored.dropped),
+        build_root=stored.listing.build_root,
+        dropped=stored.dropped,
+        notes=stored.notes,
     )
     with db.write() as session:
         run = lock_run(session, run_id)
         earlier = session.get(RunTree, run_id)
         unused = earlier.key if earlier and run.has_tree else None
-        if earlier and earlier.digest != stored.digest:
+        if earlier and (earlier.digest != stored.digest or changes_source):
             _check_replaceable(session, run)
             tree.replaces_opened = _may_have_been_judged(session, earlier)
             run.preview_outdated = _has_begun_preview(session, run)
@@ -144,6 +152,7 @@ def attach_tree(
         tree.media = tuple(list_media(record, stored.paths, run.test_type))
         session.merge(tree)
         run.has_tree, run.has_build = True, tree.build_root is not None
+        run.lacks_source = not stored.listing.has_source
         refresh_worklists(run)
         detail = f"{stored.file_count} files, {stored.size} bytes"
         audit(session, AuditAction.TREE_UPLOADED, by=by, run_id=run_id, detail=detail)
@@ -204,7 +213,7 @@ def _check_replaceable(session: Session, run: Run) -> None:
         ReleaseTask.run_id == run.id, ReleaseTask.kind == TaskKind.PUBLISH
     )
     if session.exec(reviews).first() or session.exec(publications).first():
-        raise Conflict(
+        raise FilesAreFinal(
             f"Run {run.id} has a review or a publication, so its files can no longer change. "
             "Report the new files under a new run id."
         )

@@ -7,7 +7,9 @@ belong to a run that a restored database has never heard of.
 """
 
 import re
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import BinaryIO
 
@@ -19,11 +21,22 @@ from models.cabinet import Cabinet
 from models.common.clock import now
 from models.common.limits import batched
 from models.common.refusals import Conflict, Refusal
+from models.database.locks import no_such_run
 from models.database.shared_values import set_shared_value
 from models.rules.access import Caller
-from models.runs.reporting import attach_tree
-from models.stores.buckets import StoreError
-from models.stores.trees import TREES_PREFIX, StoredTree, delete_tree, store_tree, tree_objects
+from models.rules.publishing import check_has_source, describe_missing_build
+from models.runs.reporting import FilesAreFinal, attach_tree, find_run_files
+from models.stores.buckets import MissingObject, StoreError
+from models.stores.inspection import FateFinder
+from models.stores.listing import Dropped, Listing
+from models.stores.trees import (
+    TREES_PREFIX,
+    StoredTree,
+    Tree,
+    delete_tree,
+    store_tree,
+    tree_objects,
+)
 from models.tables.publishing import SharedValue
 from models.tables.runs import Run, RunTree
 
@@ -34,20 +47,46 @@ _AT_ONCE = 50_000
 _TREE_OBJECT = re.compile(rf"({TREES_PREFIX}[0-9a-f]{{32}})\.\w+")
 # A note is a shared value whose name is the tree's key.
 _UPLOADING, _UNUSED = "uploading", "unused"
+_EARLIER_STAYS = (
+    "The run has a review or a publication, so it keeps its earlier upload of these files. "
+    "This upload's links and its list of tracked files were not taken."
+)
 
 log = structlog.get_logger()
 
 
-def upload_tree(cabinet: Cabinet, run_id: str, source: BinaryIO, *, by: Caller) -> StoredTree:
+@dataclass(frozen=True)
+class Upload:
+    """What a driver is told of the tree that its run now has."""
+
+    digest: str
+    file_count: int
+    size: int
+    dropped: tuple[Dropped, ...]
+    notes: tuple[str, ...]
+
+
+def upload_tree(
+    cabinet: Cabinet,
+    run_id: str,
+    source: BinaryIO,
+    *,
+    by: Caller,
+    find_fate: FateFinder | None = None,
+) -> Upload:
     """Store a tar as the run's tree, so that no crash leaves a tree that a sweep cannot find."""
     db = cabinet.db
     noted: list[str] = []
+    with db.read() as session:
+        if (run := session.get(Run, run_id)) is None:
+            raise no_such_run(run_id)
 
-    def note(key: str) -> None:
-        lock.enter_context(db.try_lock(key))
-        noted.append(key)
+    def note(stored: StoredTree) -> None:
+        check_has_source(run.state, has_source=stored.listing.has_source)
+        lock.enter_context(db.try_lock(stored.key))
+        noted.append(stored.key)
         with db.write() as session:
-            set_shared_value(session, key, _UPLOADING)
+            set_shared_value(session, stored.key, _UPLOADING)
 
     def keep(session: Session, replaced: str | None) -> None:
         # The lock is lost with its connection to PostgreSQL, and a sweep may have come since.
@@ -60,8 +99,8 @@ def upload_tree(cabinet: Cabinet, run_id: str, source: BinaryIO, *, by: Caller) 
 
     with ExitStack() as lock:
         try:
-            stored = store_tree(cabinet.artifacts, source, before_storing=note)
-            unused = attach_tree(db, run_id, stored, by=by, on_attach=keep)
+            stored = store_tree(cabinet.artifacts, source, find_fate=find_fate, before_storing=note)
+            upload, unused = _attach(cabinet, run, stored, by, keep)
             noted = [unused] if unused else []
         except Refusal:
             # After any other error the commit may have landed, which only the note can tell.
@@ -72,7 +111,46 @@ def upload_tree(cabinet: Cabinet, run_id: str, source: BinaryIO, *, by: Caller) 
         finally:
             for key in noted:
                 _delete_if_noted(cabinet, key)
-    return stored
+    return upload
+
+
+def _attach(
+    cabinet: Cabinet,
+    run: Run,
+    stored: StoredTree,
+    by: Caller,
+    on_attach: Callable[[Session, str | None], None],
+) -> tuple[Upload, str | None]:
+    """Attach the tree, and return the answer with the key of the tree that is now unused.
+
+    Sending a run's files again always succeeds, even where the run has to keep its earlier tree.
+    """
+    earlier = _find_listing(cabinet, run.id)
+    changes_source = earlier is not None and not earlier.has_same_source(stored.listing)
+    try:
+        unused = attach_tree(
+            cabinet.db, run.id, stored, by=by, changes_source=changes_source, on_attach=on_attach
+        )
+    except FilesAreFinal:
+        if earlier is None or not earlier.has_same_files(stored.listing):
+            raise
+        return _describe(earlier, (), [_EARLIER_STAYS]), stored.key
+    no_build = describe_missing_build(run.state, run.test_type, stored.listing.build_root)
+    notes = [*stored.notes.upload, *stored.notes.build, *no_build]
+    return _describe(stored.listing, stored.dropped, notes), unused
+
+
+def _describe(listing: Listing, dropped: tuple[Dropped, ...], notes: list[str]) -> Upload:
+    return Upload(listing.digest, len(listing.files), listing.size, dropped, tuple(notes))
+
+
+def _find_listing(cabinet: Cabinet, run_id: str) -> Listing | None:
+    files = find_run_files(cabinet.db, run_id)
+    with suppress(MissingObject):
+        return (
+            Tree.open(cabinet.artifacts, files.tree.key).listing if files and files.tree else None
+        )
+    return None
 
 
 def sweep_interrupted_uploads(cabinet: Cabinet) -> None:

@@ -1,93 +1,108 @@
-"""Reads an uploaded tar once, in bounded memory and time, and packs the files that a tree keeps.
+"""Packs the files that a tree keeps of an uploaded tar, however and wherever that was made."""
 
-`tarfile` parses each header block, but does not walk the archive: it reads extended headers
-of any size into memory, and takes a cut or damaged header for the archive's end.
-"""
-
-import gzip
 import hashlib
-import io
+import re
 import stat
 import tarfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import IO, BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from models.common import limits
-from models.common.refusals import InvalidInput, TooLarge
-from models.formats.run_directory import IMPLEMENTATION, RECORD_NAME
-from models.stores.buckets import CHUNK_BYTES, ChunkReader
+from models.common.refusals import TooLarge
+from models.formats.git_index import BadIndex, read_index_paths
+from models.formats.run_directory import GIT_INDEX, IMPLEMENTATION, RECORD_NAME, is_clutter
+from models.rules.reports import name_some
+from models.stores.links import link_build, resolve_links
+from models.stores.listing import Dropped, Entry, Listing, spellings
+from models.stores.local_tree import LocalTree
+from models.stores.tar_reader import BadArchive, TarReader
 
 NAME_BYTES = 255
 """The longest name that common file systems take."""
 
-
-BLOCK = tarfile.BLOCKSIZE
-GZIP_MAGIC = b"\x1f\x8b"
-GNU_NAMES = {tarfile.GNUTYPE_LONGNAME: "path", tarfile.GNUTYPE_LONGLINK: "linkpath"}
-PAX_TYPES = {tarfile.XHDTYPE, tarfile.SOLARIS_XHDTYPE}
-DESCRIBING_TYPES = {*GNU_NAMES, *PAX_TYPES, tarfile.XGLTYPE}
+_IN_IMPLEMENTATION = re.compile(f"(?:^|/){IMPLEMENTATION}")
 
 
-class Entry(NamedTuple):
-    """Where a file lies in its tree's pack."""
-
-    offset: int
-    size: int
-    sha256: str
-    executable: bool
-
-
-class Dropped(NamedTuple):
-    path: str
-    reason: str
+@dataclass(frozen=True)
+class PackedTree:
+    tree: LocalTree
+    dropped: tuple[Dropped, ...]
+    notes: tuple[str, ...]
 
 
 class Packer:
-    def __init__(self, source: BinaryIO, pack: IO[bytes]) -> None:
-        self.files: dict[str, Entry] = {}
-        self.dropped: list[Dropped] = []
+    def __init__(self, source: BinaryIO, pack: BinaryIO) -> None:
         self._archive = TarReader(source)
         self._pack = pack
+        self._files: dict[str, Entry] = {}
+        self._targets: dict[str, str] = {}
+        self._dropped: list[Dropped] = []
+        self._clutter: list[str] = []
+        # Git's index by its path, or None for one that is too large.
+        self._indexes: dict[str, bytes | None] = {}
+        self._notes: list[str] = []
         self._path_bytes = 0
 
-    def run(self) -> None:
+    def run(self) -> PackedTree:
         for member in self._archive:
             path = _path_inside_tree(member.name)
-            if not member.isdir() and ".git" not in path.lower().split("/"):
+            if member.isdir() or _with_slashes(member.name).endswith("/"):
+                continue
+            if ".git" not in path.lower().split("/"):
                 self._take(path, member)
-        _check_no_file_is_a_folder(self.files)
-        top = _find_run_folder(self.files)
-        self.files = {path.removeprefix(top): entry for path, entry in sorted(self.files.items())}
-        self.dropped = [Dropped(path.removeprefix(top), why) for path, why in self.dropped]
+            elif GIT_INDEX in (path, path.partition("/")[2]):
+                self._take_index(path, member)
+        self._pack.flush()
+        _check_no_file_is_a_folder(self._files)
+        return self._list(_find_run_folder(self._files))
+
+    def _list(self, top: str) -> PackedTree:
+        """List what was taken, with `top` taken off every path."""
+        files = {path.removeprefix(top): entry for path, entry in sorted(self._files.items())}
+        for path in [path for path in self._targets if not path.startswith(top)]:
+            del self._targets[path]
+            self._dropped.append(Dropped(path, "symbolic link outside the run's folder"))
+        targets = {path.removeprefix(top): text for path, text in self._targets.items()}
+        links, unusable = resolve_links(targets, files)
+        tracked = self._find_tracked(top + GIT_INDEX, [*files, *links])
+        listing = Listing(files, links, tracked=tracked)
+        linked, unreleased = link_build(LocalTree(listing, self._pack))
+        dropped = [Dropped(path.removeprefix(top), why) for path, why in self._dropped]
+        if clutter := [path.removeprefix(top) for path in self._clutter]:
+            self._notes.append(f"Left out, as macOS or Windows added them: {name_some(clutter)}.")
+        tree = LocalTree(replace(listing, linked=linked), self._pack)
+        return PackedTree(tree, (*dropped, *unusable, *unreleased), tuple(self._notes))
 
     def _take(self, path: str, member: tarfile.TarInfo) -> None:
-        self._path_bytes += len(_bytes(path))
+        self._path_bytes += len(_bytes(path + member.linkname))
         if self._path_bytes > limits.TREE_PATH_BYTES:
             raise TooLarge(f"The tree's paths total more than {limits.TREE_PATH_BYTES:,} bytes.")
-        if reason := _why_name_is_unusable(path) or self._why_kind_is_dropped(member):
-            # As in unpacking, a later entry takes the place of an earlier one.
-            self.files.pop(path, None)
-            shown = _bytes(path).decode(errors="backslashreplace").replace("\0", "\\0")
-            self.dropped.append(Dropped(shown, reason))
+        if is_clutter(path):
+            self._clutter.append(_shown(path))
+            return
+        original = self._files.get(_normalized(member.linkname)) if member.islnk() else None
+        # As in unpacking, a later entry takes the place of an earlier one.
+        self._files.pop(path, None)
+        self._targets.pop(path, None)
+        if reason := _why_name_is_unusable(path):
+            self._dropped.append(Dropped(_shown(path), reason))
+        elif member.issym():
+            self._targets[path] = member.linkname.replace("\\", "/")
+        elif original:
+            self._files[path] = original
+            self._archive.count_unpacked(original.size)
         elif member.islnk():
-            self.files[path] = self.files[_normalized(member.linkname)]
-            self._archive.count_unpacked(self.files[path].size)
+            self._dropped.append(Dropped(path, "hard link to a file that is not in the tree"))
+        elif member.isfile():
+            self._files[path] = self._append(member)
         else:
-            self.files[path] = self._append(member)
-        if len(self.files) + len(self.dropped) > limits.TREE_FILES:
+            self._dropped.append(Dropped(path, "not a regular file"))
+        if len(self._files) + len(self._targets) + len(self._dropped) > limits.TREE_FILES:
             raise TooLarge(
                 f"The tree has more than {limits.TREE_FILES:,} files. Leave out node_modules."
             )
-
-    def _why_kind_is_dropped(self, member: tarfile.TarInfo) -> str | None:
-        if member.issym():
-            return "symbolic link"
-        if member.islnk():
-            known = _normalized(member.linkname) in self.files
-            return None if known else "hard link to a file that is not in the tree"
-        return None if member.isfile() else "not a regular file"
 
     def _append(self, member: tarfile.TarInfo) -> Entry:
         offset = self._pack.tell()
@@ -96,6 +111,31 @@ class Packer:
             digest.update(chunk)
             self._pack.write(chunk)
         return Entry(offset, member.size, digest.hexdigest(), bool(member.mode & stat.S_IXUSR))
+
+    def _take_index(self, path: str, member: tarfile.TarInfo) -> None:
+        """Hold an index until it is known which folder is the run's. There are two candidates."""
+        if path in self._indexes or len(self._indexes) < 2:
+            is_small = member.size <= limits.GIT_INDEX_BYTES
+            self._indexes[path] = b"".join(self._archive.content()) if is_small else None
+
+    def _find_tracked(self, index_path: str, paths: Collection[str]) -> frozenset[str]:
+        if index_path not in self._indexes:
+            return frozenset()
+        present = {spelling for path in paths for spelling in spellings(path)}
+        try:
+            named = (IMPLEMENTATION + name for name in self._read_index(index_path))
+            return frozenset(path for path in named if path in present)
+        except BadIndex as cause:
+            self._notes.append(
+                f"{GIT_INDEX} was not read, since {cause}. "
+                "The .gitignore files alone decide what the repository holds."
+            )
+            return frozenset()
+
+    def _read_index(self, path: str) -> Iterator[str]:
+        if (data := self._indexes[path]) is None:
+            raise BadIndex(f"it is larger than {limits.GIT_INDEX_BYTES // limits.MIB} MiB")
+        return read_index_paths(data)
 
 
 def _find_run_folder(files: dict[str, Entry]) -> str:
@@ -118,7 +158,12 @@ def _path_inside_tree(name: str) -> str:
 
 
 def _normalized(name: str) -> str:
-    return "/".join(part for part in name.split("/") if part not in ("", "."))
+    return "/".join(part for part in _with_slashes(name).split("/") if part not in ("", "."))
+
+
+def _with_slashes(name: str) -> str:
+    """Take a backslash as Windows does, unless a slash leads into the model's own files."""
+    return name if _IN_IMPLEMENTATION.search(name) else name.replace("\\", "/")
 
 
 def _why_name_is_unusable(path: str) -> str | None:
@@ -138,151 +183,9 @@ def _check_no_file_is_a_folder(files: dict[str, Entry]) -> None:
             raise BadArchive(f"{path!r} is both a file and the folder of {following!r}.")
 
 
+def _shown(path: str) -> str:
+    return _bytes(path).decode(errors="backslashreplace").replace("\0", "\\0")
+
+
 def _bytes(path: str) -> bytes:
     return path.encode(errors="surrogateescape")
-
-
-class BadArchive(InvalidInput):
-    status = 400
-
-
-class TarReader:
-    """Iterates over the entries of a plain or gzip tar. `content` reads the current one."""
-
-    def __init__(self, source: BinaryIO) -> None:
-        sent = io.BufferedReader(ChunkReader(_counted_chunks(source)), CHUNK_BYTES)
-        self._stream = gzip.GzipFile(fileobj=sent) if sent.peek().startswith(GZIP_MAGIC) else sent
-        self._unpacked_bytes = 0
-        self._header_count = 0
-        self._extended_bytes = 0
-        self._left = 0
-
-    def __iter__(self) -> Iterator[tarfile.TarInfo]:
-        while entry := self._next_entry():
-            is_empty = entry.isdir() or entry.issym() or entry.islnk() or entry.isdev()
-            size = 0 if is_empty else entry.size
-            self.count_unpacked(size)
-            self._left = size
-            yield entry
-            for _ in self.content():
-                pass
-            self._read(-size % BLOCK)
-        self._check_end()
-
-    def content(self) -> Iterator[bytes]:
-        while self._left:
-            chunk = self._read(min(self._left, CHUNK_BYTES))
-            self._left -= len(chunk)
-            yield chunk
-
-    def count_unpacked(self, size: int) -> None:
-        self._unpacked_bytes += size
-        if self._unpacked_bytes > limits.UNPACKED_BYTES:
-            raise TooLarge(f"The tree unpacks to more than {limits.UNPACKED_BYTES:,} bytes.")
-
-    def _next_entry(self) -> tarfile.TarInfo | None:
-        fields: dict[str, str] = {}
-        while (entry := self._next_header()) and entry.type in DESCRIBING_TYPES:
-            data = self._read_extended(entry.size)
-            if entry.type in GNU_NAMES:
-                fields[GNU_NAMES[entry.type]] = _text(data.partition(b"\0")[0])
-            elif entry.type in PAX_TYPES:
-                fields |= _pax_fields(data)
-        if entry is None:
-            return None
-        entry.name = fields.get("path", entry.name)
-        entry.linkname = fields.get("linkpath", entry.linkname)
-        if "size" in fields:
-            entry.size = _number(fields["size"])
-        if entry.issparse() or "sparse" in fields:
-            raise BadArchive(f"{entry.name!r} is packed as a sparse file. Pack it whole.")
-        return entry
-
-    def _next_header(self) -> tarfile.TarInfo | None:
-        block = self._read(BLOCK)
-        if block == bytes(BLOCK):
-            return None
-        self._header_count += 1
-        if self._header_count > limits.TAR_HEADERS:
-            raise TooLarge(f"The archive has more than {limits.TAR_HEADERS:,} headers.")
-        try:
-            entry = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
-        except tarfile.HeaderError as error:
-            raise _damaged(str(error)) from None
-        if entry.size < 0:
-            raise _damaged("a negative size")
-        return entry
-
-    def _read_extended(self, size: int) -> bytes:
-        self._extended_bytes += size
-        if size > limits.TAR_ONE_EXTENDED_BYTES or self._extended_bytes > limits.TAR_EXTENDED_BYTES:
-            raise TooLarge(
-                f"An extended header is larger than {limits.TAR_ONE_EXTENDED_BYTES:,} bytes, "
-                f"or all of them together than {limits.TAR_EXTENDED_BYTES:,}."
-            )
-        return self._read(size + -size % BLOCK)[:size]
-
-    def _check_end(self) -> None:
-        """Read to the very end, where gzip keeps its checksum."""
-        while padding := self._read_up_to(CHUNK_BYTES):
-            self.count_unpacked(len(padding))
-            if padding.count(0) != len(padding):
-                raise _damaged("data follows the end marker")
-
-    def _read(self, size: int) -> bytes:
-        data = self._read_up_to(size)
-        if len(data) < size:
-            raise _damaged("it ends early")
-        return data
-
-    def _read_up_to(self, size: int) -> bytes:
-        try:
-            return self._stream.read(size)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise _damaged(str(error)) from None
-
-
-def _counted_chunks(source: BinaryIO) -> Iterator[bytes]:
-    """Yield the upload, within its limit. The first chunk is long enough to detect gzip."""
-    size, chunk = 0, source.read(1) + source.read(1)
-    while chunk:
-        check_upload_size(size := size + len(chunk))
-        yield chunk
-        chunk = source.read(CHUNK_BYTES)
-
-
-def check_upload_size(size: int) -> None:
-    if size > limits.UPLOAD_BYTES:
-        raise TooLarge(f"The upload is larger than {limits.UPLOAD_BYTES:,} bytes.")
-
-
-def _pax_fields(data: bytes) -> dict[str, str]:
-    """The fields that matter here, from records of the form `LENGTH name=value\\n`."""
-    fields = {}
-    start = 0
-    while start < len(data):
-        digits = data[start : start + 20].partition(b" ")[0]
-        end = start + _number(_text(digits))
-        name, equals, value = data[start + len(digits) + 1 : end].partition(b"=")
-        if end > len(data) or not equals or not value.endswith(b"\n"):
-            raise _damaged("a malformed extended header")
-        if name in (b"path", b"linkpath", b"size"):
-            fields[name.decode()] = _text(value[:-1])
-        elif name.startswith(b"GNU.sparse."):
-            fields["sparse"] = ""
-        start = end
-    return fields
-
-
-def _number(digits: str) -> int:
-    if not (digits.isascii() and digits.isdigit() and len(digits) <= 20):
-        raise _damaged("a malformed extended header")
-    return int(digits)
-
-
-def _text(name: bytes) -> str:
-    return name.decode(errors="surrogateescape")
-
-
-def _damaged(cause: str) -> BadArchive:
-    return BadArchive(f"The upload is not a whole tar or tar.gz ({cause}). Send it again.")

@@ -10,7 +10,7 @@ from sqlmodel import Field, SQLModel
 from models.common.clock import now
 from models.common.enums import CaseType, PublicationStatus, Rating, RunState, Visibility
 from models.formats.media import Media
-from models.stores.packing import Dropped
+from models.stores.listing import Dropped, TreeNotes
 from models.tables.columns import (
     IntegerId,
     JsonColumn,
@@ -86,6 +86,8 @@ class Run(SQLModel, table=True):
     has_build: bool = False
     # The files were replaced after its latest preview began.
     preview_outdated: bool = False
+    # Its tree has nothing in `implementation/`, so only a statistic can be published of it.
+    lacks_source: bool = False
 
     review_count: int = 0
     exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
@@ -158,3 +160,5 @@ class RunTree(SQLModel, table=True):
     replaces_opened: bool = False
     dropped: tuple[Dropped, ...] = column(JsonColumn(tuple[Dropped, ...]))
     media: tuple[Media, ...] = column(JsonColumn(tuple[Media, ...]))
+    # Null until a tree from before these notes has been inspected.
+    notes: TreeNotes | None = column(JsonColumn(TreeNotes), default=None)

@@ -19,7 +19,7 @@ from resolvers.engine.sources import Computed, Row, Source, lookup
 from resolvers.scalars import BigInt
 
 
-@strawberry.type(description="An entry of the upload that was not kept, such as a symlink.")
+@strawberry.type(description="An entry of the upload that was not kept, such as a link to outside.")
 class DroppedEntry:
     path: str = attribute("Its path in the run directory.")
     reason: str = attribute("Why it was not kept.")
@@ -58,6 +58,17 @@ class Artifacts(TableType):
     @sql_field("Entries that were not kept.")
     def dropped(tree: Row) -> Source[list[DroppedEntry]]:
         return Computed(list, [tree.dropped])
+
+    @sql_field("What was left out of the upload or cannot be read in it, besides `dropped`.")
+    def notes(tree: Row) -> Source[list[str]]:
+        return Computed(lambda notes: list(notes.upload) if notes else [], [tree.notes])
+
+    @sql_field(
+        "Why its build may play worse here than where it was made, or differently in public. "
+        "Show them to a reviewer before they judge."
+    )
+    def build_notes(tree: Row) -> Source[list[str]]:
+        return Computed(lambda notes: list(notes.build) if notes else [], [tree.notes])
 
     @sql_field("The whole directory as a gzipped tar. A `?key=` in the URL lasts 12 to 18 hours.")
     def archive_url(tree: Row, links: Links, read_policy: ReadPolicy) -> Source[str]:

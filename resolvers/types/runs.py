@@ -180,7 +180,8 @@ class Run(TableType):
         withdrawing = withdrawals.select(withdrawals.row.id).where(withdrawals.row.status.in_(LIVE))
         facts = [run.state, run.test_type, run.review_count, run.has_tree, withdrawing.exists()]
         return Computed(
-            describe, [*facts, run.dismissed, run.dismissal_reason, run.preview_outdated]
+            describe,
+            [*facts, run.dismissed, run.dismissal_reason, run.preview_outdated, run.lacks_source],
         )
 
     @sql_field("Its latest publication. Null if it was never asked for.")

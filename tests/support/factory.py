@@ -48,7 +48,9 @@ class Factory:
         return run_id
 
     def upload(self, run_id, files):
-        stored = store_tree(self.cabinet.artifacts, io.BytesIO(make_tar(files)))
+        """Store `files`, which are a tar or each path's content, without an upload's checks."""
+        archive = files if isinstance(files, bytes) else make_tar(files)
+        stored = store_tree(self.cabinet.artifacts, io.BytesIO(archive))
         return reporting.attach_tree(self.db, run_id, stored, by=self.caller("driver"))
 
     def assessment(self, run_id, *, fail=(), rating=Rating.GREAT, writeup="It plays."):

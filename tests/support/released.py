@@ -1,15 +1,20 @@
 """Reads what was released, as the public would."""
 
+import json
 import os
 import secrets
 import string
 import subprocess
+import uuid
 
 import sqlalchemy as sa
 
 from jobs.redaction.scrubber import POLICY_VERSION
+from models.common.digests import listing_sha256, sha256
 from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
-from models.tables.runs import Run, RunSecret
+from models.formats.builds import find_build_root
+from models.stores.trees import tree_objects
+from models.tables.runs import Run, RunSecret, RunTree
 from tests.support.workers import is_idle, running_workers, wait_until
 
 _KEY_CHARACTERS = string.ascii_letters + string.digits
@@ -66,3 +71,31 @@ def drain_restaging(factory):
     with running_workers(factory.cabinet):
         wait_until(lambda: all(run.policy_version == POLICY_VERSION for run in factory.rows(Run)))
         wait_until(lambda: is_idle(factory.db))
+
+
+def git_index(folder, names, *options, init=()):
+    """Return the index that real git writes for empty files of these names."""
+    run_git("init", "--quiet", *init, folder)
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    run_git("-C", folder, "add", "--force", ".")
+    if options:
+        run_git("-C", folder, "update-index", *options)
+    return (folder / ".git/index").read_bytes()
+
+
+def store_as_first_version(factory, run_id, files):
+    """Give a run the tree that 0.1.0 kept of `files`: clutter and all, with no notes."""
+    pack, entries = b"", {}
+    for path, data in sorted(files.items()):
+        entries[path] = [len(pack), len(data), sha256(data), False]
+        pack += data
+    with factory.db.write() as session:
+        tree = session.get_one(RunTree, run_id)
+        tree.key, tree.notes, tree.file_count = f"trees/{uuid.uuid4().hex}", None, len(files)
+        tree.digest = listing_sha256({path: entry[2] for path, entry in entries.items()})
+        tree.build_root = find_build_root(files)
+        objects = pack, json.dumps({"files": entries}).encode()
+        for key, data in zip(tree_objects(tree.key), objects, strict=True):
+            factory.cabinet.artifacts.put(key, data, content_type="application/octet-stream")

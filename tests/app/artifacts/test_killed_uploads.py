@@ -84,7 +84,7 @@ def objects_of(factory, run_id):
 
 
 def upload(factory, run_id, text):
-    source = io.BytesIO(make_tar({"file": text}))
+    source = io.BytesIO(make_tar({"implementation/file": text}))
     return uploads.upload_tree(factory.cabinet, run_id, source, by=factory.caller("driver"))
 
 
@@ -102,9 +102,9 @@ def test_a_killed_upload_leaves_nothing_after_the_next_start(
     factory, overrides, tmp_path, killed_after, left_by_the_kill, spared_while_alive, kept
 ):
     cabinet, settings = factory.cabinet, factory.cabinet.settings
-    run_id = factory.report(files={"file": "old"})
+    run_id = factory.report(files={"implementation/file": "old"})
     archive, temporary = tmp_path / "run.tar", tmp_path / "tmp"
-    archive.write_bytes(make_tar({"file": "new", "padding": bytes(9 * limits.MIB)}))
+    archive.write_bytes(make_tar({"implementation/file": "new", "padding": bytes(9 * limits.MIB)}))
     temporary.mkdir()
     given = {"data_dir": settings.data_dir, "backend_database_url": settings.database_url}
     given |= {name: value for name, value in overrides.items() if not name.endswith("_bind")}
@@ -127,7 +127,7 @@ def test_a_killed_upload_leaves_nothing_after_the_next_start(
     with running(settings, workers=False):
         assert list_stored(cabinet) == objects_of(factory, run_id)
     tree = Tree.open(cabinet.artifacts, factory.row(RunTree, run_id).key)
-    assert read_stored(tree, "file") == kept.encode()
+    assert read_stored(tree, "implementation/file") == kept.encode()
     assert list(temporary.iterdir()) == []
 
 
@@ -171,7 +171,9 @@ def test_a_sweep_finishes_a_failed_delete_and_spares_trees_it_never_heard_of(fac
         raise StoreError("The store is down.")
 
     cabinet, run_id = factory.cabinet, factory.report()
-    unknown = store_tree(cabinet.artifacts, io.BytesIO(make_tar({"file": "newer than a backup"})))
+    unknown = store_tree(
+        cabinet.artifacts, io.BytesIO(make_tar({"implementation/file": "newer than a backup"}))
+    )
     with monkeypatch.context() as outage:
         outage.setattr(cabinet.artifacts, "delete", fail)
         upload(factory, run_id, "new")

@@ -9,9 +9,11 @@ import pytest
 
 from app.artifacts.service import ArtifactService
 from models.common import limits
-from models.stores.trees import tree_objects
+from models.formats.git_index import write_index
+from models.stores.trees import Tree, tree_objects
 from models.tables.runs import RunTree
 from tests.support.archives import file, link, tar
+from tests.support.released import store_as_first_version
 from tests.support.runs import make_tar
 
 INDEX = "implementation/dist/index.html"
@@ -44,7 +46,13 @@ def test_an_upload_is_playable_and_reports_what_it_dropped(service, factory):
         "digest": factory.row(RunTree, run_id).digest,
         "fileCount": 1,
         "size": 4,
-        "dropped": [{"path": "implementation/lib", "reason": "symbolic link"}],
+        "dropped": [
+            {
+                "path": "implementation/lib",
+                "reason": "symbolic link that leads out of implementation/",
+            }
+        ],
+        "notes": [],
     }
     assert service.get(service.build_url(run_id)).text == "game"
 
@@ -148,3 +156,55 @@ def test_only_its_reporter_or_an_operator_uploads_to_a_run(service, factory, nam
     answer = service.post(url, content=archive, headers=service.bearer(name))
 
     assert (answer.status_code, service.get(service.build_url(run_id)).text) == (status, served)
+
+
+def test_a_tree_with_no_source_is_refused_unless_the_run_is_a_statistic(service, factory):
+    run_id, hung = factory.report(files={INDEX: "earlier"}), factory.report(state="hung")
+    hollow = make_tar({"events.jsonl": "", "implementation/.DS_Store": "", "src/a.js": ""})
+
+    assert code(service.upload(run_id, hollow)) == (422, "ARTIFACTS_MISSING")
+    assert service.get(service.build_url(run_id)).text == "earlier"
+    assert service.upload(hung, hollow).status_code == 201
+
+
+def test_the_driver_is_told_of_unreadable_events_and_a_missing_build(service, factory):
+    files = {"implementation/a.js": "", "events.jsonl": "Killed\n"}
+
+    events, build = service.upload(factory.report(files=None), make_tar(files)).json()["notes"]
+
+    assert events == "events.jsonl: line 1 cannot be read, since the text is not valid JSON."
+    assert "no build to play" in build
+
+
+def test_links_and_tracked_files_can_be_added_until_a_review_and_come_back_in_the_download(
+    service, factory
+):
+    run_id, files = factory.report(files={INDEX: "game"}), [file(INDEX, b"game")]
+    index = file("implementation/.git/index", write_index(["dist/index.html"]))
+
+    def listing():
+        return Tree.open(factory.cabinet.artifacts, factory.row(RunTree, run_id).key).listing
+
+    service.upload(run_id, tar(*files, index, link("implementation/a/home", "../dist")))
+    factory.review(run_id)
+    download = service.get(f"/runs/{run_id}/tree.tar", headers=service.bearer("operator"))
+
+    assert service.upload(run_id, download.content).json()["notes"] == []
+    assert "keeps its earlier upload" in service.upload(run_id, tar(*files)).json()["notes"][0]
+    assert (listing().tracked, list(listing().links)) == ({INDEX}, ["implementation/a/home"])
+    assert holds_only_the_tree_of(factory, run_id)
+
+
+def test_a_reviewed_run_still_takes_the_tar_that_the_first_version_took(service, factory):
+    run_id, files = factory.report(), {INDEX: b"game", "implementation/.DS_Store": b""}
+    store_as_first_version(factory, run_id, files)
+    factory.review(run_id)
+    members = [file(*item) for item in files.items()]
+
+    answer = service.upload(run_id, tar(*members, link("implementation/dist/a", "index.html")))
+
+    assert (answer.status_code, answer.json()["digest"]) == (
+        201,
+        factory.row(RunTree, run_id).digest,
+    )
+    assert code(service.upload(run_id, make_tar({INDEX: "other"}))) == (409, "CONFLICT")

@@ -46,8 +46,8 @@ def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(
     assert "Uploading run-1" in ran.err
     assert ran.out.splitlines()[1:] == [
         "  dropped implementation/pipe: not a regular file",
-        "  dropped implementation/to-file: symbolic link",
-        "  dropped implementation/to-folder: symbolic link",
+        "  dropped implementation/to-file: symbolic link that leads out of implementation/",
+        "  dropped implementation/to-folder: symbolic link that leads out of implementation/",
     ]
 
 

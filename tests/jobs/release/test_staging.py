@@ -1,16 +1,11 @@
 """What of a tree reaches the repository and the build."""
 
-import io
 import json
-import os
-import tarfile
 
 import pytest
 
 from models.common.enums import PublicationStatus
-from models.runs.reporting import attach_tree
-from models.stores.trees import Tree, store_tree
-from models.tables.publishing import ReleaseTask
+from models.stores.trees import Tree
 from models.tables.runs import RunTree
 from tests.support.reading import read_stored
 from tests.support.released import (
@@ -22,7 +17,6 @@ from tests.support.released import (
     run_git,
 )
 from tests.support.runs import GAME_FILES
-from tests.support.workers import drain
 
 pytestmark = pytest.mark.slow
 
@@ -53,14 +47,8 @@ def test_nested_ignore_rules_decide_the_source_and_never_the_build(publish, sett
     assert clone(repository_path(settings, run), tmp_path / "clone").keys() == kept.keys()
     assert read_folder(build_path(settings, run)).keys() == {"index.html", "keep.log"}
     assert (task.report.source_file_count, task.report.build_file_count) == (7, 2)
+    assert any(all(name in note for name in ignored) for note in task.report.notes)
     assert any("no README" in note for note in task.report.notes)
-
-
-def test_a_tree_without_an_implementation_is_reported_as_empty(publish):
-    _, task = publish(files={"dist/index.html": "<p>"})
-
-    assert task.report.source_file_count == 0
-    assert any("nothing in implementation/" in note for note in task.report.notes)
 
 
 def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings, tmp_path):
@@ -159,28 +147,6 @@ def test_report_covers_every_exit_and_no_exit_holds_the_key(publish, cabinet, fa
     assert key[13:23].lower() not in public + run.source_repo
     stored = Tree.open(cabinet.artifacts, factory.row(RunTree, run.id).key)
     assert key.encode() in read_stored(stored, "implementation/dist/config.js")
-
-
-def test_links_are_reported_and_scripts_stay_executable(cabinet, factory, tmp_path):
-    script, link = tarfile.TarInfo("implementation/run.sh"), tarfile.TarInfo("implementation/link")
-    script.mode, link.type, link.linkname = 0o755, tarfile.SYMTYPE, "run.sh"
-    upload = io.BytesIO()
-    with tarfile.open(fileobj=upload, mode="w") as archive:
-        archive.addfile(script, io.BytesIO())
-        archive.addfile(link)
-    run_id = factory.report(state="timed_out", files=None)
-    stored = store_tree(cabinet.artifacts, io.BytesIO(upload.getvalue()))
-    attach_tree(cabinet.db, run_id, stored, by=factory.caller())
-    task_id = factory.request_publish(run_id)
-
-    drain(cabinet)
-
-    run = factory.run(run_id)
-    assert clone(repository_path(cabinet.settings, run), tmp_path / "clone") == {"run.sh": b""}
-    assert os.access(tmp_path / "clone/run.sh", os.X_OK)
-    assert run.playable_build is None
-    notes = factory.row(ReleaseTask, task_id).report.notes
-    assert "Dropped at upload: implementation/link (symbolic link)" in notes
 
 
 def test_run_whose_id_is_a_key_is_refused(publish, settings):

@@ -1,9 +1,10 @@
 import io
+import json
 
 import pytest
 
 from models.common import limits
-from models.formats.run_directory import read_events
+from models.formats.events import describe_unreadable_events, read_events
 from tests.support.sample_files import as_editors_save
 
 START = b'{"type": "start"}\n'
@@ -64,3 +65,48 @@ def test_the_source_is_streamed_and_left_open():
     reader.close()
 
     assert source.tell() < len(START) * 10_000
+
+
+MANY = [{"type": "say", "text": f"é🙂 ], {{ {number}", "more": [{}]} for number in range(3000)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(MANY, ensure_ascii=False),
+        json.dumps(MANY, indent=2).replace("\n", "\r\n"),
+        "\n".join(map(json.dumps, MANY)),
+        f"{json.dumps(MANY[:-1])}\n{json.dumps(MANY[-1])}\n",
+    ],
+    ids=["array", "indented", "lines", "appended"],
+)
+def test_an_array_and_utf16_are_read(text, encoding):
+    assert events(text.encode(encoding)) == MANY
+
+
+def test_an_array_that_is_cut_at_any_byte_keeps_its_whole_events():
+    start, rest = b'[{"type": "start"},', b' {"a": {"b": [1.5e3, true]}, "c": "} \\" x"}'
+
+    for length in range(len(rest)):
+        assert events(start + rest[:length]) == [{"type": "start"}], rest[:length]
+
+
+@pytest.mark.parametrize(
+    ("data", "note"),
+    [
+        (START + b"Killed\n" + START, "line 2 cannot be read, since the text is not valid JSON."),
+        (b"7\n\nx\n", "lines 1 to 3 cannot be read. In the first, the JSON is not an object."),
+        (START + b'{"torn', "line 2 cannot be read, since the JSON is cut short."),
+        (
+            START + "{}".encode("utf-16-le"),
+            "line 2 cannot be read, since the text holds NUL characters, as UTF-16 does.",
+        ),
+        (
+            b'[{},\n{"a": oops},\n{}\n]\n',
+            "lines 2 to 4 cannot be read. In the first, the text is not valid JSON.",
+        ),
+    ],
+)
+def test_unreadable_events_are_named_with_their_cause(data, note):
+    assert describe_unreadable_events(io.BytesIO(data)) == [f"events.jsonl: {note}"]

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.common.enums import CaseType, Outcome
-from models.formats.media import Media, find_build_root, find_media, list_media
+from models.formats.builds import find_build_root
+from models.formats.media import Media, find_media, list_media
 from models.formats.media_types import media_type
 from models.formats.validation import automated_verdicts
 from models.rules.checklists import Verdict

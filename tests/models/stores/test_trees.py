@@ -17,7 +17,7 @@ from models.common import limits
 from models.common.refusals import TooLarge
 from models.stores.buckets import MissingObject, StoreError
 from models.stores.folder_bucket import FolderBucket
-from models.stores.packing import BadArchive
+from models.stores.tar_reader import BadArchive
 from models.stores.trees import Tree, delete_tree, store_tree, tree_objects
 from tests.support.archives import file, link, tar
 from tests.support.reading import read_stored
@@ -145,8 +145,8 @@ def test_what_is_no_usable_file_is_dropped_and_reported(folder):
 
     assert contents(folder, stored) == {"kept": b"new"}
     assert dict(stored.dropped) == {
-        "inside": "symbolic link",
-        "outside": "symbolic link",
+        "inside": "symbolic link outside implementation/",
+        "outside": "symbolic link outside implementation/",
         "dangling": "hard link to a file that is not in the tree",
         "pipe": "not a regular file",
         "caf\\xe9": "name is not UTF-8",

@@ -1,0 +1,86 @@
+"""Keeps a build's integrity hashes true when redaction changes the files that they vouch for.
+
+A browser refuses a script whose hash is stale, whether `integrity` or a page's
+Content-Security-Policy names it. The stale hash would also let a weak secret be guessed.
+"""
+
+import hashlib
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+from jobs.lease import check_lease
+from models.common.limits import MIB
+
+_ALGORITHMS = ("sha256", "sha384", "sha512")
+_HASH = re.compile(rb"sha(?:256|384|512)-[A-Za-z0-9+/]{43,86}")
+_INLINE_START = re.compile(rb"<(script|style)\b[^<>]*>")
+_PAGES = (".html", ".htm")
+_MOST_INLINE = 1_000
+_MAY_NAME_HASHES = (*_PAGES, ".js", ".mjs", ".json")
+_LARGEST_BYTES = 32 * MIB
+# A page vouches for a script, which may vouch for others. No real chain is nearly this long.
+_LONGEST_CHAIN = 16
+
+Renewals = dict[bytes, bytes]
+
+
+def list_renewals(before: BinaryIO, after: Path) -> Renewals:
+    """Return the new hash for each one that a file, or a script inside it, had before."""
+    with after.open("rb") as file:
+        old, new = (list(_hashes(each, after.suffix in _PAGES)) for each in (before, file))
+    return {was: now for was, now in zip(old, new, strict=False) if was != now}
+
+
+def renew_hashes(folder: Path, names: Iterable[str], renewals: Renewals) -> list[str]:
+    """Replace the stale hashes in a staged build, and return the files that this changed."""
+    candidates = [
+        name
+        for name in names
+        if name.endswith(_MAY_NAME_HASHES) and (folder / name).stat().st_size <= _LARGEST_BYTES
+    ]
+    changed = set()
+    for _ in range(_LONGEST_CHAIN):
+        if not renewals:
+            break
+        # Changing a file makes its own hash stale in turn.
+        stale, renewals = renewals, {}
+        for name in candidates:
+            check_lease()
+            before = (folder / name).read_bytes()
+            if (after := _replace(before, stale)) != before:
+                (folder / name).write_bytes(after)
+                renewals |= list_renewals(BytesIO(before), folder / name)
+                changed.add(name)
+    return sorted(changed)
+
+
+def _replace(text: bytes, renewals: Mapping[bytes, bytes]) -> bytes:
+    return _HASH.sub(lambda found: renewals.get(found[0], found[0]), text)
+
+
+def _hashes(file: BinaryIO, is_page: bool) -> Iterator[bytes]:
+    """Yield each hash of a file and then of its inline code, without the optional padding."""
+    file.seek(0)
+    inline = _inline_code(file.read(_LARGEST_BYTES)) if is_page else ()
+    for content in chain([file], map(BytesIO, islice(inline, _MOST_INLINE))):
+        for algorithm in _ALGORITHMS:
+            content.seek(0)
+            digest = hashlib.new(algorithm)
+            while chunk := content.read(MIB):
+                digest.update(chunk)
+            yield f"{algorithm}-".encode() + b64encode(digest.digest()).rstrip(b"=")
+
+
+def _inline_code(page: bytes) -> Iterator[bytes]:
+    """Yield the text of each script and style element, with the line ends that a browser hashes."""
+    page = page.replace(b"\r\n", b"\n")
+    lowered, at = page.lower(), 0
+    while start := _INLINE_START.search(lowered, at):
+        if (at := lowered.find(b"</" + start[1], start.end())) < 0:
+            return
+        yield page[start.end() : at]
