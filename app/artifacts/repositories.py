@@ -4,19 +4,18 @@ import os
 import subprocess
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import structlog
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 
 from app.artifacts.files import GZIP_FORMAT, Download
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.refusals import Forbidden, InvalidInput, NotFound, TooLarge
-from models.config.links import EMBEDDED_SOURCE
 from models.stores.buckets import CHUNK_BYTES
 
 SERVICE = "git-upload-pack"
@@ -26,14 +25,8 @@ FETCH_REQUEST_BYTES = limits.MIB
 log = structlog.get_logger()
 
 
-def send_clone_command(cabinet: Cabinet, request: Request) -> Response:
-    """Tell a person who opens the repository's link in a browser how to clone it."""
-    url = cabinet.links.public(EMBEDDED_SOURCE + _require_repository(cabinet, request).stem)
-    return PlainTextResponse(f"This is a git repository. To get it, run:\n\n  git clone {url}\n")
-
-
 def send_refs(cabinet: Cabinet, request: Request) -> Response:
-    repository = _require_repository(cabinet, request)
+    repository = require_repository(cabinet, request)
     if request.query_params.get("service") != SERVICE:
         raise Forbidden("This repository can only be cloned and fetched.")
     refs = GREETING + b"".join(_upload_pack(repository, b"", "--advertise-refs"))
@@ -41,12 +34,12 @@ def send_refs(cabinet: Cabinet, request: Request) -> Response:
 
 
 async def send_pack(cabinet: Cabinet, request: Request) -> Response:
-    repository = _require_repository(cabinet, request)
+    repository = require_repository(cabinet, request)
     chunks = _upload_pack(repository, await _read_fetch_request(request))
     return await run_in_threadpool(Download, chunks, 200, {}, f"application/x-{SERVICE}-result")
 
 
-def _require_repository(cabinet: Cabinet, request: Request) -> Path:
+def require_repository(cabinet: Cabinet, request: Request) -> Path:
     repository: Path = cabinet.settings.public_dir / "source" / f"{request.path_params['name']}.git"
     # Unlike Path.is_dir, this takes a name that is too long for an absent one.
     if not os.path.isdir(repository):  # noqa: PTH112
@@ -74,12 +67,22 @@ def _within_limit(body: bytes) -> bytes:
 
 
 def _upload_pack(repository: Path, wants: bytes, *options: str) -> Iterator[bytes]:
+    arguments = ("upload-pack", "--strict", "--stateless-rpc", *options, str(repository))
+    try:
+        yield from stream_git(repository, *arguments, given=wants)
+    except subprocess.CalledProcessError as error:  # git has told the client itself.
+        log.warning("git upload-pack failed", repository=repository.name, status=error.returncode)
+
+
+def stream_git(repository: Path, *arguments: str, given: bytes = b"") -> Generator[bytes]:
+    """Yield git's output, and raise `CalledProcessError` after it if git failed."""
     # Without GIT_PROTOCOL, git speaks version 0. Version 2 would hand out any object by its id,
     # also a commit that a re-publish replaced because it held a key.
     environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-    command = ["git", "upload-pack", "--strict", "--stateless-rpc", *options, str(repository)]
+    options = (f"--git-dir={repository}", "--literal-pathspecs", "-c", "core.bigFileThreshold=8m")
+    command = ["git", *options, *arguments]
     with tempfile.TemporaryFile() as stdin:
-        stdin.write(wants)
+        stdin.write(given)
         stdin.seek(0)
         with subprocess.Popen(
             command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
@@ -88,6 +91,6 @@ def _upload_pack(repository: Path, wants: bytes, *options: str) -> Iterator[byte
                 while git.stdout and (chunk := git.stdout.read(CHUNK_BYTES)):
                     yield chunk
                 if status := git.wait():
-                    log.warning("git upload-pack failed", repository=repository.name, status=status)
+                    raise subprocess.CalledProcessError(status, command)
             finally:
                 git.kill()

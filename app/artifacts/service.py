@@ -13,12 +13,14 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.guard import refusal_response
-from app.artifacts import repositories, run_files, sites
+from app.artifacts import repositories, run_files, sites, source_pages
 from app.artifacts.files import no_such_file
 from app.artifacts.run_files import Uploads, requested_host
+from app.vendor import STATIC_DIR
 from models.cabinet import Cabinet
 from models.common.refusals import Refusal
 from models.config.settings import origin_of
@@ -85,7 +87,10 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
     return [
         Route("/healthz", lambda _: PlainTextResponse("ok")),
         Mount("/runs/{run_id}", routes=run_routes, middleware=[console_only]),
-        route("/public/source/{name}.git", repositories.send_clone_command),
+        Mount("/public/source/static", StaticFiles(directory=STATIC_DIR)),
+        route("/public/source/{name}.git", source_pages.send_page),
+        route("/public/source/{name}.git/raw", source_pages.send_file),
+        route("/public/source/{name}.git/archive.zip", source_pages.send_archive),
         route("/public/source/{name}.git/info/refs", repositories.send_refs),
         route("/public/source/{name}.git/git-upload-pack", repositories.send_pack, "POST"),
         route("/public/snapshot/{path:path}", sites.send_snapshot),

@@ -13,7 +13,6 @@ from app.cli.reviews import describe_review, submit_review
 from app.cli.terminal import (
     AsJson,
     RunId,
-    byte_size,
     fail,
     print_json,
     print_refusal,
@@ -22,7 +21,7 @@ from app.cli.terminal import (
     print_table,
     read_secret,
 )
-from app.pages.formatting import counted, one_line
+from app.pages.formatting import byte_size, counted, one_line
 from models.common import limits
 from models.common.enums import PublicationStatus, Role, RunState, Visibility
 from models.common.limits import batched

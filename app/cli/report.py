@@ -14,14 +14,13 @@ import typer
 from app.cli.client import Backend, Node
 from app.cli.terminal import (
     AsJson,
-    byte_size,
     fail,
     print_json,
     print_line,
     print_refusal,
     print_status,
 )
-from app.pages.formatting import counted
+from app.pages.formatting import byte_size, counted
 from models.common.enums import Role
 from models.common.refusals import InvalidInput, Refusal, escape_controls
 from models.formats.run_directory import (

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from app.cli.client import Backend, Node
-from app.cli.terminal import AsJson, RunId, byte_size, print_result, print_status
-from app.pages.formatting import counted
+from app.cli.terminal import AsJson, RunId, print_result, print_status
+from app.pages.formatting import byte_size, counted
 from models.common import limits
 from models.common.enums import Role
 from models.common.limits import batched

@@ -53,14 +53,6 @@ def read_secret(prompt: str) -> str:
     return (getpass(prompt) if sys.stdin.isatty() else sys.stdin.read()).strip()
 
 
-def byte_size(size: float) -> str:
-    for unit in ("B", "kB", "MB"):
-        if size < 1000:
-            return f"{size:.3g} {unit}" if size < 100 else f"{size:.0f} {unit}"
-        size /= 1000
-    return f"{size:.1f} GB"
-
-
 def print_refusal(refusal: Refusal, about: str | None = None) -> None:
     summary, *details = refusal.lines
     print_status(": ".join(filter(None, [about, refusal.code, summary])))

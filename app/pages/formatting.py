@@ -44,6 +44,14 @@ def number(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
+def byte_size(size: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.3g} {unit}" if size < 100 else f"{size:.0f} {unit}"
+        size /= 1000
+    return f"{size:.1f} GB"
+
+
 def counted(count: float, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
@@ -84,7 +92,7 @@ def as_json(value: object) -> str:
 FILTERS: dict[str, Callable[..., str]] = {
     each.__name__: each
     for each in (
-        *(percent, money, duration, number, counted, moment),
+        *(percent, money, duration, number, byte_size, counted, moment),
         *(label, visibility_label, surface_name, as_json),
     )
 }

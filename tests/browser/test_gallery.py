@@ -8,6 +8,7 @@ from app.demo.runs import write_sample_runs
 from app.gallery.build import build_gallery
 from app.gallery.paths import run_path
 from models.catalog.ingest import ingest_catalog
+from models.publishing.requests import request_withdrawal
 from tests.support.catalog import GAME, write_version
 from tests.support.gallery import site_files
 from tests.support.released import queue_publish, read_folder
@@ -60,6 +61,18 @@ def test_a_published_game_is_found_and_played_under_a_sub_path(
     expect(game).to_have_attribute("data-phase", "playing")
     page.keyboard.press("ArrowLeft")
     expect(game).not_to_have_attribute("data-paddle-x", "400")
+
+    page.get_by_role("link", name="Source").click()
+    page.get_by_role("link", name="src/").click()
+    page.get_by_role("link", name="index.html").click()
+    expect(page.locator(".listing")).to_contain_text("<canvas")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download this file").click()
+    assert download.value.suggested_filename == "index.html"
+
+    request_withdrawal(factory.db, run_id, "A test.", by=factory.caller())
+    for address in (page.url, download.value.url):
+        wait_until(lambda address=address: page.request.get(address).status == 404)
 
 
 def test_script_in_anybodys_text_stays_inert_on_every_page(

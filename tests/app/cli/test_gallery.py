@@ -41,8 +41,8 @@ def test_links_that_work_on_this_machine_alone_are_counted(command, factory, cab
         factory.mark_published(run_id, **links)
     sync_snapshot(cabinet)
 
-    first = command("gallery", "build", "site", "--media-url", "http://[::1]:1/")
-    again = command("gallery", "build", "site", "--media-url", "http://[::1]:1/", "--json")
+    first = command("gallery", "build", "site", "--media-url", "http://localhost:1/")
+    again = command("gallery", "build", "site", "--media-url", "http://localhost:1/", "--json")
 
     assert "dead for everybody else: 2 of 3." in first.err
     assert "Nobody else can load the media" in first.err
