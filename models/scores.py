@@ -22,10 +22,12 @@ from models.database.connection import Database
 from models.database.locks import lock_board, lock_catalog
 from models.database.shared_values import find_shared_value, set_shared_value
 from models.formats import records
-from models.rules import boards, checklists, publishing, scoring
+from models.rules import boards, cells, checklists, intervals, publishing, rankings, scoring
+from models.rules.cells import Cell
 from models.rules.checklists import Assessment, Rubric
 from models.rules.publishing import find_blocker, needs_review
-from models.tables.catalog import BoardEntry, CaseVersion, Variant
+from models.standings import find_cells
+from models.tables.catalog import BoardEntry, CaseVersion, CellList, Variant
 from models.tables.publishing import SharedValue, SnapshotChange
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunReport
@@ -91,22 +93,36 @@ def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.R
 
 
 def refresh_board(session: Session, variant_id: int, model_ids: Iterable[str]) -> None:
-    """Recompute these models' entries, and everybody's rank."""
+    """Recompute these models' entries and cells, and everybody's rank and interval."""
     measure = lock_board(session, variant_id)
     stored = select(BoardEntry).filter_by(variant_id=variant_id)
     entries = {each.model_id: each for each in session.exec(stored)}
     published = select(*(getattr(Run, name) for name in boards.Result._fields)).where(Run.published)
-    for model_id in model_ids:
+    changed = set(model_ids)
+    kept = [cell for cell in find_cells(session, variant_id) if cell.model_id not in changed]
+    # An entry from before cells were stored has none, and is computed again too.
+    for model_id in sorted(changed | (entries.keys() - {cell.model_id for cell in kept})):
         found = session.exec(published.filter_by(variant_id=variant_id, model_id=model_id))
         if results := [boards.Result(*row) for row in found]:
             statistics = vars(boards.entry_statistics(measure, results))
             new = BoardEntry(variant_id=variant_id, model_id=model_id, **statistics)
             session.add(entries.setdefault(model_id, new).sqlmodel_update(statistics))
+            kept += boards.model_cells(measure, model_id, results)
         elif model_id in entries:
             session.delete(entries.pop(model_id))
     ranks = boards.ranks({model_id: entry.merit for model_id, entry in entries.items()})
+    _store_cells(session, variant_id, kept)
+    ends = rankings.interval_ends(measure, kept)
     for model_id, entry in entries.items():
-        entry.rank = ranks[model_id]
+        entry.sqlmodel_update(ends[model_id] | {"rank": ranks[model_id]})
+
+
+def _store_cells(session: Session, variant_id: int, all_cells: Sequence[Cell]) -> None:
+    session.exec(sa.delete(CellList).filter_by(variant_id=variant_id))
+    for by_harness in (False, True):
+        if shown := cells.shown_cells(all_cells, cells.Switches(by_harness=by_harness)):
+            row = {"variant_id": variant_id, "by_harness": by_harness}
+            session.exec(sa.insert(CellList).values(**row, cells=cells.in_cell_order(shown)))
 
 
 def recompute_outdated(db: Database) -> None:
@@ -115,8 +131,8 @@ def recompute_outdated(db: Database) -> None:
     It goes in short transactions that record their progress. Processes that start together share
     the work, none returns before it is done, and an interrupted start is continued by the next.
     """
-    modules = (records, checklists, scoring, publishing, boards, sys.modules[__name__])
-    code_digest = source_digest(*modules)
+    rules = (checklists, scoring, publishing, boards, cells, intervals, rankings)
+    code_digest = source_digest(records, *rules, sys.modules[__name__])
     progress = f"figures.last_run.{code_digest}"
     with db.read() as session:
         if find_shared_value(session, _COMPUTED_BY) == code_digest:

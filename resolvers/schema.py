@@ -17,10 +17,19 @@ from resolvers.types.catalog import CatalogQueries
 from resolvers.types.coverage import CoverageQueries
 from resolvers.types.publishing import TaskQueries
 from resolvers.types.run_lists import RunQueries
+from resolvers.types.standings import StandingsQueries
 
 
 @strawberry.type(description="Reads. They need no token, unless the backend says otherwise.")
-class Query(AccountQueries, TaskQueries, BoardQueries, CatalogQueries, CoverageQueries, RunQueries):
+class Query(
+    AccountQueries,
+    TaskQueries,
+    BoardQueries,
+    StandingsQueries,
+    CatalogQueries,
+    CoverageQueries,
+    RunQueries,
+):
     pass
 
 

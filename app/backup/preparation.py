@@ -32,7 +32,7 @@ from models.rules.reports import Release
 from models.snapshot.documents import RunEntry
 from models.snapshot.reader import Snapshot
 from models.snapshot.schedule import LANE
-from models.tables.catalog import BoardEntry, ReferenceBuild, ReferenceSheet
+from models.tables.catalog import BoardEntry, CellList, ReferenceBuild, ReferenceSheet
 from models.tables.publishing import Job, ReleaseTask, SharedValue, SnapshotChange, Surface
 from models.tables.runs import Run
 from models.tables.snapshot import SnapshotObject
@@ -90,7 +90,7 @@ def prepare_restored(db: Database, move: Move, newer: Snapshot | None) -> Restor
             held |= _stop_tasks(session, _MAYBE_WITHDRAWN, only_first_publications=True)
         if move is Move.TO_THE_INTERNET:
             held |= _unpublish(session)
-            _delete_all(session, BoardEntry, Surface)
+            _delete_all(session, BoardEntry, CellList, Surface)
             left_behind = select(Run).where(Run.visibility == Visibility.UNTRACKED)
             for run in session.exec(left_behind).all():
                 refresh_visibility(session, run)

@@ -29,21 +29,23 @@ def verify(
     snapshot: Annotated[str, typer.Argument(help="The folder or URL that holds index.json.")],
     as_json: AsJson = False,
 ) -> None:
-    """Check a snapshot's digests, and recompute every score, rating, rank and ring."""
+    """Check a snapshot's digests, and recompute every score, rating, rank, ring and standing."""
     try:
         with open_snapshot(snapshot) as opened:
             found = verify_current_snapshot(opened)
         index = found.index
         about = {"snapshotId": index.snapshot_id, "runs": index.run_count, "objects": found.objects}
-        faults = found.faults
+        faults, unchecked = found.faults, found.unchecked
     except BrokenSnapshot as error:
-        about, faults = {}, [str(error)]
+        about, faults, unchecked = {}, [str(error)], []
     if as_json:
-        print_json({"verified": not faults, **about, "faults": faults})
+        print_json({"verified": not faults, **about, "faults": faults, "unchecked": unchecked})
     elif not faults:
         print_line(
             "Snapshot {snapshotId} is sound. Runs: {runs:,}. Objects: {objects:,}.".format(**about)
         )
+        for line in unchecked:
+            print_line(line)
     if faults:
         fail(*faults[:_FAULTS_SHOWN], f"{snapshot} did not verify. Faults: {len(faults):,}.")
 

@@ -29,7 +29,7 @@ from models.rules.cases import version_order
 from models.rules.publishing import STATISTIC_ONLY
 from models.rules.reports import SELECTION_VERSION, ReleaseReport
 from models.snapshot import documents as public
-from models.snapshot.contents import CaseView, Changes, RunView, View
+from models.snapshot.contents import CaseView, Changes, RunView, StandingsView, View
 from models.snapshot.documents import (
     BRANCH_DIGITS,
     copy_fields,
@@ -44,6 +44,7 @@ from models.snapshot.ledger import (
     MODEL_LIST,
     RUN,
     SHARD,
+    STANDINGS,
     adopt_objects,
     case_slot,
     find_entries,
@@ -190,7 +191,7 @@ class SnapshotBuilder:
         self._uploader.send()
 
     def index(self) -> public.Index:
-        entries = find_entries(self._cabinet.db, (_RUNS, _CASE_LIST, MODEL_LIST))
+        entries = find_entries(self._cabinet.db, (_RUNS, _CASE_LIST, MODEL_LIST, STANDINGS))
         branches = _by_prefix(map(public.Slice.model_validate_json, entries[_RUNS]))
         index = public.Index(
             snapshot_id="",
@@ -200,6 +201,8 @@ class SnapshotBuilder:
             runs=branches,
             cases=public.Stored.model_validate_json(entries[_CASE_LIST][0]),
             models=public.Stored.model_validate_json(entries[MODEL_LIST][0]),
+            standings=public.Stored.model_validate_json(entries[STANDINGS][0]),
+            methods=public.METHODS,
         )
         return copy_fields(index, public.Index, snapshot_id=snapshot_id(index))
 
@@ -208,6 +211,9 @@ class SnapshotBuilder:
             return self._stage_run(view)
         if isinstance(view, CaseView):
             return self._stage_case(view)
+        if isinstance(view, StandingsView):
+            self._stage_list(STANDINGS, self._documents.standings(view))
+            return STANDINGS
         self._stage_list(MODEL_LIST, self._documents.models(view))
         return MODEL_LIST
 

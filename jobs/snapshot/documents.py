@@ -1,16 +1,19 @@
 """Makes the public documents of runs, cases and models. All their text is scrubbed here."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.files import RunFiles
 from models.common.digests import fingerprint
 from models.config.links import Links, reference_frames_prefix
+from models.rules.cells import BoardCells, Cell, in_cell_order
+from models.rules.groups import Group
 from models.rules.publishing import STATISTIC_ONLY
 from models.snapshot import documents as public
-from models.snapshot.contents import CaseView, RunView, VariantView
+from models.snapshot.contents import CaseView, RunView, StandingsView, VariantView
 from models.snapshot.documents import copy_fields, encode
 from models.tables.catalog import BoardEntry, ReferenceSheet
 from models.tables.reviews import Review
@@ -28,6 +31,7 @@ D = TypeVar("D", bound=public.SnapshotDocument)
 class DocumentBuilder:
     scrubber: Scrubber
     links: Links
+    _names: dict[str, str] = field(default_factory=dict)
 
     def run(self, view: RunView, files: RunFiles, scrubber: Scrubber) -> public.RunDocument:
         """`scrubber` knows the run's own secrets, and `files` have passed it."""
@@ -74,7 +78,27 @@ class DocumentBuilder:
             run_count=sum(entry.completed + entry.failures for entry in boards),
             variants=[self._variant(variant) for variant in view.variants],
         )
-        return _scrubbed(document, self.scrubber)
+        scrubbed = _scrubbed(document, self.scrubber)
+        # Cells hold no text but names, and are too many to be searched for more at each publish.
+        variants = tuple(
+            variant.model_copy(update={"cells": in_cell_order(self._cells(each.cells))})
+            for variant, each in zip(scrubbed.variants, view.variants, strict=True)
+        )
+        return scrubbed.model_copy(update={"variants": variants})
+
+    def standings(self, view: StandingsView) -> public.StandingsList:
+        """Compute the standings under the public names, as `tcab verify` does."""
+        boards = [
+            BoardCells(
+                self._name(slug),
+                self._name(version),
+                self._name(variant),
+                measure,
+                self._cells(cells),
+            )
+            for slug, version, variant, measure, cells in view.boards
+        ]
+        return public.StandingsList.of(boards, map(self._group, view.groups))
 
     def models(self, rings: list[public.Ring]) -> public.ModelList:
         named = [
@@ -137,16 +161,36 @@ class DocumentBuilder:
             reference_build=view.build and self.links.public(view.build.url),
             reference_sheet=view.sheet and _sheet(view.sheet),
             leaderboard=public.in_rank_order(map(self._row, view.board)),
+            cells=None,
         )
 
     def _row(self, entry: BoardEntry) -> public.BoardRow:
         return copy_fields(entry, public.BoardRow, model_id=self._name(entry.model_id))
 
+    def _cells(self, cells: Iterable[Cell]) -> tuple[Cell, ...]:
+        return tuple(map(self._cell, cells))
+
+    def _cell(self, cell: Cell) -> Cell:
+        model_id, harness = self._name(cell.model_id), cell.harness and self._name(cell.harness)
+        is_same = model_id == cell.model_id and harness == cell.harness
+        return cell if is_same else replace(cell, model_id=model_id, harness=harness)
+
+    def _group(self, group: Group) -> Group:
+        return replace(
+            group,
+            slug=self._name(group.slug),
+            name=self.scrubber.scrub_text(group.name),
+            summary=group.summary and self.scrubber.scrub_text(group.summary),
+            cases=tuple(map(self._name, group.cases)),
+        )
+
     def _name(self, name: str) -> str:
         """Scrub a name, and add a digest if it changed, so that different names stay different."""
-        bare = name.strip()
-        scrubbed = self.scrubber.scrub_text(bare)
-        return name if scrubbed == bare else f"{scrubbed}-{fingerprint(bare, 8)}"
+        if name not in self._names:
+            bare = name.strip()
+            scrubbed = self.scrubber.scrub_text(bare)
+            self._names[name] = name if scrubbed == bare else f"{scrubbed}-{fingerprint(bare, 8)}"
+        return self._names[name]
 
 
 def _scrubbed(document: D, scrubber: Scrubber, but: set[str] | None = None) -> D:

@@ -17,6 +17,7 @@ from sqlmodel import Session, col, select
 from models.accounts.audit import audit
 from models.cabinet import Cabinet
 from models.catalog.aliases import store_models
+from models.catalog.groups import store_groups
 from models.catalog.renames import find_former_slugs
 from models.common.enums import AuditAction, CaseType, ChangeKind, Environment
 from models.common.refusals import Refusal, printable
@@ -78,6 +79,7 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         _prune_versions(session, catalog)
         _name_cases(session)
         former = find_former_slugs(session, catalog)
+        problems += store_groups(session, cabinet.settings.backend_checkout)
         regrouped = [] if models is None else store_models(session, models)
         if builds is not None:
             _reconcile(session, ReferenceBuild, "url", _with_renewals(session, builds))

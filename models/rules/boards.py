@@ -1,24 +1,24 @@
 """Leaderboards: each model's statistics over its published runs of a variant, and its rank."""
 
-import math
-import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from models.common.enums import BoardMeasure, CaseType, Rating, RunState
+from models.rules.cells import HIGHEST_TIER, LOWEST_TIER, Cell
 from models.rules.checklists import Rubric
 from models.rules.scoring import as_float, mean, tier
 
-_Z = statistics.NormalDist().inv_cdf(0.975)
+K = TypeVar("K")
 
 
 class Result(NamedTuple):
     """The columns of a published run that a board reads. `fuel` counts only if it is `correct`."""
 
     state: RunState
+    harness: str
     exact_score: Fraction | None
     rating: Rating | None
     correct: bool | None
@@ -36,8 +36,6 @@ class EntryStatistics:
 
     merit: float | None
     score: float | None
-    score_low: float | None
-    score_high: float | None
     tier: float | None
     fuel: int | None
     median_cost: float | None
@@ -60,9 +58,7 @@ def board_measure(test_type: CaseType, rubric: Rubric) -> BoardMeasure:
 def entry_statistics(measure: BoardMeasure, results: Sequence[Result]) -> EntryStatistics:
     states = Counter(result.state for result in results)
     completed = [result for result in results if result.state is RunState.COMPLETED]
-    scores = [result.exact_score for result in completed if result.exact_score is not None]
-    score = as_float(mean(scores))
-    low, high = score_interval([float(each) for each in scores]) or (None, None)
+    score = as_float(mean(result.exact_score for result in completed))
     mean_tier = as_float(mean(tier(result.rating) for result in completed if result.rating))
     fuel = min((r.fuel for r in completed if r.correct and r.fuel is not None), default=None)
     merits = {
@@ -73,8 +69,6 @@ def entry_statistics(measure: BoardMeasure, results: Sequence[Result]) -> EntryS
     return EntryStatistics(
         merit=merits[measure],
         score=score,
-        score_low=low,
-        score_high=high,
         tier=mean_tier,
         fuel=fuel,
         median_cost=_median(result.cost for result in completed),
@@ -89,7 +83,7 @@ def entry_statistics(measure: BoardMeasure, results: Sequence[Result]) -> EntryS
     )
 
 
-def ranks(merits: Mapping[str, float | None]) -> dict[str, int | None]:
+def ranks(merits: Mapping[K, float | None]) -> dict[K, int | None]:
     """Rank models: equal merits share a rank (1, 1, 3), and no merit has none."""
     first_place: dict[float | None, int] = {}
     known = sorted((merit for merit in merits.values() if merit is not None), reverse=True)
@@ -98,21 +92,46 @@ def ranks(merits: Mapping[str, float | None]) -> dict[str, int | None]:
     return {model: first_place.get(merit) for model, merit in merits.items()}
 
 
-def score_interval(scores: Sequence[float]) -> tuple[float, float] | None:
-    """A 95% interval for the mean of scores between 0 and 1. One score gives none.
+def model_cells(measure: BoardMeasure, model_id: str, results: Sequence[Result]) -> list[Cell]:
+    """Return the cell of all these runs of a model, and one for each harness among them."""
+    by_harness = defaultdict(list)
+    for result in results:
+        by_harness[result.harness].append(result)
+    split = [_cell(measure, model_id, harness, runs) for harness, runs in by_harness.items()]
+    if len(split) == 1:
+        return [replace(split[0], harness=None), *split]
+    return [_cell(measure, model_id, None, results), *split]
 
-    This is the Agresti-Coull interval, carried over from counts to scores: the normal interval,
-    with the sample variance, after adding z²/2 imagined runs at 0 and as many at 1. Equal scores
-    keep a width that way.
-    """
-    if len(scores) < 2:
+
+def _cell(
+    measure: BoardMeasure, model_id: str, harness: str | None, results: Sequence[Result]
+) -> Cell:
+    figures = entry_statistics(measure, results)
+    shares = [share for result in results if (share := _share(measure, result)) is not None]
+    centre = mean(shares)
+    costs = [Fraction(result.cost) for result in results if result.cost is not None]
+    return Cell(
+        model_id=model_id,
+        harness=harness,
+        completed=figures.completed,
+        failures=figures.failures,
+        mean=as_float(centre),
+        squares=float(sum(share * share for share in shares) - len(shares) * (centre or 0) ** 2),
+        priced=len(costs),
+        mean_cost=as_float(mean(costs)),
+        fuel=figures.fuel,
+        median_cost=figures.median_cost,
+        median_run_time_seconds=figures.median_run_time_seconds,
+    )
+
+
+def _share(measure: BoardMeasure, result: Result) -> Fraction | None:
+    """Return a completed run's score, or on a tier board its tier, as a share of 0 to 1."""
+    if result.state is not RunState.COMPLETED:
         return None
-    imagined = _Z**2 / 2
-    count = len(scores) + 2 * imagined
-    centre = (math.fsum(scores) + imagined) / count
-    squares = math.fsum(score**2 for score in scores) + imagined
-    margin = _Z * math.sqrt((squares / count - centre**2) / (count - 1))
-    return max(0.0, centre - margin), min(1.0, centre + margin)
+    if measure is BoardMeasure.TIER and result.rating:
+        return Fraction(tier(result.rating) - LOWEST_TIER, HIGHEST_TIER - LOWEST_TIER)
+    return result.exact_score
 
 
 def _median(values: Iterable[float | None]) -> float | None:

@@ -13,10 +13,13 @@ from models.common.enums import ChangeKind
 from models.common.limits import batched
 from models.publishing.progress import find_release_reports
 from models.publishing.run_secrets import Secrets, find_secrets
+from models.rules.cells import BoardCells, Cell
+from models.rules.groups import Group
 from models.rules.publishing import PUBLISHABLE_STATES
 from models.rules.reports import ReleaseReport
 from models.scores import IS_COUNTED
 from models.snapshot.documents import Ring
+from models.standings import find_boards, find_cells, find_groups
 from models.tables.accounts import Account
 from models.tables.catalog import (
     BoardEntry,
@@ -64,6 +67,7 @@ class RunView:
 class VariantView:
     variant: Variant
     board: list[BoardEntry]
+    cells: list[Cell]
     build: ReferenceBuild | None
     sheet: ReferenceSheet | None
 
@@ -74,11 +78,17 @@ class CaseView:
     variants: list[VariantView]
 
 
-View = RunView | CaseView | list[Ring]
+@dataclass(frozen=True)
+class StandingsView:
+    boards: list[BoardCells]
+    groups: list[Group]
+
+
+View = RunView | CaseView | StandingsView | list[Ring]
 
 
 def read_views(session: Session, changes: Changes) -> Iterator[View]:
-    """Yield the published runs and the cases that the changes touch, and then the rings."""
+    """Yield the published runs and cases that the changes touch, the rings and the standings."""
     if not changes:
         return
     published = select(Run.id).where(col(Run.published))
@@ -88,6 +98,7 @@ def read_views(session: Session, changes: Changes) -> Iterator[View]:
     for slug, version in sorted(_touched_versions(session, changes)):
         yield _case(session, slug, version)
     yield _rings(session)
+    yield StandingsView(find_boards(session, None, by_harness=False), find_groups(session))
 
 
 def read_changes(session: Session) -> Changes:
@@ -151,6 +162,7 @@ def _case(session: Session, slug: str, version: str) -> CaseView:
         VariantView(
             variant,
             list(session.exec(select(BoardEntry).filter_by(variant_id=variant.id))),
+            find_cells(session, variant.id),
             session.get(ReferenceBuild, (slug, version, variant.slug)),
             session.get(ReferenceSheet, (slug, version, variant.slug)),
         )

@@ -7,7 +7,8 @@ snapshots which were written without it still open.
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -19,7 +20,16 @@ from models.common.digests import fingerprint, sha256
 from models.common.enums import BoardMeasure, CaseType, Outcome, Rating, RunState
 from models.formats.media_types import MediaKind, media_type
 from models.rules.cases import Canvas, Erratum, SheetSequence
+from models.rules.cells import BoardCells, Cell
 from models.rules.checklists import Assessment, Domain, DomainRating, ReviewItem, Rubric, Verdict
+from models.rules.groups import Group, boards_of, in_group_order
+from models.rules.intervals import INTERVAL_METHOD
+from models.rules.standings import (
+    STANDINGS_METHOD,
+    Standings,
+    newest_versions,
+    standings_by_measure,
+)
 
 Key = Annotated[str, Field(pattern=r"^[a-z]+(/[0-9a-z]+)+\.[0-9a-z]+$")]
 
@@ -239,14 +249,17 @@ class BoardFields(SnapshotModel):
         description="The mean score of its completed runs, 0 to 1. Null with none, or no checklist."
     )
     score_low: float | None = Field(
-        description="The lower end of a 95% interval for `score`. Null under two runs."
+        description="The lower end of a 95% interval for `score`. Null while no model on the board "
+        "has two runs, since nothing shows how much runs vary."
     )
-    score_high: float | None = Field(
-        description="The upper end of a 95% interval for `score`. Null under two runs."
-    )
+    score_high: float | None = Field(description="The upper end of that interval.")
     tier: float | None = Field(
         description="The mean of its completed runs' ratings, from 1 (broken) to 5 (flawless)."
     )
+    tier_low: float | None = Field(
+        None, description="As `scoreLow`, for `tier`. Null unless the board ranks by tier."
+    )
+    tier_high: float | None = Field(None, description="The upper end of that interval.")
     fuel: int | None = Field(description="The least fuel that a correct performance run burned.")
     median_cost: float | None = Field(
         description="In US dollars, over the completed runs whose cost is known."
@@ -302,6 +315,7 @@ class PublishedVariant(SnapshotModel):
     reference_sheet: ReferenceSheet | None
     measure: BoardMeasure
     leaderboard: tuple[BoardRow, ...]
+    cells: tuple[Cell, ...] | None = None
 
     @property
     def rubric(self) -> Rubric:
@@ -331,6 +345,17 @@ class CaseDocument(CaseCard, SnapshotDocument):
     sequences: tuple[SheetSequence, ...]
     errata: tuple[Erratum, ...]
     variants: tuple[PublishedVariant, ...]
+
+
+def standings_boards(cases: Iterable[CaseDocument]) -> list[BoardCells]:
+    """Return the boards that standings cover: those of each case's newest version with runs."""
+    with_runs = {(case.slug, case.version): case for case in cases if case.run_count}
+    return [
+        BoardCells(slug, version, variant.slug, variant.measure, variant.cells)
+        for slug, version in sorted(newest_versions(with_runs))
+        for variant in with_runs[slug, version].variants
+        if variant.cells
+    ]
 
 
 class CaseEntry(CaseCard):
@@ -365,6 +390,43 @@ class ModelList(SnapshotDocument):
     models: tuple[Ring, ...]
 
 
+class GroupStandings(SnapshotModel):
+    """The standings by score and by tier, as far as there are such cases, with both switches off.
+
+    `group` is null for all cases. It lists only those of its cases that have published runs.
+    """
+
+    group: Group | None
+    standings: tuple[Standings, ...]
+
+
+class StandingsList(SnapshotDocument):
+    """The standings of all cases, and then those of each group that has any."""
+
+    groups: tuple[GroupStandings, ...]
+
+    @classmethod
+    def of(cls, boards: Sequence[BoardCells], groups: Iterable[Group]) -> Self:
+        listed = [GroupStandings(group=None, standings=standings_by_measure(boards))]
+        for group in in_group_order(groups):
+            own = boards_of(group, boards)
+            if found := standings_by_measure(own):
+                with_runs = {board.slug for board in own}
+                cases = tuple(slug for slug in group.cases if slug in with_runs)
+                listed.append(GroupStandings(group=replace(group, cases=cases), standings=found))
+        return cls(groups=tuple(listed))
+
+
+class Methods(SnapshotModel):
+    """The names of the methods by which the boards' intervals and the standings were computed."""
+
+    intervals: str
+    standings: str
+
+
+METHODS = Methods(intervals=INTERVAL_METHOD, standings=STANDINGS_METHOD)
+
+
 class Index(SnapshotDocument):
     """`index.json`, the one object that changes. Equal content has an equal `snapshotId`."""
 
@@ -375,6 +437,8 @@ class Index(SnapshotDocument):
     cases: Stored
     models: Stored
     cabinet: str | None = None
+    standings: Stored | None = None
+    methods: Methods | None = None
 
 
 def encode(value: Any) -> bytes:
@@ -403,7 +467,9 @@ def safe_extension(name: str) -> str:
 
 
 def snapshot_id(index: Index) -> str:
-    content = index.model_dump(mode="json", exclude={"snapshot_id", "generated_at", "cabinet"})
+    # A part that a snapshot lacks is left out, so that adding one changes no earlier snapshot's id.
+    not_content = {"snapshot_id", "generated_at", "cabinet"}
+    content = index.model_dump(mode="json", exclude=not_content, exclude_none=True)
     return sha256(encode(content))[:32]
 
 
@@ -417,7 +483,7 @@ def copy_fields(source: object, kind: type[M], **given: Any) -> M:
 
 
 def json_schema() -> dict[str, Any]:
-    kinds = (Index, Branch, Shard, RunDocument, CaseList, CaseDocument, ModelList)
+    kinds = (Index, Branch, Shard, RunDocument, CaseList, CaseDocument, ModelList, StandingsList)
     references, schema = models_json_schema(
         [(kind, "serialization") for kind in kinds], title="A document of the public snapshot"
     )

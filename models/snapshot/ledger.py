@@ -29,7 +29,7 @@ from models.tables.snapshot import ObjectState, SnapshotObject
 GRACE_SECONDS = 3600
 
 RUN, SHARD, BRANCH, CASE = "run:", "shard:", "branch:", "case:"
-MODEL_LIST = "model-list"
+MODEL_LIST, STANDINGS = "model-list", "standings"
 _UNKNOWN = "unknown"
 _OWN_INDEXES = "snapshot.own_indexes"
 _AT_ONCE = 500
@@ -211,7 +211,7 @@ def case_slot(slug: str, version: str) -> str:
 
 def _purged_slots(changes: Changes) -> set[str]:
     """Return the slots whose earlier objects may show a purged run, its reviews or its figures."""
-    shared = (MODEL_LIST, _UNKNOWN, *starmap(case_slot, changes.purged_cases))
+    shared = (MODEL_LIST, STANDINGS, _UNKNOWN, *starmap(case_slot, changes.purged_cases))
     run_ids = changes.purges.values()
     return {slot for key in run_ids for slot in (RUN + key, SHARD + shard_of(key), *shared)}
 

@@ -54,6 +54,11 @@ class Snapshot:
     def models(self) -> tuple[public.Ring, ...]:
         return self.load(public.ModelList, self.index.models).models
 
+    def standings(self) -> tuple[public.GroupStandings, ...]:
+        """Those of all cases, and then each group's. A snapshot from before standings has none."""
+        stored = self.index.standings
+        return self.load(public.StandingsList, stored).groups if stored else ()
+
     def runs(self) -> list[public.RunEntry]:
         """Every run, the last to finish first."""
         return sorted(self._runs(""), key=lambda run: (run.finished_at, run.id), reverse=True)

@@ -12,6 +12,7 @@ from models.common.enums import ChangeKind, JobKind
 from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.database.connection import Database
 from models.database.shared_values import find_shared_value, set_shared_value
+from models.rules import difficulty, intervals, standings
 from models.snapshot import documents
 from models.snapshot.documents import INDEX_KEY
 from models.stores.buckets import StoreError
@@ -111,13 +112,13 @@ def queue_snapshot_if_outdated(cabinet: Cabinet) -> None:
 
 
 def snapshot_basis(cabinet: Cabinet) -> str:
-    """Return what the snapshot depends on besides the database: its format and its links' hosts.
+    """Return what the snapshot depends on besides the database: its code and its links' hosts.
 
     A writer that finds another basis than that of the last snapshot writes every document again.
     """
     embedded = f"{cabinet.links.public(EMBEDDED_SOURCE)} {cabinet.links.public(EMBEDDED_BUILD)}"
     hosts = "outside" if cabinet.settings.uses_outside_hosts else embedded
-    return f"{source_digest(documents)} {hosts}"
+    return f"{source_digest(documents, standings, difficulty, intervals)} {hosts}"
 
 
 def _is_wanted(session: Session) -> bool:

@@ -1,7 +1,6 @@
 """Checks a snapshot from its own content: every digest, and every figure against the reviews."""
 
 import dataclasses
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,9 @@ from pydantic.alias_generators import to_camel
 from models.common.enums import BoardMeasure
 from models.common.refusals import Refusal
 from models.formats.records import RunRecord, parse_record
-from models.rules import boards, scoring
+from models.rules import boards, rankings, scoring
 from models.rules.cases import apply_errata
+from models.rules.cells import in_cell_order
 from models.rules.checklists import Rubric
 from models.rules.publishing import PUBLISHABLE_STATES, STATISTIC_ONLY, check_publishable
 from models.rules.reviewing import check_assessment
@@ -25,17 +25,22 @@ from models.snapshot.reader import BrokenSnapshot, Snapshot
 
 ATTEMPTS = 5
 _READS_AT_ONCE = 8
+_NO_METHOD = "the snapshot does not name their method"
 
 Board = tuple[str, str, str]
 
 
 @dataclass
 class Verification:
-    """Each fault starts with the key of the object that is wrong."""
+    """Each fault starts with the key of the object that is wrong.
+
+    `unchecked` names the figures that were computed by a method other than this version's.
+    """
 
     index: public.Index
     objects: int
     faults: list[str]
+    unchecked: list[str]
 
 
 def verify_snapshot(snapshot: Snapshot) -> Verification:
@@ -72,6 +77,8 @@ class _Verifier:
         self._run_ids: set[str] = set()
         self._rings: tuple[public.Ring, ...] = ()
         self._meanings: dict[str, str] = {}
+        self._unchecked: list[str] = []
+        self._knows_intervals = self._knows_method("intervals", "The leaderboards' intervals")
 
     def verify(self) -> Verification:
         index = self._snapshot.index
@@ -88,7 +95,33 @@ class _Verifier:
             for key, case in self._cases.items():
                 self._check_case(key, case)
             self._check_rings(index.models.key, self._rings)
-        return Verification(index, len(self._read), sorted(self._faults))
+        self._check_standings(index.standings)
+        return Verification(index, len(self._read), sorted(self._faults), self._unchecked)
+
+    def _knows_method(self, kind: str, figures: str) -> bool:
+        """Say whether the snapshot names this version's method, and note it if it does not."""
+        methods = self._snapshot.index.methods
+        named = getattr(methods, kind) if methods else None
+        if named == getattr(public.METHODS, kind):
+            return True
+        cause = f"this version lacks their method {named!r}" if named else _NO_METHOD
+        self._unchecked.append(f"{figures} were not recomputed, since {cause}.")
+        return False
+
+    def _check_standings(self, stored: public.Stored | None) -> None:
+        has_methods = self._snapshot.index.methods is not None
+        self._require(INDEX_KEY, has_methods == bool(stored), "needs both standings and methods")
+        if stored is None:
+            return
+        with self._reading(stored):
+            stated = self._snapshot.standings()
+            # The cells have been checked against the runs, and a fault in them is named there.
+            if self._knows_method("standings", "The standings") and not self._faults:
+                groups = [each.group for each in stated if each.group]
+                expected = public.StandingsList.of(
+                    public.standings_boards(self._cases.values()), groups
+                )
+                self._compare(stored.key, "groups", stated, expected.groups)
 
     def _read_case(self, entry: public.CaseEntry) -> None:
         with self._reading(entry.document):
@@ -157,6 +190,7 @@ class _Verifier:
         self._compare(key, "reviewCount", run.review_count, len({r.reviewer for r in run.reviews}))
         self._compare(key, "subject.testType", subject.test_type, case.test_type)
         known = vars(self._check_record(key, run)) | {"exact_score": score, "rating": rating}
+        known["harness"] = subject.harness_slug
         result = boards.Result._make(known[name] for name in boards.Result._fields)
         self._results[board][subject.model_id].append(result)
 
@@ -216,12 +250,25 @@ class _Verifier:
             board, where = (case.slug, case.version, variant.slug), f"variants[{variant.slug!r}]"
             rubric, results = self._rubrics[board][1], self._results[board]
             measure = boards.board_measure(case.test_type, rubric)
-            expected = {
+            cells = in_cell_order(
+                cell
+                for model_id, runs in results.items()
+                for cell in boards.model_cells(measure, model_id, runs)
+            )
+            ends = rankings.interval_ends(measure, cells)
+            if not self._knows_intervals:
+                ends |= {
+                    row.model_id: row.model_dump(include={*rankings.INTERVAL_ENDS}, by_alias=False)
+                    for row in variant.leaderboard
+                }
+            expected: dict[str, object] = {
                 "review_items": rubric.checklist,
                 "total_weight": float(rubric.total_weight),
                 "measure": measure,
-                "leaderboard": _leaderboard(measure, results),
+                "leaderboard": _leaderboard(measure, results, ends),
             }
+            if self._snapshot.index.methods or variant.cells is not None:
+                expected["cells"] = cells
             for name, value in expected.items():
                 self._compare(key, f"{where}.{to_camel(name)}", getattr(variant, name), value)
             run_count += sum(map(len, results.values()))
@@ -265,12 +312,14 @@ class _Verifier:
 
 
 def _leaderboard(
-    measure: BoardMeasure, results: Mapping[str, list[boards.Result]]
+    measure: BoardMeasure,
+    results: Mapping[str, list[boards.Result]],
+    ends: Mapping[str, Mapping[str, object]],
 ) -> tuple[public.BoardRow, ...]:
     figures = {model: boards.entry_statistics(measure, runs) for model, runs in results.items()}
     ranks = boards.ranks({model: each.merit for model, each in figures.items()})
     return public.in_rank_order(
-        copy_fields(each, public.BoardRow, model_id=model, rank=ranks[model])
+        copy_fields(each, public.BoardRow, model_id=model, rank=ranks[model], **ends[model])
         for model, each in figures.items()
     )
 
@@ -294,10 +343,5 @@ def _differences(where: str, stated: Any, expected: Any) -> Iterator[str]:
             return
         for place, pair in enumerate(zip(stated, expected, strict=True)):
             yield from _differences(f"{where}[{place}]", *pair)
-    # The interval's last digit depends on the platform's logarithm.
-    elif not (
-        where.endswith(("scoreLow", "scoreHigh"))
-        and alike
-        and math.isclose(stated, expected, rel_tol=1e-12)
-    ):
+    else:
         yield f"{where} is {stated}, but should be {expected}"

@@ -10,6 +10,7 @@ from sqlmodel import SQLModel
 from models.common.enums import BoardMeasure, CaseType
 from models.rules.boards import EntryStatistics
 from models.rules.cases import CaseProfile, Proof
+from models.rules.cells import Cell
 from models.rules.checklists import Rubric
 from models.tables.columns import (
     IntegerId,
@@ -28,6 +29,18 @@ class Case(SQLModel, table=True):
 
     slug: str = column(StoredText, primary_key=True)
     name: str = column(StoredText)
+
+
+class CaseGroup(SQLModel, table=True):
+    """Its columns are the fields of a `Group`."""
+
+    __tablename__ = "case_group"
+
+    slug: str = column(StoredText, primary_key=True)
+    name: str = column(StoredText)
+    summary: str | None = column(StoredText, default=None)
+    rank: int | None = None
+    cases: tuple[str, ...] = column(JsonColumn(tuple[str, ...]))
 
 
 class CaseVersion(SQLModel, table=True):
@@ -124,10 +137,30 @@ else:
 
 
 class BoardEntry(_StatisticColumns, table=True):
-    """A model's rank on a variant's board, and a column for each of its `EntryStatistics`."""
+    """A model's `EntryStatistics` on a variant's board, with its rank and its intervals.
+
+    Those two also depend on the other models.
+    """
 
     __tablename__ = "board_entry"
 
     variant_id: int = column(IntegerId, primary_key=True, foreign_key="variant.id")
     model_id: str = column(StoredText, primary_key=True, index=True)
     rank: int | None = None
+    score_low: float | None = column(sa.Double, default=None)
+    score_high: float | None = column(sa.Double, default=None)
+    tier_low: float | None = column(sa.Double, default=None)
+    tier_high: float | None = column(sa.Double, default=None)
+
+
+class CellList(SQLModel, table=True):
+    """The cells of a board that has published runs: those of single harnesses, or of whole models.
+
+    They share a row because every reader wants them all.
+    """
+
+    __tablename__ = "cell_list"
+
+    variant_id: int = column(IntegerId, primary_key=True, foreign_key="variant.id")
+    by_harness: bool = column(sa.Boolean, primary_key=True)
+    cells: tuple[Cell, ...] = column(JsonColumn(tuple[Cell, ...]))

@@ -1,13 +1,15 @@
 """Leaderboards and models."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
 import strawberry
 
+from models import standings
 from models.common.enums import BoardMeasure
 from models.reviews import comparison
+from models.rules.cells import Switches
 from models.snapshot.documents import BoardFields
 from models.tables import catalog, runs
 from resolvers.engine.context import Info
@@ -17,6 +19,13 @@ from resolvers.engine.sources import Computed, Nested, Row, Source, Value, looku
 from resolvers.scalars import BigInt
 from resolvers.types.catalog import Variant
 from resolvers.types.names import case_called, model_called
+
+FailuresAsZero = Annotated[
+    bool, strawberry.argument(description="Count each published failure as 0, or as broken.")
+]
+ByHarness = Annotated[
+    bool, strawberry.argument(description="Give a model a row for each harness that drove it.")
+]
 
 
 @strawberry.type(description="One model's published runs of one variant.")
@@ -36,6 +45,27 @@ class LeaderboardEntry(TableType):
     @sql_field("The variant whose board this is on.")
     def variant(entry: Row) -> Source[Variant]:
         return related(catalog.Variant, id=entry.variant_id)
+
+
+@strawberry.type(
+    description="One row of a board under its switches. Of score, tier and fuel it has only the "
+    "one that the board ranks by."
+)
+class RankingEntry:
+    rank: int | None = attribute("Equals share a rank (1, 1, 3). Null if none of its runs counts.")
+    model_id: str = attribute("The model, with the runs of its aliases.")
+    harness: str | None = attribute("Null unless the rows are split by harness.")
+    score: float | None = attribute("The mean score of its runs that count, 0 to 1.")
+    score_low: float | None = attribute("The lower end of a 95% interval, if any row has two runs.")
+    score_high: float | None = attribute("The upper end of that interval.")
+    tier: float | None = attribute("The mean tier of its runs that count, from 1 to 5.")
+    tier_low: float | None = attribute("As `scoreLow`, for `tier`.")
+    tier_high: float | None = attribute("The upper end of that interval.")
+    fuel: BigInt | None = attribute("The least fuel that a correct performance run burned.")
+    run_count: int = attribute("Its published runs that completed.")
+    failure_count: int = attribute("Its published runs that did not.")
+    median_cost: float | None = attribute("In US dollars, over the completed runs that have one.")
+    median_run_time_seconds: float | None = attribute("Over the completed runs that have one.")
 
 
 @strawberry.type(description="How often one model passes one checklist point.")
@@ -65,6 +95,18 @@ class Leaderboard(TableType):
     def entries(variant: Row) -> Source[list[LeaderboardEntry]]:
         rows = related(catalog.BoardEntry, variant_id=variant.id)
         return replace(rows, order=[rows.row.rank.asc().nulls_last(), rows.row.model_id])
+
+    @python_field(
+        "The board in the order of `entries`, with failures counted or split by harness. "
+        "Failures never count on a board that ranks by fuel.",
+        cost=500,
+    )
+    def ranking(
+        self, info: Info, failures_as_zero: FailuresAsZero = False, by_harness: ByHarness = False
+    ) -> list[RankingEntry]:
+        switches = Switches(failures_as_zero, by_harness)
+        rows: list[Any] = info.context.read(standings.find_ranking, key_of(self), switches)
+        return rows
 
     @python_field(
         "Pass rates by checklist point and model, which show where models differ.",

@@ -18,7 +18,16 @@ def shared() -> Path:
 
 @pytest.fixture
 def corpus(shared, monkeypatch):
-    spec = importlib.util.spec_from_file_location("leak_corpus", shared / "leak_corpus.py")
+    return _load(shared / "leak_corpus.py", monkeypatch)
+
+
+@pytest.fixture
+def campaigns(shared, monkeypatch):
+    return _load(shared / "campaigns.py", monkeypatch)
+
+
+def _load(path, monkeypatch):
+    spec = importlib.util.spec_from_file_location(path.stem, path)
     module = importlib.util.module_from_spec(spec)
     monkeypatch.setitem(sys.modules, spec.name, module)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)

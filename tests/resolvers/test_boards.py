@@ -34,7 +34,7 @@ def test_models_rank_by_the_mean_of_their_published_completed_runs(api, factory)
     mixed, single, *_ = board["entries"]
     assert mixed["medianRunTimeSeconds"] == 20
     assert 0 < mixed["scoreLow"] < 0.75 < mixed["scoreHigh"] <= 1
-    assert (single["scoreLow"], single["scoreHigh"]) == (None, None)
+    assert 0 < single["scoreLow"] < mixed["scoreLow"]
 
 
 def test_each_version_and_variant_has_a_board_of_its_own(api, factory, checkout):

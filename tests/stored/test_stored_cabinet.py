@@ -203,13 +203,19 @@ def test_the_api_shows_its_runs_reviews_and_boards(api):
 @pytest.mark.slow
 def test_its_snapshot_verifies_and_its_queued_work_is_done(cabinet):
     stored = Snapshot(cabinet.public.stream)
-    assert verify_snapshot(stored).faults == []
+    found = verify_snapshot(stored)
+    assert found.faults == []
+    assert found.unchecked == [
+        "The leaderboards' intervals were not recomputed, since the snapshot does not name their "
+        "method."
+    ]
     assert {stored.run(entry).id for entry in stored.runs()} == PUBLISHED
 
     drain(cabinet, patient=False)
 
     current = Snapshot(cabinet.public.stream)
-    assert verify_snapshot(current).faults == []
+    found = verify_snapshot(current)
+    assert (found.faults, found.unchecked) == ([], [])
     assert {run.id for run in current.runs()} == {*PUBLISHED, "queued"}
     assert [each.find_run("sprite").review_count for each in (stored, current)] == [1, 2]
 

@@ -74,6 +74,13 @@ def write_version(checkout, slug, manifest, version="v1.0.0") -> Path:
     return folder
 
 
+def write_group(checkout, slug, cases, more="") -> Path:
+    path = checkout / "test-case-groups" / slug / "test-case-group.toml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'slug = "{slug}"\nname = "{slug.title()}"\ncases = {cases}\n{more}')
+    return path
+
+
 def write_catalog(checkout) -> Path:
     """rally's `base` totals 4 over the domain `solo`; `duel` totals 6 and adds `versus`."""
     write_version(checkout, "rally", GAME)

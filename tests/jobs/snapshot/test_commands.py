@@ -102,6 +102,7 @@ def test_a_lost_or_changed_object_is_the_one_fault(folder, pattern, damage):
 
 
 FIRST, RALLY, RINGS = ("runs", '"first"'), ("cases", '"rally"'), ("lists", '"models"')
+STANDINGS = ("lists", '"groups"')
 
 
 @pytest.mark.parametrize(
@@ -124,6 +125,9 @@ FIRST, RALLY, RINGS = ("runs", '"first"'), ("cases", '"rally"'), ("lists", '"mod
         (RALLY, '"failures":1', '"failures":0', "failures"),
         (RALLY, '"scored":true', '"scored":false', "scored"),
         (RALLY, '"weight":"1"', '"weight":"1/0"', "is not a CaseDocument"),
+        (RALLY, '"priced":', '"priced":1', "cells[0].priced"),
+        (STANDINGS, '"rank":1', '"rank":2', "entries[0].rank"),
+        (STANDINGS, '"scoreLow":0.', '"scoreLow":0.0', "entries[0].scoreLow"),
         (RINGS, '"hung":1', '"hung":0', "models[0].hung"),
     ],
 )

@@ -77,7 +77,7 @@ def test_an_empty_cabinet_gets_an_empty_snapshot_once(factory, cabinet):
     queue_snapshot_if_outdated(cabinet)
 
     assert (snapshot.runs(), snapshot.cases(), snapshot.models()) == ([], (), ())
-    assert len(reachable(cabinet)) == 3
+    assert len(reachable(cabinet)) == 4
     assert factory.rows(SnapshotChange) == []
 
 

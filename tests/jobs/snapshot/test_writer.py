@@ -68,8 +68,8 @@ def test_a_publish_writes_few_objects_and_lists_nothing(factory, cabinet):
     assert write_snapshot(watched, SCRUBBER, claim_snapshot(cabinet))
 
     methods = [method for method, _ in watched.public.calls]
-    reads = ["find_versioned", *["local_file"] * 5]  # The index, and each replaced document.
-    assert sorted(methods) == [*reads, *["put"] * 6, *["put_file"] * 2, "swap"]
+    reads = ["find_versioned", *["local_file"] * 6]  # The index, and each replaced document.
+    assert sorted(methods) == [*reads, *["put"] * 7, *["put_file"] * 2, "swap"]
     assert methods[-1] == "swap"
     assert factory.rows(SnapshotChange) == []
 

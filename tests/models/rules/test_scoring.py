@@ -1,11 +1,10 @@
-import random
 from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.common.enums import BoardMeasure, Outcome, Rating, RunState
+from models.common.enums import BoardMeasure, Outcome, Rating
 from models.rules import boards, scoring
 from models.rules.cases import version_order
 from models.rules.checklists import (
@@ -17,6 +16,7 @@ from models.rules.checklists import (
     Rubric,
     Verdict,
 )
+from tests.support.cells import result
 
 QUICK = settings(max_examples=100, derandomize=True, deadline=None)
 
@@ -61,23 +61,16 @@ def test_flipping_every_verdict_gives_the_rest_of_the_score(items):
     assert graded(items).score + graded(flipped).score == 1
 
 
-def result(score):
-    unknown = boards.Result._make(None for _ in boards.Result._fields)
-    return unknown._replace(state=RunState.COMPLETED, exact_score=score, rating=Rating.GREAT)
-
-
 @pytest.mark.slow
 @QUICK
 @given(st.lists(st.fractions(0, 1, max_denominator=30), min_size=2, max_size=12), st.randoms())
-def test_a_standing_is_the_same_in_any_order_and_its_interval_holds_its_score(scores, shuffler):
+def test_an_entry_is_the_same_in_any_order(scores, shuffler):
     standing = boards.entry_statistics(BoardMeasure.SCORE, [result(score) for score in scores])
     shuffler.shuffle(scores)
 
     assert (
         boards.entry_statistics(BoardMeasure.SCORE, [result(score) for score in scores]) == standing
     )
-    assert 0 <= standing.score_low <= standing.score <= standing.score_high <= 1
-    assert standing.score_low < standing.score_high
 
 
 @QUICK
@@ -89,34 +82,6 @@ def test_a_rank_is_one_more_than_the_number_of_better_models(merits):
         model: None if merit is None else 1 + sum(other > merit for other in known)
         for model, merit in merits.items()
     }
-
-
-POPULATIONS = {
-    "all or nothing": ([0, 1], [1, 1]),
-    "rare total failure": ([0, 1], [1, 9]),
-    "steady with rare failures": ([0, 0.85, 0.9], [1, 10, 9]),
-    "even": ([n / 16 for n in range(17)], [1] * 17),
-    "mostly low": ([0, 0.1, 0.2, 0.9], [5, 5, 5, 2]),
-}
-
-
-@pytest.mark.parametrize("population", POPULATIONS)
-@pytest.mark.parametrize("runs", [2, 3, 5, 10, 30, 100])
-def test_the_interval_covers_the_true_mean_in_simulation(population, runs):
-    values, weights = POPULATIONS[population]
-    truth = sum(map(float.__mul__, map(float, values), map(float, weights))) / sum(weights)
-    draw = random.Random(1)
-    samples = (draw.choices(values, weights, k=runs) for _ in range(1000))
-    covered = sum(low <= truth <= high for low, high in map(boards.score_interval, samples))
-
-    assert covered >= 920
-
-
-def test_the_interval_narrows_with_more_runs():
-    widths = [high - low for low, high in (boards.score_interval([0.8] * n) for n in (2, 10, 100))]
-
-    assert widths == sorted(widths, reverse=True)
-    assert widths[-1] < 0.05
 
 
 def test_versions_sort_by_number():
