@@ -17,7 +17,7 @@ from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.endpoint import GraphQLEndpoint
+from app.api.endpoint import GraphQLEndpoint, is_operation
 from app.api.guard import OriginGuard
 from app.api.metrics import Metrics
 from app.api.readers import ReaderPool
@@ -165,11 +165,11 @@ def create_backend_app(cabinet: Cabinet, api: Api) -> ASGIApp:
     )
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-        is_operation = scope["path"] == "/graphql" and scope.get("method") == "POST"
+        is_api = is_operation(scope)
         began = perf_counter()
-        await (endpoint if is_operation else pages)(scope, receive, send)
+        await (endpoint if is_api else pages)(scope, receive, send)
         if scope["type"] == "http":
-            (metrics.operations if is_operation else metrics.pages).observe(perf_counter() - began)
+            (metrics.operations if is_api else metrics.pages).observe(perf_counter() - began)
 
     app: ASGIApp = dispatch
     if origins := cabinet.settings.allowed_origins:

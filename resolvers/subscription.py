@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import closing
+from functools import partial
 
 import strawberry
 
 from models.publishing.requests import PublicationWatch
 from resolvers.engine.context import Info
-from resolvers.engine.nodes import node
+from resolvers.engine.nodes import event
 from resolvers.types.publishing import Publication, parse_serial_id
 
 _POLL_SECONDS = 0.1
 
 
-@strawberry.type(description="Over a WebSocket at /graphql, by the graphql-transport-ws protocol.")
+@strawberry.type(description="Over a WebSocket at /graphql, by graphql-transport-ws or graphql-ws.")
 class Subscription:
     @strawberry.subscription(  # type: ignore[untyped-decorator]
         description="Sends each publication as it stands, then again when its status, step or "
@@ -31,6 +32,5 @@ class Subscription:
 
         while watch.pending:
             for changed in await asyncio.to_thread(poll):
-                await asyncio.to_thread(info.context.renewed().check_may_read)
-                yield node(Publication, changed)
+                yield event(Publication, changed, partial(watch.mark_sent, task_id=changed))
             await asyncio.sleep(_POLL_SECONDS if watch.pending else 0)

@@ -1,27 +1,38 @@
-"""`/graphql`: queries and mutations by POST, and subscriptions over a WebSocket.
+"""`/graphql` over HTTP: queries by GET or POST, and mutations by POST.
 
-POST is bare ASGI, since a planned read costs less than a framework's request object.
+It follows the GraphQL over HTTP specification. It is bare ASGI, since a planned read costs less
+than a framework's request object.
 """
 
-import asyncio
-import json
-from typing import Any
+import re
+from functools import lru_cache
 
 from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
-from strawberry.asgi import GraphQL
 
 from app.api.bodies import Body, LargeBodies
-from app.api.guard import find_bearer, find_token, refusal_response
-from models.common.refusals import InvalidInput, TooLarge
-from resolvers.engine.api import Api
-from resolvers.engine.context import Context
+from app.api.guard import check_not_embedded, find_token
+from app.api.operations import read_body, read_query_string
+from models.common.refusals import InvalidInput, WrongMethod
+from resolvers.engine.api import Api, answer_exception, find_request_errors
 
+_JSON = "application/json"
+_GRAPHQL_JSON = "application/graphql-response+json"
+_QUALITY = re.compile(r";q=([01](?:\.\d*)?)")
 _HEADERS = [
-    (b"content-type", b"application/json"),
     (b"cache-control", b"no-store"),
+    (b"cross-origin-resource-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
 ]
+_HEADERS_OF_STATUS = {401: [(b"www-authenticate", b"Bearer")], 405: [(b"allow", b"POST")]}
+
+
+def is_operation(scope: Scope) -> bool:
+    """Say whether the request is for `GraphQLEndpoint`. A GET with no parameters opens GraphiQL."""
+    method = scope.get("method")
+    return scope["path"] == "/graphql" and (
+        method == "POST" or (method == "GET" and bool(scope["query_string"]))
+    )
 
 
 class GraphQLEndpoint:
@@ -30,64 +41,66 @@ class GraphQLEndpoint:
         self._large_bodies = LargeBodies(api)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        token, body = find_token(HTTPConnection(scope)), Body(receive)
+        request = HTTPConnection(scope)
+        media_type = _choose_media_type(request.headers.get("accept", ""))
         try:
-            if await body.is_small():
-                answer = await self._answer(body.start, token, receive)
-            else:
-                async with self._large_bodies.received(body, token) as whole:
-                    answer = await self._answer(whole, token, receive)
+            answer = await self._receive_and_answer(request, receive)
+            # A client of plain JSON may not read the errors that come with another status.
+            is_always_ok = media_type == _JSON
         except Exception as exception:
-            await refusal_response(exception)(scope, receive, send)
-            return
-        headers = [*_HEADERS, (b"content-length", b"%d" % len(answer))]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
+            answer, is_always_ok = answer_exception(exception), False
+        status = _status_of(answer)
+        if is_always_ok and status != WrongMethod.status:
+            status = 200
+        headers = [
+            (b"content-type", media_type.encode()),
+            (b"content-length", b"%d" % len(answer)),
+            *_HEADERS,
+            *_HEADERS_OF_STATUS.get(status, ()),
+        ]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": answer})
 
-    async def _answer(self, body: bytes | bytearray, token: str | None, receive: Receive) -> bytes:
-        query, variables, name = _read_request(body)
-        # After the body, the only message that can come says that the client has left.
+    async def _receive_and_answer(self, request: HTTPConnection, receive: Receive) -> bytes:
+        """Raises a Refusal if the request is turned down before its query is read."""
+        body = Body(receive)
+        if await body.is_small():
+            return await self._answer(request, body.start, receive)
+        async with self._large_bodies.received(body, find_token(request)) as whole:
+            return await self._answer(request, whole, receive)
+
+    async def _answer(
+        self, request: HTTPConnection, body: bytes | bytearray, receive: Receive
+    ) -> bytes:
+        if is_post := request.scope["method"] == "POST":
+            query, variables, name = read_body(body)
+        else:
+            check_not_embedded(request)
+            query, variables, name = read_query_string(request.scope["query_string"])
         return await self._api.answer(
-            query, variables, token=token, operation_name=name, hung_up=receive
+            query,
+            variables,
+            token=find_token(request),
+            operation_name=name,
+            # After the body, the only message that can come says that the client has left.
+            hung_up=receive,
+            may_write=is_post,
         )
 
 
-def _read_request(body: bytes | bytearray) -> tuple[str, dict[str, Any] | None, str | None]:
-    try:
-        # Not orjson: a record may hold lone surrogates, and its NaN is to be refused by name.
-        request = json.loads(body)
-    except ValueError as error:
-        raise InvalidInput(f"The request is not JSON: {error}") from None
-    except RecursionError:
-        raise TooLarge("The request is nested too deeply.") from None
-    if isinstance(request, dict):
-        parts = request.get("query"), request.get("variables"), request.get("operationName")
-        match parts:
-            case (str() as query, dict() | None as variables, str() | None as name):
-                return query, variables, name or None
-    raise InvalidInput(
-        'Send a JSON object with the text "query", and optionally the object "variables" '
-        'and the text "operationName".'
-    )
+@lru_cache(maxsize=64)
+def _choose_media_type(accept: str) -> str:
+    """Return GraphQL's own media type if the client names it and does not prefer plain JSON."""
+    qualities = {
+        each.partition(";")[0]: float(found[1]) if (found := _QUALITY.search(each)) else 1
+        for each in accept.lower().replace(" ", "").split(",")
+    }
+    wanted = qualities.get(_GRAPHQL_JSON, 0)
+    return _GRAPHQL_JSON if wanted and wanted >= qualities.get(_JSON, 0) else _JSON
 
 
-class SubscriptionEndpoint(GraphQL[Context, None]):
-    """The token is in the upgrade's headers, or under `Authorization` in `connection_init`."""
-
-    def __init__(self, api: Api) -> None:
-        super().__init__(api.schema, graphql_ide=None, max_subscriptions_per_connection=10)
-        self._api = api
-
-    def is_websocket_origin_allowed(self, request: Any, origin: str) -> bool:
-        """Allow it, since `OriginGuard` has already checked it against the settings."""
-        return True
-
-    async def get_context(self, request: Any, response: Any) -> Context:
-        context = self._api.context(find_token(request))
-        context.is_socket = True
-        return context
-
-    async def on_ws_connect(self, context: Context) -> None:
-        given = {name.lower(): value for name, value in (context.connection_params or {}).items()}
-        context.token = find_bearer(given.get("authorization")) or context.token
-        await asyncio.to_thread(context.find_viewer)
+def _status_of(answer: bytes) -> int:
+    """An answer with `data` is a 200, whatever its errors. Any other has its error's status."""
+    errors = find_request_errors(answer)
+    status: int = errors[0]["extensions"]["status"] if errors else 200
+    return 400 if status == InvalidInput.status else status

@@ -30,6 +30,16 @@ def find_token(request: HTTPConnection) -> str | None:
     return request.cookies.get(SESSION_COOKIE)
 
 
+def check_not_embedded(request: HTTPConnection) -> None:
+    """Refuse a GET that another origin's page sent as an image, a script, a frame or a link.
+
+    Such a request has no `Origin` for `OriginGuard` to check, and may still have the cookie.
+    """
+    site = request.headers.get("sec-fetch-site")
+    if site in ("same-site", "cross-site") and "origin" not in request.headers:
+        raise Forbidden("A page of another origin must send its queries with `fetch` and CORS.")
+
+
 def refusal_response(exception: Exception) -> Response:
     error = explain_exception(exception)
     status = (error.extensions or {})["status"]

@@ -8,8 +8,8 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
-from app.api.endpoint import SubscriptionEndpoint
 from app.api.guard import find_token, refusal_response
+from app.api.sockets import SocketEndpoint
 from app.vendor import CDN_ORIGIN, STATIC_DIR, vendor_file
 from models.cabinet import Cabinet
 from models.common.refusals import NotFound, Refusal, Unavailable
@@ -80,7 +80,7 @@ def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
         Route("/healthz", _show_health),
         Route("/readyz", show_readiness),
         Route("/graphql", show_graphiql),
-        WebSocketRoute("/graphql", SubscriptionEndpoint(api)),
+        WebSocketRoute("/graphql", SocketEndpoint(api)),
         Route("/test-cases", list_cases),
         Route("/test-cases/{slug}/versions/{version}", show_version),
         Mount("/static", StaticFiles(directory=STATIC_DIR)),

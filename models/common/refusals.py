@@ -84,6 +84,11 @@ class NotFound(Refusal):
     status = 404
 
 
+class WrongMethod(Refusal):
+    code = "WRONG_METHOD"
+    status = 405
+
+
 class Conflict(Refusal):
     code = "CONFLICT"
     status = 409

@@ -251,19 +251,27 @@ def _queue(session: Session, run: Run, kind: TaskKind, account_id: int) -> Relea
 
 
 class PublicationWatch:
-    """Tells which of some publications have moved since it last looked."""
+    """Tells which of some publications have moved since they were last sent."""
 
     def __init__(self, ids: Sequence[int]) -> None:
         check_batch("ids", ids)
         self.pending: dict[int, object] = dict.fromkeys(ids)
 
     def poll(self, session: Session) -> list[int]:
+        found = self._read(session, list(self.pending))
+        return [key for key, sent in self.pending.items() if found[key] != sent]
+
+    def mark_sent(self, session: Session, task_id: int) -> None:
+        """Note what an event shows, which may be later than what `poll` saw."""
+        self.pending[task_id] = sent = self._read(session, [task_id])[task_id]
+        if sent[0] not in LIVE:
+            del self.pending[task_id]
+
+    def _read(self, session: Session, ids: list[int]) -> dict[int, tuple[object, ...]]:
         query = select(
             ReleaseTask.id, ReleaseTask.status, ReleaseTask.step, ReleaseTask.attempts
-        ).where(col(ReleaseTask.id).in_(self.pending), ReleaseTask.kind == TaskKind.PUBLISH)
-        found = {row[0]: row for row in session.exec(query)}
-        if unknown := self.pending.keys() - found.keys():
+        ).where(col(ReleaseTask.id).in_(ids), ReleaseTask.kind == TaskKind.PUBLISH)
+        found = {key: tuple(progress) for key, *progress in session.exec(query)}
+        if unknown := set(ids) - found.keys():
             raise NotFound(f"There is no publication {min(unknown)}.")
-        moved = [key for key, seen in self.pending.items() if found[key] != seen]
-        self.pending = {key: row for key, row in found.items() if row[1] in LIVE}
-        return moved
+        return dict(found)

@@ -23,7 +23,7 @@ from models.cabinet import Cabinet
 from models.common import limits
 from models.common.clock import now
 from models.common.enums import Role
-from models.common.refusals import ApiRefusal, Refusal, Unavailable
+from models.common.refusals import ApiRefusal, Refusal, Unavailable, WrongMethod
 from models.rules.access import Caller
 from resolvers.engine.budget import LIGHT, OVER_BUDGET, Budget
 from resolvers.engine.context import Context
@@ -90,6 +90,7 @@ class Api:
         token: str | None = None,
         operation_name: str | None = None,
         hung_up: Callable[[], Awaitable[object]] = asyncio.Future,
+        may_write: bool = True,
     ) -> bytes:
         """Return the response as JSON. Every failure is in its `errors`.
 
@@ -97,10 +98,11 @@ class Api:
         """
         request = Request(query, operation_name, variables or {}, token)
         try:
-            prepared = self._plan_cache.find_shared(*request[:3]) or await anyio.to_thread.run_sync(
-                self._plan_cache.prepare_shared, *request[:3]
-            )
-            if prepared.document.operation.operation is not OperationType.QUERY:
+            prepared = await self._prepare(*request[:3])
+            kind = prepared.document.operation.operation
+            if kind is OperationType.MUTATION and not may_write:
+                raise WrongMethod("Send a mutation by POST.")
+            if kind is not OperationType.QUERY:
                 return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
             if not (self._heavy and request.fingerprint in self._heavy):
                 try:
@@ -113,7 +115,17 @@ class Api:
                 explain(error)
             return _response(None, invalid.errors)
         except Exception as exception:
-            return _response(None, [explain_exception(exception)])
+            return answer_exception(exception)
+
+    async def is_subscription(
+        self, query: str, variables: dict[str, Any] | None, operation_name: str | None
+    ) -> bool:
+        """Say whether this is a valid subscription. `answer` takes every other request."""
+        try:
+            prepared = await self._prepare(query, operation_name, variables or {})
+        except Exception:
+            return False
+        return prepared.document.operation.operation is OperationType.SUBSCRIPTION
 
     def answer_blocking(self, request: Request) -> bytes:
         """Answer a valid query within the API's full limits."""
@@ -124,7 +136,7 @@ class Api:
                     return b'{"data":%b}' % context.run_plan(plan, prepared.variables)
             return self.execute(request)
         except Exception as exception:
-            return _response(None, [explain_exception(exception)])
+            return answer_exception(exception)
 
     def execute(self, request: Request, budget: Budget | None = None) -> bytes:
         """Answer with Strawberry's executor. This blocks, and raises if `budget` is too small."""
@@ -154,6 +166,11 @@ class Api:
 
     def close(self) -> None:
         self._runner.close()
+
+    async def _prepare(self, *request: Any) -> PreparedRequest:
+        return self._plan_cache.find_shared(*request) or await anyio.to_thread.run_sync(
+            self._plan_cache.prepare_shared, *request
+        )
 
     async def _read_in_thread(self, request: Request) -> bytes:
         return await asyncio.to_thread(self.answer_blocking, request)
@@ -187,6 +204,15 @@ async def _unless(hung_up: Awaitable[object], reading: Awaitable[bytes]) -> byte
         read.cancel()
 
 
+def answer_exception(exception: Exception) -> bytes:
+    return _response(None, [explain_exception(exception)])
+
+
+def find_request_errors(answer: bytes) -> list[dict[str, Any]]:
+    """Return the errors of an answer that has no `data`, without parsing one that has."""
+    return [] if answer.startswith(b'{"data"') else list(json.loads(answer)["errors"])
+
+
 def _response(
     data: object, errors: list[GraphQLError] | None, committed: Collection[str] = ()
 ) -> bytes:
@@ -194,8 +220,11 @@ def _response(
         for error in errors:
             note_committed(error, list(committed))
     problems = {"errors": [error.formatted for error in errors]} if errors else {}
+    # An error of the whole request, unlike that of a field, comes with no `data` at all.
+    has_data = data is not None or committed or any(error.path for error in errors or ())
+    result = {"data": data} if has_data else {}
     # The standard encoder, since a record may hold lone surrogates and very large integers.
-    return json.dumps({"data": data, **problems}, separators=(",", ":")).encode()
+    return json.dumps(result | problems, separators=(",", ":")).encode()
 
 
 class TokenLookup:

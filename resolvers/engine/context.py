@@ -133,6 +133,8 @@ class TimedTransaction:
         self.is_overdue = False
         self.connection = db.connect_reader()
         restrict_connection(self.connection, reporter)
+        # Otherwise each `Session` would begin a transaction of its own, and end it.
+        self.connection.begin()
         driver: Any = self.connection.connection.driver_connection
         self._interrupt = driver.interrupt if db.is_sqlite else driver.cancel_safe
         self._alarm = threading.Timer(seconds, self._expire)

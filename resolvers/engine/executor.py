@@ -15,7 +15,7 @@ from models.common.refusals import InvalidInput, Refusal
 from resolvers.engine.context import Context
 from resolvers.engine.errors import explain, explain_exception
 from resolvers.engine.graphql_internals import ExecutorHooks
-from resolvers.engine.nodes import Node
+from resolvers.engine.nodes import Event, Node
 from resolvers.engine.parsing import InvalidRequest
 from resolvers.engine.plan_cache import ROW_KEY
 from resolvers.engine.strawberry_internals import StrawberryExecutor
@@ -51,10 +51,8 @@ class UsePlanCache(SchemaExtension):
             request.query or "", request.operation_name, request.variables or {}
         )
         document = context.prepared.document
-        if context.is_socket != (document.operation.operation is OperationType.SUBSCRIPTION):
-            raise InvalidInput(
-                "Send queries and mutations by POST, and subscriptions over a WebSocket."
-            )
+        if document.operation.operation is OperationType.SUBSCRIPTION and not context.is_socket:
+            raise InvalidInput("Send a subscription over a WebSocket.")
         return document.tree
 
 
@@ -71,6 +69,8 @@ class PlanningExecutor(ExecutorHooks, StrawberryExecutor):
 
     def _execute_event(self) -> Any:
         with closing(self.context_value.renewed()) as self.context_value:
+            event: Event = self.root_value
+            self.context_value.read(event.on_read)
             return super().execute_operation()
 
     def after_mutation(self, key: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar, cast
 import sqlalchemy as sa
 import strawberry
 from graphql import get_named_type, get_nullable_type, is_list_type
-from sqlmodel import SQLModel
+from sqlmodel import Session, SQLModel
 
 from models.common.limits import batched
 from models.tables import table_of
@@ -54,6 +54,18 @@ class Node:
 
     siblings: Siblings
     key: Key
+
+
+@dataclass
+class Event(Node):
+    """A row that a subscription sends. `on_read` runs in the transaction that reads its fields."""
+
+    on_read: Callable[[Session], None]
+
+
+def event(kind: type[S], key: object, on_read: Callable[[Session], None]) -> S:
+    row = cast(Node, node(kind, key))
+    return cast(S, Event(row.siblings, row.key, on_read))
 
 
 def nodes(kind: type[S], keys: Iterable[object]) -> list[S]:

@@ -191,5 +191,5 @@ def test_reads_can_need_an_account(api, api_as, factory, query):
     assert api_as("driver").one(query)
     for stranger in (api, api.as_("tcab_wrong")):
         answer = stranger.ask(query)
-        assert (answer["data"], answer["errors"][0]["extensions"]["status"]) == (None, 401)
+        assert ("data" in answer, answer["errors"][0]["extensions"]["status"]) == (False, 401)
     assert api.http.get("/test-cases/rally/versions/v1.0.0").status_code == 401

@@ -170,10 +170,6 @@ def test_a_subscription_follows_a_publication_to_its_end(api, factory):
         seen.append(receive())
         assert receive() == "complete"
 
-        read = {"query": "{ runs { totalCount } }"}
-        socket.send(json.dumps({"id": "2", "type": "subscribe", "payload": read}))
-        assert "by POST" in json.dumps(receive())
-
     assert [each["data"]["publicationProgress"] for each in seen] == [
         {"status": "QUEUED", "step": None},
         {"status": "QUEUED", "step": "stage"},

@@ -10,6 +10,7 @@ PROGRAM_FIXTURES = {
     "s3_server",
     "nginx",
     "chromium",
+    "node",
     "axe_source",
     "wrangler",
     "shared_cluster",

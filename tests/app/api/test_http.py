@@ -7,6 +7,7 @@ from resolvers.schema import schema
 from tests.support.operations import PAST_A_LIMIT
 
 COUNT = {"query": "{ runs { totalCount } }"}
+GRAPHQL_JSON = "application/graphql-response+json"
 
 
 @pytest.fixture
@@ -73,9 +74,72 @@ def with_allowed_origin(serve_shared):
     ],
 )
 def test_only_our_hosts_and_origins_are_answered(with_allowed_origin, header, value):
-    answer = with_allowed_origin.http.post("/graphql", json=COUNT, headers={header: value})
+    http, headers = with_allowed_origin.http, {header: value}
 
-    assert answer.status_code == 403
+    assert http.post("/graphql", json=COUNT, headers=headers).status_code == 403
+    assert http.get("/graphql", params=COUNT, headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("site", "origin", "status"),
+    [
+        ("same-origin", {}, 200),
+        ("same-site", {}, 403),
+        ("cross-site", {}, 403),
+        ("cross-site", {"origin": "https://tools.example"}, 200),
+    ],
+)
+def test_another_page_cannot_embed_a_query(with_allowed_origin, site, origin, status):
+    headers = {"sec-fetch-site": site, **origin}
+
+    answer = with_allowed_origin.http.get("/graphql", params=COUNT, headers=headers)
+
+    assert answer.status_code == status
+
+
+def test_a_get_runs_a_query_and_never_a_mutation(empty_cabinet):
+    api = empty_cabinet.api_as()
+    query = """query Read { accounts { username } }
+    mutation Write { createAccount(username: "by-get", role: DRIVER) { secret } }"""
+
+    def get(name):
+        parameters = {"query": query, "operationName": name}
+        return api.http.get("/graphql", params=parameters, headers=api.headers)
+
+    refused = get("Write")
+
+    assert (refused.status_code, refused.headers["allow"]) == (405, "POST")
+    assert get("Read").json() == {"data": {"accounts": [{"username": "operator"}]}}
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "has_data"),
+    [
+        ("{ nothing }", 400, False),
+        ("mutation ($id: ID!) { skipRun(runId: $id) { id } }", 400, False),
+        ("{ " + "__typename " * (limits.QUERY_FIELDS + 1) + "}", 413, False),
+        ('mutation { skipRun(runId: "a") { id } }', 200, True),
+    ],
+    ids=["unknown field", "missing variable", "past a limit", "refused mutation"],
+)
+@pytest.mark.parametrize(
+    ("accept", "media_type"),
+    [
+        ("*/*", "application/json"),
+        (f"application/json, {GRAPHQL_JSON}; q=0.5", "application/json"),
+        (f"{GRAPHQL_JSON},application/json;q=0.9", GRAPHQL_JSON),
+    ],
+)
+def test_an_error_of_the_whole_request_has_no_data_and_its_status_if_asked(
+    empty_cabinet, query, status, has_data, accept, media_type
+):
+    http = empty_cabinet.api.http
+
+    answer = http.post("/graphql", json={"query": query}, headers={"accept": accept})
+
+    assert answer.headers["content-type"] == media_type
+    assert answer.status_code == (status if media_type == GRAPHQL_JSON else 200)
+    assert ("data" in answer.json()) == has_data
 
 
 def test_our_own_and_the_allowed_origins_are_answered(with_allowed_origin):

@@ -75,6 +75,11 @@ def chromium() -> Path:
 
 
 @pytest.fixture(scope="session")
+def node() -> Path:
+    return programs.require_node_with_packages()
+
+
+@pytest.fixture(scope="session")
 def nginx() -> Path:
     return programs.NGINX.require()
 

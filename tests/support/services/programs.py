@@ -1,5 +1,6 @@
 """Finds the programs that tests need. Run as a module, it installs those that are missing."""
 
+import json
 import os
 import re
 import shutil
@@ -14,7 +15,8 @@ TOOLS = PROJECT / ".tools"
 CONDA_PREFIX = TOOLS / "conda"
 WRANGLER_PACKAGE = "wrangler@4.86.0"
 WRANGLER_PREFIX = TOOLS / WRANGLER_PACKAGE.replace("@", "-")
-AXE = PROJECT / "node_modules/axe-core/axe.min.js"
+NODE_MODULES = PROJECT / "node_modules"
+AXE = NODE_MODULES / "axe-core/axe.min.js"
 
 
 class MissingProgram(Exception):
@@ -144,6 +146,16 @@ def require_axe() -> Path:
     return _require_file(AXE, "axe-core")
 
 
+def require_node_with_packages() -> Path:
+    for package in _dev_packages():
+        _require_file(NODE_MODULES / package, package)
+    return NODE.require()
+
+
+def _dev_packages() -> list[str]:
+    return list(json.loads((PROJECT / "package.json").read_bytes())["devDependencies"])
+
+
 def _require_file(path: Path, package: str) -> Path:
     if not path.exists():
         raise MissingProgram(f"The tests need {package}. Run scripts/test, which installs it.")
@@ -156,7 +168,7 @@ def install_everything() -> None:
     if not (WRANGLER_PREFIX / "node_modules/.bin/wrangler").exists():
         WRANGLER_PREFIX.mkdir(parents=True, exist_ok=True)
         subprocess.run([*npm, "install", "--prefix", WRANGLER_PREFIX, WRANGLER_PACKAGE], check=True)
-    if not AXE.exists():
+    if not all((NODE_MODULES / package).exists() for package in _dev_packages()):
         subprocess.run([*npm, "ci", "--include=dev"], cwd=PROJECT, check=True)
 
 
