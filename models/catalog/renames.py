@@ -25,10 +25,8 @@ class FormerSlug:
         runs = f"the runs of {self.slug} ({self.run_count:,}) stay under that slug"
         if self.successor is None:
             return f"The checkout no longer has {self.slug}. If it was renamed, {runs}."
-        return printable(
-            f"{self.successor.folder}/{MANIFEST}: the slug is now {self.successor.slug}, and "
-            f'{runs}. To keep the case whole, write slug = "{self.slug}".'
-        )
+        manifest = f"{self.successor.folder}/{MANIFEST}"
+        return printable(f"{manifest}: the slug is now {self.successor.slug}, and {runs}.")
 
 
 def find_former_slugs(session: Session, catalog: Catalog) -> list[FormerSlug]:

@@ -26,5 +26,7 @@ def case_called(name: str) -> Expression:
 
 def case_of_runs_called(name: str) -> Expression:
     """Select the same, unless runs have this very slug, whether or not it is ingested."""
-    reported = replace(related(runs.Run, case_slug=derive(reported_slug, name)), limit=1)
+    # Ordered as an index is, or PostgreSQL may read every run to find that none has the slug.
+    of_case = related(runs.Run, "finished_at", "id", case_slug=derive(reported_slug, name))
+    reported = replace(of_case, limit=1)
     return sa.func.coalesce(reported.scalar(reported.row.case_slug), case_called(name))
