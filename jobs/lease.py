@@ -34,7 +34,6 @@ class HeldLease:
                 with survive():
                     self.renew()
 
-        # One for each job: a snapshot keeps its row locked for as long as the bucket takes.
         threading.Thread(target=keep, name="heartbeat", daemon=True).start()
         earlier = current_lease.set(self)
         try:

@@ -4,4 +4,5 @@ pytest_plugins = [
     "tests.support.commands",
     "tests.support.selection",
     "tests.support.speed",
+    "tests.support.transactions",
 ]

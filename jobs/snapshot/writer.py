@@ -24,7 +24,7 @@ from models.cabinet import Cabinet
 from models.common import limits
 from models.common.clock import in_seconds
 from models.common.digests import sha256
-from models.job_queue import Lease
+from models.job_queue import Lease, LeaseLost, lock_job
 from models.snapshot import ledger
 from models.snapshot.contents import Changes, View, read_changes, read_views
 from models.snapshot.deploy_hook import Budget, is_hook_due, record_hook_call, record_hook_failure
@@ -120,37 +120,37 @@ def _switch(
 ) -> None:
     data = encode(index.model_dump(mode="json"))
     ledger.record_pending_switch(cabinet.db, lease, old=digest, new=sha256(data))
-    with ledger.switching(
+    # If this writer stalls here and loses its job, the next one switches too, and this then fails.
+    cabinet.public.swap(
+        INDEX_KEY, data, expected=version, content_type="application/json", cache_control="no-cache"
+    )
+    ledger.record_switch(
         cabinet.db,
         lease,
         changes,
         digest=sha256(data),
         basis=snapshot_basis(cabinet),
         calls_hook=cabinet.settings.site_deploy_hook_url is not None,
-    ):
-        cabinet.public.swap(
-            INDEX_KEY,
-            data,
-            expected=version,
-            content_type="application/json",
-            cache_control="no-cache",
-        )
+    )
 
 
 def _delete_expired(cabinet: Cabinet, lease: Lease) -> None:
-    while True:
-        deleted = False
+    while keys := ledger.find_expired(cabinet.db, lease):
         try:
-            with ledger.expired_keys(cabinet.db, lease) as keys:
-                if not keys:
-                    return
-                cabinet.public.delete(keys)
-                deleted = True
-        except DBAPIError:
-            # The lock went with the connection, so a newer snapshot may use what we deleted.
-            if deleted:
-                request_rebuild(cabinet.db)
-            raise
+            cabinet.public.delete(keys)
+        finally:
+            _mend_if_overtaken(cabinet, lease)
+        ledger.record_deleted(cabinet.db, lease, keys)
+
+
+def _mend_if_overtaken(cabinet: Cabinet, lease: Lease) -> None:
+    """If another writer took the job meanwhile, its snapshot may use what this one deleted."""
+    try:
+        with cabinet.db.write() as session:
+            lock_job(session, lease)
+    except (LeaseLost, DBAPIError):
+        request_rebuild(cabinet.db)
+        raise
 
 
 def _expire_objects_with_secrets(

@@ -3,11 +3,9 @@
 Reference builds come from the lockfile, and reference sheets from the public bucket.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,28 +14,27 @@ from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
 from models.cabinet import Cabinet
+from models.catalog.adoption import PathsNotRead, TreePaths, adopt_runs
 from models.catalog.aliases import store_models
 from models.catalog.groups import store_groups
 from models.catalog.renames import find_former_slugs
-from models.common.enums import AuditAction, CaseType, ChangeKind, Environment
+from models.common.enums import AuditAction, ChangeKind, Environment
 from models.common.refusals import Refusal, printable
 from models.config.links import REFERENCES_PREFIX, reference_frames_prefix
 from models.database.connection import Database
 from models.database.locks import lock_catalog
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import LOCKFILE, read_reference_builds
-from models.formats.media import is_asset, list_media
 from models.formats.model_list import read_model_list
 from models.rules.boards import board_measure
 from models.rules.cases import CaseSpec, VariantSpec, apply_errata, folder_name, version_order
 from models.rules.model_names import ModelSpec
-from models.scores import graded, refresh_public, refresh_run, refresh_worklists
-from models.stores.buckets import Bucket, MissingObject, StoreError
-from models.stores.trees import Tree
+from models.scores import graded, refresh_public, refresh_run
+from models.stores.buckets import Bucket, StoreError
 from models.tables.catalog import Case, CaseVersion, ReferenceBuild, ReferenceSheet, Variant
 from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
-from models.tables.runs import Run, RunReport, RunTree
+from models.tables.runs import Run
 
 Identity = tuple[str, str, str]
 
@@ -64,6 +61,15 @@ class IngestReport:
 
 def ingest_catalog(cabinet: Cabinet) -> IngestReport:
     """Take what can be taken, in one transaction. What cannot be read prunes nothing."""
+    paths = TreePaths()
+    while True:
+        try:
+            return _ingest(cabinet, paths)
+        except PathsNotRead:
+            paths.read_wanted(cabinet.artifacts)
+
+
+def _ingest(cabinet: Cabinet, paths: TreePaths) -> IngestReport:
     try:
         catalog = read_catalog(cabinet.settings.backend_checkout)
     except Refusal as refusal:
@@ -75,7 +81,8 @@ def ingest_catalog(cabinet: Cabinet) -> IngestReport:
         lock_catalog(session)
         changes = _watch_for_changes(session)
         for case in catalog.cases:
-            problems += store_version(session, case, cabinet.artifacts)
+            problems += store_version(session, case, paths)
+        paths.check_all_read()
         _prune_versions(session, catalog)
         _name_cases(session)
         former = find_former_slugs(session, catalog)
@@ -204,7 +211,7 @@ def _reconcile(session: Session, table: Any, column: str, wanted: Mapping[Identi
         session.add(table(slug=slug, version=version, variant=variant, **{column: value}))
 
 
-def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[str]:
+def store_version(session: Session, case: CaseSpec, paths: TreePaths) -> list[str]:
     """Add or update the version, and return what was refused because it is frozen."""
     if not session.get(Case, case.slug):
         session.add(Case(slug=case.slug, name=case.profile.name))
@@ -237,7 +244,7 @@ def store_version(session: Session, case: CaseSpec, artifacts: Bucket) -> list[s
                 variant.slug, variant.name, variant.rubric, variant.description, variant.proofs
             )
             variant_ids[spec.slug] = _store_variant(session, case, spec, variant, position).id
-    _adopt_runs(session, version, variant_ids, artifacts)
+    adopt_runs(session, version, variant_ids, paths)
     return kept
 
 
@@ -295,31 +302,6 @@ def _store_variant(
 
 def _unscored(variant: Variant) -> set[str]:
     return {point.id for point in variant.rubric.points if not point.scored}
-
-
-def _adopt_runs(
-    session: Session, version: CaseVersion, variant_ids: dict[str, int], artifacts: Bucket
-) -> None:
-    """Link to their variants the runs that were waiting for one, or whose type has changed."""
-    waiting = select(Run).filter_by(case_slug=version.slug, case_version=version.version)
-    waiting = waiting.where(
-        col(Run.variant_slug).in_(variant_ids),
-        col(Run.test_type).is_distinct_from(version.test_type),
-    )
-    for run in session.exec(waiting).all():
-        if run.has_tree and CaseType.ASSET_GENERATION in (run.test_type, version.test_type):
-            _relist_media(session, run, version.test_type, artifacts)
-        run.variant_id, run.test_type = variant_ids[run.variant_slug], version.test_type
-        refresh_worklists(run)
-
-
-def _relist_media(session: Session, run: Run, test_type: CaseType, artifacts: Bucket) -> None:
-    """List the run's media again if its case's type changes whether it is an asset run."""
-    record = json.loads(session.get_one(RunReport, run.id).record)
-    if is_asset(record, run.test_type) != is_asset(record, test_type):
-        tree = session.get_one(RunTree, run.id)
-        with suppress(MissingObject):
-            tree.media = tuple(list_media(record, Tree.open(artifacts, tree.key).files, test_type))
 
 
 def _rescore(session: Session, variant: Variant) -> None:

@@ -140,13 +140,11 @@ def record_pending_switch(db: Database, lease: Lease, *, old: str | None, new: s
         set_shared_value(session, _OWN_INDEXES, f"{old} {new}")
 
 
-@contextmanager
-def switching(
+def record_switch(
     db: Database, lease: Lease, changes: Changes, *, digest: str, basis: str, calls_hook: bool
-) -> Iterator[None]:
-    """Keep the job from being taken over while the block switches the index, then record it."""
+) -> None:
+    """Record that the bucket's index is now the one with this digest."""
     with _under_lease(db, lease) as session:
-        yield
         set_shared_value(session, _OWN_INDEXES, digest)
         set_shared_value(session, BASIS, basis)
         set_shared_value(session, SWITCHED_AT, format_timestamp(now()))
@@ -161,15 +159,16 @@ def settle_snapshot(db: Database, lease: Lease, changes: Changes) -> None:
         _settle(session, changes)
 
 
-@contextmanager
-def expired_keys(db: Database, lease: Lease) -> Iterator[Sequence[str]]:
-    """Yield a batch of expired keys for the block to delete, while holding the job's lock."""
+def find_expired(db: Database, lease: Lease) -> Sequence[str]:
+    """Return a batch of the keys whose grace period has ended."""
     with _under_lease(db, lease) as session:
         expired = select(SnapshotObject.key).where(_IS_RETIRED, _is_due()).limit(_AT_ONCE)
-        keys = session.exec(expired).all()
-        yield keys
-        if keys:
-            session.exec(sa.delete(SnapshotObject).where(_KEY.in_(keys)))
+        return session.exec(expired).all()
+
+
+def record_deleted(db: Database, lease: Lease, keys: Sequence[str]) -> None:
+    with _under_lease(db, lease) as session:
+        session.exec(sa.delete(SnapshotObject).where(_KEY.in_(keys)))
 
 
 def finish_snapshot(db: Database, lease: Lease, changes: Changes) -> None:

@@ -277,6 +277,21 @@ def test_a_writer_that_lost_its_lease_switches_nothing_and_leaves_nothing(factor
     assert_nothing_left_over(cabinet)
 
 
+def test_a_switch_that_outlasts_its_lease_shows_no_withdrawn_run(factory, cabinet):
+    sync_snapshot(cabinet)
+    run_id = factory.published()
+
+    def overtake():
+        withdraw(factory, run_id)
+        sync_snapshot(cabinet)
+
+    with pytest.raises(WriteConflict):
+        sync_snapshot(watching(cabinet, once("swap", overtake)))
+
+    assert naming(cabinet, run_id) == []
+    assert_nothing_left_over(cabinet)
+
+
 def test_a_writer_that_lost_its_lease_deletes_nothing(factory, cabinet):
     run_id = factory.published()
     sync_snapshot(cabinet)
@@ -286,30 +301,22 @@ def test_a_writer_that_lost_its_lease_deletes_nothing(factory, cabinet):
     stale = claim_snapshot(cabinet)
     claim_snapshot(cabinet)
 
-    with pytest.raises(LeaseLost), ledger.expired_keys(cabinet.db, stale) as keys:
-        cabinet.public.delete(keys)
+    with pytest.raises(LeaseLost):
+        cabinet.public.delete(ledger.find_expired(cabinet.db, stale))
 
     assert len(naming(cabinet, run_id)) == 4
 
 
-@pytest.mark.parametrize("database", ["postgresql"])
-def test_a_delete_that_outlasts_its_lock_is_mended(factory, cabinet):
+def test_a_delete_that_outlasts_its_lease_is_mended(factory, cabinet):
     run_id = factory.published()
     sync_snapshot(cabinet)
     withdraw(factory, run_id)
 
     def overtake():
-        with cabinet.db.write() as session:
-            session.exec(
-                sa.text(
-                    "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
-                    "WHERE datname = current_database() AND state = 'idle in transaction'"
-                )
-            )
         factory.mark_published(run_id)
         sync_snapshot(cabinet)
 
-    with pytest.raises(sa.exc.DBAPIError):
+    with pytest.raises(LeaseLost):
         sync_snapshot(watching(cabinet, once("delete", overtake)))
 
     assert sync_snapshot(cabinet).find_run(run_id)

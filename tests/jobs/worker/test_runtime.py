@@ -104,7 +104,6 @@ def test_dead_workers_job_is_taken_over_until_it_has_killed_too_many(
         begin_task(cabinet.db, dead)
 
 
-@pytest.mark.parametrize("database", ["postgresql"])
 @short_lease
 def test_lease_is_renewed_while_the_work_runs_even_beside_a_stalled_snapshot(
     cabinet, factory, stuck, monkeypatch
