@@ -5,6 +5,8 @@ import io
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 Row = dict[str, Any]
@@ -51,9 +53,11 @@ query ($case: String) {{
 }}
 fragment tally on RunTally {{ {" ".join(_TALLY_FIELDS)} }}"""
 
-_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
-# Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
-_BEFORE_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@－＝＋＠])')
+_LINE_END = re.compile("\r\n?")
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# A spreadsheet that splits at semicolons or tabs misses our quotes, so it also starts a new cell
+# after each of those, and after each line break.
+_BEFORE_FORMULA = re.compile(r'^(?=[\t\n])|(?:^|(?<=[;\t\n]))(?=(?:[^\S\t\n]|")*[-=+@－＝＋＠])')
 
 
 def run_row(node: Mapping[str, Any]) -> Row:
@@ -78,10 +82,13 @@ def coverage_rows(table: Mapping[str, Any]) -> list[Row]:
 
 def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
     """Write CSV in which an unknown value is empty, and no text is a formula or a control code."""
+    return csv_lines(columns, chain([{name: name for name in columns}], rows))
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    """Write the rows as `to_csv` does, without the header."""
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
-    writer.writerows([_cell(row[name]) for name in columns] for row in rows)
+    csv.writer(text).writerows([_cell(row[name]) for name in columns] for row in rows)
     return text.getvalue()
 
 
@@ -94,5 +101,8 @@ def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):
-        return _BEFORE_FORMULA.sub("'", _CONTROLS.sub("\ufffd", value))
+        return _BEFORE_FORMULA.sub("'", _CONTROLS.sub("\ufffd", _LINE_END.sub("\n", value)))
+    if isinstance(value, datetime):
+        # pandas takes a column for times only if all of them have the same precision.
+        return value.astimezone(UTC).isoformat(timespec="microseconds")
     return value

@@ -50,6 +50,7 @@ COMMANDS = {
     "ingest": "runs:ingest",
     "publish-reference": "references:publish_reference",
     "verify": "snapshot:verify",
+    "export": "snapshot:export",
     "doctor": "maintenance:doctor",
     "backup": "maintenance:backup",
     "restore": "maintenance:restore",

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from app.gallery import snapshot_views
+from app.gallery.downloads import keep_rows, update_downloads
 from app.gallery.output import (
     BuildCounts,
     Cover,
@@ -80,6 +81,7 @@ def build_gallery(
         _update_cases(site, runs)
         _update_models(site, models, runs)
         _update_run_list(site, runs)
+        update_downloads(site, runs)
         stamp = site.stamp([], snapshot.index.snapshot_id)
         output.update("/", stamp, lambda: _front_pages(site, models, runs))
         output.remove_unused()
@@ -125,9 +127,8 @@ def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
             for case, variant in variants
         }
         for case, variant in variants:
-            _update_variant(
-                site, case, variant, by_variant[slug, case.version, variant.slug], sheets
-            )
+            own_runs = by_variant[slug, case.version, variant.slug]
+            _update_variant(site, case, variant, own_runs, sheets)
 
 
 def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> None:
@@ -184,10 +185,8 @@ def _update_variant(
         name = copy_fields(chosen, views.VariantName)
         return views.Choice(version.version, name, _tabs(chosen, sheet))
 
-    path, about = (
-        case_path(case.slug, case.version, variant.slug),
-        copy_fields(case, views.CasePage),
-    )
+    path = case_path(case.slug, case.version, variant.slug)
+    about = copy_fields(case, views.CasePage)
     sheet, copies = sheets[case.version, variant.slug]
     versions = [choice(each, leading_variant(each)) for each in site.cases[case.slug]]
     variants = [choice(case, each) for each in case.variants]
@@ -313,6 +312,7 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
 
     variant = site.variant(listed.slug, listed.version, listed.variant)
     view, cover = snapshot_views.run_page(run, variant, locate), _choose_cover(run)
+    keep_rows(site, listed, run)
     site.runs.set_cover(listed.id, Cover(place(cover), _fit(run, variant)) if cover else None)
     page = site.page(
         path,

@@ -4,8 +4,9 @@ A *unit* is a group of files that are made together, such as a run's page and it
 *stamp* changes whenever its files could, so a unit with a known stamp costs no work.
 """
 
+import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,8 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS unit (name TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS file (path TEXT PRIMARY KEY, unit TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS file_by_unit ON file (unit);
+CREATE TABLE IF NOT EXISTS lines (unit, name, size, text, PRIMARY KEY (unit, name));
+CREATE INDEX IF NOT EXISTS lines_by_name ON lines (name, unit, size);
 CREATE TABLE IF NOT EXISTS shard (prefix TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS run (
     id TEXT PRIMARY KEY, digest, slug, version, variant, model, shard, published, merit, entry
@@ -80,6 +83,20 @@ class OutputFolder:
             self._remove(old_paths - files.keys())
             self.ledger.execute("UPDATE unit SET stamp = ? WHERE name = ?", [stamp, unit])
 
+    def keep_lines(self, unit: str, name: str, text: bytes) -> None:
+        """Keep what a unit that is being made adds to the table `name`, until the unit goes."""
+        query = "SELECT 1 FROM lines WHERE (unit, name) = (?, ?) AND text != ?"
+        if self.ledger.execute(query, [unit, name, text]).fetchone():
+            _request_vacuum(self.ledger)
+        self.ledger.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)", [unit, name, len(text), text])
+
+    def line_sizes(self, name: str) -> dict[str, int]:
+        return dict(self.ledger.execute("SELECT unit, size FROM lines WHERE name = ?", [name]))
+
+    def read_lines(self, name: str, units: Sequence[str]) -> bytes:
+        query = "SELECT (SELECT text FROM lines WHERE (unit, name) = (value, ?)) FROM json_each(?)"
+        return b"".join(text for (text,) in self.ledger.execute(query, [name, json.dumps(units)]))
+
     def remove_unused(self) -> None:
         """Delete the files of every unit that this build did not `update`."""
         with self.ledger:
@@ -88,6 +105,7 @@ class OutputFolder:
         with self.ledger:
             for unit in self._unseen:
                 self._remove(self._paths_of(unit))
+                self.ledger.execute("DELETE FROM lines WHERE unit = ?", [unit])
                 self.ledger.execute("DELETE FROM unit WHERE name = ?", [unit])
             if self._unseen:
                 _request_vacuum(self.ledger)
@@ -129,7 +147,7 @@ class OutputFolder:
 
 
 def _request_vacuum(ledger: sqlite3.Connection) -> None:
-    """Have the ledger vacuumed, since a withdrawn run's deleted row lingers in it until then."""
+    """Have the ledger vacuumed, since what was withdrawn or redacted lingers in it until then."""
     ledger.execute("PRAGMA user_version = 1")
 
 

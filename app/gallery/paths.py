@@ -12,6 +12,7 @@ _PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
 _TAKEN = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|index|.*\.html")
 
 PAGE_RUNS = 24
+DATA_PATH = "data/"
 
 
 def segment(name: str) -> str:
@@ -91,6 +92,9 @@ class RelativeUrls:
             return self.root + case_path(slug)
         path = case_path(slug, version, variant or self.leading_variants[slug, version])
         return f"{self.root}{path}{tab}/" if tab else self.root + path
+
+    def data(self) -> str:
+        return self.root + DATA_PATH
 
     def models(self) -> str:
         return f"{self.root}models/"

@@ -23,7 +23,14 @@ _STATIC = (
     "viewers/*",
     "vendor/three/**/*",
 )
-_SOURCES = ("templates/**/*.html", "pages/*.py", "gallery/*.py", "vendor.json")
+_SOURCES = (
+    "templates/**/*.html",
+    "pages/*.py",
+    "gallery/*.py",
+    "edition/*.py",
+    "exports.py",
+    "vendor.json",
+)
 
 
 class Site:

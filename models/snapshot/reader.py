@@ -38,12 +38,12 @@ class Snapshot:
     """The snapshot that was current when it was opened. `fetch` may be a bucket's `stream`."""
 
     def __init__(self, fetch: Fetch) -> None:
-        self._fetch = fetch
+        self.fetch = fetch
         self.index = _parse(public.Index, INDEX_KEY, b"".join(self._chunks(INDEX_KEY, limits.MIB)))
 
     def reopen(self) -> "Snapshot":
         """Open the snapshot that is current now, in the same place."""
-        return Snapshot(self._fetch)
+        return Snapshot(self.fetch)
 
     def cases(self) -> tuple[public.CaseEntry, ...]:
         return self.load(public.CaseList, self.index.cases).cases
@@ -109,7 +109,7 @@ class Snapshot:
     def _chunks(self, key: str, most: int) -> Iterator[bytes]:
         left = most
         try:
-            for chunk in self._fetch(key):
+            for chunk in self.fetch(key):
                 if (left := left - len(chunk)) < 0:
                     raise BrokenSnapshot(key, f"is longer than {most:,} bytes")
                 yield chunk

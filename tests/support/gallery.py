@@ -1,5 +1,6 @@
 """Inspects a built gallery."""
 
+import csv
 from html.parser import HTMLParser
 
 import httpx
@@ -13,6 +14,11 @@ def site_files(folder):
     """Everything but the ledger."""
     files = read_folder(folder).items()
     return {path: data for path, data in files if not path.startswith(LEDGER_FOLDER)}
+
+
+def read_table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def words_in(path):

@@ -78,7 +78,8 @@ def test_exports_keep_large_numbers_and_leave_the_unknown_empty(tcab, factory):
     [
         *((f"{sign}SUM(A1)", f"'{sign}SUM(A1)") for sign in "=+-@＝"),
         (" =1", "' =1"),
-        ("\t=1\r\n", "\ufffd=1\ufffd\ufffd"),
+        ("\t=1\r\n\x1b", "'\t'=1\n\ufffd"),
+        ('Faults:\r\n\n - one\n"=2', "Faults:\n\n' - one\n'\"=2"),
         ("a;=1", "a;'=1"),
         ('acme/m-1.5,"free"', 'acme/m-1.5,"free"'),
         (-1.5, "-1.5"),

@@ -9,7 +9,7 @@ from models.catalog.ingest import ingest_catalog
 from models.common.refusals import Conflict
 from models.snapshot.reader import Snapshot
 from tests.support.catalog import GAME, write_version
-from tests.support.gallery import site_files
+from tests.support.gallery import read_table, site_files
 from tests.support.released import read_folder
 from tests.support.snapshot_changes import PNG, neighbours, with_proofs, withdraw
 from tests.support.snapshots import sync_snapshot
@@ -56,7 +56,16 @@ def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
     changed = {path for path, now in identities(out).items() if now != before.get(path)}
     pages = {path.removesuffix("index.html") for path in changed if path.endswith(".html")}
     assert pages == {
-        *("", "cases/", "models/", "runs/", "runs/newest/", "runs/page_3/", "runs/page_4/"),
+        *(
+            "",
+            "cases/",
+            "data/",
+            "models/",
+            "runs/",
+            "runs/newest/",
+            "runs/page_3/",
+            "runs/page_4/",
+        ),
         *("cases/ledger/", "cases/ledger/v1.0.0/base/", "cases/ledger/v1.0.0/base/runs/"),
         *("models/one/", "models/one/runs/"),
     }
@@ -78,6 +87,35 @@ def test_a_withdrawn_run_is_named_by_no_file(factory, build, out, short_pages):
     assert mentions(out, gone) == mentions(out, "only-here") == []
     assert PNG not in site_files(out).values()
     assert (out / "runs" / neighbour / "index.html").exists()
+
+
+def test_large_tables_come_in_parts_and_a_publish_rewrites_the_last(
+    factory, build, out, monkeypatch
+):
+    monkeypatch.setattr("app.gallery.downloads.PART_BYTES", 600)
+    run_ids = [factory.published() for _ in range(3)]
+    build()
+    before = identities(out)
+    run_ids.append(factory.published())
+
+    build()
+
+    parts = [read_table(out / f"data/runs-{number}.csv") for number in (1, 2)]
+    assert [[row["id"] for row in part] for part in parts] == [run_ids[:2], run_ids[2:]]
+    assert identities(out)["data/runs-1.csv"] == before["data/runs-1.csv"]
+    assert not (out / "data/runs.csv").exists()
+
+
+def test_a_writeup_that_was_replaced_is_in_no_file(factory, build, out):
+    run_id = factory.published()
+    factory.review(run_id, writeup="taken-back " * 2000)
+    build()
+    assert "data/reviews.csv" in mentions(out, "taken-back")
+
+    factory.review(run_id)
+    build()
+
+    assert mentions(out, "taken-back") == []
 
 
 def test_rebuilding_gives_what_a_first_build_gives(
