@@ -46,7 +46,7 @@ query ($slug: String!, $version: String, $variant: String) {{
 COVERAGE_QUERY = f"""
 query ($case: String) {{
   coverage(caseSlug: $case) {{
-    models {{ id name total {{ ...tally }} }}
+    models {{ modelId name total {{ ...tally }} }}
     rows {{ {" ".join(_PLACE_FIELDS)} name cells {{ ...tally }} total {{ ...tally }} }}
     total {{ ...tally }}
   }}
@@ -74,7 +74,7 @@ def board_rows(board: Mapping[str, Any]) -> list[Row]:
 def coverage_rows(table: Mapping[str, Any]) -> list[Row]:
     """Flatten `COVERAGE_QUERY`'s table into a row for each cell."""
     return [
-        {name: row[name] for name in _PLACE_FIELDS} | {"modelId": model["id"]} | cell
+        {name: row[name] for name in _PLACE_FIELDS} | {"modelId": model["modelId"]} | cell
         for row in table["rows"]
         for model, cell in zip(table["models"], row["cells"], strict=True)
     ]

@@ -32,8 +32,8 @@ query ($slug: String!) {
       sequences { slug name frames fps }
       variants {
         slug name description totalWeight referenceBuild referenceSheet { frames }
-        domains { id name description }
-        checklist { id title text weight verdictIds }
+        domains { id: domainId name description }
+        checklist { id: itemId title text weight verdictIds }
       }
     }
   }

@@ -88,8 +88,8 @@ def _change_standing(mutation: str, as_json: bool, **variables: object) -> None:
 
 VARIANT_FIELDS = """variant {
   caseVersion { testType }
-  domains { id name description }
-  checklist { id title text points { id title text weight } }
+  domains { id: domainId name description }
+  checklist { id: itemId title text points { id: verdictId title text weight } }
 }"""
 REVIEW_FIELDS = """revision rating score standing standingReason reviewer { username }
 run { id state score rating reviewCount }"""

@@ -29,10 +29,10 @@ _BOARD = """query ($slug: String!, $version: String, $variant: String) {{
   leaderboard(slug: $slug, version: $version, variant: $variant) {{ {} }}
 }}"""
 _ENTRIES = _BOARD.format(selection(Board))
-_PASS_RATES = _BOARD.format("passRates { id title models { modelId runCount passRate } }")
+_PASS_RATES = _BOARD.format("passRates { verdictId title models { modelId runCount passRate } }")
 _AGREEMENT = """query ($filter: RunFilter) {
   runs(filter: $filter, first: 1) {
-    nodes { variant { agreement { id title runCount disputedRunCount agreement } } }
+    nodes { variant { agreement { verdictId title runCount disputedRunCount agreement } } }
   }
 }"""
 _MODELS = f"{{ models {{ {selection(ModelCard)} }} }}"

@@ -25,7 +25,7 @@ _REVIEW = f"""
   revisions {{ revision {selection(Assessment)} }}
 """
 _REVIEWS = f"reviews {{ {_REVIEW} }} setAsideReviews {{ {_REVIEW} }}"
-_DISAGREEMENTS = "disagreements { subject id title opinions { reviewer value } }"
+_DISAGREEMENTS = "disagreements { subject subjectId title opinions { reviewer value } }"
 _FILES = "artifacts { uploadedAt digest fileCount size archiveUrl notes dropped { path reason } }"
 _RELEASE = f"""{PUBLICATION}
   preview {{ {TASK} report {{ {REPORT} files {{ exit path size }} }} }}
@@ -37,7 +37,7 @@ _EVENTS = """query ($id: ID!, $first: Int!, $offset: Int!) {
 
 _REVIEW_FORM = f"""
   reviewBuild myDraft artifacts {{ buildNotes media {{ proofId verdictId }} }}
-  automatedVerdicts {{ id outcome note }}
+  automatedVerdicts {{ id: verdictId outcome note }}
   myReview {{ revision standing standingReason {selection(Assessment)} }}
 """
 

@@ -31,7 +31,11 @@ def selection(view: type) -> str:
     """Return the GraphQL selection whose answer fills the view."""
     hints = get_type_hints(view)
     names = view.model_fields if issubclass(view, BaseModel) else hints
-    return " ".join(to_camel(name) + _subselection(hints[name]) for name in names)
+    return " ".join(_field(view, name) + _subselection(hints[name]) for name in names)
+
+
+def _field(view: type, name: str) -> str:
+    return f"id: {_ID_FIELDS[view]}" if name == "id" and view in _ID_FIELDS else to_camel(name)
 
 
 def _subselection(hint: Any) -> str:
@@ -257,3 +261,13 @@ class RunPage(RunWork, RunRow):
     commit_id: str | None
     build_digest: str | None
     reviews: list[Review]
+
+
+# The API's names for what these views, like the snapshot, call `id`.
+_ID_FIELDS = {
+    Domain: "domainId",
+    Erratum: "erratumId",
+    ChecklistItem: "itemId",
+    Point: "verdictId",
+    Verdict: "verdictId",
+}

@@ -107,9 +107,13 @@ def python_field(description: str, *, cost: int = 1) -> Callable[[Callable[..., 
     return strawberry.field(description=description, metadata={COST: cost})  # type: ignore[no-any-return]
 
 
-def attribute(description: str) -> Any:
-    """Declare a field that is its parent's attribute, or key, of the same name."""
-    return strawberry.field(description=description)
+def attribute(description: str, *, name: str | None = None) -> Any:
+    """Declare a field that is its parent's attribute, or key, of the same name.
+
+    `name` is another name for it in the API. An `id` needs one unless it is unique in its type,
+    since clients' caches merge all objects of a type that have the same `id`.
+    """
+    return strawberry.field(description=description, name=name)
 
 
 def attribute_or_key(value: Any, name: str) -> Any:

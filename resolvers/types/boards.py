@@ -77,7 +77,7 @@ class ModelPassRate:
 
 @strawberry.type(description="One row of the item-by-model table.")
 class ItemPassRates:
-    id: str = attribute("The verdict id.")
+    id: str = attribute("The checklist point, as a review's verdicts name it.", name="verdictId")
     title: str = attribute("For people.")
     models: list[ModelPassRate] = attribute("Each model that has a published completed run, by id.")
 

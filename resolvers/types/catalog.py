@@ -22,14 +22,14 @@ LazyLeaderboard = Annotated["Leaderboard", strawberry.lazy("resolvers.types.boar
 
 @strawberry.type(description="A part of a case that is rated on its own, such as a game mode.")
 class Domain:
-    id: str = attribute("Names the domain in a review's ratings.")
+    id: str = attribute("Names the domain in a review's ratings.", name="domainId")
     name: str = attribute("For people.")
     description: str | None = attribute("What the rating is about.")
 
 
 @strawberry.type(description="One thing that takes a verdict: a whole item, or a sub-item.")
 class ReviewPoint:
-    id: str = attribute("The verdict id.")
+    id: str = attribute("The checklist point, as a review's verdicts name it.", name="verdictId")
     title: str = attribute("For people.")
     text: str | None = attribute("What to check, where the point says more than its item.")
     weight: float = attribute("What a pass earns.")
@@ -39,7 +39,7 @@ class ReviewPoint:
 
 @strawberry.type(description="An item of a checklist, or under format 2 a category.")
 class ReviewItem:
-    id: str = attribute("Unique in the checklist.")
+    id: str = attribute("Unique in the checklist.", name="itemId")
     title: str = attribute("For people.")
     text: str | None = attribute("What to check.")
     weight: float = attribute("The sum of its points' weights, before errata.")
@@ -55,13 +55,13 @@ class ReviewItem:
 
 @strawberry.type(description="A picture or video that a run is asked to leave of itself.")
 class Proof:
-    id: str = attribute("Unique in the variant.")
+    id: str = attribute("Unique in the variant.", name="proofId")
     name: str = attribute("For people.")
 
 
 @strawberry.type(description="A known fault of a case version.")
 class Erratum:
-    id: str = attribute("Unique in the version.")
+    id: str = attribute("Unique in the version.", name="erratumId")
     title: str = attribute("For people.")
     body: str = attribute("Markdown.")
     severity: str = attribute("`info`, `minor` or `major`.")
@@ -116,7 +116,7 @@ def _from_profile(name: str, description: str) -> Any:
 
 @strawberry.type(description="How far reviewers agree on one checklist point.")
 class ItemAgreement:
-    id: str = attribute("The verdict id.")
+    id: str = attribute("The checklist point, as a review's verdicts name it.", name="verdictId")
     title: str = attribute("For people.")
     run_count: int = attribute("Runs with two reviews or more.")
     disputed_run_count: int = attribute("Those of them whose reviews differ on this point.")

@@ -22,7 +22,7 @@ class RunTally:
 
 @strawberry.type(description="One column of the coverage table.")
 class CoverageModel:
-    id: strawberry.ID = attribute("The model, with the runs of its aliases.")
+    id: strawberry.ID = attribute("The model, with the runs of its aliases.", name="modelId")
     name: str | None = attribute("As models.toml gives it. Null if that does not list the model.")
     total: RunTally = attribute("Over the whole column.")
 

@@ -26,7 +26,7 @@ class DomainRating:
 
 @strawberry.type(description="The judgement of one checklist point.")
 class Verdict:
-    id: str = attribute("The verdict id.")
+    id: str = attribute("The checklist point, as a review's verdicts name it.", name="verdictId")
     outcome: Outcome = attribute("Whether the point is met.")
     note: str | None = attribute("What the reviewer saw, if they say.")
 
@@ -85,6 +85,6 @@ class Opinion:
 @strawberry.type(description="A rating or a verdict on which a run's reviews differ.")
 class Disagreement:
     subject: str = attribute("`rating` or `verdict`.")
-    id: str = attribute("The domain's id, or the verdict id.")
+    id: str = attribute("The domain's id, or the verdict id.", name="subjectId")
     title: str = attribute("For people.")
     opinions: list[Opinion] = attribute("One for each counted review.")

@@ -17,8 +17,8 @@ OURS = {
     "page": f"""query ($slug: String!) {{ runs(filter: {{caseSlug: $slug}}, first: 50) {{
         nodes {{ {_CARD} metrics {{ {_METRICS} }} }} }} }}""",
     "run": f"""query ($id: ID!) {{ run(id: $id) {{ {_CARD} metrics {{ {_METRICS} }} reviews {{
-        reviewer {{ username }} {_REVIEW} ratings {{ domain rating }} verdicts {{ id outcome note }}
-        }} }} }}""",
+        reviewer {{ username }} {_REVIEW} ratings {{ domain rating }}
+        verdicts {{ verdictId outcome note }} }} }} }}""",
     "leaderboard": f"""query ($slug: String!) {{
         leaderboard(slug: $slug, version: "v1.0.0", variant: "base") {{
         entries {{ {_ENTRY} runCount failureCount }} }} }}""",

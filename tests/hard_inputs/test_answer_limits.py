@@ -31,7 +31,7 @@ def of_large_run(selection):
 
 
 # Only the executor answers `disagreements`.
-@pytest.mark.parametrize("beside", ["id", "disagreements { id }"])
+@pytest.mark.parametrize("beside", ["id", "disagreements { title }"])
 @pytest.mark.parametrize("shape", ["copies", "nested"])
 def test_an_answer_past_its_limit_is_refused(server, beside, shape):
     # PostgreSQL would write all 99 copies, slowly, in a process that is not under the cap.
@@ -46,7 +46,7 @@ def test_an_answer_past_its_limit_is_refused(server, beside, shape):
     assert f"{limits.ANSWER_BYTES:,}" in refusal["message"]
 
 
-@pytest.mark.parametrize("beside", ["id", "disagreements { id }"])
+@pytest.mark.parametrize("beside", ["id", "disagreements { title }"])
 def test_an_answer_just_within_its_limit_is_whole(server, beside):
     selection = (
         f"a: record b: record c: record d: record e: record reviews {{ run {{ record }} }} {beside}"

@@ -50,7 +50,7 @@ def watch(server):
 
 def test_an_endless_read_is_stopped_on_every_path_and_holds_up_no_other(tmp_path, postgres_url):
     planned = f'{{ run(id: "a") {{ {SLOW} }} }}'
-    executed = f'{{ run(id: "a") {{ disagreements {{ id }} {SLOW} }} }}'
+    executed = f'{{ run(id: "a") {{ disagreements {{ title }} {SLOW} }} }}'
     urls = {"sqlite": f"sqlite:///{tmp_path}/cabinet.sqlite3", "postgresql": postgres_url}
     with ExitStack() as stack:
         servers = [stack.enter_context(capped_server(tmp_path / n, url)) for n, url in urls.items()]

@@ -59,7 +59,7 @@ def row_with(text, page):
 
 
 # Only the executor answers `disagreements`.
-@pytest.mark.parametrize("beside", ["", "disagreements { id }"])
+@pytest.mark.parametrize("beside", ["", "disagreements { title }"])
 def test_graphql_returns_each_run_as_it_was_sent_and_in_order(unusual, beside):
     fields = "id record finishedAt metrics { cost outputTokens } reviews { writeup }"
     data = unusual.api.data(f"""{{

@@ -183,7 +183,7 @@ def test_the_audit_log_says_who_did_what(api_as, factory):
 
 @pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
 @pytest.mark.parametrize(
-    "query", ['{ run(id: "a") { record } }', '{ run(id: "a") { disagreements { id } } }']
+    "query", ['{ run(id: "a") { record } }', '{ run(id: "a") { disagreements { title } } }']
 )
 def test_reads_can_need_an_account(api, api_as, factory, query):
     factory.report("a")

@@ -126,9 +126,7 @@ def test_pass_rates_weigh_runs_alike_whatever_their_reviews(api, factory):
     factory.published(model="b", fail=["serve"])
     factory.review(factory.report(model="private"))
 
-    query = (
-        '{ leaderboard(slug: "rally") { passRates { id models { modelId runCount passRate } } } }'
-    )
+    query = '{ leaderboard(slug: "rally") { passRates { models { modelId runCount passRate } } } }'
     serve = api.one(query)["passRates"][0]
 
     assert serve["models"] == [

@@ -29,7 +29,7 @@ def test_every_model_has_a_cell_for_every_case(campaign, api, monkeypatch):
     table = api.one(COVERAGE_QUERY)
     rally = api.one(COVERAGE_QUERY, case="Rally")
 
-    assert [model["id"] for model in table["models"]] == ["a", "b & c", "idle"]
+    assert [model["modelId"] for model in table["models"]] == ["a", "b & c", "idle"]
     assert len(coverage_rows(table)) == 3 * 6
     assert filled(coverage_rows(table)) == [
         ("rally", "a", 3, 1, 2, 1, 3),

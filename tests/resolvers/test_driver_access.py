@@ -73,7 +73,7 @@ def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, local_api)
 
 def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, local_api):
     query = """{
-      runs(first: 3) { nodes { disagreements { id } artifacts { events { hasMore } } } }
+      runs(first: 3) { nodes { disagreements { title } artifacts { events { hasMore } } } }
       leaderboard(slug: "rally") { passRates { models { modelId } } }
     }"""
 

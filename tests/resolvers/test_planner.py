@@ -216,7 +216,7 @@ def test_the_executors_statements_do_not_grow_with_the_page(factory, local_api):
     for _ in range(12):
         factory.review(factory.published(), by="reviewer-2", fail=["serve"])
     query = """query ($first: Int!) { runs(first: $first) { totalCount nodes {
-      id variant { slug } reviews { reviewer { username } } disagreements { id } } } }"""
+      id variant { slug } reviews { reviewer { username } } disagreements { title } } } }"""
     statements = []
     sa.event.listen(factory.db.engine, "before_cursor_execute", lambda *_: statements.append(1))
 

@@ -220,8 +220,8 @@ def test_disagreements_and_agreement_show_where_reviewers_differ(api, factory):
     run = run_field(
         api,
         disputed,
-        """disagreements { subject id opinions { value } }
-        variant { agreement { id runCount disputedRunCount agreement } }""",
+        """disagreements { subject id: subjectId opinions { value } }
+        variant { agreement { id: verdictId runCount disputedRunCount agreement } }""",
     )
 
     assert [(d["id"], [o["value"] for o in d["opinions"]]) for d in run["disagreements"]] == [

@@ -18,7 +18,7 @@ DOCUMENTS = [
     ('{ runs(filter: {ids: "a", states: COMPLETED}) { nodes { id } } }', {}),
     ("{ __typename @skip(if: true) }", {}),
     ('{ run(id: "a") { metrics { cost @skip(if: true) } reviews { id: score } } }', {}),
-    ('{ run(id: "a") { reviews { verdicts { id @skip(if: true) } } } }', {}),
+    ('{ run(id: "a") { reviews { verdicts { verdictId @skip(if: true) } } } }', {}),
     ('{ run(id: "a") { id } run(id: "a") { variant { domains { __typename } } } }', {}),
     ('{ run(id: "b") { variant { slug } artifacts { size } publishBlocker { __typename } } }', {}),
     ("{ runs(first: 0) { nodes { id } pageInfo { hasNextPage endCursor } } }", {}),

@@ -61,6 +61,6 @@ PAST_A_LIMIT = {
     "fragments": FRAGMENT_BOMB,
     "introspections": "{" + " ".join(f"a{n}: __schema {{ description }}" for n in range(6)) + "}",
     "characters": "{ __typename } #" + "a" * limits.QUERY_CHARACTERS,
-    "on the executor's path": _nested(6).replace("id }", "disagreements { id } }"),
+    "on the executor's path": _nested(6).replace("id }", "disagreements { title } }"),
     "in a mutation": "mutation { skipRun(runId: 1) { " + _nested(6)[17:],
 }

@@ -47,7 +47,7 @@ function urql() {
 
 async function ask({ query, mutate, subscribe }) {
   const run = `{
-    run(id: "my-run") { id publication { id } reviews { verdicts { outcome } } }
+    run(id: "my-run") { id publication { id } reviews { verdicts { verdictId outcome } } }
   }`;
   await query(run);
   const { reviews, publication } = (await query(run)).data.run; // This comes from the cache.

@@ -1,8 +1,11 @@
 import pytest
-from graphql import get_introspection_query
+from graphql import get_introspection_query, is_object_type
 
 from models.common import limits
 from models.reviews import comparison
+from resolvers.engine.fields import SQL_FIELD
+from resolvers.engine.nodes import TableType
+from resolvers.engine.sources import row_of
 from resolvers.schema import schema
 from tests.support.operations import PAST_A_LIMIT
 
@@ -35,6 +38,24 @@ def test_every_type_and_field_is_described():
     }
 
     assert [name for name, part in parts.items() if not part.description] == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, kind in schema._schema.type_map.items()
+        if is_object_type(kind) and {"id", "_id"} & kind.fields.keys()
+    ],
+)
+def test_every_id_is_its_tables_key_since_clients_cache_objects_by_it(name):
+    definition = schema.get_type_by_name(name)
+    assert issubclass(definition.origin, TableType), "Give the field another name, as `verdictId`."
+    row = row_of(definition.origin.table)
+
+    source = definition.get_field("id").metadata[SQL_FIELD].read(row)
+
+    assert list(row.id.table.primary_key) == [source.expression]
 
 
 def test_probes_graphiql_and_introspection_answer(api):
@@ -201,7 +222,7 @@ def test_an_unexpected_error_shows_an_id_and_no_internals(api, factory, monkeypa
 
     monkeypatch.setattr(comparison, "find_disagreements", explode)
 
-    refusal = api.refusal(f'{{ run(id: "{factory.report()}") {{ disagreements {{ id }} }} }}')
+    refusal = api.refusal(f'{{ run(id: "{factory.report()}") {{ disagreements {{ title }} }} }}')
 
     assert (refusal["code"], refusal["status"]) == ("INTERNAL", 500)
     assert refusal["id"] in refusal["message"]
