@@ -6,8 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, NamedTuple, TextIO, cast
 
 from models.common import limits
 from models.common.refusals import TooLarge
@@ -17,6 +16,7 @@ from models.formats.text_files import find_non_finite
 Event = dict[str, Any]
 
 _GAPS_NAMED = 10
+_BOOKMARK_BYTES = 128 * limits.KIB
 _CHUNK_CHARACTERS = 64 * limits.KIB
 _ARRAY_START = re.compile(r"\ufeff?\s*\[\s*[{\]]")
 _SEPARATOR = re.compile(r"[\s,]*")
@@ -34,15 +34,32 @@ class _Gap:
     cause: str
 
 
-def read_events(source: BinaryIO, *, utf8_lines_only: bool = False) -> Iterator[Event]:
+_Item = tuple[int, Event | _Gap]
+"""What was read, after the number of its line. The items of an array have the number 0."""
+
+
+class Bookmark(NamedTuple):
+    """A place from which reading can go on: how many events, bytes and lines come before it."""
+
+    events: int
+    offset: int
+    lines: int
+
+
+START = Bookmark(0, 0, 0)
+
+
+def read_events(
+    source: BinaryIO, *, utf8_lines_only: bool = False, after: Bookmark = START
+) -> Iterator[Event]:
     """Yield each event, holding one in memory. NaN and the infinities become null.
 
     Each stretch of lines that are not events becomes one `unreadable_lines` event, with their
     numbers but not their text, since a damaged key could pass the scrubber. A last line cut
-    short is what a killed harness leaves, and is dropped.
+    short is what a killed harness leaves, and is dropped. `source` begins at `after`.
     """
     gap = None
-    for item in _join_gaps(_read(source, utf8_lines_only)):
+    for _, item in _join_gaps(_read(source, utf8_lines_only or after != START, after.lines)):
         if isinstance(item, _Gap):
             gap = item
             continue
@@ -54,21 +71,43 @@ def read_events(source: BinaryIO, *, utf8_lines_only: bool = False) -> Iterator[
         yield _as_event(gap)
 
 
-def describe_unreadable_events(source: BinaryIO) -> list[str]:
-    """Name the unreadable lines in as much of the file as a snapshot holds, with their causes."""
+def survey_events(source: BinaryIO) -> tuple[list[str], list[Bookmark]]:
+    """Name the unreadable lines with their causes, and set bookmarks between the others.
+
+    It reads as much of the file as a snapshot holds.
+    """
     head = source.read(limits.SNAPSHOT_EVENTS_BYTES)
     is_whole = not source.read(1)
-    gaps = (
-        item
-        for item in _join_gaps(_read(io.BytesIO(head), False))
-        if isinstance(item, _Gap) and (is_whole or item.cause != _CUT_SHORT)
-    )
+    places = _find_line_starts(head)
+    gaps: list[_Gap] = []
+    bookmarks = []
+    for count, (line, item) in enumerate(_join_gaps(_read(io.BytesIO(head), False)), start=1):
+        if not isinstance(item, _Gap):
+            if line in places:
+                bookmarks.append(Bookmark(count, places[line], line))
+        elif len(gaps) <= _GAPS_NAMED and (is_whole or item.cause != _CUT_SHORT):
+            gaps.append(item)
+    return _describe(gaps), bookmarks
+
+
+def _find_line_starts(data: bytes) -> dict[int, int]:
+    """Map a few numbers of lines to the bytes that they take, if `data` is lines of UTF-8."""
+    if not _detect_encoding(data).startswith("utf-8") or _is_array(data, "utf-8"):
+        return {}
+    starts, offset, lines = {}, 0, 0
+    while end := data.find(b"\n", offset + _BOOKMARK_BYTES) + 1:
+        lines += len(data[offset:end].splitlines())
+        starts[lines] = offset = end
+    return starts
+
+
+def _describe(gaps: list[_Gap]) -> list[str]:
     notes = [
         f"{EVENTS_NAME}: line {gap.first:,} cannot be read, since {gap.cause}."
         if gap.first == gap.last
         else f"{EVENTS_NAME}: lines {gap.first:,} to {gap.last:,} cannot be read. "
         f"In the first, {gap.cause}."
-        for gap in islice(gaps, _GAPS_NAMED + 1)
+        for gap in gaps
     ]
     if len(notes) > _GAPS_NAMED:
         notes[-1] = f"{EVENTS_NAME}: later lines cannot be read either."
@@ -80,45 +119,56 @@ def _as_event(gap: _Gap) -> Event:
     return {"timestamp": None, "type": "unreadable_lines", **lines}
 
 
-def _join_gaps(items: Iterator[Event | _Gap]) -> Iterator[Event | _Gap]:
+def _join_gaps(items: Iterator[_Item]) -> Iterator[_Item]:
     gap, last = None, 0
-    for item in chain(items, [None]):
+    for line, item in items:
         if isinstance(item, _Gap):
             gap, last = gap or item, item.last
             continue
         if gap:
-            yield replace(gap, last=last)
+            yield last, replace(gap, last=last)
             gap = None
-        if item is not None:
-            yield item
+        yield line, item
+    if gap:
+        yield last, replace(gap, last=last)
 
 
-def _read(source: BinaryIO, utf8_lines_only: bool) -> Iterator[Event | _Gap]:
+def _read(source: BinaryIO, utf8_lines_only: bool, lines_before: int = 0) -> Iterator[_Item]:
     """`source` stays open."""
     buffered = io.BufferedReader(cast(io.RawIOBase, source))
     head = b"" if utf8_lines_only else buffered.peek()
-    # A log that was emptied while it was open starts with NULs, and is no UTF-32 for that.
-    encoding = "utf-8" if head.startswith(bytes(4)) else json.detect_encoding(head)
+    encoding = _detect_encoding(head)
     text = io.TextIOWrapper(buffered, encoding=encoding, errors="replace")
     try:
-        is_array = _ARRAY_START.match(head.decode(encoding, "replace"))
-        yield from _Arrays(text).read() if is_array else _read_lines(text)
+        if _is_array(head, encoding):
+            yield from ((0, item) for item in _Arrays(text).read())
+        else:
+            yield from _read_lines(text, lines_before)
     finally:
         if not text.closed:
             text.detach().detach()
 
 
-def _read_lines(text: TextIO) -> Iterator[Event | _Gap]:
-    for number, line in enumerate(_lines(text), start=1):
+def _detect_encoding(head: bytes) -> str:
+    # A log that was emptied while it was open starts with NULs, and is no UTF-32 for that.
+    return "utf-8" if head.startswith(bytes(4)) else json.detect_encoding(head)
+
+
+def _is_array(head: bytes, encoding: str) -> bool:
+    return bool(_ARRAY_START.match(head[: io.DEFAULT_BUFFER_SIZE].decode(encoding, "replace")))
+
+
+def _read_lines(text: TextIO, lines_before: int) -> Iterator[_Item]:
+    for number, line in enumerate(_lines(text), start=lines_before + 1):
         if line is None:
-            yield _Gap(number, number, _TOO_LONG)
+            yield number, _Gap(number, number, _TOO_LONG)
         elif line:
             try:
                 value = _DECODER.decode(line)
             except (ValueError, RecursionError) as error:
-                yield _Gap(number, number, _explain(error))
+                yield number, _Gap(number, number, _explain(error))
             else:
-                yield _check(value, number, number)
+                yield number, _check(value, number, number)
 
 
 def _lines(text: TextIO) -> Iterator[str | None]:

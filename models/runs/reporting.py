@@ -1,33 +1,25 @@
 """Stores what a driver reports, which is a record and then a tree, and reads it back."""
 
-import io
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from secrets import token_hex
 from typing import Any
 
 from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
-from models.cabinet import Cabinet
-from models.common import limits
 from models.common.enums import AuditAction, PublicationStatus, TaskKind
-from models.common.limits import check_page
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import hold_catalog, lock_run, no_such_run
-from models.formats.events import read_events
 from models.formats.media import list_media
 from models.formats.records import RunRecord, parse_record
-from models.formats.run_directory import EVENTS_NAME
 from models.model_ids import add_model, find_model_id
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
 from models.scores import refresh_worklists
-from models.stores.buckets import ChunkReader
-from models.stores.trees import StoredTree, Tree
+from models.stores.trees import StoredTree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review, ReviewProgress
@@ -229,23 +221,3 @@ def _has_begun_preview(session: Session, run: Run) -> bool:
     previews = select(ReleaseTask.id).filter_by(run_id=run.id, kind=TaskKind.PREVIEW)
     begun = previews.where(ReleaseTask.status != PublicationStatus.QUEUED)
     return session.exec(begun).first() is not None
-
-
-def read_event_page(
-    cabinet: Cabinet, run_id: str, first: int, offset: int
-) -> tuple[list[dict[str, Any]], bool]:
-    """Return some events, and whether more follow. Large events make a short page."""
-    check_page(first, onward="offset", offset=offset)
-    files = find_run_files(cabinet.db, run_id)
-    tree = Tree.open(cabinet.artifacts, files.tree.key) if files and files.tree else None
-    if tree is None or EVENTS_NAME not in tree.files:
-        return [], False
-    events: list[dict[str, Any]] = []
-    size = 0
-    source = io.BufferedReader(ChunkReader(tree.stream(EVENTS_NAME)))
-    for event in islice(read_events(source), offset, None):
-        if len(events) == first or size >= limits.EVENT_PAGE_BYTES:
-            return events, True
-        events.append(event)
-        size += len(json.dumps(event))
-    return events, False

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from models.formats.builds import Build, describe_build, describe_headers
-from models.formats.events import describe_unreadable_events
+from models.formats.events import Bookmark, survey_events
 from models.formats.run_directory import BUILD_ROOTS, EVENTS_NAME
 from models.rules.reports import Fate, name_some
 from models.stores.listing import Dropped, TreeNotes
@@ -22,11 +22,13 @@ _CHANGES = {
 def inspect_tree(
     tree: LocalTree, dropped: Iterable[Dropped], find_fate: FateFinder | None = None
 ) -> TreeNotes:
-    events = []
+    events: list[str] = []
+    bookmarks: list[Bookmark] = []
     if EVENTS_NAME in tree.files:
         with tree.open(EVENTS_NAME) as source:
-            events = describe_unreadable_events(source)
-    return TreeNotes(tuple(events), tuple(_describe_build(tree, dropped, find_fate)))
+            events, bookmarks = survey_events(source)
+    build = _describe_build(tree, dropped, find_fate)
+    return TreeNotes(tuple(events), tuple(build), tuple(bookmarks))
 
 
 def _describe_build(

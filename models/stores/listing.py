@@ -11,6 +11,7 @@ import orjson
 
 from models.common.digests import listing_sha256
 from models.formats.builds import Build, find_build_root, select_build
+from models.formats.events import Bookmark
 from models.formats.run_directory import IMPLEMENTATION, is_clutter
 
 
@@ -34,6 +35,8 @@ class TreeNotes:
 
     upload: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
+    bookmarks: tuple[Bookmark, ...] = ()
+    """Where a page of the events can begin."""
 
 
 @dataclass(frozen=True)

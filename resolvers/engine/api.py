@@ -15,7 +15,7 @@ import anyio.to_thread
 import orjson
 import sqlalchemy as sa
 import strawberry
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 from graphql import GraphQLError, OperationType
 
 from models.accounts.accounts import digest_of, select_caller
@@ -74,6 +74,7 @@ class Api:
         self._writers = anyio.CapacityLimiter(_WRITING_THREADS)
         self._read_elsewhere = read_elsewhere or self._read_in_thread
         self._heavy: TTLCache[Hashable, bool] = TTLCache(1_000, _HEAVY_FOR_SECONDS)
+        self._introspections: LRUCache[Hashable, bytes] = LRUCache(8)
         self._runner: SqlRunner = SqliteRunner(db) if db.is_sqlite else PostgresRunner(db.engine)
         most_bytes = cabinet.settings.response_cache_mb * limits.MIB
         self._responses = ResponseCache(self._runner, db.engine.dialect, most_bytes=most_bytes)
@@ -104,6 +105,8 @@ class Api:
                 raise WrongMethod("Send a mutation by POST.")
             if kind is not OperationType.QUERY:
                 return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
+            if prepared.operation.is_introspection:
+                return await self._introspect(request)
             if not (self._heavy and request.fingerprint in self._heavy):
                 try:
                     return await self._read_lightly(request, prepared)
@@ -174,6 +177,17 @@ class Api:
 
     async def _read_in_thread(self, request: Request) -> bytes:
         return await asyncio.to_thread(self.answer_blocking, request)
+
+    async def _introspect(self, request: Request) -> bytes:
+        """Tools ask for the schema again and again. It is slow to write, and never changes."""
+        if self._cabinet.read_policy.needs_account and not await self._tokens.find(request.token):
+            return await self._read_in_thread(request)
+        key = request._replace(token=None).fingerprint
+        if (answer := self._introspections.get(key)) is None:
+            answer = await anyio.to_thread.run_sync(self.execute, request, limiter=self._readers)
+            if answer.startswith(b'{"data":{'):
+                self._introspections[key] = answer
+        return answer
 
     async def _read_lightly(self, request: Request, prepared: PreparedRequest) -> bytes:
         # The executor meets a refusal again, and reports it at the right path.

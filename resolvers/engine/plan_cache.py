@@ -46,6 +46,10 @@ class OperationPlans:
     plan: Plan | None = None
     row_plans: dict[object, Plan | None] = field(default_factory=dict)
 
+    @property
+    def is_introspection(self) -> bool:
+        return self.plan is None and all(each.field is None for each in self.selections)
+
 
 @dataclass
 class PreparedRequest:

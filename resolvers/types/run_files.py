@@ -1,6 +1,5 @@
 """A run's private files."""
 
-import json
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +9,7 @@ from strawberry.scalars import JSON
 from models.config.links import Links
 from models.formats.media import Media as StoredMedia
 from models.rules.access import ReadPolicy
-from models.runs.reporting import read_event_page
+from models.runs.event_pages import read_event_page
 from models.tables import runs
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field
@@ -94,8 +93,10 @@ class Artifacts(TableType):
         cost=20_000,
     )
     def events(self, info: Info, first: int = 100, offset: int = 0) -> EventPage:
-        events, has_more = read_event_page(info.context.cabinet, key_of(self), first, offset)
-        info.context.count_answer(len(json.dumps(events)))
+        context = info.context
+        events, has_more = read_event_page(
+            context.cabinet, key_of(self), first, offset, context.count_answer
+        )
         return EventPage(events=[JSON(event) for event in events], has_more=has_more)
 
 

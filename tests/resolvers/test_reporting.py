@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from models.catalog.ingest import ingest_catalog
 from models.common.refusals import Conflict
+from models.stores.trees import Tree
 from models.tables.accounts import AuditEntry
 from models.tables.runs import Run
 from tests.support.catalog import GAME, write_version
@@ -118,3 +121,17 @@ def test_events_are_read_in_pages(api, factory):
 
     assert page(0) == {"events": [{"n": 0}, {"n": 1}, {"n": 2}], "hasMore": True}
     assert page(3) == {"events": [{"n": 3}, {"n": 4}], "hasMore": False}
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_late_page_of_events_reads_only_the_end_of_their_file(api, factory, monkeypatch):
+    lines = [json.dumps({"n": number, "text": "a" * 1000}) + "\n" for number in range(1000)]
+    factory.report("long", files={"implementation/a": "a", "events.jsonl": "".join(lines)})
+    starts, stream = [], Tree.stream
+    monkeypatch.setattr(Tree, "stream", lambda *given: starts.append(given[2]) or stream(*given))
+
+    run = api.one('{ run(id: "long") { artifacts { events(offset: 997) { events hasMore } } } }')
+
+    page = run["artifacts"]["events"]
+    assert ([each["n"] for each in page["events"]], page["hasMore"]) == ([997, 998, 999], False)
+    assert starts[0] > 850_000

@@ -227,3 +227,13 @@ def test_an_unexpected_error_shows_an_id_and_no_internals(api, factory, monkeypa
     assert (refusal["code"], refusal["status"]) == ("INTERNAL", 500)
     assert refusal["id"] in refusal["message"]
     assert "secret" not in str(refusal)
+
+
+@pytest.mark.parametrize("overrides", [{"reads": "accounts"}])
+def test_a_kept_introspection_is_still_only_for_those_who_may_read(api, api_as):
+    query = "query ($name: String!) { __type(name: $name) { name } }"
+
+    names = [api_as().one(query, name=name)["name"] for name in ("Run", "Review", "Run")]
+
+    assert names == ["Run", "Review", "Run"]
+    assert api.refusal(query, name="Run")["code"] == "UNAUTHENTICATED"

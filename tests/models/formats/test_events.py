@@ -1,10 +1,11 @@
 import io
 import json
+from random import Random
 
 import pytest
 
 from models.common import limits
-from models.formats.events import describe_unreadable_events, read_events
+from models.formats.events import read_events, survey_events
 from tests.support.sample_files import as_editors_save
 
 START = b'{"type": "start"}\n'
@@ -109,4 +110,22 @@ def test_an_array_that_is_cut_at_any_byte_keeps_its_whole_events():
     ],
 )
 def test_unreadable_events_are_named_with_their_cause(data, note):
-    assert describe_unreadable_events(io.BytesIO(data)) == [f"events.jsonl: {note}"]
+    assert survey_events(io.BytesIO(data))[0] == [f"events.jsonl: {note}"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_reading_on_from_a_bookmark_gives_the_rest_of_the_events(seed, monkeypatch):
+    monkeypatch.setattr("models.formats.events._BOOKMARK_BYTES", 30)
+    random = Random(seed)
+    lines = ['{"text": "é模\u2028\x0c"}', '{"n": 1}', '{"n": 2}', "", "junk", '{"cut": ', "[{}]"]
+    ends = ["\n", "\n", "\r\n", "\r"]
+    body = "".join(random.choice(lines) + random.choice(ends) for _ in range(200))
+    data = ("\ufeff" * (seed % 2) + "{}\n" + body).encode()
+    whole = list(read_events(io.BytesIO(data)))
+
+    _, bookmarks = survey_events(io.BytesIO(data))
+
+    assert len(bookmarks) > 5
+    for each in bookmarks:
+        rest = read_events(io.BytesIO(data[each.offset :]), after=each)
+        assert list(rest) == whole[each.events :], each
