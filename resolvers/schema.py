@@ -16,6 +16,7 @@ from resolvers.types.boards import BoardQueries
 from resolvers.types.catalog import CatalogQueries
 from resolvers.types.coverage import CoverageQueries
 from resolvers.types.publishing import TaskQueries
+from resolvers.types.run_history import ImportQueries
 from resolvers.types.run_lists import RunQueries
 from resolvers.types.standings import StandingsQueries
 
@@ -29,6 +30,7 @@ class Query(
     CatalogQueries,
     CoverageQueries,
     RunQueries,
+    ImportQueries,
 ):
     pass
 

@@ -176,7 +176,7 @@ class Uploads:
     async def receive(self, request: Request) -> Response:
         run_id = request.path_params["run_id"]
         caller = await anyio.to_thread.run_sync(self._check_upload, request, run_id)
-        body = cast(BinaryIO, ChunkReader(_blocking_chunks(request)))
+        body = open_body(request)
 
         def store() -> Upload:
             find_fate = open_fate_finder(self._cabinet, run_id)
@@ -207,8 +207,8 @@ class Uploads:
         return caller
 
 
-def _blocking_chunks(request: Request) -> Iterator[bytes]:
-    """Return the request's body as a blocking iterator, for a worker thread."""
+def open_body(request: Request) -> BinaryIO:
+    """Return the request's body as a blocking file, for a worker thread."""
     chunks = request.stream()
 
     async def next_chunk() -> bytes:
@@ -218,4 +218,4 @@ def _blocking_chunks(request: Request) -> Iterator[bytes]:
         except (ClientDisconnect, TimeoutError):
             raise BadArchive("The upload stopped before its end. Send it again.") from None
 
-    return iter(lambda: anyio.from_thread.run(next_chunk), b"")
+    return cast(BinaryIO, ChunkReader(iter(lambda: anyio.from_thread.run(next_chunk), b"")))

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.guard import refusal_response
 from app.artifacts import repositories, run_files, sites, source_pages
 from app.artifacts.files import no_such_file
+from app.artifacts.imports import receive_import
 from app.artifacts.run_files import Uploads, requested_host
 from app.vendor import STATIC_DIR
 from models.cabinet import Cabinet
@@ -86,6 +87,7 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
     )
     return [
         Route("/healthz", lambda _: PlainTextResponse("ok")),
+        route("/imports", receive_import, "POST"),
         Mount("/runs/{run_id}", routes=run_routes, middleware=[console_only]),
         Mount("/public/source/static", StaticFiles(directory=STATIC_DIR)),
         route("/public/source/{name}.git", source_pages.send_page),

@@ -20,6 +20,7 @@ from models.config.links import EMBEDDED_BUILD
 from models.database.connection import Database
 from models.database.shared_values import set_shared_value
 from models.publishing import reconciliation
+from models.publishing.progress import find_amendments
 from models.publishing.requests import withdraw
 from models.publishing.surfaces import (
     fail_release,
@@ -29,7 +30,7 @@ from models.publishing.surfaces import (
     take_back,
 )
 from models.rules.reports import Release
-from models.snapshot.documents import RunEntry
+from models.snapshot.documents import RunDocument, RunEntry
 from models.snapshot.reader import Snapshot
 from models.snapshot.schedule import LANE
 from models.tables.catalog import BoardEntry, CellList, ReferenceBuild, ReferenceSheet
@@ -46,6 +47,10 @@ _NO_LONGER_SHOWN = "The cabinet was restored from a backup, and a newer snapshot
 _RELEASED_AGAIN = (
     "The cabinet was restored from a backup, and this run had been released again since, perhaps "
     "to redact a secret. Redact the same values before you publish it."
+)
+_AMENDED = (
+    "The cabinet was restored from a backup, and this run's record had been corrected since. "
+    "Amend it again before you publish it."
 )
 
 _IS_LEAVING = col(Run.withdrawn) & (col(Run.visibility) == Visibility.REMOVING)
@@ -121,15 +126,24 @@ def _follow_newer_snapshot(
         if entry and session.get(SnapshotObject, entry.document.key):
             continue
         public = newer.run(entry) if entry else None
-        if public and (public.commit_id, public.build_digest) == (run.commit_id, run.build_digest):
+        if reason := _why_outdated(session, run, public):
+            withdrawn[run.id] = release_of(run)
+            withdraw(session, run, reason, by=None)
+        elif public:
             # It may have been redacted since. Under policy 0 that is learned from the public copy.
             run.policy_version = 0
-            if not (run.playable_build or "").startswith(EMBEDDED_BUILD):
+            if not (public.imported or (run.playable_build or "").startswith(EMBEDDED_BUILD)):
                 run.playable_build = public.links.playable_build
-        else:
-            withdrawn[run.id] = release_of(run)
-            withdraw(session, run, _RELEASED_AGAIN if public else _NO_LONGER_SHOWN, by=None)
     return withdrawn
+
+
+def _why_outdated(session: Session, run: Run, public: RunDocument | None) -> str | None:
+    if public is None:
+        return _NO_LONGER_SHOWN
+    if (public.commit_id, public.build_digest) != (run.commit_id, run.build_digest):
+        return _RELEASED_AGAIN
+    amendments = find_amendments(session, [run.id])[run.id]
+    return _AMENDED if len(public.amendments or ()) > len(amendments) else None
 
 
 def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str]:
@@ -140,6 +154,9 @@ def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str
         set_state(session, run_id, SurfaceKind.SNAPSHOT, SurfaceState.REMOVING)
         session.add(SnapshotChange(kind=ChangeKind.PURGE, subject=run_id))
         source, build = shown[run_id].links.source_repo, shown[run_id].links.playable_build
+        if shown[run_id].imported:
+            # Its links are not ours to take down.
+            source = build = None
         if source:
             surface = set_state(session, run_id, SurfaceKind.REPOSITORY, SurfaceState.UNTRACKED)
             surface.name = source.rpartition("/")[2].removesuffix(".git")

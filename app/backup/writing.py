@@ -22,9 +22,11 @@ from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE, REFERENCES_PREF
 from models.config.settings import Settings
 from models.database.connection import Database, check_database_exists
 from models.migrations.upgrade import find_migration, migrate
+from models.runs.uploads import RUN_TREES, USED_TREES
 from models.stores.buckets import Bucket, MissingObject
 from models.stores.trees import tree_objects
-from models.tables.runs import Run, RunTree
+from models.tables import table_of
+from models.tables.runs import Run, RunImport
 
 ROUNDS = 10
 
@@ -97,8 +99,10 @@ def _copy_trees(session: Session, bucket: Bucket, folder: Path) -> list[str]:
     """Copy the runs' files, reusing an earlier round's copies, and list those that are lost."""
     with suppress(FileNotFoundError):
         (folder / layout.ARTIFACTS).rename(folder / _EARLIER)
-    trees = select(RunTree.run_id, RunTree.key).join(Run).where(col(Run.has_tree))
-    rows = session.exec(trees.execution_options(yield_per=1000))
+    # The database may be one that has yet to be upgraded.
+    has_imports = sa.inspect(session.connection()).has_table(table_of(RunImport).name)
+    trees = USED_TREES if has_imports else RUN_TREES
+    rows = session.connection().execute(trees.execution_options(yield_per=1000))
     lost = list(map_in_threads(partial(_copy_tree, bucket, folder), rows))
     _remove(folder / _EARLIER)
     return lost

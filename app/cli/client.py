@@ -180,7 +180,10 @@ class Backend:
             raise Unauthenticated("This needs a valid token.")
         require_role(Caller(0, viewer["username"], Role[viewer["role"]], 0), role)
 
-    def upload(self, url: str, chunks: Iterable[bytes], size: int) -> Node:
+    def upload(
+        self, url: str, chunks: Iterable[bytes], size: int, *, holds: str = "digest"
+    ) -> Node:
+        """Send a tar, and return the answer, which must have the key `holds`."""
         # Unlike urllib, it still reads a refusal that arrives before the body is all sent.
         import httpx
 
@@ -195,7 +198,7 @@ class Backend:
                 f"Cannot upload to {url}: {error}. If that is not the artifact service's "
                 "address from here, set TCAB_ARTIFACTS_PUBLIC_URL on the backend."
             ) from None
-        return _read_answer(url, response.status_code, response.content, holds="digest")
+        return _read_answer(url, response.status_code, response.content, holds=holds)
 
     @cached_property
     def _opener(self) -> urllib.request.OpenerDirector:

@@ -29,6 +29,8 @@ COMMANDS = {
     "login": "client:login",
     "logout": "client:logout",
     "report": "report:report",
+    "import": "importing:import_runs",
+    "amend": "runs:amend",
     "runs": "listings:runs",
     "review": "reviews:review",
     "publish": "publishing:publish",

@@ -33,7 +33,9 @@ from models.formats.run_directory import (
 from models.formats.text_files import file_fault, read_record, unreadable
 
 _REPORT = """mutation ($record: JSON!, $secrets: [String!]) {
-  reportRun(record: $record, secrets: $secrets) { id state uploadUrl variant { slug } }
+  reportRun(record: $record, secrets: $secrets) {
+    id state uploadUrl variant { slug } amendments { reason }
+  }
 }"""
 _DROPPED_SHOWN = 20
 
@@ -89,6 +91,7 @@ def _report_folder(backend: Backend, folder: Path, secrets: list[str]) -> Node:
         _check_run_folder(folder)
         run = backend.query(_REPORT, record=read_record(folder / RECORD_NAME), secrets=secrets)
         result |= {"id": run["id"], "state": run["state"], "caseKnown": bool(run["variant"])}
+        result["amended"] = bool(run["amendments"])
         archive = RunArchive(folder)
         result |= backend.upload(run["uploadUrl"], _with_progress(run["id"], archive), archive.size)
         result["url"] = f"{backend.url}/runs/{run['id']}"
@@ -109,6 +112,8 @@ def _print_reported(result: Node) -> None:
         )
     for note in result["notes"]:
         print_line(f"  {note}")
+    if result["amended"]:
+        print_status("  An operator has amended its record, and the amended one stays.")
     if not result["caseKnown"]:
         print_status(
             "  Its case version or variant is not in the catalog. It waits for `tcab ingest`."

@@ -1,5 +1,6 @@
-"""The commands that ingest the catalog, and that dismiss, restore and prune runs."""
+"""The commands that ingest the catalog, and that amend, dismiss, restore and prune runs."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +12,13 @@ from models.common import limits
 from models.common.enums import Role
 from models.common.limits import batched
 from models.common.refusals import Conflict
+from models.formats.run_directory import RECORD_NAME
+from models.formats.text_files import read_record
 
+_AMENDMENTS = "amendments { amendedAt reason }"
+_AMEND = f"""mutation ($record: JSON!, $reason: String!) {{
+  amendRun(record: $record, reason: $reason) {{ id modelId published {_AMENDMENTS} }}
+}}"""
 _DISMISS = """mutation ($id: ID!, $reason: String) {
   dismissRun(runId: $id, reason: $reason) { id dismissed dismissalReason }
 }"""
@@ -33,6 +40,28 @@ def ingest(as_json: AsJson = False) -> None:
     print_status(*(f"  - {problem}" for problem in found["problems"]))
     if found["problems"] != found["passedOver"]:
         raise typer.Exit(1)
+
+
+def amend(
+    path: Annotated[
+        Path, typer.Argument(metavar="RECORD", help="The corrected record, or the run's folder.")
+    ],
+    reason: Annotated[str, typer.Option(help="Why. It is published with the run.")],
+    as_json: AsJson = False,
+) -> None:
+    """Replace the record of the run with the same id. The earlier one is kept in private."""
+    record = read_record(path / RECORD_NAME if path.is_dir() else path)
+    backend = Backend.from_environment()
+    before = backend.runs_by_id([str(record.get("id"))], _AMENDMENTS)
+    run = backend.query(_AMEND, record=record, reason=reason)
+    is_changed = run["amendments"] != before[run["id"]]["amendments"]
+    if not is_changed:
+        line = f"{run['id']} already has this record. Nothing changed."
+    elif run["published"]:
+        line = f"Amended {run['id']}. Its public page will say that it was corrected, and why."
+    else:
+        line = f"Amended {run['id']}."
+    print_result(run | {"changed": is_changed}, line, as_json=as_json)
 
 
 def dismiss(

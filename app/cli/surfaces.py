@@ -29,11 +29,13 @@ from app.cli.terminal import (
 )
 from app.pages.formatting import counted, one_line, surface_name
 from models.common.enums import Discrepancy, SurfaceKind, SurfaceState
+from models.rules.reports import describe_foreign_links
 
 _SURFACE = "runId kind state name stuck error"
 _UNSETTLED = f"{{ unsettledSurfaces {{ {_SURFACE} }} }}"
 _WITHDRAW = "mutation ($id: ID!, $reason: String!) {{ {}(runId: $id, reason: $reason) {{ id }} }}"
-_WITHDRAWN = "visibility published withdrawn withdrawal { id status step attempts error reason }"
+_WITHDRAWN = """visibility published withdrawn withdrawal { id status step attempts error reason }
+  origin { links }"""
 _NOT_RECALLED = (
     "Clones and forks of its repository, and any other copy that somebody made, cannot be "
     "recalled. Revoke any key that it exposed."
@@ -69,13 +71,14 @@ def withdraw(run_id: RunId, reason: Reason, as_json: AsJson = False) -> None:
     backend.query(mutation, id=run_id, reason=reason)
     stuck = _wait_for_removals(backend, {run_id})
     run = read_runs_with_retry(backend, [run_id], _WITHDRAWN).get(run_id, {"id": run_id})
-    result = run | {"stillPublic": stuck, "notice": _NOT_RECALLED}
+    foreign = (run.pop("origin", None) or {"links": []})["links"]
+    result = run | {"stillPublic": stuck, "foreignLinks": foreign, "notice": _NOT_RECALLED}
     if stuck:
         print_result(result, as_json=as_json)
-        fail(*_stuck_lines(stuck))
+        fail(*describe_foreign_links(foreign), *_stuck_lines(stuck))
     kept = " Its record and reviews stay in the cabinet, and it can be published again."
     done = f"Withdrew {run_id}.{kept if is_known else ''}"
-    print_result(result, done, _NOT_RECALLED, as_json=as_json)
+    print_result(result, done, *describe_foreign_links(foreign), _NOT_RECALLED, as_json=as_json)
 
 
 def reconcile(

@@ -19,6 +19,7 @@ _RUN = f"""{RELEASE_STATUS}
   publication {{ {TASK} onlyRemoves }}
   withdrawal {{ {TASK} reason }}
   surfaces {{ {SURFACE} }}
+  origin {{ importedAt links }}
 """
 _REVIEW = f"""
   {selection(Review)} revision standing standingReason
@@ -26,7 +27,10 @@ _REVIEW = f"""
 """
 _REVIEWS = f"reviews {{ {_REVIEW} }} setAsideReviews {{ {_REVIEW} }}"
 _DISAGREEMENTS = "disagreements { subject subjectId title opinions { reviewer value } }"
-_FILES = "artifacts { uploadedAt digest fileCount size archiveUrl notes dropped { path reason } }"
+_FILES = """
+  artifacts { imported uploadedAt digest fileCount size archiveUrl notes dropped { path reason } }
+  amendments { amendedBy { username } earlierRecord }
+"""
 _RELEASE = f"""{PUBLICATION}
   preview {{ {TASK} report {{ {REPORT} files {{ exit path size }} }} }}
 """

@@ -76,6 +76,10 @@ def run_page(
         published_at=run.published_at.isoformat(),
         source_repo=web_url(run.links.source_repo),
         reviews=map(_review, run.reviews),
+        amendments=[
+            views.Amendment(amended_at=each.amended_at.isoformat(), reason=each.reason)
+            for each in run.amendments or ()
+        ],
         artifacts=views.Artifacts(media=media),
     )
 

@@ -255,12 +255,18 @@ class RunWork(View):
     playable_build: str | None
 
 
+class Amendment(View):
+    amended_at: str
+    reason: str
+
+
 class RunPage(RunWork, RunRow):
     published_at: str | None
     source_repo: str | None
     commit_id: str | None
     build_digest: str | None
     reviews: list[Review]
+    amendments: list[Amendment]
 
 
 # The API's names for what these views, like the snapshot, call `id`.

@@ -1,5 +1,6 @@
 """Searches all of a run for secrets, so that one found anywhere is known everywhere."""
 
+import json
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -35,7 +36,7 @@ class Discovery:
     files: dict[str, FileVerdict] = field(default_factory=dict)
     """By path in the run's directory."""
     texts: list[FileVerdict] = field(default_factory=list)
-    """The record, the events and the counted reviews, as the snapshot scrubs them."""
+    """The record, events, counted reviews and corrections, as the snapshot scrubs them."""
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     _places: defaultdict[str, dict[str, None]] = field(
         default_factory=lambda: defaultdict(dict), repr=False
@@ -72,6 +73,11 @@ class Discovery:
             verdict = self._search_json(f"review by {reviewer}", text)
             if review.is_counted:
                 self.texts.append(verdict)
+        for amendment in inputs.amendments:
+            self.texts.append(self._search_json("the reason for a correction", amendment.reason))
+            self._search_json("an earlier record", json.loads(amendment.earlier_record))
+        if inputs.origin:
+            self._search_json("the imported links", inputs.origin.links)
         if tree is None:
             return
         if EVENTS_NAME in tree.files:

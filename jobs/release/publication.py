@@ -67,6 +67,8 @@ class _Publication:
         self._run = self._inputs.run
         self._hosting = RunHosting(context, lease, self._run.id, self._run)
         self._step = Step.STAGE
+        # An imported run is public, but at the hosts its release is a first one.
+        self._is_released = self._run.published and not self._run.imported
 
     def preview(self) -> None:
         self._enter(Step.STAGE)
@@ -110,7 +112,7 @@ class _Publication:
         # Under policy 0, staging reads the public repository.
         if scope.repository and (not only_removes or self._run.policy_version == 0):
             self._wait_for_host(self._hosts.source)
-            if not (self._run.published or self._hosting.repository_info().noted_name):
+            if not (self._is_released or self._hosting.repository_info().noted_name):
                 self._hosting.wait_out_creation_limit()
         if scope.build and self._run.has_build and not only_removes:
             self._wait_for_host(self._hosts.builds)
@@ -132,7 +134,9 @@ class _Publication:
     def _release(self) -> Release:
         self._wait_until_ready()
         self._enter(Step.STAGE)
-        release = replace(self._inputs.release, policy_version=POLICY_VERSION)
+        release = replace(
+            self._inputs.release, policy_version=POLICY_VERSION, imported=self._inputs.is_imported
+        )
         with scratch_folder(self._context.cabinet.settings) as folder:
             staged = stage(self._context, self._inputs, folder)
             if staged.source and release.commit_id not in (None, staged.source.commit.id):
@@ -191,14 +195,14 @@ class _Publication:
         self._enter(Step.REPOSITORY)
         # A replacement hides the old repository, which a later attempt must not take for
         # somebody's takedown.
-        is_replaced = self._run.published and source.commit.id != self._run.commit_id
+        is_replaced = self._is_released and source.commit.id != self._run.commit_id
         is_restoring = is_replaced or self._is_restoring(SurfaceKind.REPOSITORY)
         state = SurfaceState.RESTORING if is_restoring else SurfaceState.PUBLIC
         record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, state)
         try:
             name, host_id = self._hosting.claim_repository(source.commit)
         except RateLimited as limit:
-            if not self._run.published or limit.host != self._hosts.source.creation_limit:
+            if not self._is_released or limit.host != self._hosts.source.creation_limit:
                 raise
             until = in_seconds(limit.seconds)
             note_rate_limit(self._db, limit.host, until=until, grows=limit.grows)

@@ -23,7 +23,13 @@ from models.common.refusals import ArtifactsMissing, NeverPublishable
 from models.formats.builds import select_build
 from models.publishing.progress import TaskInput
 from models.rules.publishing import check_has_source, describe_missing_build
-from models.rules.reports import ExposedKey, ReleasedFile, ReleaseReport, WithheldFiles
+from models.rules.reports import (
+    ExposedKey,
+    ReleasedFile,
+    ReleaseReport,
+    WithheldFiles,
+    describe_foreign_links,
+)
 from models.stores.inspection import inspect_tree
 from models.stores.local_tree import LocalTree
 from models.stores.trees import Tree
@@ -77,6 +83,10 @@ def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRele
         else:
             staged.notes.append("Only the run's identity, state and metrics are released.")
     staged.notes += discovery.list_notes()
+    if inputs.origin:
+        staged.notes += describe_foreign_links(
+            map(discovery.scrubber.scrub_text, inputs.origin.links)
+        )
     return staged
 
 
@@ -117,7 +127,8 @@ def _add_files(
         staged.build = build if build.manifest.files else None
     if is_renewal:
         return
-    _check_source(inputs.run, tree, staged.source)
+    if not inputs.is_imported:
+        _check_source(inputs.run, tree, staged.source)
     notes = _describe_tree(inputs, stored, tree)
     staged.notes += (scrub_for_storage(note, discovery.scrubber) for note in notes)
 
@@ -139,8 +150,8 @@ def _add_files(
 
 
 def _check_source(run: Run, tree: LocalTree, source: StagedSource | None) -> None:
-    """Refuse to release nothing. A run that is public stays so, and can still be redacted."""
-    if run.published:
+    """Refuse to release nothing. A run that is released stays so, and can still be redacted."""
+    if run.published and not run.imported:
         return
     check_has_source(run.state, has_source=tree.listing.has_source)
     if source and not source.manifest.files:

@@ -39,10 +39,7 @@ class DocumentBuilder:
         detailed = run.state not in STATISTIC_ONLY
         reviews = [self._review(view, *each) for each in view.reviews if detailed]
         subject = self._subject(run)
-        links = public.RunLinks(
-            source_repo=self.links.public(run.source_repo),
-            playable_build=self.links.public(run.playable_build),
-        )
+        links, unsafe_links = self._links(view, scrubber)
         media = {
             f"{group}_media": [file for of, file in files.media.items() if of.group == group]
             for group in ("proof", "validation", "asset")
@@ -61,7 +58,8 @@ class DocumentBuilder:
             record=self._record(view, subject, links, scrubber),
             reviews=reviews,
             events=files.events,
-            omissions=files.omissions,
+            omissions=[*files.omissions, *unsafe_links],
+            amendments=[copy_fields(each, public.Amendment) for each in view.amendments],
             **media,
         )
         return _scrubbed(document, scrubber, but={*_ALREADY_SAFE, *media})
@@ -112,6 +110,16 @@ class DocumentBuilder:
             for ring in rings
         ]
         return public.ModelList(models=tuple(sorted(named, key=lambda ring: ring.model_id)))
+
+    def _links(self, view: RunView, scrubber: Scrubber) -> tuple[public.RunLinks, list[str]]:
+        """Return the run's links, and an omission for each imported one that holds a secret."""
+        links, omissions = {}, []
+        for name in public.RunLinks.model_fields:
+            links[name] = link = self.links.public(getattr(view.imported or view.run, name))
+            if view.imported and link and (scrubbed := scrubber.scrub_text(link)) != link:
+                links[name] = None
+                omissions.append(f"{scrubbed}: withheld, as the link holds a key.")
+        return public.RunLinks(**links), omissions
 
     def _subject(self, run: Run) -> public.Subject:
         return copy_fields(

@@ -22,7 +22,8 @@ from models.tables.accounts import Account, Token
 TOKEN_PREFIX = "tcab_"
 _TOKEN_BYTES = 24
 LIFETIMES = {TokenKind.SESSION: timedelta(days=30), TokenKind.SIGN_IN_LINK: timedelta(days=1)}
-_USERNAME = re.compile(r"\w(?:[\w.@+' -]{0,62}[\w.])?")
+USERNAME_CHARACTERS = 64
+_USERNAME = re.compile(rf"\w(?:[\w.@+' -]{{0,{USERNAME_CHARACTERS - 2}}}[\w.])?")
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,23 @@ def create_account(
         fault = "username: use 1 to 64 letters, digits, spaces and . _ @ + ' -"
         raise InvalidInput("The username is not valid.", [fault])
     with db.write() as session:
-        account = Account(username=username, folded_username=username.casefold(), role=role)
-        insert = upsert(session, Account).values(account.model_dump(exclude={"id"}))
-        account_id = session.scalar(insert.on_conflict_do_nothing().returning(col(Account.id)))
-        if account_id is None:
+        account = add_account(session, username, role)
+        if account is None:
             raise Conflict(f"There is already an account named {username}.")
         audit(session, AuditAction.ACCOUNT_CREATED, by=by, detail=f"{username} ({role})")
-        return _issue(session, account_id, kind)
+        return _issue(session, account.id, kind)
+
+
+def add_account(
+    session: Session, username: str, role: Role, *, imported_as: str | None = None
+) -> Account | None:
+    """Add an account with no token. Returns None if the name is taken."""
+    account = Account(
+        username=username, folded_username=username.casefold(), role=role, imported_as=imported_as
+    )
+    insert = upsert(session, Account).values(account.model_dump(exclude={"id"}))
+    added: Account | None = session.scalar(insert.on_conflict_do_nothing().returning(Account))
+    return added
 
 
 def issue_token(

@@ -14,7 +14,7 @@ from models.rules.reports import MARKER, ReleaseReport
 from models.tables.accounts import AuditEntry
 from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review
-from models.tables.runs import Run, RunSecret
+from models.tables.runs import Run, RunAmendment, RunSecret
 
 Text = TypeVar("Text", str, str | None)
 
@@ -49,6 +49,8 @@ def mask_history(session: Session, run: Run, secrets: Collection[str]) -> None:
         logged.detail = _mask(logged.detail, secrets)
     for review in session.exec(select(Review).filter_by(run_id=run.id)):
         review.standing_reason = _mask(review.standing_reason, secrets)
+    for amendment in session.exec(select(RunAmendment).filter_by(run_id=run.id)):
+        amendment.reason = _mask(amendment.reason, secrets)
     for task in session.exec(select(ReleaseTask).filter_by(run_id=run.id)):
         task.reason, task.error = _mask((task.reason, task.error), secrets)
         task.report = _REPORT.validate_python(_mask(_REPORT.dump_python(task.report), secrets))

@@ -140,6 +140,8 @@ class BoardMeasure(StrEnum):
 
 class AuditAction(StrEnum):
     RUN_REPORTED = auto()
+    RUN_IMPORTED = auto()
+    RUN_AMENDED = auto()
     TREE_UPLOADED = auto()
     TREE_PRUNED = auto()
     RUN_DISMISSED = auto()

@@ -48,6 +48,9 @@ class Links:
     def upload(self, run_id: str) -> str:
         return f"{self.artifacts}/runs/{run_id}/artifacts"
 
+    def imports(self) -> str:
+        return f"{self.artifacts}/imports"
+
     def artifact(self, run_id: str, path: str, key: str | None) -> str:
         """A private file. `key` comes from `ReadPolicy.file_key`, and stands in for a token."""
         query = f"?key={key}" if key else ""

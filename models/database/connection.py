@@ -5,7 +5,8 @@ import fcntl
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from sqlmodel import Session, SQLModel
 from models.common import limits
 from models.common.refusals import NotFound
 from models.database.folder import DatabaseFolder
+from models.tables import table_of
 
 if TYPE_CHECKING:
     import psycopg
@@ -160,6 +162,22 @@ def is_postgres(session: Session) -> bool:
 def upsert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes an ON CONFLICT clause."""
     return postgresql.insert(table) if is_postgres(session) else sqlite.insert(table)
+
+
+def insert_rows(session: Session, rows: Iterable[SQLModel]) -> None:
+    """Insert many rows with one statement for each table, in the order in which the tables occur.
+
+    The session does not follow them, and they do not learn the keys that the database assigns.
+    """
+    by_table = defaultdict(list)
+    for row in rows:
+        by_table[type(row)].append(row)
+    for model, alike in by_table.items():
+        table = table_of(model)
+        given = (c for c in table.columns if not (c.computed or c is table.autoincrement_column))
+        names = [column.name for column in given]
+        values = [{name: getattr(row, name) for name in names} for row in alike]
+        session.connection().execute(sa.insert(table), values)
 
 
 @contextmanager

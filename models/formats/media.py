@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, count
 from typing import Literal
 
 from models.common.enums import CaseType
@@ -18,6 +18,8 @@ _VALIDATION_OUTPUT = re.compile(r"implementation/\.tcab/validation/([^/]+?)__([^
 # What a run was seeded with, or installed, is not its work.
 _NOT_PRODUCED = re.compile(r"/(\.|(node_modules|specs|references?)/)")
 _ASSET_DATA = re.compile(r"[/.](actions|rig|layers|system)\.json$")
+# Together they stay within the longest name that a tree keeps.
+_STEM_BYTES, _EXTENSION_BYTES = 200, 32
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,42 @@ def list_media(
     return _with_unique_names(chain(_proofs(validation, files), _outputs(record, files), assets))
 
 
+def imported_path(group: MediaGroup, name: str, taken: Container[str]) -> str:
+    """Return a free path in an imported tree for a file of another cabinet's snapshot."""
+    stem, extension = posixpath.splitext(_safe_name(name))
+    stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore") or "_"
+    extension = extension.encode()[:_EXTENSION_BYTES].decode(errors="ignore")
+    paths = (f"{group}/{stem}{f'~{n}' if n > 1 else ''}{extension}" for n in count(1))
+    return next(path for path in paths if path not in taken)
+
+
+def list_imported_media(record: Json, paths: Iterable[str]) -> list[Media]:
+    """List the media of an imported tree, with what the record says of each logical name."""
+    validation = section(record, "validation")
+    proofs = {
+        find_word(each, "id"): find_word(each, "name") for each in entries(validation, "proofs")
+    }
+    outputs = _declared_outputs(record)
+    assets = {asset.stem: asset for asset in _described_files(validation)}
+    listed = []
+    for path in paths:
+        group, _, name = path.partition("/")
+        stem = posixpath.splitext(name)[0]
+        if group == "proof":
+            listed.append(
+                replace(_media("proof", stem, path, proofs.get(stem) or stem), proof_id=stem)
+            )
+        elif group == "validation":
+            verdict_id, label = outputs.get(stem, (stem.partition("__")[0], None))
+            listed.append(
+                replace(_media("validation", stem, path, label or stem), verdict_id=verdict_id)
+            )
+        elif group == "asset":
+            asset = assets.get(stem) or assets.get(_twin(stem)) or _AssetFile(path, stem, name)
+            listed.append(_asset_media(asset, path))
+    return _with_unique_names(listed)
+
+
 def is_asset(record: Json, test_type: CaseType | None) -> bool:
     return CaseType.ASSET_GENERATION in (test_type, section(record, "subject").get("testType"))
 
@@ -69,8 +107,11 @@ def find_media(media: Iterable[Media], group: str, name: str) -> Media | None:
     """Look a logical name up. `mesh.glb` and `mesh-0.glb` both find an asset's first mesh."""
     named = {entry.name: entry for entry in media if entry.group == group}
     stem, extension = posixpath.splitext(name)
-    twin = stem.removesuffix("-0") if stem.endswith("-0") else f"{stem}-0"
-    return named.get(name) or (named.get(twin + extension) if group == "asset" else None)
+    return named.get(name) or (named.get(_twin(stem) + extension) if group == "asset" else None)
+
+
+def _twin(stem: str) -> str:
+    return stem.removesuffix("-0") if stem.endswith("-0") else f"{stem}-0"
 
 
 def _is_showable(path: str) -> bool:
@@ -86,8 +127,17 @@ def _find_file(relative: object, files: set[str]) -> str | None:
 
 
 def _media(group: MediaGroup, stem: str, path: str, label: str) -> Media:
-    name = re.sub(r"^\.|[^\w .+@()-]", "_", stem + posixpath.splitext(path)[1].lower())
+    name = _safe_name(stem + posixpath.splitext(path)[1].lower())
     return Media(group, name, path, media_kind(path), label)
+
+
+def _safe_name(name: str) -> str:
+    return re.sub(r"^\.|[^\w .+@()-]", "_", name)
+
+
+def _asset_media(asset: _AssetFile, path: str) -> Media:
+    media = _media("asset", asset.stem, path, asset.label)
+    return replace(media, index=asset.index, part=asset.part)
 
 
 def _proofs(validation: Json, files: set[str]) -> Iterator[Media]:
@@ -98,12 +148,17 @@ def _proofs(validation: Json, files: set[str]) -> Iterator[Media]:
             yield replace(_media("proof", proof_id, path, label), proof_id=proof_id)
 
 
-def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
-    declared = {
+def _declared_outputs(record: Json) -> dict[str, tuple[str, str | None]]:
+    """Return the verdict id and the label of each validator's output, by its name's stem."""
+    return {
         f"{verdict_id}__{find_word(output, 'id')}": (verdict_id, find_word(output, "name"))
         for verdict_id, script in debug_scripts(record)
         for output in entries(script, "outputs")
     }
+
+
+def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
+    declared = _declared_outputs(record)
     for path in sorted(files):
         if found := _VALIDATION_OUTPUT.fullmatch(path):
             stem = f"{found[1]}__{found[2]}"
@@ -116,8 +171,7 @@ def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
 def _described_assets(validation: Json, files: set[str]) -> Iterator[Media]:
     for asset in _described_files(validation):
         if path := _find_file(asset.path, files):
-            media = _media("asset", asset.stem, path, asset.label)
-            yield replace(media, index=asset.index, part=asset.part)
+            yield _asset_media(asset, path)
 
 
 def _other_assets(validation: Json, files: set[str], any_described: bool) -> Iterator[Media]:

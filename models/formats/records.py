@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, StrictBool, ValidationError
 from pydantic.alias_generators import to_camel
@@ -96,6 +96,14 @@ def parse_record(value: object) -> RunRecord:
     )
 
 
+def is_run_id(value: object) -> TypeGuard[str]:
+    return (
+        isinstance(value, str)
+        and len(value) <= RUN_ID_CHARACTERS
+        and bool(_RUN_ID.fullmatch(value))
+    )
+
+
 def _text(value: object, longest: int) -> str:
     if not isinstance(value, str):
         raise ValueError(f"must be a string, not {quoted(value)}")
@@ -122,7 +130,7 @@ def reported_slug(name: str) -> str:
 
 def _run_id(value: object) -> str:
     run_id = _text(value, RUN_ID_CHARACTERS)
-    if not _RUN_ID.fullmatch(run_id):
+    if not is_run_id(run_id):
         raise ValueError(
             f"{quoted(run_id)} cannot name a folder and a git branch; use ASCII letters, "
             "digits, '-', '_' and single inner dots, and start with a letter or digit"
@@ -167,7 +175,7 @@ def _state(value: object) -> RunState:
 
 _Name = Annotated[str, PlainValidator(check_name)]
 _Slug = Annotated[str, PlainValidator(lambda value: reported_slug(check_name(value)))]
-_Timestamp = Annotated[datetime, PlainValidator(_timestamp)]
+Timestamp = Annotated[datetime, PlainValidator(_timestamp)]
 _Amount = Annotated[float, PlainValidator(lambda value: float(_number(value)))]
 _Count = Annotated[int, PlainValidator(_count)]
 
@@ -217,8 +225,8 @@ class _Status(_Object):
 
 class _Record(_Object):
     id: Annotated[str, PlainValidator(_run_id)]
-    started_at: _Timestamp
-    finished_at: _Timestamp
+    started_at: Timestamp
+    finished_at: Timestamp
     subject: _Subject
     tooling: _Object
     environment: _Object

@@ -80,10 +80,10 @@ def read_limited(path: Path, limit: int) -> bytes:
         raise unreadable(str(path), error) from None
 
 
-def load_object(data: bytes, name: str) -> dict[str, Any]:
-    """Decode a file that holds one JSON object, in which no key has two values."""
+def load_json(data: bytes, name: str) -> Any:
+    """Decode a file of JSON in which no key has two values."""
     try:
-        value = json.loads(data, object_pairs_hook=_refuse_conflicting_keys)
+        return json.loads(data, object_pairs_hook=_refuse_conflicting_keys)
     except json.JSONDecodeError as error:
         raise file_fault(name, error.lineno, _syntax_fault(error)) from None
     except UnicodeDecodeError as error:
@@ -92,7 +92,10 @@ def load_object(data: bytes, name: str) -> dict[str, Any]:
         raise _too_deep(name) from None
     except ValueError as error:
         raise file_fault(name, None, str(error)) from None
-    if not isinstance(value, dict):
+
+
+def load_object(data: bytes, name: str) -> dict[str, Any]:
+    if not isinstance(value := load_json(data, name), dict):
         raise file_fault(name, None, f"must hold one JSON object, not {quoted(value)}")
     return value
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlmodel import Session, col, select
@@ -31,7 +31,7 @@ from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Account
 from models.tables.publishing import ReleaseTask, Surface
 from models.tables.reviews import Review
-from models.tables.runs import Run, RunReport, RunTree
+from models.tables.runs import Run, RunAmendment, RunImport, RunReport, RunTree
 
 
 class MustRestart(Exception):
@@ -47,6 +47,10 @@ class TaskInput:
     record: dict[str, object]
     reviews: dict[str, Review]
     """By the reviewer's name, those that are set aside included."""
+    amendments: list[RunAmendment]
+    origin: RunImport | None
+    is_imported: bool
+    """Whether the task keeps the run's imported release, and so sends nothing to a host."""
     earlier: ReleaseReport | None
     """The report of the run's latest publication that succeeded."""
     kind: TaskKind | None
@@ -68,7 +72,8 @@ class TaskInput:
 
     @property
     def scope(self) -> ReleaseScope:
-        return release_scope(self.run.state, require_ingested(self.run.test_type))
+        scope = release_scope(self.run.state, require_ingested(self.run.test_type))
+        return replace(scope, repository=False, build=False) if self.is_imported else scope
 
 
 def begin_task(db: Database, lease: Lease) -> TaskInput:
@@ -94,14 +99,22 @@ def read_renewal_inputs(db: Database, run_id: str) -> TaskInput:
 
 def _read_inputs(session: Session, run: Run, task: ReleaseTask | None) -> TaskInput:
     written = select(Account.username, Review).select_from(Review).join(Account)
+    tree = session.get(RunTree, run.id) if run.has_tree else None
+    origin, only_removes = session.get(RunImport, run.id), task.only_removes if task else True
+    # Only an operator's publication puts an upload in the place of what was imported.
+    if origin and run.imported and only_removes:
+        tree = origin.shown_tree()
     return TaskInput(
         run=run,
-        tree=session.get(RunTree, run.id) if run.has_tree else None,
+        tree=tree,
         record=json.loads(session.get_one(RunReport, run.id).record),
         reviews=dict(session.exec(written.where(Review.run_id == run.id)).all()),
+        amendments=find_amendments(session, [run.id])[run.id],
+        origin=origin,
+        is_imported=origin is not None and (tree is None or tree.imported),
         earlier=find_release_reports(session, [run.id]).get(run.id),
         kind=task.kind if task else None,
-        only_removes=task.only_removes if task else True,
+        only_removes=only_removes,
         step=task.step if task else None,
     )
 
@@ -115,6 +128,15 @@ def find_release_reports(session: Session, run_ids: Collection[str]) -> dict[str
     )
     oldest_first = session.exec(succeeded.order_by(col(ReleaseTask.id)))
     return {run_id: report for run_id, report in oldest_first if report}
+
+
+def find_amendments(session: Session, run_ids: Collection[str]) -> dict[str, list[RunAmendment]]:
+    """Return the amendments of each run, oldest first."""
+    found: dict[str, list[RunAmendment]] = {run_id: [] for run_id in run_ids}
+    of_runs = select(RunAmendment).where(col(RunAmendment.run_id).in_(run_ids))
+    for amendment in session.exec(of_runs.order_by(col(RunAmendment.id))):
+        found[amendment.run_id].append(amendment)
+    return found
 
 
 def record_step(db: Database, lease: Lease, step: str, report: ReleaseReport | None = None) -> None:
@@ -187,6 +209,10 @@ def fail_task(db: Database, lease: Lease, error: str) -> None:
         task.error = error
         if task.kind is TaskKind.PUBLISH and not run.published:
             take_back(session, run.id)
+        elif task.kind is TaskKind.PUBLISH and run.imported:
+            # The run stays public as it was imported, so only what was sent to the hosts goes.
+            for kind in lock_surfaces(session, run.id).keys() - {SurfaceKind.SNAPSHOT}:
+                set_state(session, run.id, kind, SurfaceState.REMOVING)
         _end(session, lease, task, run, PublicationStatus.FAILED)
 
 
@@ -225,6 +251,8 @@ def _check_still_wanted(task: ReleaseTask, run: Run) -> None:
 
 def _turn_public(session: Session, run: Run, release: Release) -> None:
     run.sqlmodel_update(vars(release))
+    if release.imported:
+        run.published_at = session.get_one(RunImport, run.id).published_at
     run.published, run.published_at = True, run.published_at or now()
     refresh_public(session, run)
     set_state(session, run.id, SurfaceKind.SNAPSHOT, SurfaceState.PUBLIC)

@@ -86,10 +86,14 @@ def _find_fault(run: Run, value: str) -> str | None:
         return f"must have {shortest} to {longest:,} characters, and has {len(value):,}"
     if character := find_unstorable(value):
         return f"must not hold {character}"
-    names = (run.id, run.case_slug, run.case_version, run.variant_slug, run.harness)
-    if any(value in name for name in (*names, run.model_id, run.reported_model_id)):
+    if is_in_names(run, value):
         return "is part of the run's id, case, harness or model, which are always public"
     return None
+
+
+def is_in_names(run: Run, value: str) -> bool:
+    names = (run.id, run.case_slug, run.case_version, run.variant_slug, run.harness)
+    return any(value in name for name in (*names, run.model_id, run.reported_model_id))
 
 
 def _store(session: Session, run: Run, secrets: Secrets) -> bool:

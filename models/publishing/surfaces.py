@@ -14,7 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.accounts.audit import audit
+from models.accounts.audit import audit, without_secrets
 from models.common.clock import now
 from models.common.digests import fingerprint
 from models.common.enums import (
@@ -31,11 +31,11 @@ from models.database.locks import find_and_lock_run
 from models.database.shared_values import find_shared_value
 from models.job_queue import Lease, finish_job, lock_job
 from models.rules.publishing import STUCK_AFTER, visibility_of
-from models.rules.reports import Release, ReleaseReport
+from models.rules.reports import Release, ReleaseReport, describe_foreign_links
 from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Token
 from models.tables.publishing import Job, ReleaseTask, SharedValue, Surface
-from models.tables.runs import Run
+from models.tables.runs import Run, RunImport
 
 WITHDRAWN_MEANWHILE = "The run was withdrawn while it was being published."
 
@@ -154,9 +154,14 @@ def _refresh_withdrawal(
     task.attempts = max([task.attempts, *(surface.attempts for surface in left)])
     if not left:
         repository = surfaces.get(SurfaceKind.REPOSITORY)
-        task.report = ReleaseReport(
-            repository.name if repository else None, notes=(_BEYOND_RECALL,)
+        origin = session.get(RunImport, task.run_id)
+        links = (
+            (without_secrets(session, origin.run_id, link) for link in origin.links)
+            if origin
+            else ()
         )
+        notes = (*describe_foreign_links(links), _BEYOND_RECALL)
+        task.report = ReleaseReport(repository.name if repository else None, notes=notes)
         task.status, task.finished_at = PublicationStatus.SUCCEEDED, now()
         audit(session, AuditAction.RUN_WITHDRAWN, by=None, run_id=task.run_id, detail=task.reason)
     elif task.error:

@@ -89,13 +89,17 @@ class ReleaseReport:
 
 @dataclass(frozen=True)
 class Release:
-    """Where a run went. The links are as `models.config.links` stores them."""
+    """Where a run went. The links are as `models.config.links` stores them.
+
+    An `imported` release is another cabinet's work, and has no link of ours.
+    """
 
     source_repo: str | None = None
     playable_build: str | None = None
     commit_id: str | None = None
     build_digest: str | None = None
     policy_version: int | None = None
+    imported: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,3 +110,11 @@ class Difference:
     surface: SurfaceKind
     discrepancy: Discrepancy
     found: tuple[str, ...] = ()
+
+
+def describe_foreign_links(links: Iterable[str]) -> tuple[str, ...]:
+    """Return a note for each link of an imported run, which nothing that we do can reach."""
+    return tuple(
+        f"{link} was not made by this cabinet, and stays as it is. Only its owner can remove it."
+        for link in links
+    )

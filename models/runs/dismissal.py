@@ -14,7 +14,7 @@ from models.rules.reviewing import check_prose
 from models.runs.uploads import sweep_unused_trees
 from models.scores import refresh_worklists
 from models.stores.trees import delete_tree
-from models.tables.runs import RunTree
+from models.tables.runs import RunImport, RunTree
 
 
 def dismiss_run(db: Database, run_id: str, reason: str | None, *, by: Caller) -> None:
@@ -47,11 +47,14 @@ def prune_runs(cabinet: Cabinet, run_ids: Sequence[str], *, by: Caller) -> None:
         runs = [lock_run(session, run_id) for run_id in sorted(set(run_ids))]
         if kept := [f"{run.id}: not dismissed" for run in runs if not run.dismissed]:
             raise Conflict("Only dismissed runs can be pruned, so none was.", kept)
-        trees = [tree for run in runs if (tree := session.get(RunTree, run.id))]
+        keys = {tree.key for run in runs if (tree := session.get(RunTree, run.id))}
         for run in runs:
+            if (origin := session.get(RunImport, run.id)) and origin.tree_key:
+                keys.add(origin.tree_key)
+                origin.tree_key = None
             if run.has_tree:
                 run.has_tree = run.has_build = False
                 audit(session, AuditAction.TREE_PRUNED, by=by, run_id=run.id)
-    for tree in trees:
-        delete_tree(cabinet.artifacts, tree.key)
+    for key in keys:
+        delete_tree(cabinet.artifacts, key)
     sweep_unused_trees(cabinet)

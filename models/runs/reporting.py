@@ -9,7 +9,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
-from models.common.enums import AuditAction, PublicationStatus, TaskKind
+from models.common.enums import LIVE, AuditAction, CaseType, PublicationStatus, TaskKind
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import hold_catalog, lock_run, no_such_run
@@ -23,7 +23,7 @@ from models.stores.trees import StoredTree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
 from models.tables.reviews import Review, ReviewProgress
-from models.tables.runs import Run, RunReport, RunTree
+from models.tables.runs import Run, RunAmendment, RunImport, RunReport, RunTree
 
 
 class FilesAreFinal(Conflict):
@@ -43,31 +43,37 @@ class RunFiles:
 def report_run(db: Database, reported: object, secrets: Sequence[str] = (), *, by: Caller) -> str:
     """Store a record privately, even if its case is unknown.
 
-    The same record again, from the same account or an operator, only adds `secrets`.
+    The same record again, from the same account or an operator, only adds `secrets`. So does
+    one that an amendment has replaced, which stays replaced.
     """
     record = parse_record(reported)
     with db.write() as session:
         if not _insert_run(session, record, by):
             if not may_report(by, reported_by=session.get_one(Run, record.id).reported_by):
                 raise Conflict(f"Another account has already reported a run {record.id}.")
-            if session.get_one(RunReport, record.id).digest != record.digest:
-                raise Conflict(f"Another record is already stored as run {record.id}.")
+            if not _is_known_record(session, record):
+                raise Conflict(
+                    f"Another record is already stored as run {record.id}. "
+                    "An operator can replace it with `tcab amend`."
+                )
             add_given_secrets(session, lock_run(session, record.id), secrets, FROM_DRIVER)
             return record.id
-        session.add(
-            RunReport(
-                run_id=record.id,
-                digest=record.digest,
-                record=record.text,
-                build_label="r" + token_hex(12),
-                access_key=token_hex(16),
-            )
-        )
+        session.add(new_report(record))
         run = lock_run(session, record.id)
         refresh_worklists(run)
         add_given_secrets(session, run, secrets, FROM_DRIVER)
         audit(session, AuditAction.RUN_REPORTED, by=by, run_id=run.id)
     return record.id
+
+
+def new_report(record: RunRecord) -> RunReport:
+    return RunReport(
+        run_id=record.id,
+        digest=record.digest,
+        record=record.text,
+        build_label="r" + token_hex(12),
+        access_key=token_hex(16),
+    )
 
 
 def derive_columns(session: Session, record: RunRecord) -> dict[str, Any]:
@@ -78,27 +84,45 @@ def derive_columns(session: Session, record: RunRecord) -> dict[str, Any]:
     hold_catalog(session)
     model_id = find_model_id(session, record.model_id)
     add_model(session, model_id)
-    declared = select(Variant.id, col(CaseVersion.test_type)).join(CaseVersion)
-    found = session.exec(
-        declared.where(
-            Variant.case_slug == record.case_slug,
-            Variant.case_version == record.case_version,
-            Variant.slug == record.variant,
-        )
-    ).first()
-    variant_id, test_type = found or (None, None)
+    variant_id, test_type = find_variant(session, record)
+    of_catalog = {"variant_id": variant_id, "test_type": test_type, "model_id": model_id}
+    return record_columns(record) | of_catalog
+
+
+def record_columns(record: RunRecord) -> dict[str, Any]:
+    """Return the columns of a run that follow from its record alone."""
     return {
         "state": record.state,
         "case_slug": record.case_slug,
         "case_version": record.case_version,
         "variant_slug": record.variant,
-        "variant_id": variant_id,
-        "test_type": test_type,
-        "model_id": model_id,
         "reported_model_id": record.model_id,
         "harness": record.harness,
         **record.measurements,
     }
+
+
+def find_variant(session: Session, record: RunRecord) -> tuple[int, CaseType] | tuple[None, None]:
+    """Return the id of the record's variant and its case's type, if the catalog has them."""
+    declared = select(Variant.id, col(CaseVersion.test_type)).join(CaseVersion)
+    named = declared.where(
+        Variant.case_slug == record.case_slug,
+        Variant.case_version == record.case_version,
+        Variant.slug == record.variant,
+    )
+    return session.exec(named).first() or (None, None)
+
+
+def _is_known_record(session: Session, record: RunRecord) -> bool:
+    """Tell whether the run has this record, or had it before an amendment."""
+    report = session.get_one(RunReport, record.id)
+    amendments = session.exec(select(RunAmendment).filter_by(run_id=record.id)).all()
+    if session.get(RunImport, record.id):
+        # What was imported is a redacted copy with links, so only the checked fields can agree.
+        texts = (report.record, *(each.earlier_record for each in amendments))
+        known = (record_columns(parse_record(json.loads(text))) for text in texts)
+        return record_columns(record) in known
+    return record.digest in (report.digest, *(each.earlier_digest for each in amendments))
 
 
 def attach_tree(
@@ -129,10 +153,11 @@ def attach_tree(
     )
     with db.write() as session:
         run = lock_run(session, run_id)
-        earlier = session.get(RunTree, run_id)
+        # Imported files are no upload, and their `RunImport` still holds them.
+        earlier = session.exec(select(RunTree).filter_by(run_id=run_id, imported=False)).first()
         unused = earlier.key if earlier and run.has_tree else None
         if earlier and (earlier.digest != stored.digest or changes_source):
-            _check_replaceable(session, run)
+            _check_replaceable(session, run, earlier)
             tree.replaces_opened = _may_have_been_judged(session, earlier)
             run.preview_outdated = _has_begun_preview(session, run)
         elif unused:
@@ -199,11 +224,15 @@ def _insert_run(session: Session, record: RunRecord, by: Caller) -> bool:
     return session.connection().execute(insert, values).first() is not None
 
 
-def _check_replaceable(session: Session, run: Run) -> None:
+def _check_replaceable(session: Session, run: Run, tree: RunTree) -> None:
     reviews = select(Review.id).where(Review.run_id == run.id)
     publications = select(ReleaseTask.id).where(
         ReleaseTask.run_id == run.id, ReleaseTask.kind == TaskKind.PUBLISH
     )
+    if run.imported:
+        # The reviews and the publication that it came with were not of this upload.
+        reviews = reviews.where(Review.tree_digest == tree.digest)
+        publications = publications.where(col(ReleaseTask.status).in_(LIVE))
     if session.exec(reviews).first() or session.exec(publications).first():
         raise FilesAreFinal(
             f"Run {run.id} has a review or a publication, so its files can no longer change. "

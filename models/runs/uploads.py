@@ -7,8 +7,8 @@ belong to a run that a restored database has never heard of.
 """
 
 import re
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import BinaryIO
@@ -34,14 +34,22 @@ from models.stores.trees import (
     StoredTree,
     Tree,
     delete_tree,
+    new_tree_key,
     store_tree,
     tree_objects,
 )
 from models.tables.publishing import SharedValue
-from models.tables.runs import Run, RunTree
+from models.tables.runs import Run, RunImport, RunTree
 
 GRACE = timedelta(days=1)
 """A younger tree may belong to an upload that is still under way."""
+
+RUN_TREES = select(RunTree.run_id, RunTree.key).join(Run).where(col(Run.has_tree))
+USED_TREES: sa.CompoundSelect[str, str] = sa.union(
+    RUN_TREES,
+    select(RunImport.run_id, RunImport.tree_key).where(col(RunImport.tree_key).is_not(None)),
+)
+"""The run and the key of every tree that must be kept."""
 
 _AT_ONCE = 50_000
 _TREE_OBJECT = re.compile(rf"({TREES_PREFIX}[0-9a-f]{{32}})\.\w+")
@@ -51,6 +59,7 @@ _EARLIER_STAYS = (
     "The run has a review or a publication, so it keeps its earlier upload of these files. "
     "This upload's links and its list of tracked files were not taken."
 )
+_NUMBER_DIGITS = 4
 
 log = structlog.get_logger()
 
@@ -83,17 +92,13 @@ def upload_tree(
 
     def note(stored: StoredTree) -> None:
         check_has_source(run.state, has_source=stored.listing.has_source)
-        lock.enter_context(db.try_lock(stored.key))
+        lock.enter_context(db.try_lock(_lock_name(stored.key)))
         noted.append(stored.key)
         with db.write() as session:
             set_shared_value(session, stored.key, _UPLOADING)
 
     def keep(session: Session, replaced: str | None) -> None:
-        # The lock is lost with its connection to PostgreSQL, and a sweep may have come since.
-        if not session.exec(
-            sa.delete(SharedValue).filter_by(name=stored.key, value=_UPLOADING)
-        ).rowcount:
-            raise Conflict("The upload lost its connection to the database. Send it again.")
+        keep_trees(session, [stored.key])
         if replaced:
             set_shared_value(session, replaced, _UNUSED)
 
@@ -147,20 +152,51 @@ def _describe(listing: Listing, dropped: tuple[Dropped, ...], notes: list[str]) 
 def _find_listing(cabinet: Cabinet, run_id: str) -> Listing | None:
     files = find_run_files(cabinet.db, run_id)
     with suppress(MissingObject):
-        return (
-            Tree.open(cabinet.artifacts, files.tree.key).listing if files and files.tree else None
-        )
+        if files and files.tree and not files.tree.imported:
+            return Tree.open(cabinet.artifacts, files.tree.key).listing
     return None
+
+
+@contextmanager
+def reserve_trees(cabinet: Cabinet, count: int) -> Iterator[list[str]]:
+    """Note the keys of many new trees at once. After the block, those not kept are deleted."""
+    stem = _lock_name(new_tree_key())
+    keys = [f"{stem}{number:0{_NUMBER_DIGITS}x}" for number in range(count)]
+    with cabinet.db.try_lock(stem):
+        with cabinet.db.write() as session:
+            session.add_all(SharedValue(name=key, value=_UPLOADING) for key in keys)
+        try:
+            yield keys
+        finally:
+            for key in _list_noted(cabinet, stem):
+                _delete_if_noted(cabinet, key)
+
+
+def keep_trees(session: Session, keys: Collection[str]) -> None:
+    """Remove the trees' notes, in the transaction that gives the trees to their runs."""
+    noted = (
+        sa.delete(SharedValue).where(col(SharedValue.name).in_(keys)).filter_by(value=_UPLOADING)
+    )
+    # The lock is lost with its connection to PostgreSQL, and a sweep may have come since.
+    if session.exec(noted).rowcount < len(keys):
+        raise Conflict("The upload lost its connection to the database. Send it again.")
+
+
+def _lock_name(key: str) -> str:
+    """Trees that were reserved together differ only in their last digits, and share one lock."""
+    return key[:-_NUMBER_DIGITS]
+
+
+def _list_noted(cabinet: Cabinet, prefix: str) -> Sequence[str]:
+    noted = select(SharedValue.name).where(col(SharedValue.name).startswith(prefix))
+    with cabinet.db.read() as session:
+        return session.exec(noted).all()
 
 
 def sweep_interrupted_uploads(cabinet: Cabinet) -> None:
     """Delete all that dead processes' uploads left in the store. Live ones are not touched."""
-    with cabinet.db.read() as session:
-        noted = session.exec(
-            select(SharedValue.name).where(col(SharedValue.name).startswith(TREES_PREFIX))
-        ).all()
-    for key in noted:
-        with cabinet.db.try_lock(key) as is_abandoned:
+    for key in _list_noted(cabinet, TREES_PREFIX):
+        with cabinet.db.try_lock(_lock_name(key)) as is_abandoned:
             if is_abandoned:
                 _delete_if_noted(cabinet, key)
 
@@ -191,8 +227,8 @@ def sweep_unused_trees(cabinet: Cabinet) -> None:
     old = (each.key for each in cabinet.artifacts.list(TREES_PREFIX) if each.modified_at < cutoff)
     for batch in batched(old, _AT_ONCE):
         if trees := {match[1] for match in map(_TREE_OBJECT.fullmatch, batch) if match}:
-            near = (col(RunTree.key) >= min(trees)) & (col(RunTree.key) <= max(trees))
+            key = USED_TREES.subquery().c.key
             with cabinet.db.read() as session:
-                used = session.exec(select(RunTree.key).join(Run).where(near, col(Run.has_tree)))
+                used = session.exec(select(key).where(key.between(min(trees), max(trees))))
                 unused = trees.difference(used)
             cabinet.artifacts.delete(key for tree in unused for key in tree_objects(tree))

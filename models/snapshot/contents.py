@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 
 from models.common.enums import ChangeKind
 from models.common.limits import batched
-from models.publishing.progress import find_release_reports
+from models.publishing.progress import find_amendments, find_release_reports
 from models.publishing.run_secrets import Secrets, find_secrets
 from models.rules.cells import BoardCells, Cell
 from models.rules.groups import Group
@@ -32,7 +32,7 @@ from models.tables.catalog import (
 )
 from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
-from models.tables.runs import Run, RunReport, RunTree
+from models.tables.runs import Run, RunAmendment, RunImport, RunReport, RunTree
 
 _RUNS_AT_ONCE = 50
 
@@ -61,6 +61,9 @@ class RunView:
     total_weight: Fraction
     secrets: Secrets
     released: ReleaseReport | None
+    amendments: list[RunAmendment]
+    imported: RunImport | None
+    """Set while the run is shown with the links and files that it was imported with."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,8 @@ def _runs(session: Session, run_ids: Iterable[str]) -> Iterator[RunView]:
     def total_weight(variant_id: int) -> Fraction:
         return session.get_one(Variant, variant_id).rubric.total_weight
 
-    runs = select(Run, RunReport, RunTree).select_from(Run).join(RunReport).outerjoin(RunTree)
+    runs = select(Run, RunReport, RunTree, RunImport).select_from(Run).join(RunReport)
+    runs = runs.outerjoin(RunTree).outerjoin(RunImport)
     counted = select(Account.username, Review).select_from(Review).join(Account).where(IS_COUNTED)
     counted = counted.order_by(col(Review.reviewed_at), col(Review.id))
     for batch in batched(sorted(run_ids), _RUNS_AT_ONCE):
@@ -128,16 +132,19 @@ def _runs(session: Session, run_ids: Iterable[str]) -> Iterator[RunView]:
         for username, review in session.exec(counted.where(col(Review.run_id).in_(batch))):
             reviews[review.run_id].append((username, review))
         secrets, released = find_secrets(session, batch), find_release_reports(session, batch)
-        for run, report, tree in session.exec(runs.where(col(Run.id).in_(batch))).all():
+        amendments = find_amendments(session, batch)
+        for run, report, tree, origin in session.exec(runs.where(col(Run.id).in_(batch))).all():
             if run.published:
                 yield RunView(
                     run,
                     report,
-                    tree,
+                    origin.shown_tree() if run.imported else tree,
                     reviews[run.id],
                     total_weight(run.variant_id),
                     secrets[run.id],
                     released.get(run.id),
+                    amendments[run.id],
+                    origin if run.imported else None,
                 )
 
 

@@ -141,6 +141,9 @@ class RunFields(SnapshotModel):
     started_at: AwareDatetime = Field(description="When it began.")
     finished_at: AwareDatetime = Field(description="When it ended.")
     review_count: int = Field(description="Its counted reviews.")
+    imported: bool | None = Field(
+        None, description="Whether it is public as it was imported, with another cabinet's links."
+    )
 
 
 check_new_fields(RunFields, originally_required=3)
@@ -197,6 +200,13 @@ class Events(Stored):
     count: int
 
 
+class Amendment(SnapshotModel):
+    """A correction of the run's record. The record that it replaced is not published."""
+
+    amended_at: AwareDatetime
+    reason: str
+
+
 class RunDocument(RunCard, SnapshotDocument):
     """`omissions` says what of the run's files is left out, and why."""
 
@@ -209,6 +219,7 @@ class RunDocument(RunCard, SnapshotDocument):
     validation_media: tuple[MediaFile, ...]
     asset_media: tuple[MediaFile, ...]
     omissions: tuple[str, ...]
+    amendments: tuple[Amendment, ...] | None = None
 
     @property
     def media(self) -> tuple[MediaFile, ...]:

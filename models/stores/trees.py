@@ -52,10 +52,15 @@ class StoredTree:
         return self.listing.size
 
 
+def new_tree_key() -> str:
+    return TREES_PREFIX + uuid.uuid4().hex
+
+
 def store_tree(
     bucket: Bucket,
     source: BinaryIO,
     *,
+    key: str | None = None,
     find_fate: FateFinder | None = None,
     before_storing: Callable[[StoredTree], None] | None = None,
 ) -> StoredTree:
@@ -63,7 +68,7 @@ def store_tree(
 
     `before_storing` is called before the first byte goes to the bucket, and may refuse the tree.
     """
-    key = TREES_PREFIX + uuid.uuid4().hex
+    key = key or new_tree_key()
     pack_key, manifest_key = tree_objects(key)
     with _temporary_pack() as pack:
         packed = Packer(source, pack).run()
@@ -81,6 +86,13 @@ def store_tree(
                 delete_tree(bucket, key)
             raise
     return stored
+
+
+@contextmanager
+def unpack_tree(source: BinaryIO) -> Iterator[LocalTree]:
+    """Open a tar's files for the length of the block, without storing them."""
+    with _temporary_pack() as pack:
+        yield Packer(source, pack).run().tree
 
 
 @contextmanager

@@ -18,6 +18,8 @@ from models.tables.columns import (
 
 
 class Account(SQLModel, table=True):
+    """`imported_as` is set where an import made the account, and tells whose reviews it takes."""
+
     __table_args__ = (sa.UniqueConstraint("folded_username", name="account_username"),)
 
     id: int = generated_key()
@@ -26,6 +28,7 @@ class Account(SQLModel, table=True):
     role: Role = column(enum_column(Role))
     created_at: datetime = column(Timestamp, default_factory=now)
     closed_at: datetime | None = column(Timestamp, default=None)
+    imported_as: str | None = column(StoredText, default=None, unique=True, index=True)
 
 
 class Token(SQLModel, table=True):

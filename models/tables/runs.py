@@ -18,6 +18,7 @@ from models.tables.columns import (
     Timestamp,
     column,
     enum_column,
+    generated_key,
     partial_index,
 )
 
@@ -113,6 +114,8 @@ class Run(SQLModel, table=True):
     build_digest: str | None = column(StoredText, default=None)
     # The version of the redaction policy that the public release passed.
     policy_version: int | None = None
+    # It is public with the links and files of its `RunImport`, and none of the above is ours.
+    imported: bool = False
     # An operator asked for this. `visibility` says whether it has been done.
     withdrawn: bool = False
     dismissed: bool = False
@@ -132,6 +135,20 @@ class RunReport(SQLModel, table=True):
     record: str = column(StoredText)
 
 
+class RunAmendment(SQLModel, table=True):
+    """One replacement of a run's record. The reason is published, and the earlier record is not."""
+
+    __tablename__ = "run_amendment"
+
+    id: int = generated_key()
+    run_id: str = column(StoredText, foreign_key="run.id", index=True)
+    amended_at: datetime = column(Timestamp, default_factory=now)
+    account_id: int = column(IntegerId, foreign_key="account.id")
+    reason: str = column(StoredText)
+    earlier_digest: str = column(StoredText)
+    earlier_record: str = column(StoredText)
+
+
 class RunSecret(SQLModel, table=True):
     """A value that must never leave with its run. Nothing but the scrubber is given it."""
 
@@ -144,7 +161,10 @@ class RunSecret(SQLModel, table=True):
 
 
 class RunTree(SQLModel, table=True):
-    """The uploaded run directory. `key` names it in the artifact bucket."""
+    """The uploaded run directory. `key` names it in the artifact bucket.
+
+    Until an imported run gets an upload, this is the `imported` tree of its events and media.
+    """
 
     __tablename__ = "run_tree"
 
@@ -162,3 +182,34 @@ class RunTree(SQLModel, table=True):
     media: tuple[Media, ...] = column(JsonColumn(tuple[Media, ...]))
     # Null until a tree from before these notes has been inspected.
     notes: TreeNotes | None = column(JsonColumn(TreeNotes), default=None)
+    imported: bool = False
+
+
+class RunImport(SQLModel, table=True):
+    """What a run had in the snapshot that it was imported from.
+
+    Its links are kept apart from the run's own, so no worker can take one for a surface of ours.
+    `digest` covers the record and the reviews. `tree_key` is None once the files are pruned.
+    """
+
+    __tablename__ = "run_import"
+
+    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
+    imported_at: datetime = column(Timestamp, default_factory=now)
+    digest: str = column(StoredText)
+    published_at: datetime = column(Timestamp)
+    source_repo: str | None = column(StoredText, default=None)
+    playable_build: str | None = column(StoredText, default=None)
+    tree_key: str | None = column(StoredText, default=None, index=True)
+    tree_digest: str = column(StoredText)
+    media: tuple[Media, ...] = column(JsonColumn(tuple[Media, ...]))
+
+    @property
+    def links(self) -> list[str]:
+        return [link for link in (self.source_repo, self.playable_build) if link]
+
+    def shown_tree(self) -> RunTree:
+        """Name the imported files, which stay public after an upload until that is published."""
+        assert self.tree_key, "A run cannot be pruned while it is public."
+        named: dict[str, Any] = {"key": self.tree_key, "digest": self.tree_digest}
+        return RunTree(run_id=self.run_id, **named, media=self.media, dropped=(), imported=True)

@@ -8,7 +8,7 @@ from models.catalog import ingest
 from models.common.enums import Role
 from models.database.connection import Database
 from models.rules.access import Caller
-from models.runs import dismissal, reporting
+from models.runs import amending, dismissal, reporting
 from resolvers.engine.fields import attribute, mutation
 from resolvers.engine.nodes import node, nodes
 from resolvers.types.runs import Run
@@ -34,7 +34,8 @@ class RunMutations:
     @mutation(
         "Store a run record privately, even if its case is not ingested yet. `secrets` are the "
         "keys that the run was given, of 8 characters or more: they are redacted from all that it "
-        "releases, and never shown. The same record again only adds its secrets. Refusals: "
+        "releases, and never shown. The same record again only adds its secrets, and so does "
+        "one that an amendment has replaced. Refusals: "
         "INVALID_INPUT, TOO_LARGE, CONFLICT (another record or account has this id).",
         role=Role.DRIVER,
     )
@@ -42,6 +43,16 @@ class RunMutations:
         self, db: Database, by: Caller, record: JSON, secrets: list[str] | None = None
     ) -> Run:
         return node(Run, reporting.report_run(db, record, secrets or (), by=by))
+
+    @mutation(
+        "Replace the record of the run with this record's id. The earlier record is kept and never "
+        "published. `reason` is published with the run. The record that the run already has "
+        "changes nothing. Refusals: NOT_FOUND, INVALID_INPUT, TOO_LARGE, CONFLICT (another case, "
+        "version or variant for a run with reviews, or another state for one that is public).",
+        role=Role.OPERATOR,
+    )
+    def amend_run(self, cabinet: Cabinet, by: Caller, record: JSON, reason: str) -> Run:
+        return node(Run, amending.amend_run(cabinet, record, reason, by=by))
 
     @mutation(
         "Take a run off the worklists, as for a token refresh that looks like a harness error. "

@@ -53,6 +53,7 @@ class Artifacts(TableType):
     digest: str = column("digest", "SHA-256 over its paths and bytes.")
     file_count: int = column("file_count", "Files that were kept.")
     size: BigInt = column("size", "Their bytes in all.")
+    imported: bool = column("imported", "Whether they are only an imported run's events and media.")
 
     @sql_field("Entries that were not kept.")
     def dropped(tree: Row) -> Source[list[DroppedEntry]]:

@@ -37,6 +37,7 @@ from resolvers.types.catalog import Variant
 from resolvers.types.publishing import Preview, Publication, Surface, Withdrawal
 from resolvers.types.reviews import Disagreement, Review, Verdict
 from resolvers.types.run_files import Artifacts
+from resolvers.types.run_history import Amendment, Origin
 
 
 @strawberry.type(description="What a run took. A figure that was not measured is null, never 0.")
@@ -106,9 +107,19 @@ class Run(TableType):
     def metrics(run: Row) -> Source[Metrics]:
         return Nested(run)
 
-    @sql_field("The record as it was reported, unknown fields included. Not scrubbed.", cost=200)
+    @sql_field(
+        "The record as reported or amended, unknown fields included. Not scrubbed.", cost=200
+    )
     def record(run: Row) -> Source[JSON]:
         return Value(lookup(runs.RunReport, "record", run_id=run.id))
+
+    @sql_field("The corrections of its record, oldest first.")
+    def amendments(run: Row) -> Source[list[Amendment]]:
+        return related(runs.RunAmendment, "id", run_id=run.id)
+
+    @sql_field("Where it came from. Null unless `tcab import` brought it in.")
+    def origin(run: Row) -> Source[Origin | None]:
+        return related(runs.RunImport, run_id=run.id)
 
     @sql_field("What the record's scripts decided, to pre-fill a review.", cost=200)
     def automated_verdicts(run: Row) -> Source[list[Verdict]]:
@@ -208,8 +219,13 @@ class Run(TableType):
         "A URL for `git clone`. Null until it is published, and where it gets no repository."
     )
     def source_repo(run: Row, links: Links) -> Source[str | None]:
-        return Computed(links.public, [run.source_repo])
+        return Computed(links.public, [_shown_link(run, "source_repo")])
 
     @sql_field("Its public build. Null until it is published, and where it has none.")
     def playable_build(run: Row, links: Links) -> Source[str | None]:
-        return Computed(links.public, [run.playable_build])
+        return Computed(links.public, [_shown_link(run, "playable_build")])
+
+
+def _shown_link(run: Row, name: str) -> Expression:
+    """Select the run's own link, or while it is public as it was imported, the imported one."""
+    return sa.case((run.imported, lookup(runs.RunImport, name, run_id=run.id)), else_=run[name])

@@ -18,6 +18,7 @@ NAMES = (
     "cli",
     "growth",
     "year",
+    "import",
 )
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -1,6 +1,6 @@
 // The mutations that forms name in data-operation. A form's fields are the variables.
 
-import { ask } from "./api.js";
+import { ask, Refusal } from "./api.js";
 
 const reload = () => location.reload();
 const runPath = (id) => `/runs/${encodeURIComponent(id)}`;
@@ -31,6 +31,17 @@ async function nextRunToReview({ caseSlug }) {
   location.assign(search.size ? `${path}?${search}` : path);
 }
 
+// Numbers keep their digits, of which JavaScript's own would lose some past 2^53.
+function parseRecord(text) {
+  const exactly = (_, value, { source }) =>
+    typeof value === "number" ? JSON.rawJSON(source) : value;
+  try {
+    return JSON.parse(text, exactly);
+  } catch (error) {
+    throw new Refusal({ message: `The record is not valid JSON: ${error.message}` });
+  }
+}
+
 export const OPERATIONS = {
   nextRunToReview,
 
@@ -50,6 +61,16 @@ export const OPERATIONS = {
   async previewRun({ runId }) {
     await ask(onRun("previewRun(runId: $runId)"), { runId });
     location.assign(`${runPath(runId)}/release`);
+  },
+
+  async amendRun({ runId, record: text, reason }) {
+    const record = parseRecord(text);
+    // The API goes by the record's id, so another one would amend another run.
+    if (record?.id !== runId) throw new Refusal({ message: `The id must stay \`${runId}\`.` });
+    const query = `mutation ($record: JSON!, $reason: String!) {
+      amendRun(record: $record, reason: $reason) { id }
+    }`;
+    await ask(query, { record, reason }).then(reload);
   },
 
   async reconcile() {
