@@ -15,6 +15,7 @@ import urllib.request
 from pathlib import Path
 
 BACKEND = (os.environ.get("TCAB_BACKEND_URL") or "http://127.0.0.1:8787").rstrip("/")
+GIT_INDEX = "implementation/.git/index"
 REPORT = """mutation ($record: JSON!, $secrets: [String!]) {
   reportRun(record: $record, secrets: $secrets) { id uploadUrl }
 }"""
@@ -50,9 +51,14 @@ def report(folder, secrets):
     with tempfile.TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w:gz") as tar:
             tar.add(folder.resolve(), arcname=".", filter=keep)
+            # Git's index has the files that the run tracked released, even if they are ignored.
+            if (folder / GIT_INDEX).is_file():
+                tar.add(folder / GIT_INDEX, arcname=GIT_INDEX)
         archive.seek(0)
         tree = post(run["uploadUrl"], archive, "application/gzip")
     print(f"Reported {run['id']} with {tree['fileCount']} files.")
+    for note in tree["notes"]:
+        print(note)
 
 
 if __name__ == "__main__":

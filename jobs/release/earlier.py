@@ -12,6 +12,7 @@ from jobs.context import WorkerContext
 from jobs.hosts.git import try_git
 from jobs.hosts.interfaces import BRANCH
 from jobs.release.discovery import Discovery
+from jobs.release.integrity import without_hashes
 from jobs.snapshot.recovery import as_secrets, find_replaced, recover_from_snapshot
 from models.common.enums import SurfaceKind
 from models.common.refusals import Conflict
@@ -21,6 +22,7 @@ from models.publishing.run_secrets import FROM_OPERATOR, remember_secrets
 from models.publishing.surfaces import UNKNOWN_AGE, find_surface
 from models.rules.publishing import find_owner
 from models.rules.reports import MARKER, Finding
+from models.stores.listing import spellings
 from models.stores.local_tree import LocalTree
 
 _KNOWN_BY_VALUE = ("environment:", "known-value")
@@ -56,10 +58,11 @@ def recover_untracked_secrets(
     if build and build.created_at == UNKNOWN_AGE and inputs.tree and inputs.tree.build_root:
         copies.append(_read_marked_build(context, run_id, inputs.tree.build_root))
     values: set[str] = set()
-    for path, public in chain(*copies):
-        if path in tree.files:
+    paths = {name: path for path in tree.files for name in spellings(path)} if copies else {}
+    for name, public in chain(*copies):
+        if path := name if name in tree.files else paths.get(name):
             with tree.open(path) as private:
-                values.update(find_replaced(private.read(), public))
+                values.update(find_replaced(*map(without_hashes, (private.read(), public))))
     if values:
         remember_secrets(db, run_id, as_secrets(values, context.scrubber), is_staging=True)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from jobs.lease import check_lease
+from jobs.redaction.archives import GZIP_MAGIC
 from models.common.limits import MIB
 
 _ALGORITHMS = ("sha256", "sha384", "sha512")
@@ -57,6 +58,11 @@ def renew_hashes(folder: Path, names: Iterable[str], renewals: Renewals) -> list
                 renewals |= list_renewals(BytesIO(before), folder / name)
                 changed.add(name)
     return sorted(changed)
+
+
+def without_hashes(text: bytes) -> bytes:
+    """Return the text in a form that renewing its hashes does not change."""
+    return text if text.startswith(GZIP_MAGIC) else _HASH.sub(b"", text)
 
 
 def _replace(text: bytes, renewals: Mapping[bytes, bytes]) -> bytes:

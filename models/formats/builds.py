@@ -119,7 +119,7 @@ def describe_build(build: Build, open_file: Opener) -> Iterator[str]:
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
         yield f"Not served in review or in public, since {reason}: {name_some(names)}."
-    yield from _describe_compressed(build, open_file)
+    yield from _describe_unloadable(build, open_file)
 
 
 def describe_headers(headers: BinaryIO) -> Iterator[str]:
@@ -131,14 +131,20 @@ def describe_headers(headers: BinaryIO) -> Iterator[str]:
         )
 
 
-def _describe_compressed(build: Build, open_file: Opener) -> Iterator[str]:
+def _describe_unloadable(build: Build, open_file: Opener) -> Iterator[str]:
     compressed = [name for name in build.files if _COMPRESSED.search(name)]
-    if not compressed:
+    for_node = [name for name in build.files if name.endswith(".cjs")]
+    if not (compressed or for_node):
         return
     mentioned = set[str]()
     for page in [name for name in build.files if name.endswith(".html")][:_PAGES_SEARCHED]:
         with open_file(build.files[page]) as file:
             mentioned.update(_NAME.findall(file.read(limits.MIB).decode(errors="replace")))
+    if named := [name for name in for_node if posixpath.basename(name) in mentioned]:
+        yield (
+            f"A page asks for {name_some(named)}. A .cjs file is sent as application/node, in "
+            "review and in public, and no browser runs that."
+        )
     if named := [name for name in compressed if posixpath.basename(name) in mentioned]:
         yield (
             f"A page asks for {name_some(named)} by name. A compressed file is sent with no "

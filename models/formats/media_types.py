@@ -11,7 +11,7 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".aac": "audio/aac",
     ".apng": "image/apng",
     ".avif": "image/avif",
-    ".cjs": "text/javascript",
+    ".cjs": "application/node",  # As on Cloudflare Pages, where no browser runs it.
     ".flac": "audio/flac",
     ".frag": "text/plain",
     ".glb": "model/gltf-binary",

@@ -44,6 +44,7 @@ class Packer:
         self._indexes: dict[str, bytes | None] = {}
         self._notes: list[str] = []
         self._path_bytes = 0
+        self._link_count = 0
 
     def run(self) -> PackedTree:
         for member in self._archive:
@@ -90,6 +91,7 @@ class Packer:
             self._dropped.append(Dropped(_shown(path), reason))
         elif member.issym():
             self._targets[path] = member.linkname.replace("\\", "/")
+            self._link_count += 1
         elif original:
             self._files[path] = original
             self._archive.count_unpacked(original.size)
@@ -99,7 +101,7 @@ class Packer:
             self._files[path] = self._append(member)
         else:
             self._dropped.append(Dropped(path, "not a regular file"))
-        if len(self._files) + len(self._targets) + len(self._dropped) > limits.TREE_FILES:
+        if len(self._files) + self._link_count + len(self._dropped) > limits.TREE_FILES:
             raise TooLarge(
                 f"The tree has more than {limits.TREE_FILES:,} files. Leave out node_modules."
             )

@@ -147,9 +147,8 @@ def test_an_upload_ends_well_after_a_sweep(factory, sweep_before_attaching):
 
     stored = upload(factory, run_id, "new")
 
-    assert (
-        list_stored(factory.cabinet) == objects_of(factory, run_id) == set(tree_objects(stored.key))
-    )
+    assert factory.row(RunTree, run_id).digest == stored.digest
+    assert list_stored(factory.cabinet) == objects_of(factory, run_id)
     assert not [row for row in factory.rows(SharedValue) if row.name.startswith("trees/")]
 
 

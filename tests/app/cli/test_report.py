@@ -11,6 +11,7 @@ from models.common.refusals import InvalidInput
 from models.stores.trees import Tree
 from models.tables.runs import Run, RunSecret, RunTree
 from tests.support.reading import read_stored
+from tests.support.released import git_index
 from tests.support.runs import GAME_FILES, make_record, write_run_folder
 from tests.support.writeups import WRITEUP
 
@@ -49,6 +50,20 @@ def test_files_arrive_whole_without_node_modules_or_what_symlinks_point_at(
         "  dropped implementation/to-file: symbolic link that leads out of implementation/",
         "  dropped implementation/to-folder: symbolic link that leads out of implementation/",
     ]
+
+
+def test_links_and_the_names_that_git_tracked_arrive(tcab, factory, working_dir):
+    files = GAME_FILES | {"events.jsonl": "Killed"}
+    folder = write_run_folder(working_dir, make_record("run-1"), files)
+    (folder / "implementation/AGENTS.md").symlink_to("README.md")
+    git_index(folder / "implementation", [])
+
+    ran = tcab("report", folder)
+
+    listing = stored_tree(factory, "run-1").listing
+    assert listing.links == {"implementation/AGENTS.md": "implementation/README.md"}
+    assert listing.tracked == {*files, *listing.links} - {"events.jsonl"}
+    assert "events.jsonl: line 1 cannot be read" in ran.out
 
 
 def test_repeat_changes_nothing_even_after_a_writeup_was_added_and_submitted(

@@ -39,6 +39,17 @@ def test_no_text_becomes_markup_on_any_page(get, factory, subtests):
             assert "default-src 'none'" in answer.headers["content-security-policy"]
 
 
+def test_a_reviewer_is_told_what_the_build_lacks(get, factory):
+    factory.report("sound")
+    factory.report("lacking", files=GAME_FILES | {"implementation/dist/functions/<b>.js": ""})
+
+    sound, lacking = (Page(get(f"/runs/{id}/review", by="reviewer")) for id in ("sound", "lacking"))
+
+    assert "Before you judge" in lacking.text
+    assert "functions/<b>.js" in lacking.text
+    assert "Before you judge" not in sound.text
+
+
 @pytest.mark.parametrize("state", ["completed", "timed_out"])
 def test_only_a_failed_runs_score_says_that_it_does_not_rank(get, factory, state):
     factory.review(factory.report("one", state=state))

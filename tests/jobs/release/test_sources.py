@@ -5,11 +5,11 @@ import os
 import pytest
 from sqlmodel import select
 
+from app.artifacts.inspection import inspecting_old_trees
 from models.common.enums import PublicationStatus
 from models.common.refusals import ArtifactsMissing
 from models.publishing.requests import release_again
-from models.rules.reports import Fate
-from models.runs.old_trees import inspect_stored_tree, list_uninspected
+from models.runs.old_trees import list_uninspected
 from models.snapshot.reader import Snapshot
 from models.tables.publishing import ReleaseTask
 from models.tables.runs import Run
@@ -24,7 +24,7 @@ from tests.support.released import (
     repository_path,
     store_as_first_version,
 )
-from tests.support.workers import drain
+from tests.support.workers import drain, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -126,10 +126,11 @@ def test_an_old_tree_with_no_source_is_refused_at_the_gate(cabinet, factory):
     drain(cabinet)
     assert "needs files in implementation/" in factory.row(ReleaseTask, task_id).error
 
-    assert list_uninspected(cabinet.db) == [run_id]
-    inspect_stored_tree(cabinet, run_id, lambda *_: Fate.CLEAN)
+    assert factory.run(run_id).ready
+    with inspecting_old_trees(cabinet):
+        wait_until(lambda: not list_uninspected(cabinet.db))
 
-    assert (list_uninspected(cabinet.db), factory.run(run_id).ready) == ([], False)
+    assert not factory.run(run_id).ready
     with pytest.raises(ArtifactsMissing):
         factory.request_publish(run_id)
 

@@ -143,6 +143,7 @@ def test_links_that_multiply_a_build_are_refused(store, monkeypatch):
         ({"lib/node_modules/a.js": b""}, "does not serve this name: lib/node_modules/a.js"),
         ({"app.js.br": b""}, "app.js.br only in compressed form"),
         ({"b/game.js.gz": b"", "index.html": b'url + "/game.js.gz"'}, "asks for b/game.js.gz"),
+        ({"a.cjs": b"", "index.html": b"<script src=a.cjs>"}, "no browser runs that"),
         ({"_headers": b"/*\n  Cross-Origin-Embedder-Policy: require-corp"}, "SharedArrayBuffer"),
     ],
 )
