@@ -73,7 +73,7 @@ def test_a_driver_finds_only_its_own_runs_by_either_path(two_drivers, local_api)
 
 def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, local_api):
     query = """{
-      runs(first: 3) { nodes { disagreements { title } artifacts { events { hasMore } } } }
+      runs(first: 3) { nodes { disagreements { subjectId } artifacts { events { hasMore } } } }
       leaderboard(slug: "rally") { passRates { models { modelId } } }
     }"""
 
@@ -82,7 +82,7 @@ def test_fields_with_resolvers_of_their_own_count_only_its_runs(two_drivers, loc
         for name in ("driver-2", "reviewer")
     )
 
-    assert [run["disagreements"] for run in mine["runs"]["nodes"]] == [[{"id": "serve"}]]
+    assert [run["disagreements"] for run in mine["runs"]["nodes"]] == [[{"subjectId": "serve"}]]
     assert "public/model" in json.dumps(whole)
     assert "public/model" not in json.dumps(mine)
 
