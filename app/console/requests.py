@@ -42,6 +42,9 @@ class ConsoleUrls:
         path = f"/runs/{quote(run_id, safe='')}"
         return self.to(f"{path}/{tab}" if tab else path, **query)
 
+    def blind_review(self, run_id: str) -> str:
+        return f"/queue/{quote(run_id, safe='')}"
+
     def cases(self) -> str:
         return "/cases"
 

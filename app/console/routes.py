@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from app.console import accounts, catalog, coverage, run_lists, run_pages
+from app.console import accounts, catalog, coverage, reviewing, run_lists, run_pages
 from app.console.requests import URLS, PageRequest
 from app.pages.viewers import script_sources
 from models.cabinet import Cabinet
@@ -24,10 +24,10 @@ PAGES: dict[str, Handler] = {
     "/runs": run_lists.show_runs,
     "/runs/{id}": run_pages.show_run,
     **{f"/runs/{{id}}/{tab}": partial(run_pages.show_tab, tab=tab) for tab in run_pages.TABS},
-    "/runs/{id}/review": run_pages.show_review,
+    "/runs/{id}/review": reviewing.show_review,
     "/compare": run_pages.show_comparison,
-    "/queue": run_pages.show_queue,
-    "/queue/{id}": partial(run_pages.show_review, blind=True),
+    "/queue": reviewing.show_queue,
+    "/queue/{id}": partial(reviewing.show_review, blind=True),
     "/failures": run_lists.show_failures,
     "/publications": run_lists.show_publications,
     "/surfaces": run_lists.show_surfaces,

@@ -1,28 +1,25 @@
-"""The pages about one run: its tabs, its comparison with another, and reviewing it."""
+"""The pages about one run: its tabs, and its comparison with another."""
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from app.console import run_lists
 from app.console.accounts import read_audit_log
-from app.console.requests import URLS, Data, PageRequest
+from app.console.requests import Data, PageRequest
 from app.console.run_lists import PUBLICATION, RELEASE_STATUS, REPORT, SURFACE, TASK
-from app.pages.views import Assessment, Review, RunPage, RunWork, View, selection
-from models.common import limits
-from models.common.enums import CaseType, Rating, Role
+from app.pages.views import Assessment, Review, RunPage, View, selection
 from models.common.refusals import InvalidInput
-from models.rules.reviewing import check_reviewable
 
 PAGE_EVENTS = 200
 
 _RUN = f"""{RELEASE_STATUS}
-  reviewable reviewBuild myReview {{ revision }}
+  reviewable reviewBuild previewOutdated myReview {{ revision }}
   publication {{ {TASK} onlyRemoves }}
   withdrawal {{ {TASK} reason }}
   surfaces {{ {SURFACE} }}
   origin {{ importedAt links }}
 """
 _REVIEW = f"""
-  {selection(Review)} revision standing standingReason
+  {selection(Review)} revision standing standingReason treeDigest
   revisions {{ revision {selection(Assessment)} }}
 """
 _REVIEWS = f"reviews {{ {_REVIEW} }} setAsideReviews {{ {_REVIEW} }}"
@@ -38,12 +35,6 @@ TABS = {"reviews": _REVIEWS, "events": "", "record": _FILES, "release": _RELEASE
 _EVENTS = """query ($id: ID!, $first: Int!, $offset: Int!) {
   run(id: $id) { artifacts { events(first: $first, offset: $offset) { events hasMore } } }
 }"""
-
-_REVIEW_FORM = f"""
-  reviewBuild myDraft artifacts {{ buildNotes media {{ proofId verdictId }} }}
-  automatedVerdicts {{ id: verdictId outcome note }}
-  myReview {{ revision standing standingReason {selection(Assessment)} }}
-"""
 
 
 async def show_run(request: PageRequest) -> Response:
@@ -88,37 +79,3 @@ async def show_comparison(request: PageRequest) -> Response:
         where = runs[0].model_dump(include={"case_slug", "case_version", "variant_slug"})
         others = await run_lists.list_runs(request, where, order="BEST_SCORE")
     return await request.render("console/compare.html", runs=runs, others=others)
-
-
-async def show_queue(request: PageRequest) -> Response:
-    request.require(Role.REVIEWER)
-    return await request.render(
-        "console/queue.html",
-        waiting=await run_lists.count_runs(request, run_lists.WORKLISTS["review"]),
-        cases=(await request.query("{ testCases { slug name } }"))["testCases"],
-        queue_case=request.parameter("case"),
-        is_done=request.parameter("done") is not None,
-    )
-
-
-async def show_review(request: PageRequest, *, blind: bool = False) -> Response:
-    """Show the review form. A blind one reads no model, harness or review of anybody else."""
-    request.require(Role.REVIEWER)
-    run = await request.require_run(RunWork, _REVIEW_FORM + ("" if blind else "modelId harness"))
-    check_reviewable(CaseType(run.variant.case_version.test_type) if run.variant else None)
-    afterwards, queue_case = URLS.run(run.id), request.parameter("case")
-    if blind:
-        afterwards = URLS.to(afterwards, **{"from": "queue", "case": queue_case})
-        if dict(run)["myReview"]:
-            return RedirectResponse(afterwards, 303)
-        record = {key: run.record.get(key) for key in ("validation", "sampleData")}
-        run = run.model_copy(update={"record": record})
-    return await request.render(
-        "console/review.html",
-        run=run,
-        blind=blind,
-        queue_case=queue_case,
-        afterwards=afterwards,
-        tiers=[rating.name for rating in Rating],
-        limits=limits,
-    )

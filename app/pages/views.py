@@ -48,11 +48,11 @@ class CaseName(View):
     slug: str
     version: str
     name: str
+    test_type: str
 
 
 class CaseCard(CaseName):
     summary: str | None
-    test_type: str
     asset_kind: str | None
     difficulty: str | None
     tags: list[str]

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, FiniteFloat, TypeAdapter
 from sqlmodel import Session
 
 from models.common.enums import PublicationStatus, RunOrder, RunState, Visibility
-from models.common.limits import check_batch
+from models.common.limits import COUNTED_IN_QUEUE, check_batch
 from models.reviews.drafts import has_draft_by
 from models.reviews.queue import awaits_review_by, count_queue
 from models.rules.access import Caller, require_caller
@@ -23,7 +23,6 @@ from resolvers.types.accounts import viewer_id
 from resolvers.types.names import case_of_runs_called, model_called
 from resolvers.types.runs import Run
 
-_COUNTED_IN_QUEUE = 100
 _BY_NUMBER: TypeAdapter[Any] = TypeAdapter(tuple[str, FiniteFloat, str])
 _ORDERS = {
     order: Order(order.name, (column, "id"), cursor)
@@ -134,12 +133,12 @@ class RunQueries:
 
     @python_field(
         "How many runs `nextRunToReview` has for the viewer now, counted up to "
-        f"{_COUNTED_IN_QUEUE}. Needs a token.",
+        f"{COUNTED_IN_QUEUE}. Needs a token.",
         cost=100,
     )
     def queue_length(self, info: Info, case_slug: str | None = None) -> int:
         by = require_caller(info.context.find_viewer())
-        return info.context.read(partial(count_queue, up_to=_COUNTED_IN_QUEUE), by, case_slug)
+        return info.context.read(partial(count_queue, up_to=COUNTED_IN_QUEUE), by, case_slug)
 
     @sql_field("One run, public or not. Null if none has this id.")
     def run(_: Any, id: strawberry.ID) -> Source[Run | None]:

@@ -54,7 +54,6 @@ def test_a_game_is_played_reviewed_published_and_found_in_the_gallery(page, demo
     expect(game).to_have_attribute("data-phase", "title")
     expect(page.get_by_label("Score so far")).to_have_text("25% 3 of 12 points")
     expect(page.get_by_role("group", name="Pause")).to_contain_text("Automated: fail")
-    page.keyboard.press("g")
     expect(page.get_by_text("The game has the keys")).to_be_visible()
     for key in ("Space", "ArrowLeft", "f"):
         page.keyboard.press(key)
@@ -62,7 +61,7 @@ def test_a_game_is_played_reviewed_published_and_found_in_the_gallery(page, demo
     expect(game).not_to_have_attribute("data-paddle-x", "400")
     expect(page.get_by_label("Score so far")).to_have_text("25% 3 of 12 points")
 
-    page.get_by_role("heading", name="Checklist").click()
+    press_button(page, "Answer with keys")
     page.keyboard.type("".join(v["outcome"][0].lower() for v in run.review()["verdicts"]) + "31w")
     expect(page.get_by_label("Score so far")).to_have_text("91.7% 11 of 12 points")
     expect(page.get_by_label("Rating so far")).to_have_text("Passable")

@@ -47,14 +47,19 @@ def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
     assert page.evaluate("scrollY") == before
     assert page.get_by_role("radio", checked=True).count() == 0
     page.get_by_role("heading", level=1).click()
+    page.keyboard.press("Alt+c")
     page.keyboard.press("p")
     expect(choice(page, "The ball is served", "Pass")).to_be_checked()
-    page.mouse.wheel(0, 400)
+    page.locator("iframe").click(force=True)
+    expect(page.locator(".stage")).to_contain_class("has-keys")
+    page.mouse.move(5, 300)
+    page.mouse.wheel(0, 800)
     expect(page.get_by_role("heading", level=1)).not_to_be_in_viewport()
 
 
 def test_an_incomplete_review_says_what_is_missing(page, visit, factory, check_accessible):
     visit("/runs/one/review")
+    press_button(page, "Answer with keys")
     page.keyboard.type("ppjf")
     expect(page.get_by_label("Score so far")).to_have_text("33.3% 1.33 of 4 points")
     expect(page.get_by_text("Missing: 2 verdicts, 1 rating, the writeup")).to_be_visible()
@@ -66,56 +71,21 @@ def test_an_incomplete_review_says_what_is_missing(page, visit, factory, check_a
     check_accessible(page)
 
 
-def test_a_draft_survives_a_reload_and_reaches_another_browser(
-    page, visit, open_page, served, factory
-):
-    visit("/runs/one/review")
-    page.keyboard.type("fknToo fast")
-    page.reload()
-    expect(choice(page, "The ball is served", "Fail")).to_be_checked()
-    expect(page.get_by_label("Note on The ball is served")).to_have_value("Too fast")
-    page.get_by_label("Writeup").fill("So far")
-    expect(page.get_by_text("Draft saved.")).to_be_visible()
-    page.close()
-
-    other = open_page()
-    other.goto(sign_in(other, served, factory.token("reviewer")) + "/runs/one/review")
-
-    expect(other.get_by_label("Writeup")).to_have_value("So far")
-    expect(choice(other, "The ball is served", "Fail")).to_be_checked()
-    press_button(other, "Discard the draft")
-    expect(other.get_by_label("Writeup")).to_have_value("")
-
-
-def test_a_stale_tab_replaces_a_newer_review_only_when_told_to(page, visit, factory):
-    factory.review("one", writeup="The first.", fail=["tally"])
-    visit("/runs/one/review")
-    expect(page.get_by_label("Writeup")).to_have_value("The first.")
-    expect(choice(page, "Points are counted", "Fail")).to_be_checked()
-    factory.review("one", writeup="The second.")
-
-    page.get_by_label("Writeup").fill("The third.")
-    press_button(page, "Replace review")
-    expect(page.get_by_role("alert")).to_contain_text("Your review is at revision 2")
-    assert factory.run("one").score == 1
-
-    press_button(page, "Replace it with this one")
-    expect(page.locator(".scorecard")).to_contain_text("50%")
-    page.get_by_role("link", name="Reviews").click()
-    page.locator("summary", has_text="Revision 2").click()
-    expect(page.get_by_text("The second.")).to_be_visible()
-    expect(page.get_by_text("The third.")).to_be_visible()
-
-
 def test_the_queue_is_blind_until_the_review_is_in_and_can_skip(page, visit, factory):
     factory.report("two", files=CARELESS_GAME, model="acme/second")
     visit("/queue")
+    expect(page.get_by_text("2 runs are waiting for you.")).to_be_visible()
+    assert "sieve" not in page.get_by_role("combobox").inner_text()
+    page.get_by_role("combobox").select_option("gem")
+    expect(page.get_by_text("Your queue is empty for this case.")).to_be_visible()
+    page.get_by_role("combobox").select_option("")
     press_button(page, "Review the next run")
     expect(page).to_have_url(re.compile("/queue/one$"))
     press_button(page, "Skip this run")
     page.wait_for_url("**/queue/two")
     assert "acme/" not in page.content()
 
+    press_button(page, "Answer with keys")
     page.keyboard.type("ppppp2wFine.")
     press_button(page, "Submit review")
 

@@ -11,12 +11,13 @@ PROGRAM_FIXTURES = {
     "nginx",
     "chromium",
     "node",
+    "firefox",
     "axe_source",
     "wrangler",
     "shared_cluster",
 }
 # A fixture that is given one of these as its parameter asks for the server only when it runs.
-SERVER_PARAMETERS = ("postgresql", "s3")
+SERVER_PARAMETERS = ("postgresql", "s3", "chromium", "firefox")
 
 
 def pytest_addoption(parser):

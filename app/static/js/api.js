@@ -11,12 +11,13 @@ export class Refusal extends Error {
   }
 }
 
-export async function ask(query, variables, { keepalive = false } = {}) {
+export async function ask(query, variables, { keepalive = false, signal } = {}) {
   let answer;
   try {
     const body = JSON.stringify({ query, variables });
     const headers = { "content-type": "application/json" };
-    answer = await (await fetch("/graphql", { method: "POST", headers, body, keepalive })).json();
+    const request = { method: "POST", headers, body, keepalive, signal };
+    answer = await (await fetch("/graphql", request)).json();
   } catch {
     throw new Refusal({ message: NO_ANSWER });
   }

@@ -23,10 +23,7 @@ function handOver(dialogId, username, secret) {
 async function nextRunToReview({ caseSlug }) {
   const query = "mutation ($caseSlug: String) { run: nextRunToReview(caseSlug: $caseSlug) { id } }";
   const { run } = await ask(query, { caseSlug });
-  const search = new URLSearchParams({
-    ...(caseSlug && { case: caseSlug }),
-    ...(!run && { done: 1 }),
-  });
+  const search = new URLSearchParams(caseSlug && { case: caseSlug });
   const path = run ? `/queue/${encodeURIComponent(run.id)}` : "/queue";
   location.assign(search.size ? `${path}?${search}` : path);
 }
@@ -45,8 +42,8 @@ function parseRecord(text) {
 export const OPERATIONS = {
   nextRunToReview,
 
-  async skipRun({ runId, caseSlug }) {
-    await ask(onRun("skipRun(runId: $runId)"), { runId });
+  async skipRun({ caseSlug, ...variables }) {
+    await ask(onRun("skipRun(runId: $runId, author: $author)", ", $author: String"), variables);
     await nextRunToReview({ caseSlug });
   },
 
@@ -89,7 +86,10 @@ export const OPERATIONS = {
   restoreRun: reloading(onRun("restoreRun(runId: $runId)")),
   pruneRuns: reloading("mutation ($runIds: [ID!]!) { pruneRuns(runIds: $runIds) { id } }"),
   retractReview: reloading(
-    onRun("retractReview(runId: $runId, reason: $reason)", ", $reason: String!"),
+    onRun(
+      "retractReview(runId: $runId, reason: $reason, author: $author)",
+      ", $reason: String!, $author: String",
+    ),
   ),
   excludeReview: reloading(
     onRun(

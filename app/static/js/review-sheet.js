@@ -29,7 +29,7 @@ export function read() {
   };
 }
 
-export function fill({ writeup: text = "", ratings = [], verdicts }) {
+export function fill({ writeup: text, ratings, verdicts }) {
   writeup.value = text;
   for (const each of domains)
     choose(each, ratings.find((rated) => rated?.domain === each.dataset.domain)?.rating);
@@ -38,6 +38,19 @@ export function fill({ writeup: text = "", ratings = [], verdicts }) {
     choose(each, verdict?.outcome);
     note(each).value = verdict?.note ?? "";
   }
+}
+
+// Says how far a draft had come, so that a reviewer can tell it from another.
+export function describe({ savedAt, writeup: text, ratings, verdicts }) {
+  const answers = [...ratings, ...verdicts].filter((each) => each?.rating ?? each?.outcome);
+  const when = { dateStyle: "medium", timeStyle: "short" };
+  return [
+    savedAt && new Date(savedAt).toLocaleString("en", when),
+    counted(answers, "answer"),
+    counted(text.match(/\S+/g) ?? [], "word"),
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 export function unanswered() {

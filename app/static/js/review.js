@@ -1,82 +1,109 @@
-// The review screen: where a review starts from, its draft, and submitting it.
+// The review screen: it keeps the form and its draft in step, and submits the review.
 
-import { ask, showRefusal } from "./api.js";
-import { Drafts } from "./drafts.js";
+import { showRefusal } from "./api.js";
+import { savedWork } from "./draft-rules.js";
+import { Draft } from "./drafts.js";
 import { goTo } from "./review-keys.js";
-import { fill, form, read, showTally, unanswered } from "./review-sheet.js";
-
-const SUBMIT = `mutation ($runId: ID!, $review: ReviewInput!, $baseRevision: Int) {
-  submitReview(runId: $runId, review: $review, baseRevision: $baseRevision) { revision }
-}`;
-const REVISION = "query ($runId: ID!) { run(id: $runId) { myReview { revision } } }";
+import "./review-links.js";
+import { describe, fill, form, read, showTally, unanswered } from "./review-sheet.js";
 
 const part = (name) => form.querySelector(`[data-${name}]`);
-const start = JSON.parse(form.dataset.start);
-const { runId } = start;
-const drafts = new Drafts(start, (words) => {
-  part("saved").textContent = words;
-  part("has-draft").hidden = false;
-});
-const draft = drafts.newest(start.draft);
+const { afterwards, ...start } = JSON.parse(form.dataset.start);
+const draft = new Draft(start, showDraft);
 
-// A draft keeps the revision that it began from, so that it cannot replace a newer one unnoticed.
-let baseRevision = draft?.baseRevision ?? start.review?.revision ?? 0;
+function describeStatus() {
+  const { myReview } = draft.run;
+  const place = draft.isInBrowser ? "this browser" : "this tab";
+  return {
+    none: myReview
+      ? `This is your review, revision ${myReview.revision}.`
+      : "A draft is kept as you work.",
+    restored: myReview
+      ? "These are your changes to your review. They are not submitted yet."
+      : "Your draft is restored. It is not submitted yet.",
+    saving: "Saving the draft…",
+    saved: "Draft saved.",
+    unsent: `The draft is kept in ${place} alone. ${draft.refusal?.message ?? ""}`,
+  }[draft.status];
+}
 
-function keepDraft() {
-  drafts.keep({ ...read(), baseRevision });
+function showSetAside() {
+  const rows = draft.setAside.map(({ key, work }) => {
+    const row = part("aside-row").content.cloneNode(true);
+    row.querySelector("span").textContent = describe(work);
+    row.querySelector("button").value = key;
+    return row;
+  });
+  part("aside").replaceChildren(...rows);
+}
+
+function showDraft() {
+  const saved = savedWork(draft.run);
+  part("saved").textContent = form.ariaBusy === "true" ? "Submitting…" : describeStatus();
+  part("has-draft").hidden = !(draft.work.id || saved) || Boolean(draft.conflict);
+  part("newer").textContent = saved ? describe(saved) : "in a form that this page cannot show";
+  part("readable").hidden = !saved;
+  for (const choice of form.querySelectorAll("[data-conflict]"))
+    choice.hidden = choice.dataset.conflict !== draft.conflict;
+}
+
+function showWork() {
+  fill(draft.work);
+  showTally();
+  showSetAside();
+  part("fault").replaceChildren();
+}
+
+function setBusy(isBusy) {
+  form.ariaBusy = isBusy;
+  for (const area of form.children) area.inert = isBusy;
+  showDraft();
 }
 
 async function submit() {
+  if (form.ariaBusy === "true") return;
+  if (draft.conflict) return showRefusal(form, { message: "Choose below before you submit." });
   const [open] = unanswered();
   form.classList.add("checked");
   if (open) {
     showRefusal(form, { message: "The review is not complete. What is missing is marked." });
     return goTo(open);
   }
-  if (form.ariaBusy === "true") return;
-  form.ariaBusy = true;
+  part("fault").replaceChildren();
+  setBusy(true);
   try {
-    await drafts.pause();
-    await ask(SUBMIT, { runId, review: read(), baseRevision });
-    drafts.forget();
-    location.assign(start.afterwards);
+    await draft.submit(read());
+    location.assign(afterwards);
   } catch (refusal) {
-    form.ariaBusy = false;
-    keepDraft();
-    showRefusal(form, refusal);
-    part("conflict").hidden = refusal.code !== "CONFLICT";
+    setBusy(false);
+    if (!draft.conflict) showRefusal(form, refusal);
   }
 }
 
-async function replaceNewer() {
-  baseRevision = (await ask(REVISION, { runId })).run.myReview?.revision ?? 0;
-  await submit();
-}
+const ACTIONS = {
+  discard: () => draft.discard(),
+  "bring-back": (button) => draft.bringBack(button.value),
+  "keep-mine": () => draft.keepMine(),
+  "take-newer": () => draft.takeNewer(),
+  reload: () => location.reload(),
+};
 
-async function discard() {
-  await drafts.discard();
-  location.reload();
-}
-
-fill(draft ?? start.review ?? { verdicts: start.automated });
-showTally();
-if (draft) {
-  part("saved").textContent = "Your draft is restored. It is not submitted yet.";
-  part("has-draft").hidden = false;
-}
+draft.open();
+showWork();
 
 form.addEventListener("input", () => {
-  if (part("conflict").hidden) form.querySelector(".fault").replaceChildren();
+  part("fault").replaceChildren();
   showTally();
-  keepDraft();
+  draft.edit(read());
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   submit();
 });
 form.addEventListener("click", ({ target }) => {
-  const report = (refusal) => showRefusal(form, refusal);
   if (target.closest("[data-missing]")) goTo(unanswered()[0]);
-  if (target.closest("[data-replace]")) replaceNewer().catch(report);
-  if (target.closest("[data-discard]")) discard().catch(report);
+  const button = target.closest("[data-action]");
+  if (!button) return;
+  ACTIONS[button.dataset.action](button);
+  showWork();
 });

@@ -2,8 +2,10 @@
 
 const root = document.documentElement;
 
+export const pageScrolls = () => root.scrollHeight > root.clientHeight;
+
 export function giveKeys(stage) {
-  stage.querySelector("iframe")?.focus();
+  stage.querySelector("iframe")?.focus({ preventScroll: true });
   showWhoHasKeys();
 }
 
@@ -30,14 +32,15 @@ function playingStage() {
 // A key that the game leaves unhandled would scroll this page, so it is held still meanwhile.
 function showWhoHasKeys() {
   const playing = playingStage();
-  root.classList.toggle("playing", Boolean(playing));
+  root.classList.toggle("playing", Boolean(playing) && pageScrolls());
   for (const stage of document.querySelectorAll("[data-stage]")) {
     stage.classList.toggle("has-keys", stage === playing);
   }
 }
 
-// Scrolling the page by hand takes the keys back.
+// Scrolling by hand takes the keys back, where the page is held still for them.
 function takeKeysBack() {
+  if (!pageScrolls()) return;
   playingStage()?.focus({ preventScroll: true });
   showWhoHasKeys();
 }
@@ -69,7 +72,7 @@ addEventListener("fullscreenchange", () => {
     button.ariaPressed = button.closest("[data-stage]") === document.fullscreenElement;
   }
 });
-for (const type of ["blur", "focus", "focusin"])
+for (const type of ["blur", "focus", "focusin", "resize"])
   addEventListener(type, () => setTimeout(showWhoHasKeys));
 for (const type of ["wheel", "touchstart"]) addEventListener(type, takeKeysBack, { passive: true });
 // No event tells of the focus going from one frame to another.

@@ -223,6 +223,14 @@ def test_the_blind_screen_holds_neither_model_nor_harness_nor_other_reviews(get,
     assert "acme/telltale" in get(URLS.run(run_id, "review"), by="reviewer").text
 
 
+def test_a_performance_runs_pages_say_that_it_takes_no_review(get, factory):
+    run_id = factory.report(case="sieve")
+
+    for path in ("/", *(URLS.run(run_id, tab) for tab in (None, "reviews", "review"))):
+        text = Page(get(path)).text.lower()
+        assert ("takes no review" in text, "needs one review" in text) == (True, False), path
+
+
 WRONG_ADDRESSES = {
     "/nowhere": (404, "no page at this address"),
     "/runs/two": (404, "No run has the id two"),

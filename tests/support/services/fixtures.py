@@ -80,6 +80,11 @@ def node() -> Path:
 
 
 @pytest.fixture(scope="session")
+def firefox() -> Path:
+    return programs.FIREFOX.require()
+
+
+@pytest.fixture(scope="session")
 def nginx() -> Path:
     return programs.NGINX.require()
 

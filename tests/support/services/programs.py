@@ -133,6 +133,12 @@ CHROMIUM = Program(
     brew="google-chrome",
     off_path=("Applications/Google Chrome.app/Contents/MacOS/Google Chrome",),
 )
+FIREFOX = Program(
+    commands=("firefox-esr", "firefox"),
+    apt=("firefox-esr",),
+    brew="firefox",
+    off_path=("Applications/Firefox.app/Contents/MacOS/firefox",),
+)
 # Takes the place of Playwright's own list, which turns storage partitioning off. Without that
 # feature, a Chromium that blocks third-party cookies denies a framed build its localStorage.
 CHROMIUM_ARGUMENTS = ["--disable-features=HttpsUpgrades,MediaRouter,OptimizationHints,Translate"]
@@ -163,7 +169,7 @@ def _require_file(path: Path, package: str) -> Path:
 
 
 def install_everything() -> None:
-    install([INITDB, PGBOUNCER, REDIS, NGINX, NODE, NPM, CHROMIUM])
+    install([INITDB, PGBOUNCER, REDIS, NGINX, NODE, NPM, CHROMIUM, FIREFOX])
     npm = [str(NPM.require()), "--no-audit", "--no-fund", "--ignore-scripts"]
     if not (WRANGLER_PREFIX / "node_modules/.bin/wrangler").exists():
         WRANGLER_PREFIX.mkdir(parents=True, exist_ok=True)
