@@ -66,7 +66,8 @@ def test_an_incomplete_review_says_what_is_missing(page, visit, factory, check_a
 
     press_button(page, "Submit review")
 
-    expect(page.get_by_role("group", name="Bottom")).to_be_focused()
+    expect(page.get_by_role("group", name="Bottom")).to_be_in_viewport()
+    expect(page.locator(".question.current")).to_have_attribute("data-point", "bounce.bottom")
     assert factory.run("one").review_count == 0
     check_accessible(page)
 

@@ -124,7 +124,7 @@ def test_the_game_keeps_the_keys_and_its_size_while_the_checklist_is_scrolled_an
     screen.await_holder("game")
     screen.press("f")
 
-    wait_until(lambda: screen.game_keys() == ["p", "p", "ArrowRight", "f"])
+    assert screen.game_keys() == ["p", "p", "ArrowRight", "f"]
     assert screen.answers() == ["PASS"]
     screen.click(SWITCH)
     screen.await_holder("checklist")

@@ -40,7 +40,7 @@ function showSetAside() {
 function showDraft() {
   const saved = savedWork(draft.run);
   part("saved").textContent = form.ariaBusy === "true" ? "Submitting…" : describeStatus();
-  part("has-draft").hidden = !(draft.work.id || saved) || Boolean(draft.conflict);
+  part("has-draft").disabled = !(draft.work.id || saved) || Boolean(draft.conflict);
   part("newer").textContent = saved ? describe(saved) : "in a form that this page cannot show";
   part("readable").hidden = !saved;
   for (const choice of form.querySelectorAll("[data-conflict]"))

@@ -227,7 +227,7 @@ def test_a_performance_runs_pages_say_that_it_takes_no_review(get, factory):
     run_id = factory.report(case="sieve")
 
     for path in ("/", *(URLS.run(run_id, tab) for tab in (None, "reviews", "review"))):
-        text = Page(get(path)).text.lower()
+        text = get(path).text.lower()
         assert ("takes no review" in text, "needs one review" in text) == (True, False), path
 
 

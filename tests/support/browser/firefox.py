@@ -5,6 +5,7 @@
 
 import json
 import socket
+from functools import partial
 from types import SimpleNamespace
 
 from websockets.sync.client import connect
@@ -72,10 +73,8 @@ class FirefoxPage:
 
     @property
     def frames(self):
-        [tab] = self._call("browsingContext.getTree", root=self._tab)["contexts"]
         return [
-            SimpleNamespace(evaluate=lambda text, at=each["context"]: self.evaluate(text, at))
-            for each in (tab, *tab["children"])
+            SimpleNamespace(evaluate=partial(self.evaluate, frame=at)) for at in self._frame_ids()
         ]
 
     def goto(self, url):
@@ -94,6 +93,10 @@ class FirefoxPage:
         assert answer["type"] == "success", answer["exceptionDetails"]["text"]
         return json.loads(answer["result"]["value"])
 
+    def _frame_ids(self):
+        [tab] = self._call("browsingContext.getTree", root=self._tab)["contexts"]
+        return [each["context"] for each in (tab, *tab["children"])]
+
     def _add_cookies(self, cookies):
         for each in cookies:
             value = {"type": "string", "value": each["value"]}
@@ -103,7 +106,10 @@ class FirefoxPage:
     def _press(self, chord):
         keys = [KEYS.get(name, name) for name in chord.split("+")]
         down = [{"type": "keyDown", "value": key} for key in keys]
-        self._act("key", *down, *({"type": "keyUp", "value": key} for key in reversed(keys)))
+        up = [{"type": "keyUp", "value": key} for key in reversed(keys)]
+        # Firefox sends a key to the frame that is named, where a keyboard's would follow the focus.
+        focused = (at for at in self._frame_ids()[1:] if self.evaluate("document.hasFocus()", at))
+        self._act("key", *down, *up, frame=next(focused, None))
 
     def _type(self, text):
         for character in text:
@@ -120,9 +126,9 @@ class FirefoxPage:
     def _wheel(self, across, down):
         self._act("wheel", {"type": "scroll", **self._place, "deltaX": across, "deltaY": down})
 
-    def _act(self, device, *actions):
+    def _act(self, device, *actions, frame=None):
         source = {"type": device, "id": device, "actions": actions}
-        self._call("input.performActions", context=self._tab, actions=[source])
+        self._call("input.performActions", context=frame or self._tab, actions=[source])
 
     def _call(self, method, **parameters):
         self._connection.send(json.dumps({"id": 1, "method": method, "params": parameters}))
