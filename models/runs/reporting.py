@@ -200,7 +200,7 @@ def note_opened(db: Database, tree: RunTree) -> None:
     with db.write() as session:
         lock_run(session, tree.run_id)
         current = session.get_one(RunTree, tree.run_id)
-        if current.digest == tree.digest:
+        if current.key == tree.key:
             current.opened = True
         else:
             current.replaces_opened = True

@@ -58,7 +58,8 @@ class Review(_ReviewContent, TableType):
     )
     tree_digest: str | None = column(
         "tree_digest",
-        "The `artifacts.digest` of the files that it judges. Null if it came before their upload.",
+        "The `artifacts.digest` of the files that it judges. Null if it came before their upload, "
+        "or was imported.",
     )
     standing: ReviewStanding = column("standing", "Whether it counts.")
     standing_reason: str | None = column("standing_reason", "Why it was retracted or excluded.")
