@@ -16,13 +16,12 @@ from jobs.release.integrity import without_hashes
 from jobs.snapshot.recovery import as_secrets, find_replaced, recover_from_snapshot
 from models.common.enums import SurfaceKind
 from models.common.refusals import Conflict
-from models.formats.run_directory import IMPLEMENTATION
+from models.formats.run_directory import IMPLEMENTATION, spellings
 from models.publishing.progress import TaskInput
 from models.publishing.run_secrets import FROM_OPERATOR, remember_secrets
 from models.publishing.surfaces import UNKNOWN_AGE, find_surface
 from models.rules.publishing import find_owner
 from models.rules.reports import MARKER, Finding
-from models.stores.listing import spellings
 from models.stores.local_tree import LocalTree
 
 _KNOWN_BY_VALUE = ("environment:", "known-value")

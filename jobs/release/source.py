@@ -17,10 +17,9 @@ from jobs.hosts.interfaces import BRANCH, Commit
 from jobs.release.files import StagedFiles
 from models.common.limits import MIB
 from models.formats.builds import find_composed_names
-from models.formats.run_directory import IMPLEMENTATION, is_clutter
+from models.formats.run_directory import IMPLEMENTATION, has_paths_under, is_clutter, spellings
 from models.rules.reports import Fate, name_some
 from models.stores.links import link_text
-from models.stores.listing import has_paths_under, spellings
 from models.stores.local_tree import LocalTree
 from models.stores.source_rules import find_ignored, why_not_committed
 from models.tables.runs import Run

@@ -6,15 +6,14 @@ It is what Pages would serve of the folder, less whatever Pages would run or obe
 
 import posixpath
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate
 from typing import BinaryIO
 
 from models.common import limits
-from models.formats.run_directory import BUILD_ROOTS, is_clutter
+from models.formats.run_directory import BUILD_ROOTS, has_paths_under, is_clutter, spellings
 from models.rules.reports import name_some
 
 Opener = Callable[[str], BinaryIO]
@@ -85,22 +84,19 @@ def why_too_deep(name: str) -> str | None:
 
 def find_composed_names(names: Collection[str]) -> dict[str, str]:
     """Return the usual spelling of each name whose accents macOS split off, if that is free."""
-    composed = {name: unicodedata.normalize("NFC", name) for name in names if not name.isascii()}
-    changed = {usual: name for name, usual in composed.items() if usual != name}
-    taken = {place for name in names for place in _places(name)} if changed else set()
-    files = {*names, *changed}
-    return {
-        name: usual
-        for usual, name in changed.items()
-        if usual not in taken and files.isdisjoint(islice(_places(usual), 1, None))
+    # A few characters grow when they are composed, and the name might then fit no file system.
+    shorter = {
+        usual: name
+        for name, usual in map(spellings, names)
+        if len(usual.encode()) < len(name.encode())
     }
+    taken, in_order = set(names), sorted([*names, *shorter])
 
+    def is_free(usual: str) -> bool:
+        places = accumulate(usual.split("/"), posixpath.join)
+        return taken.isdisjoint(places) and not has_paths_under(usual, in_order)
 
-def _places(name: str) -> Iterator[str]:
-    """Yield a path, and then each folder above it."""
-    while name:
-        yield name
-        name = name.rpartition("/")[0]
+    return {name: usual for usual, name in shorter.items() if is_free(usual)}
 
 
 def _with_composed_names(files: dict[str, str]) -> dict[str, str]:

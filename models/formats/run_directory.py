@@ -2,7 +2,9 @@
 
 import re
 import tarfile
-from collections.abc import Callable, Iterable, Iterator
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 RECORD_NAME = "run-record.json"
@@ -24,6 +26,21 @@ Content = Callable[[tarfile.TarInfo], Iterable[bytes]]
 def is_clutter(path: str) -> bool:
     """Tell whether this is a file that macOS or Windows adds to a folder or an archive."""
     return _CLUTTER.search(path) is not None
+
+
+def spellings(path: str) -> tuple[str, str]:
+    """Return a path, and the same with the accents composed that macOS may have split off."""
+    return path, unicodedata.normalize("NFC", path)
+
+
+def paths_under(folder: str, paths: Sequence[str]) -> Sequence[str]:
+    """Return those of the sorted `paths` that lie in `folder`."""
+    # "0" is the character after "/".
+    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
+
+
+def has_paths_under(folder: str, paths: Sequence[str]) -> bool:
+    return bisect_left(paths, f"{folder}/") != bisect_left(paths, f"{folder}0")
 
 
 def tar_size(entries: Iterable[tarfile.TarInfo]) -> int:

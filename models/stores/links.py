@@ -8,8 +8,8 @@ from pathlib import Path
 from models.common import limits
 from models.common.refusals import TooLarge
 from models.formats.builds import why_not_served
-from models.formats.run_directory import BUILD_ROOTS, IMPLEMENTATION
-from models.stores.listing import Dropped, has_paths_under, paths_under
+from models.formats.run_directory import BUILD_ROOTS, IMPLEMENTATION, has_paths_under, paths_under
+from models.stores.listing import Dropped
 from models.stores.local_tree import LocalTree
 from models.stores.source_rules import find_ignored, why_not_committed
 

@@ -1,8 +1,6 @@
 """What a tree holds: its files, its links, and what its git tracked."""
 
-import unicodedata
-from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,7 +10,7 @@ import orjson
 from models.common.digests import listing_sha256
 from models.formats.builds import Build, find_build_root, select_build
 from models.formats.events import Bookmark
-from models.formats.run_directory import IMPLEMENTATION, is_clutter
+from models.formats.run_directory import IMPLEMENTATION, is_clutter, spellings
 
 
 class Entry(NamedTuple):
@@ -105,18 +103,3 @@ class Listing:
 
     def _all(self) -> dict[str, str]:
         return {path: path for path in self.files} | dict(self.linked)
-
-
-def spellings(path: str) -> tuple[str, str]:
-    """Return a path, and the same with the accents composed that macOS may have split off."""
-    return path, unicodedata.normalize("NFC", path)
-
-
-def paths_under(folder: str, paths: Sequence[str]) -> Sequence[str]:
-    """Return those of the sorted `paths` that lie in `folder`."""
-    # "0" is the character after "/".
-    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
-
-
-def has_paths_under(folder: str, paths: Sequence[str]) -> bool:
-    return bisect_left(paths, f"{folder}/") != bisect_left(paths, f"{folder}0")

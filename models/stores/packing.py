@@ -12,10 +12,16 @@ from typing import BinaryIO
 from models.common import limits
 from models.common.refusals import TooLarge
 from models.formats.git_index import BadIndex, read_index_paths
-from models.formats.run_directory import GIT_INDEX, IMPLEMENTATION, RECORD_NAME, is_clutter
+from models.formats.run_directory import (
+    GIT_INDEX,
+    IMPLEMENTATION,
+    RECORD_NAME,
+    is_clutter,
+    spellings,
+)
 from models.rules.reports import name_some
 from models.stores.links import link_build, resolve_links
-from models.stores.listing import Dropped, Entry, Listing, spellings
+from models.stores.listing import Dropped, Entry, Listing
 from models.stores.local_tree import LocalTree
 from models.stores.tar_reader import BadArchive, TarReader
 

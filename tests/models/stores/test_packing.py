@@ -129,6 +129,15 @@ def test_the_builds_folder_may_be_a_link_and_a_circle_in_it_ends(store):
     assert list(stored.listing.build.files) == ["again/index.html", "index.html"]
 
 
+def test_a_composed_name_takes_the_place_of_no_file_or_folder(store):
+    names = ["e\u0301", "\u00e9", "a\u0301", "\u00e1/x", "o\u0301/x", "\u00f3", "u\u0301/x"]
+
+    build = store(implementation({f"dist/{name}": b"" for name in names})).listing.build
+
+    own = {name: f"implementation/dist/{name}" for name in names}
+    assert build.files == own | {"\u00fa/x": own["u\u0301/x"]}
+
+
 def test_links_that_multiply_a_build_are_refused(store, monkeypatch):
     monkeypatch.setattr("models.common.limits.TREE_FILES", 1000)
 
