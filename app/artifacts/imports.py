@@ -11,12 +11,13 @@ from jobs.redaction.scrubber import POLICY_VERSION, open_scrubber
 from models.cabinet import Cabinet
 from models.common.enums import Role
 from models.rules.access import Caller, require_role
-from models.runs.importing import Entry, import_batch
+from models.runs.importing import Entry, finish_import, import_batch
 from models.snapshot.documents import encode
 from models.stores.tar_reader import check_upload_size
 
 
 async def receive_import(cabinet: Cabinet, request: Request) -> Response:
+    """With `?dryRun` nothing is stored, and `?more` says that another batch follows."""
     caller = await anyio.to_thread.run_sync(_check_import, cabinet, request)
     store = partial(
         import_batch,
@@ -28,6 +29,8 @@ async def receive_import(cabinet: Cabinet, request: Request) -> Response:
         policy_version=POLICY_VERSION,
     )
     result = await anyio.to_thread.run_sync(store)
+    if request.query_params.keys().isdisjoint(["dryRun", "more"]):
+        await anyio.to_thread.run_sync(finish_import, cabinet.db)
     answer = {
         "runs": list(map(_describe, result.entries)),
         "authors": [

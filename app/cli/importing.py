@@ -48,7 +48,7 @@ def import_runs(
     """
     backend = Backend.from_environment()
     backend.require_role(Role.OPERATOR)
-    url = backend.query("{ importUrl }") + ("?dryRun" if dry_run else "")
+    url = backend.query("{ importUrl }")
     summary = _Summary()
     with open_source(source) as opened:
         try:
@@ -64,7 +64,9 @@ def import_runs(
                 f"index.json counts {listing.declared_count:,} runs, but {total:,} are listed."
             )
         for batch in in_batches(_pack_runs(backend, opened, listing)):
-            _send(backend, url, batch, summary, dry_run=dry_run)
+            is_last = summary.count + len(batch) == total
+            query = "?dryRun" if dry_run else "" if is_last else "?more"
+            _send(backend, url + query, batch, summary, dry_run=dry_run)
             print_status(
                 f"{'Checked' if dry_run else 'Read'} {summary.count:,} of {counted(total, 'run')}."
             )

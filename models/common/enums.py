@@ -179,9 +179,13 @@ class JobKind(StrEnum):
 
 
 class ChangeKind(StrEnum):
-    """What a snapshot has to look at again. PURGE also deletes its earlier objects at once."""
+    """What a snapshot has to look at again. PURGE also deletes its earlier objects at once.
+
+    IMPORT is a run of an import that is still under way, for which the snapshot may wait a while.
+    """
 
     RUN = auto()
+    IMPORT = auto()
     PURGE = auto()
     CATALOG = auto()
     EVERYTHING = auto()

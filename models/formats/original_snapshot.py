@@ -8,6 +8,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -121,12 +122,12 @@ class ImportedReview(_Part):
     ratings: list[_Rating]
     checklist: Annotated[list[_Check], _NULL_IS_EMPTY] = []
 
-    @property
+    @cached_property
     def author(self) -> str:
         """Tell one person from another. Two cabinets may use the same id for different people."""
         return sha256(json.dumps([self.reviewer_id, self.reviewer]).encode())
 
-    @property
+    @cached_property
     def assessment(self) -> Assessment:
         return Assessment(
             self.writeup,

@@ -23,6 +23,7 @@ from models.common import limits
 from models.common.clock import now
 from models.common.enums import (
     AuditAction,
+    ChangeKind,
     PublicationStatus,
     SurfaceKind,
     SurfaceState,
@@ -38,7 +39,7 @@ from models.common.refusals import (
     TooLarge,
     quoted,
 )
-from models.database.connection import insert_rows
+from models.database.connection import Database, insert_rows
 from models.database.locks import lock_catalog
 from models.formats.media import list_imported_media
 from models.formats.original_snapshot import ImportedRun, parse_run
@@ -53,10 +54,10 @@ from models.runs.reporting import derive_columns, find_variant, new_report, reco
 from models.runs.uploads import keep_trees, reserve_trees
 from models.scores import aggregate, graded, refresh_public
 from models.stores.local_tree import LocalTree
-from models.stores.trees import StoredTree, store_tree, unpack_tree
+from models.stores.trees import StoredTree, store_files, unpack_tree
 from models.tables.accounts import AuditEntry
 from models.tables.catalog import Variant
-from models.tables.publishing import ReleaseTask, Surface
+from models.tables.publishing import ReleaseTask, SnapshotChange, Surface
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunImport, RunTree
 
@@ -139,6 +140,13 @@ def import_batch(
                 _add_runs(session, arrivals, by, policy_version)
                 keep_trees(session, [each.tree.key for each in arrivals])
     return BatchResult(entries, added)
+
+
+def finish_import(db: Database) -> None:
+    """Have the snapshot show the imported runs now, since no further batch is to be waited for."""
+    with db.write() as session:
+        waiting = sa.update(SnapshotChange).filter_by(kind=ChangeKind.IMPORT)
+        session.exec(waiting.values(kind=ChangeKind.RUN))
 
 
 def _count_documents(batch: LocalTree) -> int:
@@ -253,7 +261,7 @@ def _store_trees(
             if (name := f"{arrival.entry.number}.tar") not in batch.files:
                 raise InvalidInput(f"The import lacks {name}.")
             with batch.open(name) as files:
-                arrival.tree = store_tree(cabinet.artifacts, files, key=key)
+                arrival.tree = store_files(cabinet.artifacts, files, key)
         except Refusal as refusal:
             arrival.entry.refuse(refusal)
 
@@ -288,7 +296,7 @@ def _add_runs(session: Session, arrivals: list[_Arrival], by: Caller, policy_ver
     removed = sa.delete(Surface).filter_by(kind=SurfaceKind.SNAPSHOT)
     session.exec(removed.where(col(Surface.run_id).in_([run.id for run in runs])))
     insert_rows(session, [*runs, *rows])
-    refresh_public(session, *runs)
+    refresh_public(session, *runs, kind=ChangeKind.IMPORT)
 
 
 def _make_reviews(arrival: _Arrival, accounts: dict[str, int]) -> Iterator[Review]:

@@ -26,12 +26,18 @@ HOOK_DUE_AT = "snapshot.hook_due_at"
 SWITCHED_AT = "snapshot.switched_at"
 _SCHEDULED_AT = "snapshot.scheduled_at"
 
+# Writing the snapshot after each batch would take most of an embedded server's time from an import.
+_IMPORT_WAIT = timedelta(minutes=1)
+
 _HAS_JOB = sa.exists().where(col(Job.lane) == LANE)
 _NOW: sa.BindParameter[datetime] = sa.bindparam("now")
 _IS_WANTED = sa.select(
     ~_HAS_JOB
     & (
-        sa.exists(select(SnapshotChange.id))
+        sa.exists().where(
+            (col(SnapshotChange.kind) != ChangeKind.IMPORT)
+            | (col(SnapshotChange.at) <= sa.bindparam("imported_before"))
+        )
         | sa.exists().where(
             col(SnapshotObject.state).in_((ObjectState.LIVE, ObjectState.RETIRED)),
             col(SnapshotObject.due_at) <= _NOW,
@@ -122,4 +128,6 @@ def snapshot_basis(cabinet: Cabinet) -> str:
 
 
 def _is_wanted(session: Session) -> bool:
-    return bool(session.scalar(_IS_WANTED, {"now": now(), "stamp": format_timestamp(now())}))
+    at = now()
+    times = {"now": at, "stamp": format_timestamp(at), "imported_before": at - _IMPORT_WAIT}
+    return bool(session.scalar(_IS_WANTED, times))

@@ -60,7 +60,6 @@ def store_tree(
     bucket: Bucket,
     source: BinaryIO,
     *,
-    key: str | None = None,
     find_fate: FateFinder | None = None,
     before_storing: Callable[[StoredTree], None] | None = None,
 ) -> StoredTree:
@@ -68,24 +67,35 @@ def store_tree(
 
     `before_storing` is called before the first byte goes to the bucket, and may refuse the tree.
     """
-    key = key or new_tree_key()
-    pack_key, manifest_key = tree_objects(key)
     with _temporary_pack() as pack:
         packed = Packer(source, pack).run()
         notes = inspect_tree(packed.tree, packed.dropped, find_fate)
         notes = replace(notes, upload=packed.notes + notes.upload)
-        stored = StoredTree(key, packed.tree.listing, packed.dropped, notes)
-        manifest = stored.listing.encode()
+        stored = StoredTree(new_tree_key(), packed.tree.listing, packed.dropped, notes)
         if before_storing:
             before_storing(stored)
-        try:
-            bucket.put_stream(pack_key, pack, content_type="application/octet-stream")
-            bucket.put(manifest_key, manifest, content_type="application/json")
-        except StoreError:
-            with suppress(StoreError):
-                delete_tree(bucket, key)
-            raise
+        _put_tree(bucket, stored, pack)
     return stored
+
+
+def store_files(bucket: Bucket, source: BinaryIO, key: str) -> StoredTree:
+    """Store a tar that is no run's directory, and so is not inspected, under a reserved key."""
+    with _temporary_pack() as pack:
+        packed = Packer(source, pack).run()
+        stored = StoredTree(key, packed.tree.listing, packed.dropped, TreeNotes((), ()))
+        _put_tree(bucket, stored, pack)
+    return stored
+
+
+def _put_tree(bucket: Bucket, stored: StoredTree, pack: BinaryIO) -> None:
+    pack_key, manifest_key = tree_objects(stored.key)
+    try:
+        bucket.put_stream(pack_key, pack, content_type="application/octet-stream")
+        bucket.put(manifest_key, stored.listing.encode(), content_type="application/json")
+    except StoreError:
+        with suppress(StoreError):
+            delete_tree(bucket, stored.key)
+        raise
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from app.importing.batches import list_runs, pack_batch, pack_run
 from app.importing.source import open_source
 from jobs.redaction.scrubber import POLICY_VERSION, Scrubber
-from models.runs.importing import import_batch
+from models.runs.importing import finish_import, import_batch
 from tests.support.catalog import VERDICT_IDS
 from tests.support.runs import make_record
 
@@ -93,6 +93,7 @@ def import_documents(factory, *documents):
             holds_secret=Scrubber().holds_secret,
             policy_version=POLICY_VERSION,
         )
+    finish_import(factory.db)
     outcomes = (each.refusal.code if each.refusal else each.outcome for each in result.entries)
     for run in runs:
         run.files.close()

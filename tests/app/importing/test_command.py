@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler
 
 import httpx
@@ -11,6 +12,7 @@ from app.importing import batches
 from models.accounts.accounts import find_caller, issue_token
 from models.common import limits
 from models.runs import importing
+from models.snapshot import schedule
 from models.stores.buckets import StoreError
 from models.tables.accounts import Account, Token
 from models.tables.publishing import Job, SharedValue
@@ -26,7 +28,7 @@ from tests.support.original_snapshot import (
     write_original,
 )
 from tests.support.released import make_key
-from tests.support.snapshots import public_objects, sync_snapshot
+from tests.support.snapshots import claim_snapshot, public_objects, sync_snapshot
 from tests.support.web import answering, serving
 
 pytestmark = pytest.mark.slow
@@ -215,6 +217,7 @@ def test_importing_again_finishes_an_interrupted_import_and_then_changes_nothing
 ):
     documents = [make_document(f"run-{number}") for number in range(5)]
     source = write_original(tmp_path / "original", documents)
+    sync_snapshot(factory.cabinet)
     monkeypatch.setattr(batches, "BATCH_RUNS", 2)
     add_runs = importing._add_runs
 
@@ -230,9 +233,14 @@ def test_importing_again_finishes_an_interrupted_import_and_then_changes_nothing
     assert len(list(factory.cabinet.artifacts.list(""))) == 2 * 2
     assert not [each for each in factory.rows(SharedValue) if each.name.startswith("trees/")]
 
+    assert claim_snapshot(factory.cabinet) is None
+    with monkeypatch.context() as patch:
+        patch.setattr(schedule, "_IMPORT_WAIT", timedelta(0))
+        assert sync_snapshot(factory.cabinet).index.run_count == 2
+
     resumed = tcab("import", source, "--json").json
     assert (resumed["imported"], resumed["unchanged"]) == (3, 2)
-    sync_snapshot(factory.cabinet)
+    assert sync_snapshot(factory.cabinet).index.run_count == 5
     before = read_rows(factory.db), public_objects(factory.cabinet)
     assert tcab("import", source, "--json").json["unchanged"] == 5
     changed = write_original(tmp_path / "changed", [make_document("run-0", cost=9)])
