@@ -48,34 +48,37 @@ def import_runs(
     """
     backend = Backend.from_environment()
     backend.require_role(Role.OPERATOR)
-    url = backend.query("{ importUrl }")
-    summary = _Summary()
     with open_source(source) as opened:
         try:
             listing = list_runs(opened)
         except Refusal as refusal:
             print_refusal(refusal)
-            fail(
-                "Nothing was imported. Name the folder or URL that holds the snapshot's index.json."
-            )
-        total = len(listing.runs)
-        if listing.declared_count not in (None, total):
-            print_status(
-                f"index.json counts {listing.declared_count:,} runs, but {total:,} are listed."
-            )
-        for batch in in_batches(_pack_runs(backend, opened, listing)):
-            is_last = summary.count + len(batch) == total
-            query = "?dryRun" if dry_run else "" if is_last else "?more"
-            _send(backend, url + query, batch, summary, dry_run=dry_run)
-            print_status(
-                f"{'Checked' if dry_run else 'Read'} {summary.count:,} of {counted(total, 'run')}."
-            )
+            fail("Nothing was imported. SOURCE is the folder or URL that holds index.json.")
+        summary = _import_listed(backend, opened, listing, dry_run=dry_run)
     if as_json:
         print_json(summary.as_json(dry_run))
     else:
         print_line(*summary.lines(dry_run))
     if summary.refused:
         raise typer.Exit(1)
+
+
+def _import_listed(
+    backend: Backend, source: Source, listing: Listing, *, dry_run: bool
+) -> "_Summary":
+    url, summary, total = backend.query("{ importUrl }"), _Summary(), len(listing.runs)
+    if listing.declared_count not in (None, total):
+        print_status(f"index.json counts {listing.declared_count:,} runs, but lists {total:,}.")
+    try:
+        for batch in in_batches(_pack_runs(backend, source, listing)):
+            is_last = summary.count + len(batch) == total
+            query = "?dryRun" if dry_run else "" if is_last else "?more"
+            _send(backend, url + query, batch, summary, dry_run=dry_run)
+            print_status(f"Read {summary.count:,} of {counted(total, 'run')}.")
+    except Refusal as refusal:
+        print_refusal(refusal)
+        fail(*summary.lines(dry_run), "The import stopped early. Run it again to finish it.")
+    return summary
 
 
 def _pack_runs(backend: Backend, source: Source, listing: Listing) -> Iterator[PackedRun]:

@@ -82,7 +82,7 @@ def store_files(bucket: Bucket, source: BinaryIO, key: str) -> StoredTree:
     """Store a tar that is no run's directory, and so is not inspected, under a reserved key."""
     with _temporary_pack() as pack:
         packed = Packer(source, pack).run()
-        stored = StoredTree(key, packed.tree.listing, packed.dropped, TreeNotes((), ()))
+        stored = StoredTree(key, packed.tree.listing, packed.dropped, TreeNotes())
         _put_tree(bucket, stored, pack)
     return stored
 

@@ -1,9 +1,11 @@
 """`tcab import` of a small history and of a large one, into a served embedded cabinet."""
 
+import json
 import os
 import tempfile
 import time
 import uuid
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -32,19 +34,37 @@ def _import(count):
         source = write_history(folder / "original", count)
         tcab = Tcab(folder)
         tcab.variables["TCAB_TOKEN"] = tcab.create_account("operator")
+        index = folder / "data/public/snapshot/index.json"
         figures = {"runs": count}
-        with tcab.serve():
-            for name, options in (("dry_run", ["--dry-run"]), ("import", [])):
-                started = time.perf_counter()
-                tcab.run("import", source, *options)
-                figures[name] = time.perf_counter() - started
-            index = folder / "data/public/snapshot/index.json"
-            wait_until(lambda: f'"runCount":{count},"runs"' in index.read_text(), seconds=3600)
-            figures["until_in_snapshot"] = time.perf_counter() - started
-            started = time.perf_counter()
-            tcab.run("import", source)
-            figures["again"] = time.perf_counter() - started
+
+        def run(*options):
+            with tcab.start("import", source, *options) as command:
+                assert command.popen.wait() == 0, command.stderr
+
+        def is_shown():
+            return index.exists() and json.loads(index.read_bytes())["runCount"] == count
+
+        with tcab.serve() as server:
+            timed = partial(_timed, server)
+            figures["dry_run"] = timed(lambda: run("--dry-run"))
+            figures["import"] = timed(run)
+            figures["then_snapshot"] = timed(lambda: wait_until(is_shown, seconds=3600))
         return figures
+
+
+def _timed(server, action):
+    """Processor time is that of the server and the command together. It reads /proc."""
+
+    def processor_seconds():
+        fields = Path(f"/proc/{server.popen.pid}/stat").read_text().rpartition(")")[2].split()
+        own = os.times()
+        ticks = int(fields[11]) + int(fields[12])
+        return ticks / os.sysconf("SC_CLK_TCK") + own.children_user + own.children_system
+
+    started, used = time.perf_counter(), processor_seconds()
+    action()
+    elapsed = time.perf_counter() - started
+    return {"elapsed": round(elapsed, 1), "processor": round(processor_seconds() - used, 1)}
 
 
 def write_history(folder, count):

@@ -39,6 +39,27 @@ def test_a_preview_shows_what_would_leave_and_sends_nothing(page, console, facto
     assert factory.run("one").publication_status is None
 
 
+def test_a_record_is_amended_from_its_tab(page, console, factory):
+    factory.published("one", model="sample/typo", tokens=2**60 + 1)
+    page.goto(f"{console}/runs/one/record")
+    press_button(page, "Amend")
+    dialog = page.get_by_role("dialog")
+    field = dialog.get_by_label("The corrected record")
+    record = field.input_value()
+    dialog.get_by_label("Reason").fill("A typing error.")
+
+    for text, fault in ((record[:-1], "not valid JSON"), (record.replace('"one"', '"two"'), "id")):
+        field.fill(text)
+        press_button(dialog, "Amend")
+        expect(dialog.get_by_role("alert")).to_contain_text(fault)
+    field.fill(record.replace("sample/typo", "sample/one"))
+    press_button(dialog, "Amend")
+
+    expect(page.locator("summary", has_text="A typing error.")).to_be_visible()
+    run = factory.run("one")
+    assert (run.model_id, run.output_tokens) == ("sample/one", 2**60 + 1)
+
+
 def test_a_failed_publication_is_retried_and_then_withdrawn(page, console, factory, served):
     for run_id in ("one", "two", "three"):
         factory.review(factory.report(run_id))

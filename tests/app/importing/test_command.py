@@ -30,6 +30,7 @@ from tests.support.original_snapshot import (
 from tests.support.released import make_key
 from tests.support.snapshots import claim_snapshot, public_objects, sync_snapshot
 from tests.support.web import answering, serving
+from tests.support.workers import running_workers
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +44,11 @@ RUN = """query ($id: ID!) { run(id: $id) {
 @pytest.fixture
 def database():
     return "sqlite"
+
+
+@pytest.fixture
+def overrides():
+    return {"snapshot_coalesce_ms": 0}
 
 
 def proofs(*keys):
@@ -66,7 +72,8 @@ def test_runs_arrive_published_as_they_were(tcab, api, factory, tmp_path):
     )
     media = {"media/runs/a.png": b"a frame", "media/runs/b.mp4": b"a video"}
     with serving(write_original(tmp_path / "original", [asset, game], media)) as url:
-        before = read_rows(factory.db) if factory.token() else None
+        factory.token()
+        before = read_rows(factory.db)
         planned = tcab("import", url, "--dry-run", "--json").json
         assert read_rows(factory.db) == before
         assert not list(factory.cabinet.artifacts.list(""))
@@ -93,6 +100,10 @@ def test_runs_arrive_published_as_they_were(tcab, api, factory, tmp_path):
     [frame] = snapshot.run(snapshot.find_run("drawn")).asset_media
     assert (frame.file, frame.index, snapshot.read(frame)) == ("regenerated-3.png", 3, b"a frame")
     assert snapshot.find_run("game").links.model_dump() == foreign_links("game")
+
+    with running_workers(factory.cabinet):
+        withdrawn = tcab("withdraw", "game", "--reason", "A mistake.").out
+    assert all(f"{link} was not made" in withdrawn for link in foreign_links("game").values())
 
 
 def test_a_run_that_cannot_be_taken_is_named_and_the_rest_go_on(
@@ -228,7 +239,7 @@ def test_importing_again_finishes_an_interrupted_import_and_then_changes_nothing
 
     with monkeypatch.context() as patch:
         patch.setattr(importing, "_add_runs", fail_at_second_batch)
-        tcab("import", source, status=1)
+        assert "Run it again" in tcab("import", source, status=1).err
     assert len(factory.rows(Run)) == 2
     assert len(list(factory.cabinet.artifacts.list(""))) == 2 * 2
     assert not [each for each in factory.rows(SharedValue) if each.name.startswith("trees/")]
