@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
+from models.rules.cells import DEFAULT_SWITCHES, Switches
+
 Row = dict[str, Any]
 
 _RUN_FIELDS = [
@@ -20,14 +22,22 @@ _METRICS = ["runTimeSeconds", "cost", "outputTokens"]
 _BOARD_FIELDS = ["slug", "version", "variant", "measure"]
 _ENTRY_FIELDS = [
     *("rank", "modelId", "score", "scoreLow", "scoreHigh", "tier", "fuel"),
-    *("runCount", "failureCount", "medianCost", "medianRunTimeSeconds"),
+    *("runCount", "failureCount", "medianCost", "medianRunTimeSeconds", "tierLow", "tierHigh"),
+]
+_STANDINGS_FIELDS = ["measure", "failuresAsZero", "byHarness", "caseCount", "casesNeeded"]
+_STANDING_FIELDS = [
+    *("rank", "bestRank", "worstRank", "modelId", "harness", "score", "scoreLow", "scoreHigh"),
+    *("provisional", "casesCovered", "runCount", "failureCount", "completionRate", "meanCost"),
 ]
 _PLACE_FIELDS = ["caseSlug", "caseVersion", "variantSlug"]
 _TALLY_FIELDS = ["runCount", "unreviewedCount", "unpublishedCount", "unpricedCount", "cost"]
+_SWITCH_VARIABLES = "$failuresAsZero: Boolean!, $byHarness: Boolean!"
+_SWITCHES = "failuresAsZero: $failuresAsZero, byHarness: $byHarness"
 
 # A new column comes last, since a spreadsheet may refer to the others by their position.
 RUN_COLUMNS = [*_RUN_FIELDS, *_METRICS, "visibility"]
 BOARD_COLUMNS = _BOARD_FIELDS + _ENTRY_FIELDS
+STANDINGS_COLUMNS = _STANDINGS_FIELDS + _STANDING_FIELDS
 COVERAGE_COLUMNS = [*_PLACE_FIELDS, "modelId", *_TALLY_FIELDS]
 
 RUNS_QUERY = f"""
@@ -41,6 +51,19 @@ BOARD_QUERY = f"""
 query ($slug: String!, $version: String, $variant: String) {{
   leaderboard(slug: $slug, version: $version, variant: $variant) {{
     {" ".join(_BOARD_FIELDS)} entries {{ {" ".join(_ENTRY_FIELDS)} }}
+  }}
+}}"""
+_RANKING_QUERY = f"""
+query ($slug: String!, $version: String, $variant: String, {_SWITCH_VARIABLES}) {{
+  leaderboard(slug: $slug, version: $version, variant: $variant) {{
+    {" ".join(_BOARD_FIELDS)} entries: ranking({_SWITCHES}) {{ {" ".join(_ENTRY_FIELDS)} harness }}
+  }}
+}}"""
+STANDINGS_QUERY = f"""
+query ($group: String, $measure: BoardMeasure!, {_SWITCH_VARIABLES}) {{
+  standings(group: $group, measure: $measure, {_SWITCHES}) {{
+    {" ".join(_STANDINGS_FIELDS)} entries {{ {" ".join(_STANDING_FIELDS)} }}
+    boards {{ slug version variant weight }}
   }}
 }}"""
 COVERAGE_QUERY = f"""
@@ -66,9 +89,25 @@ def run_row(node: Mapping[str, Any]) -> Row:
     return {name: values[name] for name in RUN_COLUMNS}
 
 
+def board_request(switches: Switches) -> tuple[str, dict[str, bool], list[str]]:
+    """Return the query for a board under these switches, their variables, and its rows' columns."""
+    if switches == DEFAULT_SWITCHES:
+        return BOARD_QUERY, {}, BOARD_COLUMNS
+    return _RANKING_QUERY, switch_variables(switches), [*BOARD_COLUMNS, "harness"]
+
+
+def switch_variables(switches: Switches) -> dict[str, bool]:
+    return {"failuresAsZero": switches.failures_as_zero, "byHarness": switches.by_harness}
+
+
 def board_rows(board: Mapping[str, Any]) -> list[Row]:
-    """Flatten `BOARD_QUERY`'s leaderboard. Each row names its board, so files can be joined."""
+    """Flatten a leaderboard of `board_request`. Each row names its board, so files join."""
     return [{name: board[name] for name in _BOARD_FIELDS} | entry for entry in board["entries"]]
+
+
+def standings_rows(table: Mapping[str, Any]) -> list[Row]:
+    """Flatten `STANDINGS_QUERY`'s standings."""
+    return [{name: table[name] for name in _STANDINGS_FIELDS} | entry for entry in table["entries"]]
 
 
 def coverage_rows(table: Mapping[str, Any]) -> list[Row]:

@@ -11,10 +11,9 @@ from typer import Option
 from app.cli.client import Backend
 from app.cli.terminal import AsCsv, AsJson, Limit, print_json, print_line, print_status, print_table
 from app.exports import (
-    BOARD_COLUMNS,
-    BOARD_QUERY,
     RUN_COLUMNS,
     RUNS_QUERY,
+    board_request,
     board_rows,
     run_row,
     to_csv,
@@ -24,8 +23,13 @@ from app.pages.formatting import duration, money, number, percent
 from models.common import limits
 from models.common.enums import RunOrder, RunState, Visibility
 from models.common.refusals import NotFound
+from models.rules.cells import Switches
 
 Row = dict[str, Any]
+FailuresAsZero = Annotated[
+    bool, Option("--failures-as-zero", help="Count each published failure as 0, or as broken.")
+]
+ByHarness = Annotated[bool, Option("--by-harness", help="Give a model a row for each harness.")]
 
 _CASE = """query ($slug: String!) {
   testCase(slug: $slug) { slug versions { version variants { slug } } }
@@ -108,25 +112,28 @@ def leaderboard(
     slug: Annotated[str, typer.Argument(metavar="SLUG", help="The case's slug or folder.")],
     version: Annotated[str | None, Option(help="By default, the newest.")] = None,
     variant: Annotated[str | None, Option(help="By default, the first.")] = None,
+    failures_as_zero: FailuresAsZero = False,
+    by_harness: ByHarness = False,
     as_csv: AsCsv = False,
     as_json: AsJson = False,
 ) -> None:
     """Show how models rank on one variant of a case."""
     check_one_format(as_csv, as_json)
     backend = Backend.from_environment()
-    board = backend.query(BOARD_QUERY, slug=slug, version=version, variant=variant)
+    query, switches, columns = board_request(Switches(failures_as_zero, by_harness))
+    board = backend.query(query, slug=slug, version=version, variant=variant, **switches)
     if board is None:
         raise _no_such_board(backend, slug, version, variant)
     if as_csv or as_json:
-        export(BOARD_COLUMNS, board_rows(board), as_csv=as_csv)
+        export(columns, board_rows(board), as_csv=as_csv)
         return
     print_line(f"{board['slug']} {board['version']} {board['variant']}")
     if not board["entries"]:
         print_status("No run of it is published.")
         return
-    headings = ["RANK", "MODEL", board["measure"], "95% INTERVAL", "RUNS", "FAILURES"]
+    headings = ["RANK", "MODEL", *["HARNESS"] * by_harness, board["measure"], "95% INTERVAL"]
     rows = (_entry_cells(entry, board["measure"]) for entry in board["entries"])
-    print_table([*headings, "MEDIAN COST", "MEDIAN TIME"], rows)
+    print_table([*headings, "RUNS", "FAILURES", "MEDIAN COST", "MEDIAN TIME"], rows)
 
 
 def audit(
@@ -196,17 +203,25 @@ def _run_cells(run: Row) -> list[object]:
 
 
 def _entry_cells(entry: Row, measure: str) -> list[object]:
-    low, high = (_format_known(percent, entry[end]) for end in ("scoreLow", "scoreHigh"))
+    name = measure.lower()
     return [
         entry["rank"],
         entry["modelId"],
-        _format_known(percent if measure == "SCORE" else number, entry[measure.lower()]),
-        low and f"{low} to {high}",
+        *filter(None, [entry.get("harness")]),
+        *format_estimate(measure, entry[name], entry.get(f"{name}Low"), entry.get(f"{name}High")),
         entry["runCount"],
         entry["failureCount"],
         _format_known(money, entry["medianCost"]),
         _format_known(duration, entry["medianRunTimeSeconds"]),
     ]
+
+
+def format_estimate(
+    measure: str, value: float | None, low: float | None, high: float | None
+) -> tuple[str | None, str | None]:
+    """Format a score, tier or fuel, and its interval."""
+    word: Callable[[float | None], str] = percent if measure == "SCORE" else number
+    return _format_known(word, value), None if low is None else f"{word(low)} to {word(high)}"
 
 
 def _format_known(word: Callable[[float], str], figure: float | None) -> str | None:

@@ -40,6 +40,7 @@ COMMANDS = {
     "withdraw": "surfaces:withdraw",
     "reconcile": "surfaces:reconcile",
     "redact": "publishing:redact",
+    "standings": "standings:standings",
     "leaderboard": "listings:leaderboard",
     "coverage": "coverage:coverage",
     "retract-review": "reviews:retract",

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from app import exports
 from app.console.requests import Data, PageRequest
 from app.console.run_lists import list_runs
 from app.pages.views import (
@@ -11,11 +12,17 @@ from app.pages.views import (
     Choice,
     ModelCard,
     ModelPage,
+    Ranking,
     VariantPage,
+    find_places,
+    read_standings,
     selection,
 )
 from models.common.refusals import NotFound
+from models.rules.cells import DEFAULT_SWITCHES, Switches
+from models.rules.groups import Group
 from models.rules.model_names import find_lookalikes
+from models.rules.standings import STANDINGS_MEASURES, Standings
 
 LATEST_RUNS = 20
 
@@ -36,6 +43,7 @@ _AGREEMENT = """query ($filter: RunFilter) {
   }
 }"""
 _MODELS = f"{{ models {{ {selection(ModelCard)} }} }}"
+_GROUPS = f"{{ caseGroups {{ {selection(Group)} }} testCases {{ slug name }} }}"
 _MODEL = f"query ($id: ID!) {{ model(id: $id) {{ {selection(ModelPage)} }} }}"
 
 
@@ -76,7 +84,20 @@ async def show_models(request: PageRequest) -> Response:
     declared = {model.id for model in models if model.name}
     groups = find_lookalikes(model.id for model in models)
     lookalikes = [ids for ids in groups if not declared.issuperset(ids)]
-    return await request.render("console/models.html", models=models, lookalikes=lookalikes)
+    slug = request.parameter("group")
+    tables = await _read_standings(request, slug, request.switches)
+    catalog = await request.query(_GROUPS)
+    case_groups = {each["slug"]: Group(**each) for each in catalog["caseGroups"]}
+    return await request.render(
+        "console/models.html",
+        models=models,
+        lookalikes=lookalikes,
+        tables=tables,
+        switches=request.switches,
+        group=case_groups.get(slug),
+        groups=list(case_groups.values()),
+        case_names={case["slug"]: case["name"] for case in catalog["testCases"]},
+    )
 
 
 async def show_model(request: PageRequest) -> Response:
@@ -86,8 +107,23 @@ async def show_model(request: PageRequest) -> Response:
         raise NotFound(f"No run of a model {model_id} has been reported. Letter case counts.")
     runs = await list_runs(request, {"modelId": model["id"]}, first=LATEST_RUNS)
     return await request.render(
-        "console/model.html", model=ModelPage.model_validate(model), runs=runs["nodes"]
+        "console/model.html",
+        model=ModelPage.model_validate(model),
+        places=find_places(await _read_standings(request, None, DEFAULT_SWITCHES))[model["id"]],
+        runs=runs["nodes"],
     )
+
+
+async def _read_standings(
+    request: PageRequest, group: str | None, switches: Switches
+) -> list[Standings]:
+    """Return the standings of each measure that has any."""
+    variables = {"group": group, **exports.switch_variables(switches)}
+    answers = [
+        (await request.query(exports.STANDINGS_QUERY, measure=each.name, **variables))["standings"]
+        for each in STANDINGS_MEASURES
+    ]
+    return [read_standings(answer) for answer in answers if answer["entries"]]
 
 
 def _pick(request: PageRequest, parameter: str, choices: list[Data], key: str) -> Data:
@@ -114,7 +150,12 @@ async def _read_tab(request: PageRequest, tab: str, slug: str, version: str, var
     named = {"slug": slug, "version": version, "variant": variant}
     where = {"caseSlug": slug, "caseVersion": version, "variantSlug": variant}
     context: Data = {}
-    if tab in ("results", "items"):
+    context["switches"] = switches = request.switches if tab == "results" else DEFAULT_SWITCHES
+    if switches != DEFAULT_SWITCHES:
+        query, variables, _ = exports.board_request(switches)
+        found = await request.query(query, **named, **variables)
+        context["board"] = Ranking.model_validate(found["leaderboard"])
+    elif tab in ("results", "items"):
         context["board"] = Board.model_validate(
             (await request.query(_ENTRIES, **named))["leaderboard"]
         )

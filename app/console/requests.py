@@ -15,6 +15,7 @@ from models.cabinet import Cabinet
 from models.common.enums import Role
 from models.common.refusals import Forbidden, NotFound, Refusal, Unauthenticated
 from models.rules.access import may_act
+from models.rules.cells import DEFAULT_SWITCHES, Switches
 from resolvers.engine.api import Api
 
 Data = dict[str, Any]
@@ -54,11 +55,24 @@ class ConsoleUrls:
         version: str | None = None,
         variant: str | None = None,
         tab: str | None = None,
+        switches: Switches = DEFAULT_SWITCHES,
     ) -> str:
-        return self.to(f"/cases/{quote(slug, safe='')}", version=version, variant=variant, tab=tab)
+        path = f"/cases/{quote(slug, safe='')}"
+        return self.to(path, version=version, variant=variant, tab=tab, **self.switched(switches))
 
     def models(self) -> str:
         return "/models"
+
+    def standings(self, group: str | None = None, switches: Switches = DEFAULT_SWITCHES) -> str:
+        return self.to("/models", group=group, **self.switched(switches))
+
+    def switched(self, switches: Switches) -> dict[str, object]:
+        """Return the parameters that `PageRequest.switches` reads."""
+        zero, split = switches
+        return {"failures": zero and "zero", "by": split and "harness"}
+
+    def model_runs(self, model_id: str, harness: str | None = None) -> str:
+        return self.runs(model=model_id, harness=harness, status="published")
 
     def model(self, model_id: str) -> str:
         # Browsers and proxies tidy these segments out of a path, however they are escaped.
@@ -84,6 +98,10 @@ class PageRequest:
         """Return the path and query as they were sent."""
         path, query = self.http.scope["raw_path"], self.http.scope["query_string"]
         return str((path + b"?" + query if query else path).decode("latin-1"))
+
+    @property
+    def switches(self) -> Switches:
+        return Switches(self.parameter("failures") == "zero", self.parameter("by") == "harness")
 
     def parameter(self, name: str) -> str | None:
         return self.http.query_params.get(name) or None

@@ -240,11 +240,12 @@ async def send_runs(request: PageRequest) -> Response:
 
 async def send_leaderboard(request: PageRequest) -> Response:
     named = {name: request.parameter(name) for name in ("version", "variant")}
-    answer = await request.query(exports.BOARD_QUERY, slug=request.parameter("case") or "", **named)
+    query, switches, columns = exports.board_request(request.switches)
+    answer = await request.query(query, slug=request.parameter("case") or "", **named, **switches)
     if (board := answer["leaderboard"]) is None:
         raise NotFound("The catalog has no such case, version or variant.")
     name = f"{board['slug']}-leaderboard"
-    return send_table(request, name, exports.BOARD_COLUMNS, exports.board_rows(board))
+    return send_table(request, name, columns, exports.board_rows(board))
 
 
 def send_table(

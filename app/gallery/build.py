@@ -28,12 +28,15 @@ from app.gallery.paths import (
     paginate,
     root_from,
     run_path,
+    switched_path,
 )
 from app.gallery.site import Site, leading_variant, leading_version, static_files
+from app.gallery.standings import update_standings
 from app.pages import views
 from app.pages.viewers import is_playable
 from models.cabinet import Cabinet
 from models.common import limits
+from models.rules.cells import ALL_SWITCHES, DEFAULT_SWITCHES
 from models.snapshot import documents as public
 from models.snapshot.documents import (
     INDEX_KEY,
@@ -80,6 +83,7 @@ def build_gallery(
             output.update(run_path(run.id), site.stamp([run]), partial(_run_files, site, run))
         _update_cases(site, runs)
         _update_models(site, models, runs)
+        update_standings(site, models)
         _update_run_list(site, runs)
         update_downloads(site, runs)
         stamp = site.stamp([], snapshot.index.snapshot_id)
@@ -139,22 +143,30 @@ def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[Ind
 
     def make(model: views.ModelPage, latest: list[IndexedRun]) -> Files:
         cards = [site.card(run.id) for run in latest]
-        return site.page(model_path(model.id), "model", model=model, runs=cards)
+        return site.page(
+            model_path(model.id), "model", model=model, places=places[model.id], runs=cards
+        )
 
+    places = views.find_places(site.overall)
     by_model = _grouped(runs, lambda run: run.model)
     for card in models:
         model = copy_fields(card, views.ModelPage, results=results[card.id])
         path, latest = model_path(model.id), _latest(by_model[model.id])
         _update_run_list(site, by_model[model.id], path, model.id)
-        site.output.update(path, site.stamp(latest, model), partial(make, model, latest))
+        stamp = site.stamp(latest, model, places[model.id])
+        site.output.update(path, stamp, partial(make, model, latest))
 
 
 def _front_pages(site: Site, models: Sequence[views.ModelCard], runs: list[IndexedRun]) -> Files:
     cases, latest = _case_cards(site), [site.card(run.id) for run in _latest(runs)]
-    return (
-        site.page("cases/", "cases", cases=cases)
-        | site.page("models/", "models", models=models)
-        | site.page("", "home", cases=cases, models=models, runs=latest, run_count=len(runs))
+    return site.page("cases/", "cases", cases=cases) | site.page(
+        "",
+        "home",
+        tables=site.overall,
+        cases=cases,
+        models=models,
+        runs=latest,
+        run_count=len(runs),
     )
 
 
@@ -205,6 +217,7 @@ def _update_variant(
                 view, views.VariantPage, reference_build=build, reference_sheet=sheet
             ),
             board=snapshot_views.board(variant),
+            switches=DEFAULT_SWITCHES if variant.cells else None,
             tabs=tabs,
             runs=list(map(site.card, islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN))),
             run_count=len(runs),
@@ -212,6 +225,11 @@ def _update_variant(
         files = copies | (page(case_path(case.slug), tab="results") if leads else {})
         for tab in tabs:
             files |= page(path if tab == "results" else f"{path}{tab}/", tab=tab)
+        for switches in ALL_SWITCHES[1:] if variant.cells else ():
+            board = snapshot_views.switched_board(variant, switches)
+            files |= page(
+                switched_path(path, switches), tab="results", board=board, switches=switches
+            )
         return files
 
     stamp = site.stamp(runs, variant, about, versions, variants, leads, copies)

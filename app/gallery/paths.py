@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from app.gallery.output import IndexedRun
 from models.common.digests import fingerprint
+from models.rules.cells import DEFAULT_SWITCHES, Switches
 
 _PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
 # Windows keeps the first names for devices, and hosts take the last for a page.
@@ -37,6 +38,18 @@ def model_path(model_id: str) -> str:
 def case_path(*names: str) -> str:
     """Return the path for a slug alone (its leading board), or a slug, a version and a variant."""
     return "cases/" + "".join(f"{segment(name)}/" for name in names)
+
+
+def switched_path(path: str, switches: Switches) -> str:
+    """Return the path of the board or standings at `path` under these switches."""
+    zero, split = switches
+    return path + "by-harness/" * split + "failures-as-zero/" * zero
+
+
+def standings_path(group: str | None, switches: Switches) -> str:
+    if group is None and switches == DEFAULT_SWITCHES:
+        return "models/"
+    return switched_path(f"standings/groups/{segment(group)}/" if group else "standings/", switches)
 
 
 def older_path(list_path: str, number: int) -> str:
@@ -87,17 +100,25 @@ class RelativeUrls:
         version: str | None = None,
         variant: str | None = None,
         tab: str | None = None,
+        switches: Switches = DEFAULT_SWITCHES,
     ) -> str:
         if version is None:
             return self.root + case_path(slug)
         path = case_path(slug, version, variant or self.leading_variants[slug, version])
-        return f"{self.root}{path}{tab}/" if tab else self.root + path
+        return f"{self.root}{path}{tab}/" if tab else self.root + switched_path(path, switches)
 
     def data(self) -> str:
         return self.root + DATA_PATH
 
     def models(self) -> str:
         return f"{self.root}models/"
+
+    def standings(self, group: str | None = None, switches: Switches = DEFAULT_SWITCHES) -> str:
+        return self.root + standings_path(group, switches)
+
+    def model_runs(self, model_id: str, harness: str | None = None) -> str:
+        """The gallery lists the runs of all a model's harnesses together."""
+        return f"{self.model(model_id)}runs/"
 
     def model(self, model_id: str) -> str:
         return self.root + model_path(model_id)

@@ -44,6 +44,9 @@ class Site:
         if snapshot_url and is_web_url(snapshot_url):
             self._media_sources += f" {origin_of(snapshot_url)}"
         self.code_stamp = _stamp_of([_own_stamp(), snapshot_url or ""])
+        self.standings = snapshot.standings()
+        self.overall = self.standings[0].standings if self.standings else ()
+        """The standings over all cases, by score and by tier."""
         self.runs = RunIndex(output.ledger)
         self.cases: dict[str, list[CaseDocument]] = {}
         """The versions of each case by slug, newest first."""

@@ -6,6 +6,8 @@ from typing import Any
 from app.gallery.output import Cover
 from app.gallery.paths import is_web_url
 from app.pages import views
+from models.rules.cells import Switches
+from models.rules.rankings import ranking
 from models.snapshot import documents as public
 from models.snapshot.documents import copy_fields
 
@@ -31,6 +33,11 @@ def run_variant(case: public.CaseDocument, variant: public.PublishedVariant) -> 
 def board(variant: public.PublishedVariant) -> views.Board:
     entries = [copy_fields(row, views.BoardEntry, **_counts(row)) for row in variant.leaderboard]
     return views.Board(measure=variant.measure.name, entries=entries)
+
+
+def switched_board(variant: public.PublishedVariant, switches: Switches) -> views.Ranking:
+    entries = ranking(variant.measure, variant.cells or (), switches)
+    return views.Ranking.model_validate({"measure": variant.measure, "entries": entries})
 
 
 def model_card(ring: public.Ring) -> views.ModelCard:

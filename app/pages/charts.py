@@ -108,11 +108,14 @@ def plot(board: Board) -> Plot:
             shared.entries.append(entry)
         else:
             dots.append(Dot([entry], x, y))
-        low, high = entry.score_low, entry.score_high
+        is_tier = board.measure == "TIER"
+        low, high = (
+            (entry.tier_low, entry.tier_high) if is_tier else (entry.score_low, entry.score_high)
+        )
         if low is not None and high is not None:
             spans.append(Span(x, 100 - up.place(high), 100 - up.place(low)))
     y_ticks = [Tick(100 - tick.at, tick.text) for tick in up.ticks(word)]
-    unpriced = [entry.model_id for entry in ranked if entry.median_cost is None]
+    unpriced = [entry.label for entry in ranked if entry.median_cost is None]
     return Plot(dots, spans, _place_names(dots), across.ticks(money), y_ticks, unpriced)
 
 
@@ -135,7 +138,7 @@ def _place_names(dots: Sequence[Dot]) -> list[DotLabel]:
 def _name(dot: Dot) -> str:
     first, *others = (
         f"{name[: _NAME_CHARACTERS - 1]}…" if len(name) > _NAME_CHARACTERS else name
-        for name in (entry.model_id for entry in dot.entries)
+        for name in (entry.label for entry in dot.entries)
     )
     return f"{first} and {len(others)} others" if others[1:] else " and ".join([first, *others])
 

@@ -4,7 +4,9 @@ The console fills one from the API's answer to its `selection`, and the gallery 
 Templates name the fields as the API does, so `model_id` is `modelId` there.
 """
 
-from dataclasses import is_dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass, replace
 from enum import Enum
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
@@ -12,8 +14,10 @@ from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from models.common.enums import BoardMeasure
 from models.rules.cases import Canvas, Erratum, SheetSequence
 from models.rules.checklists import Domain
+from models.rules.standings import Standings, StandingsEntry
 from models.snapshot.documents import BoardFields, RunFields, SnapshotModel
 
 EnumName = Annotated[str, BeforeValidator(lambda v: v.name if isinstance(v, Enum) else v)]
@@ -135,14 +139,61 @@ class BoardEntry(BoardFields, View):
     run_count: int
     failure_count: int
 
+    @property
+    def label(self) -> str:
+        return self.model_id
+
 
 class Board(View):
     measure: EnumName
-    entries: list[BoardEntry]
+    entries: Sequence[BoardEntry]
 
     @property
     def ranked_count(self) -> int:
         return sum(entry.rank is not None for entry in self.entries)
+
+
+class RankingEntry(BoardEntry):
+    harness: str | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.model_id} in {self.harness}" if self.harness else self.model_id
+
+
+class Ranking(Board):
+    """A board under a switch."""
+
+    entries: Sequence[RankingEntry]
+
+
+class _StandingsAnswer(View):
+    standings: Standings
+
+
+def read_standings(answer: dict[str, Any]) -> Standings:
+    """Turn the API's standings into those of the rules, which the snapshot holds too."""
+    measure = BoardMeasure[answer["measure"]]
+    return _StandingsAnswer.model_validate({"standings": answer | {"measure": measure}}).standings
+
+
+class Place(NamedTuple):
+    """A model's row in some standings, which come without their rows."""
+
+    standings: Standings
+    entry: StandingsEntry
+    ranked_count: int
+
+
+def find_places(tables: Iterable[Standings]) -> defaultdict[str, list[Place]]:
+    """Return each model's places in these standings."""
+    places = defaultdict(list)
+    for table in tables:
+        ranked_count = sum(entry.rank is not None for entry in table.entries)
+        about = replace(table, entries=(), boards=())
+        for entry in table.entries:
+            places[entry.model_id].append(Place(about, entry, ranked_count))
+    return places
 
 
 class Reliability(View):
