@@ -13,6 +13,7 @@ NAMES = (
     "memory",
     "story",
     "snapshot",
+    "standings",
     "gallery",
     "scrub",
     "cli",
