@@ -13,7 +13,7 @@ from app.pages.formatting import counted, money, percent
 
 def standings(
     group: Annotated[
-        str | None, typer.Argument(metavar="[GROUP]", help="A group's slug. By default, all cases.")
+        str | None, typer.Option(help="Only the cases of the group with this slug.")
     ] = None,
     tier: Annotated[
         bool, typer.Option("--tier", help="Over the cases that rank by tier, not by a checklist.")

@@ -36,7 +36,8 @@ from app.pages import views
 from app.pages.viewers import is_playable
 from models.cabinet import Cabinet
 from models.common import limits
-from models.rules.cells import ALL_SWITCHES, DEFAULT_SWITCHES
+from models.common.enums import BoardMeasure
+from models.rules.cells import ALL_SWITCHES, DEFAULT_SWITCHES, Switches
 from models.snapshot import documents as public
 from models.snapshot.documents import (
     INDEX_KEY,
@@ -225,7 +226,7 @@ def _update_variant(
         files = copies | (page(case_path(case.slug), tab="results") if leads else {})
         for tab in tabs:
             files |= page(path if tab == "results" else f"{path}{tab}/", tab=tab)
-        for switches in ALL_SWITCHES[1:] if variant.cells else ():
+        for switches in _other_switches(variant):
             board = snapshot_views.switched_board(variant, switches)
             files |= page(
                 switched_path(path, switches), tab="results", board=board, switches=switches
@@ -236,6 +237,13 @@ def _update_variant(
     site.output.update(path, stamp, make)
     if runs:
         _update_run_list(site, runs, path, f"{case.name} · {variant.name} · {case.version}")
+
+
+def _other_switches(variant: PublishedVariant) -> list[Switches]:
+    """Return the switches, besides the default, under which the variant's board has a page."""
+    is_fuel = variant.measure is BoardMeasure.FUEL
+    offered = ALL_SWITCHES[1:] if variant.cells else ()
+    return [each for each in offered if not (is_fuel and each.failures_as_zero)]
 
 
 def _tabs(variant: PublishedVariant, sheet: views.ReferenceSheet | None) -> list[str]:

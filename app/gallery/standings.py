@@ -21,7 +21,7 @@ def update_standings(site: Site, models: Sequence[views.ModelCard]) -> None:
 
     def make(published: GroupStandings, boards: list[BoardCells]) -> Files:
         files: dict[str, bytes] = {}
-        for switches in ALL_SWITCHES:
+        for switches in ALL_SWITCHES if published.standings else [DEFAULT_SWITCHES]:
             is_plain = switches == DEFAULT_SWITCHES
             tables = published.standings if is_plain else standings_by_measure(boards, switches)
             path = standings_path(_slug(published.group), switches)

@@ -98,6 +98,23 @@ def test_users_text_cannot_steer_the_terminal(tcab, factory):
     assert "no run \\x1b[2J." in tcab("review", "\x1b[2J", status=1).err
 
 
+def test_standings_are_a_table_or_an_export_under_either_switch(tcab, factory):
+    factory.published(model="flaky")
+    factory.published(model="flaky", state="hung")
+    factory.published(model="sure", fail=["serve"])
+
+    _, *lines = tcab("standings", by=None).out.splitlines()
+    switches = ("--failures-as-zero", "--by-harness", "--csv")
+
+    assert [line.split()[:3] for line in lines] == [["1", "flaky", "100%"], ["2", "sure", "75%"]]
+    for command in (["standings"], ["leaderboard", "rally"]):
+        rows = read_csv(tcab(*command, *switches).out)
+        assert [(row["modelId"], row["harness"], row["score"]) for row in rows] == [
+            ("sure", "codex", "0.75"),
+            ("flaky", "codex", "0.5"),
+        ]
+
+
 def test_leaderboard_is_a_table_or_an_export(tcab, factory):
     factory.published(model="sample/best")
     factory.published(model="sample/half", fail=["tally"])

@@ -110,9 +110,14 @@ def test_the_board_shows_intervals_failures_and_medians(get, factory):
     rates = Page(get("/cases/rally?tab=items")).text
     model = Page(get("/models/sample/one")).text
 
-    assert "1 of 2 sample/one 75% 18.7% to 98.4% 2 1 $2.00 1m 30s" in board
-    assert "2 of 2 sample/two 50% one run, no interval 1 0 $0.50" in board
+    assert "1 of 2 sample/one 75% 25% to 96.4% 2 1 $2.00 1m 30s" in board
+    assert "2 of 2 sample/two 50% 7.4% to 92.6% 1 0 $0.50" in board
     assert "– sample/three No completed run 0 1" in board
+    assert (
+        "1 of 3 sample/one in codex 50%" in Page(get("/cases/rally?failures=zero&by=harness")).text
+    )
+    assert "sample/three 0%" in Page(get("/models?failures=zero")).text
+    assert "1 of 2 Cases with a checklist 75%" in model.partition("Reliability")[0]
     assert "Points are counted tally 50% 0%" in rates
     assert "Completed 2 66.7% Catastrophic 0 0% Timed out 1 33.3%" in model
     assert "1 of 2 Rally" in model

@@ -11,7 +11,7 @@ from models.config.links import reference_frames_prefix
 from models.formats.lockfile import LOCKFILE
 from models.snapshot.documents import RunDocument, RunLinks
 from models.snapshot.reader import BrokenSnapshot, Snapshot
-from tests.support.catalog import CASE_OF_TYPE, GAME, write_version
+from tests.support.catalog import CASE_OF_TYPE, GAME, write_group, write_version
 from tests.support.gallery import links_in, site_files, words_in
 from tests.support.snapshot_changes import PNG, with_proofs
 from tests.support.snapshots import sync_snapshot
@@ -52,6 +52,7 @@ def test_every_link_works_under_a_sub_path_and_every_page_has_one(
         factory.published("index.html"),
     ]
     put_frames(cabinet, PNG)
+    write_group(cabinet.settings.backend_checkout, "games", ["rally"])
     ingest_catalog(cabinet)
 
     build()
@@ -211,3 +212,20 @@ def test_damaged_media_is_named_and_never_copied(factory, cabinet, out):
         build_gallery(snapshot, out)
 
     assert list(out.glob("media/**/*.png")) == []
+
+
+def test_the_standings_and_a_board_have_a_page_for_each_switch(factory, build, out):
+    factory.published(model="flaky", harness="one")
+    factory.published(model="flaky", harness="two", state="hung")
+    factory.published(model="sure", fail=["serve"])
+
+    build()
+
+    def words(path):
+        return words_in((out / path / "index.html").read_bytes())
+
+    for plain, switched in [("models", "standings"), ["cases/rally/v1.0.0/base"] * 2]:
+        assert "1 of 2 flaky 100%" in words(plain)
+        assert "2 of 2 flaky 50%" in words(f"{switched}/failures-as-zero")
+        assert "3 of 3 flaky in two 0%" in words(f"{switched}/by-harness/failures-as-zero")
+    assert "2 of 2 Cases with a checklist 75%" in words("models/sure").partition("Reliability")[0]

@@ -67,7 +67,12 @@ def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
             "runs/page_4/",
         ),
         *("cases/ledger/", "cases/ledger/v1.0.0/base/", "cases/ledger/v1.0.0/base/runs/"),
-        *("models/one/", "models/one/runs/"),
+        *("models/one/", "models/one/runs/", "models/two/"),
+        *(
+            page + switched
+            for page in ("standings/", "cases/ledger/v1.0.0/base/")
+            for switched in ("by-harness/", "failures-as-zero/", "by-harness/failures-as-zero/")
+        ),
     }
     read = [cabinet.public.read(call.args[0]) for call in fetch.call_args_list]
     assert sum(b'"publishedAt"' in document for document in read) == 2, "Its own, and its shard."
