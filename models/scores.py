@@ -15,6 +15,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from models import tallies
 from models.common.digests import source_digest
 from models.common.enums import LIVE, ChangeKind, Rating, ReviewStanding
 from models.common.refusals import Refusal
@@ -22,17 +23,24 @@ from models.database.connection import Database
 from models.database.locks import lock_board, lock_catalog
 from models.database.shared_values import find_shared_value, set_shared_value
 from models.formats import records
-from models.rules import boards, cells, checklists, intervals, publishing, rankings, scoring
+from models.rules import (
+    agreement,
+    boards,
+    cells,
+    checklists,
+    intervals,
+    publishing,
+    rankings,
+    scoring,
+)
 from models.rules.cells import Cell
 from models.rules.checklists import Assessment, Rubric
 from models.rules.publishing import find_blocker, needs_review
 from models.standings import find_cells
 from models.tables.catalog import BoardEntry, CaseVersion, CellList, Variant
 from models.tables.publishing import SharedValue, SnapshotChange
-from models.tables.reviews import Review
+from models.tables.reviews import IS_COUNTED, Review
 from models.tables.runs import Run, RunReport
-
-IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
 
 _COMPUTED_BY = "figures.computed_by"
 _RUNS_AT_ONCE = 500
@@ -47,6 +55,15 @@ def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
         "exact_score": grade.score,
         "score": scoring.as_float(grade.score),
     }
+
+
+def refresh_reviewed(session: Session, run: Run, *, kind: ChangeKind = ChangeKind.RUN) -> None:
+    """Recompute all that follows from the run's reviews, after one of them has changed."""
+    refresh_run(session, run)
+    if run.published:
+        refresh_public(session, run, kind=kind)
+    else:
+        tallies.refresh_tallies(session, [run.id])
 
 
 def refresh_run(session: Session, run: Run) -> None:
@@ -79,10 +96,11 @@ def refresh_worklists(run: Run) -> None:
 
 
 def refresh_public(session: Session, *runs: Run, kind: ChangeKind = ChangeKind.RUN) -> None:
-    """Recompute the boards of these runs, and note that the snapshot must be written again.
+    """Recompute these runs' tallies and boards, and note that the snapshot must be written again.
 
     Call it after a change to runs that are published, or were until this transaction.
     """
+    tallies.refresh_tallies(session, [run.id for run in runs])
     changed: defaultdict[int, set[str]] = defaultdict(set)
     for run in runs:
         if run.variant_id is not None:
@@ -131,8 +149,8 @@ def recompute_outdated(db: Database) -> None:
     It goes in short transactions that record their progress. Processes that start together share
     the work, none returns before it is done, and an interrupted start is continued by the next.
     """
-    rules = (checklists, scoring, publishing, boards, cells, intervals, rankings)
-    code_digest = source_digest(records, *rules, sys.modules[__name__])
+    rules = (checklists, scoring, publishing, boards, cells, intervals, rankings, agreement)
+    code_digest = source_digest(records, *rules, tallies, sys.modules[__name__])
     progress = f"figures.last_run.{code_digest}"
     with db.read() as session:
         if find_shared_value(session, _COMPUTED_BY) == code_digest:
@@ -142,9 +160,10 @@ def recompute_outdated(db: Database) -> None:
             lock_catalog(session)
             if find_shared_value(session, _COMPUTED_BY) == code_digest:
                 return
-            if last_run := _recompute_runs(
-                session, after=find_shared_value(session, progress) or ""
-            ):
+            done = find_shared_value(session, progress)
+            if done is None:
+                tallies.forget_tallies(session)
+            if last_run := _recompute_runs(session, after=done or ""):
                 set_shared_value(session, progress, last_run)
             else:
                 _recompute_boards(session)
@@ -175,6 +194,7 @@ def _recompute_runs(session: Session, *, after: str) -> str | None:
             # A record that an earlier version accepted, and this one would not, keeps its figures.
             with suppress(Refusal):
                 runs[run_id].sqlmodel_update(records.parse_record(json.loads(text)).measurements)
+    tallies.refresh_tallies(session, runs)
     return next(reversed(runs), None)
 
 

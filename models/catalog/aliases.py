@@ -15,6 +15,7 @@ from models.scores import refresh_board
 from models.tables.catalog import DeclaredModel, ModelAlias
 from models.tables.publishing import SnapshotChange
 from models.tables.runs import Run
+from models.tallies import refresh_tallies
 
 
 def store_models(session: Session, specs: Sequence[ModelSpec]) -> list[str]:
@@ -30,6 +31,7 @@ def store_models(session: Session, specs: Sequence[ModelSpec]) -> list[str]:
     for reported in sorted(before.keys() | after.keys()):
         old, new = before.get(reported, reported), after.get(reported, reported)
         if old != new and (moved := _move_runs(session, reported, old, new)):
+            refresh_tallies(session, [run.id for run in moved])
             published = [run for run in moved if run.published]
             for run in published:
                 boards[run.variant_id].update((old, new))

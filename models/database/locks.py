@@ -1,4 +1,4 @@
-"""The locks that writers take, always in this order: catalog, runs by id, boards.
+"""The locks that writers take, always in this order: catalog, runs by id, tallies, boards.
 
 SQLite ignores them all, since a write transaction there holds the only write lock.
 """

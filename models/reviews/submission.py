@@ -21,7 +21,7 @@ from models.rules.reviewing import (
     check_revision,
     in_rubric_order,
 )
-from models.scores import graded, refresh_public, refresh_run
+from models.scores import graded, refresh_reviewed
 from models.tables.catalog import Variant
 from models.tables.reviews import Review, ReviewRevision
 
@@ -79,9 +79,7 @@ def submit_review(
         session.add(review)
         detail = f"revision {review.revision}"
         audit(session, AuditAction.REVIEW_SUBMITTED, by=by, run_id=run.id, detail=detail)
-        refresh_run(session, run)
-        if run.published:
-            refresh_public(session, run)
+        refresh_reviewed(session, run)
         return review.id
 
 
@@ -125,10 +123,8 @@ def set_review_standing(
         review.standing, review.standing_reason = standing, reason
         detail = f"{account.username}: {reason}" if reason else account.username
         audit(session, _ACTIONS[standing], by=by, run_id=run.id, detail=detail)
-        refresh_run(session, run)
-        if run.published:
-            kind = ChangeKind.RUN if review.is_counted else ChangeKind.PURGE
-            refresh_public(session, run, kind=kind)
+        kind = ChangeKind.RUN if review.is_counted else ChangeKind.PURGE
+        refresh_reviewed(session, run, kind=kind)
         return review.id
 
 

@@ -1,16 +1,52 @@
 """Statistics on how far reviewers agree, and on which checklist points each model passes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
-from math import comb, lcm
+from math import comb, gcd, lcm
 
 from models.rules.checklists import Assessment, Rubric
 
 Passes = Sequence[Sequence[str]]
 """One run: for each of its reviews, the verdict ids that passed."""
+
+
+@dataclass(frozen=True)
+class Shares:
+    """For each point, the sum over some runs of a share from 0 to 1. A sum of 0 is left out.
+
+    The sums are whole numbers over one `denominator`, so a run can be taken out again exactly.
+    """
+
+    runs: int = 0
+    denominator: int = 1
+    sums: dict[str, int] = field(default_factory=dict)
+
+    def mean(self, point: str) -> float:
+        return self.sums.get(point, 0) / (self.denominator * self.runs)
+
+    def __neg__(self) -> "Shares":
+        return Shares(-self.runs, self.denominator, {key: -n for key, n in self.sums.items()})
+
+
+@dataclass(frozen=True)
+class PointTally:
+    """All that pass rates and agreement need to know of some runs.
+
+    `passing` is the share of a ranked run's reviews that pass a point. Of a run with two reviews
+    or more, `differing` is the share of pairs that differ, and `disputed` is 1 if any pair does.
+    """
+
+    passing: Shares = Shares()
+    differing: Shares = Shares()
+    disputed: Shares = Shares()
+
+    def __neg__(self) -> "PointTally":
+        return PointTally(-self.passing, -self.differing, -self.disputed)
+
+    def __bool__(self) -> bool:
+        return self != PointTally()
 
 
 @dataclass(frozen=True)
@@ -69,59 +105,64 @@ def disagreements(rubric: Rubric, reviews: Mapping[str, Assessment]) -> list[Dis
     ]
 
 
-def item_agreement(rubric: Rubric, runs: Iterable[Passes]) -> list[ItemAgreement]:
+def tally_run(reviews: Passes, *, ranked: bool) -> PointTally:
+    """Tally one run. It is `ranked` if it is published and completed."""
+    total, passes = len(reviews), Counter(chain.from_iterable(reviews))
+    passing = Shares(1, total, dict(passes)) if ranked and reviews else Shares()
+    if total < 2:
+        return PointTally(passing)
+    pairs = {point: count * (total - count) for point, count in passes.items() if count < total}
+    return PointTally(
+        passing, Shares(1, comb(total, 2), pairs), Shares(1, 1, dict.fromkeys(pairs, 1))
+    )
+
+
+def add_tallies(tallies: Sequence[PointTally]) -> PointTally:
+    return PointTally(
+        _add([each.passing for each in tallies]),
+        _add([each.differing for each in tallies]),
+        _add([each.disputed for each in tallies]),
+    )
+
+
+def _add(terms: Sequence[Shares]) -> Shares:
+    """Add shares, in lowest terms, so that the result does not depend on how it came about."""
+    denominator = lcm(*(term.denominator for term in terms))
+    sums: defaultdict[str, int] = defaultdict(int)
+    for term in terms:
+        factor = denominator // term.denominator
+        for point, share in term.sums.items():
+            sums[point] += share * factor
+    common = gcd(denominator, *sums.values())
+    lowest = {point: share // common for point, share in sums.items() if share}
+    return Shares(sum(term.runs for term in terms), denominator // common, lowest)
+
+
+def item_agreement(rubric: Rubric, tallies: Sequence[PointTally]) -> list[ItemAgreement]:
     """For each point, the share of pairs of reviewers who agree, averaged over runs."""
-    compared = 0
-    # By a run's number of reviews: in how many runs a point had so many passes.
-    splits: defaultdict[int, Counter[tuple[str, int]]] = defaultdict(Counter)
-    for reviews in runs:
-        if len(reviews) > 1:
-            compared += 1
-            splits[len(reviews)].update(Counter(chain(*reviews)).items())
-    disputed: Counter[str] = Counter()
-    discord: defaultdict[str, Fraction] = defaultdict(Fraction)
-    for total, counts in splits.items():
-        for (point, passes), run_count in counts.items():
-            if passes < total:
-                disputed[point] += run_count
-                discord[point] += Fraction(run_count * passes * (total - passes), comb(total, 2))
+    total = add_tallies(tallies)
+    runs, differing = total.differing.runs, total.differing.sums
+    pairs = total.differing.denominator * runs
     return [
         ItemAgreement(
             point.id,
             point.title,
-            compared,
-            disputed[point.id],
-            float(1 - discord[point.id] / compared) if compared else None,
+            runs,
+            total.disputed.sums.get(point.id, 0),
+            (pairs - differing.get(point.id, 0)) / pairs if runs else None,
         )
         for point in rubric.points
     ]
 
 
-def pass_rates(rubric: Rubric, models: Mapping[str, Sequence[Passes]]) -> list[ItemPassRates]:
+def pass_rates(rubric: Rubric, models: Mapping[str, Sequence[PointTally]]) -> list[ItemPassRates]:
     """For each point and model, the share of reviews that pass it, averaged over runs."""
-    rates = {model: _rates(runs) for model, runs in models.items()}
+    totals = [(model, _add([each.passing for each in models[model]])) for model in sorted(models)]
     return [
         ItemPassRates(
             point.id,
             point.title,
-            [
-                ModelPassRate(model, len(runs), rates[model].get(point.id, 0.0))
-                for model, runs in models.items()
-            ],
+            [ModelPassRate(model, of.runs, of.mean(point.id)) for model, of in totals if of.runs],
         )
         for point in rubric.points
     ]
-
-
-def _rates(runs: Sequence[Passes]) -> dict[str, float]:
-    """Return each point's pass rate over these runs, with every run weighing the same."""
-    alike: defaultdict[int, list[Sequence[str]]] = defaultdict(list)
-    for reviews in runs:
-        alike[len(reviews)] += reviews
-    # Whole numbers over one denominator keep it exact.
-    denominator = lcm(*alike)
-    shares: Counter[str] = Counter()
-    for total, reviews in alike.items():
-        for point, passes in Counter(chain.from_iterable(reviews)).items():
-            shares[point] += passes * (denominator // total)
-    return {point: share / (denominator * len(runs)) for point, share in shares.items()}

@@ -27,6 +27,7 @@ from models.stores.trees import Tree
 from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunAmendment, RunReport, RunTree
+from models.tallies import refresh_tallies
 
 _HIDDEN = (Visibility.PRIVATE, Visibility.WITHDRAWN)
 _ABSENT = object()
@@ -53,6 +54,7 @@ def amend_run(cabinet: Cabinet, corrected: object, reason: str, *, by: Caller) -
         _replace_columns(session, run, record)
         _relist_media(session, run, record, upload, paths)
         _replace_record(session, report, record, reason, by)
+        refresh_tallies(session, [run.id])
         if run.published and variant_id is not None:
             refresh_board(session, variant_id, [model_id])
             _refresh_release(session, run, has_moved=run.variant_id != variant_id)

@@ -17,7 +17,6 @@ from models.rules.cells import BoardCells, Cell
 from models.rules.groups import Group
 from models.rules.publishing import PUBLISHABLE_STATES
 from models.rules.reports import ReleaseReport
-from models.scores import IS_COUNTED
 from models.snapshot.documents import Ring
 from models.standings import find_boards, find_cells, find_groups
 from models.tables.accounts import Account
@@ -31,7 +30,7 @@ from models.tables.catalog import (
     Variant,
 )
 from models.tables.publishing import SnapshotChange
-from models.tables.reviews import Review
+from models.tables.reviews import IS_COUNTED, Review
 from models.tables.runs import Run, RunAmendment, RunImport, RunReport, RunTree
 
 _RUNS_AT_ONCE = 50

@@ -1,13 +1,14 @@
-"""The tables of reviews, their earlier revisions, and each reviewer's unfinished work."""
+"""The tables of reviews, their revisions and tallies, and each reviewer's unfinished work."""
 
 from datetime import datetime
 from fractions import Fraction
 
 import sqlalchemy as sa
-from sqlmodel import SQLModel
+from sqlmodel import SQLModel, col
 
 from models.common.clock import now
 from models.common.enums import Rating, ReviewStanding
+from models.rules.agreement import PointTally
 from models.rules.checklists import Assessment, DomainRating, Verdict
 from models.tables.columns import (
     IntegerId,
@@ -56,6 +57,9 @@ class Review(_Judgement, table=True):
         return self.standing is ReviewStanding.COUNTED
 
 
+IS_COUNTED = col(Review.standing) == ReviewStanding.COUNTED
+
+
 class ReviewRevision(_Judgement, table=True):
     __tablename__ = "review_revision"
 
@@ -79,3 +83,30 @@ class ReviewProgress(SQLModel, table=True):
     draft_revision: int = 0
     draft_saved_at: datetime | None = column(Timestamp, default=None)
     draft_tree_digest: str | None = column(StoredText, default=None)
+
+
+class ModelTally(SQLModel, table=True):
+    """The sum of the tallies of a model's runs of a variant.
+
+    Each account that reported some has a row of its own, since a driver may be allowed to see only
+    those. `reported_by` is 0 for runs whose reporter is not known.
+    """
+
+    __tablename__ = "model_tally"
+
+    variant_id: int = column(IntegerId, primary_key=True, foreign_key="variant.id")
+    model_id: str = column(StoredText, primary_key=True)
+    reported_by: int = column(IntegerId, primary_key=True)
+    tally: PointTally = column(JsonColumn(PointTally))
+
+
+class RunTally(SQLModel, table=True):
+    """What one run has added to a `ModelTally`, and to which."""
+
+    __tablename__ = "run_tally"
+
+    run_id: str = column(StoredText, primary_key=True, foreign_key="run.id")
+    variant_id: int = column(IntegerId)
+    model_id: str = column(StoredText)
+    reported_by: int = column(IntegerId)
+    tally: PointTally = column(JsonColumn(PointTally))

@@ -37,6 +37,7 @@ def _with_clause(reporter: int, dialect: str) -> str:
     conditions = {
         "run": f"stored.reported_by = {reporter:d}",
         **{name: of_visible_run for name, table in metadata.tables.items() if "run_id" in table.c},
+        "model_tally": f"stored.reported_by = {reporter:d}",
         "reconciliation": "false",
         "review_revision": "EXISTS (SELECT 1 FROM review WHERE review.id = stored.review_id)",
         "model": "stored.id IN (SELECT model_id FROM run UNION SELECT model_id FROM board_entry)",

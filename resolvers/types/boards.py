@@ -1,6 +1,7 @@
 """Leaderboards and models."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import sqlalchemy as sa
@@ -14,7 +15,7 @@ from models.snapshot.documents import BoardFields
 from models.tables import catalog, runs
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field, with_columns
-from resolvers.engine.nodes import TableType, key_of
+from resolvers.engine.nodes import TableType, for_all_siblings, key_of
 from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
 from resolvers.scalars import BigInt
 from resolvers.types.catalog import Variant
@@ -109,11 +110,11 @@ class Leaderboard(TableType):
         return rows
 
     @python_field(
-        "Pass rates by checklist point and model, which show where models differ.",
-        cost=20_000,
+        "Pass rates by checklist point and model, which show where models differ.", cost=200
     )
     def pass_rates(self, info: Info) -> list[ItemPassRates]:
-        rows: list[Any] = info.context.read(comparison.find_pass_rates, key_of(self))
+        find = partial(info.context.read, comparison.find_pass_rates)
+        rows: list[ItemPassRates] = for_all_siblings(self, info, find)
         return rows
 
 

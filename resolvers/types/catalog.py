@@ -1,5 +1,6 @@
 """Cases, their versions and variants, and what their manifests declare."""
 
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,7 @@ from models.reviews import comparison
 from models.tables import catalog
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, column, python_field, sql_field
-from resolvers.engine.nodes import TableType, key_of
+from resolvers.engine.nodes import TableType, for_all_siblings
 from resolvers.engine.sources import Computed, Nested, Row, Source, Value, lookup, related
 from resolvers.types.names import case_called
 
@@ -177,12 +178,10 @@ class Variant(TableType):
     def leaderboard(variant: Row) -> Source[LazyLeaderboard]:
         return Nested(variant)
 
-    @python_field(
-        "Agreement between reviewers by checklist point, to find unclear ones.",
-        cost=20_000,
-    )
+    @python_field("Agreement between reviewers by checklist point, to find unclear ones.", cost=200)
     def agreement(self, info: Info) -> list[ItemAgreement]:
-        rows: list[Any] = info.context.read(comparison.find_item_agreement, key_of(self))
+        find = partial(info.context.read, comparison.find_item_agreement)
+        rows: list[ItemAgreement] = for_all_siblings(self, info, find)
         return rows
 
 

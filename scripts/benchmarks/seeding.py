@@ -21,6 +21,7 @@ from models.tables import table_of
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport, RunTree
+from models.tallies import refresh_tallies
 from tests.support.catalog import write_version
 from tests.support.runs import make_record
 
@@ -54,6 +55,7 @@ def seed(settings: Settings, runs: int) -> list[str]:
                 _insert(session.connection(), table, rows)
         if not cabinet.db.is_sqlite:  # As autovacuum would have by now.
             session.exec(sa.text("ANALYZE"))
+        refresh_tallies(session, session.exec(select(Run.id).order_by(Run.id)).all())
         for variant in variants:
             refresh_board(session, variant.id, MODELS)
     if not cabinet.db.is_sqlite:

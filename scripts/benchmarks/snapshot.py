@@ -22,6 +22,7 @@ from models.snapshot.documents import MEDIA_PREFIX
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport
+from models.tallies import refresh_tallies
 from tests.support.catalog import GAME, write_version
 from tests.support.factory import Factory
 from tests.support.runs import make_record
@@ -97,6 +98,7 @@ def seed_published(factory, count):
         with factory.db.write() as session:
             for table, values in rows.items():
                 session.connection().execute(sa.insert(table), values)
+            refresh_tallies(session, [row["id"] for row in rows[Run]])
     for variant in variants:
         with factory.db.write() as session:
             refresh_board(session, variant.id, MODELS)
