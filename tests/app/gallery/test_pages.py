@@ -222,7 +222,7 @@ def test_the_standings_and_a_board_have_a_page_for_each_switch(factory, build, o
     build()
 
     def words(path):
-        return words_in((out / path / "index.html").read_bytes())
+        return words_in(out / path / "index.html")
 
     for plain, switched in [("models", "standings"), ["cases/rally/v1.0.0/base"] * 2]:
         assert "1 of 2 flaky 100%" in words(plain)
