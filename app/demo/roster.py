@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,8 @@ BASALT = SampleModel("sample/basalt-pro", "codex", 32.0, 1.3)
 CINDER = SampleModel("sample/cinder-1.5", "opencode", 14.0, 1.7)
 DRIFT = SampleModel("sample/drift-mini", "goose", 4.0, 2.4)
 EMBER = SampleModel("sample/ember-8b:free", "pi", None, 3.1)
+# The same model does worse in a second harness, which the standings show when split by harness.
+BASALT_ELSEWHERE = replace(BASALT, harness="opencode", token_factor=1.9)
 
 
 def _game(name: str, model: SampleModel, *flaws: f.Flaw, **options: Any) -> RunPlan:
@@ -68,14 +70,35 @@ _UNPARSED = "The build failed: SyntaxError in src/assets/rules.js."
 _CAPPED = "Stopped at the cap of 60 minutes."
 _OVERFLOW = "The harness exited with status 1: the conversation outgrew the context window."
 _REFRESH = "The harness exited with status 1: the subscription's token could not be refreshed."
+_CEILING = "The harness stopped at its ceiling of 200 turns."
 _SILENT = "No output for 15 minutes after starting a dev server; ended by the idle watchdog."
 
-# Oldest first, so that what waits for a person heads the list of runs.
+# Oldest first, so that what waits for a person heads the list of runs. Drift never ran Hill Keeper,
+# nor Ember Glowgrid, which leaves the standings and the coverage some empty cells.
 ROSTER = (
     RunPlan("old-game", AURORA, "brickline", (f.FORGOTTEN_BEST,)),
     RunPlan("old-game-flawed", DRIFT, "brickline", (f.ESCAPING_PADDLE, f.FORGOTTEN_BEST)),
     RunPlan("puzzle", BASALT, "glowgrid"),
     RunPlan("puzzle-flawed", CINDER, "glowgrid", (f.WRAPPING_EDGES, f.UNCOUNTED_MOVES)),
+    RunPlan("puzzle-aurora", AURORA, "glowgrid"),
+    RunPlan("puzzle-aurora-again", AURORA, "glowgrid"),
+    RunPlan("puzzle-basalt", BASALT, "glowgrid", (f.UNCOUNTED_MOVES,)),
+    RunPlan("puzzle-elsewhere", BASALT_ELSEWHERE, "glowgrid", (f.WRAPPING_EDGES,)),
+    RunPlan("puzzle-cinder", CINDER, "glowgrid", (f.UNCOUNTED_MOVES,)),
+    RunPlan("puzzle-drift", DRIFT, "glowgrid", (f.WRAPPING_EDGES, f.UNCOUNTED_MOVES)),
+    # Cinder ranks above Basalt here, until failures count as 0.
+    RunPlan("match-cinder", CINDER, "hill-keeper"),
+    RunPlan("match-hung", CINDER, "hill-keeper", reviews=0, state="hung", detail=_SILENT),
+    RunPlan("match-hung-again", CINDER, "hill-keeper", reviews=0, state="hung", detail=_SILENT),
+    RunPlan("match-basalt", BASALT, "hill-keeper"),
+    RunPlan("match-elsewhere", BASALT_ELSEWHERE, "hill-keeper", (f.LOST_MATCH,)),
+    RunPlan("match-aurora", AURORA, "hill-keeper"),
+    RunPlan("sprite-basalt", BASALT, "potion", (f.NO_GLINT,)),
+    RunPlan("sprite-basalt-again", BASALT, "potion"),
+    RunPlan("sprite-cinder", CINDER, "potion", (f.NO_GLINT,)),
+    RunPlan("sheet-aurora", AURORA, "slime-hop"),
+    RunPlan("audio-cinder", CINDER, "victory-chime", (f.FALLING_NOTES,)),
+    _game("game-elsewhere", BASALT_ELSEWHERE, f.ESCAPING_PADDLE, f.GREY_BRICKS),
     RunPlan("performance", BASALT, "sandpile", reviews=0),
     RunPlan("performance-slower", CINDER, "sandpile", reviews=0),
     RunPlan("performance-wrong", DRIFT, "sandpile", (f.WRONG_ANSWER,), reviews=0),
@@ -103,6 +126,8 @@ ROSTER = (
     _game("game-good", AURORA, f.FEW_SPARKS),
     _game("game-flawless", AURORA, reviews=2, checks=True),
     _failure("infrastructure", BASALT, "infrastructure", "The node was drained.", publish=False),
+    _failure("canceled", AURORA, "canceled", "An operator stopped it.", publish=False),
+    _failure("limit-exceeded", EMBER, "limit_exceeded", _CEILING, publish=True),
     _failure("unrecognized", CINDER, "unevaluable", "Reported by an older driver.", publish=False),
     _failure("catastrophic-to-publish", DRIFT, "catastrophic", _UNPARSED, publish=False),
     _failure("timed-out-to-publish", CINDER, "timed_out", _CAPPED, publish=False),

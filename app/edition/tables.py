@@ -7,6 +7,8 @@ and columns freely, but never change what an existing column holds.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pydantic.alias_generators import to_camel
+
 from app.exports import Row
 from app.pages import records, views
 from models.common.enums import Outcome
@@ -29,7 +31,8 @@ class Table(NamedTuple):
 
 
 def _board_column(type_: str, field: str) -> Column:
-    return Column(type_, str(public.BoardFields.model_fields[field].description))
+    description = str(public.BoardFields.model_fields[field].description)
+    return Column(type_, description.replace("Null", "Empty"))
 
 
 _BOARD = {
@@ -101,11 +104,31 @@ _BOARDS = {
     "scoreLow": _board_column("number", "score_low"),
     "scoreHigh": _board_column("number", "score_high"),
     "tier": _board_column("number", "tier"),
+    "tierLow": _board_column("number", "tier_low"),
+    "tierHigh": _board_column("number", "tier_high"),
     "fuel": _board_column("integer", "fuel"),
     "runCount": Column("integer", "Its published runs that completed."),
     "failureCount": Column("integer", "Its published runs that did not."),
     "medianCost": _board_column("number", "median_cost"),
     "medianRunTimeSeconds": _board_column("number", "median_run_time_seconds"),
+}
+_STANDINGS = {
+    "group": Column("string", "The slug of a group of cases, or `all cases`."),
+    "measure": Column("string", "What those cases rank by: `score` or `tier`."),
+    "rank": Column("integer", "Equals share a rank. A provisional model has none."),
+    "bestRank": Column("integer", "The best rank that the data allows."),
+    "worstRank": Column("integer", "The worst rank that the data allows."),
+    **_MODEL,
+    "score": Column("number", "From 0 to 1, or by tier from 1 to 5. Failures do not count in it."),
+    "scoreLow": Column("number", "The lower end of a 95% interval for `score`."),
+    "scoreHigh": Column("number", "The upper end of that interval."),
+    "provisional": Column("boolean", "Whether it ran too few cases for a rank."),
+    "casesCovered": Column("integer", "The cases of which it has a run that counts."),
+    "caseCount": Column("integer", "The cases that these standings cover."),
+    "runCount": Column("integer", "Its published runs of those cases that completed."),
+    "failureCount": Column("integer", "Those that did not."),
+    "completionRate": Column("number", "The share of its runs that completed."),
+    "meanCost": Column("number", "In US dollars, over the runs whose cost is known."),
 }
 
 RUN_TABLES = {
@@ -116,6 +139,7 @@ RUN_TABLES = {
 }
 SUMMARY_TABLES = {
     "boards": Table("One row for each model on each variant's leaderboard.", _BOARDS),
+    "standings": Table("One row for each model, over all cases and in each group.", _STANDINGS),
 }
 TABLES = RUN_TABLES | SUMMARY_TABLES
 
@@ -143,15 +167,17 @@ def run_rows(
     }
 
 
-def summary_rows(cases: Iterable[public.CaseDocument]) -> dict[str, Iterable[Row]]:
+def summary_rows(
+    snapshot: Snapshot, cases: Iterable[public.CaseDocument]
+) -> dict[str, Iterable[Row]]:
     """Return the rows of each of `SUMMARY_TABLES`."""
-    return {"boards": _board_rows(cases)}
+    return {"boards": _board_rows(cases), "standings": _standings_rows(snapshot)}
 
 
 def all_rows(snapshot: Snapshot) -> Iterator[tuple[str, Iterable[Row]]]:
     """Yield a table's name with its next rows. Runs come in the order of their publication."""
     cases = [snapshot.case(entry) for entry in snapshot.cases()]
-    yield from summary_rows(cases).items()
+    yield from summary_rows(snapshot, cases).items()
     points = {
         (case.slug, case.version, variant.slug): variant.rubric.points
         for case in cases
@@ -228,3 +254,13 @@ def _board_rows(cases: Iterable[public.CaseDocument]) -> Iterator[Row]:
             for row in variant.leaderboard:
                 counts = {"runCount": row.completed, "failureCount": row.failures}
                 yield board | {"measure": variant.measure.value} | row.model_dump() | counts
+
+
+def _standings_rows(snapshot: Snapshot) -> Iterator[Row]:
+    for listed in snapshot.standings():
+        for table in listed.standings:
+            # No slug has a space, and pandas would leave an empty cell out of its groups.
+            group = listed.group.slug if listed.group else "all cases"
+            about = {"group": group, "measure": table.measure.value, "caseCount": table.case_count}
+            for entry in table.entries:
+                yield about | {to_camel(name): value for name, value in vars(entry).items()}

@@ -42,7 +42,7 @@ def update_downloads(site: Site, runs: Sequence[IndexedRun]) -> None:
     def make() -> Files:
         cases = [case for versions in site.cases.values() for case in versions]
         files = {}
-        for table, rows in summary_rows(cases).items():
+        for table, rows in summary_rows(site.snapshot, cases).items():
             text = files[f"{DATA_PATH}{table}.csv"] = to_csv(
                 [*TABLES[table].columns], rows
             ).encode()

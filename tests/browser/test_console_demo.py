@@ -1,5 +1,6 @@
 """The console on the demo's sample data. Each test changes runs of its own."""
 
+import csv
 import re
 
 import pytest
@@ -187,8 +188,11 @@ def test_filters_go_into_the_address_and_the_download(page, visit):
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
 
-    rows = download.value.path().read_text().splitlines()[1:]
-    assert [row.split(",")[5] for row in rows] == ["sample/cinder-1.5", "sample/basalt-pro"]
+    rows = download.value.path().read_text().splitlines()
+    cells = list(csv.DictReader(rows))
+    assert {row["caseSlug"] for row in cells} == {"glowgrid"}
+    costs = [float(row["cost"]) for row in cells]
+    assert costs == sorted(costs)
 
 
 def test_every_page_is_accessible_and_fits_a_phone(page, visit, check_accessible, subtests):

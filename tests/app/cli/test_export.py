@@ -80,6 +80,9 @@ def test_an_edition_stands_alone_and_has_the_gallerys_tables(
         ("2", "0"),
     ]
 
+    standings = [(row["group"], row["rank"], row["modelId"]) for row in tables["standings"]]
+    assert standings == [("all cases", "1", "sample/one"), ("all cases", "2", "'=cmd|x")]
+
 
 def test_an_old_snapshots_edition_verifies_until_a_table_is_changed(command, working_dir):
     command("export", ".", "--snapshot", str(STORED))

@@ -108,6 +108,21 @@ def test_some_runs_are_left_to_review_and_some_to_publish(demo, name, blocker):
     assert run == {"published": False, "publishBlocker": blocker}
 
 
+def test_the_standings_have_missing_cases_a_second_harness_and_a_group(demo):
+    query = """{
+      all: standings { caseCount entries { casesCovered failureCount } }
+      games: standings(group: "games", byHarness: true) { entries { modelId harness } }
+    }"""
+
+    answer = demo.api.data(query)
+
+    entries, games = answer["all"]["entries"], answer["games"]["entries"]
+    assert any(entry["casesCovered"] < answer["all"]["caseCount"] for entry in entries)
+    assert any(entry["failureCount"] for entry in entries)
+    harnesses = [entry["harness"] for entry in games if entry["modelId"] == "sample/basalt-pro"]
+    assert harnesses == ["codex", "opencode"]
+
+
 def test_planted_key_is_in_the_private_build_and_not_in_the_public_one(demo):
     run = ask_run(demo, "game-planted-key", "reviewBuild playableBuild")
 
