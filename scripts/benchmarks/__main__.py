@@ -15,6 +15,7 @@ NAMES = (
     "snapshot",
     "standings",
     "gallery",
+    "phone",
     "scrub",
     "cli",
     "growth",
