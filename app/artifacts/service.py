@@ -10,6 +10,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
@@ -85,6 +86,7 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
     console_only = Middleware(
         CORSMiddleware, allow_origins=_console_origins(cabinet), allow_headers=["authorization"]
     )
+    gzip = Middleware(GZipMiddleware, compresslevel=5)
     return [
         Route("/healthz", lambda _: PlainTextResponse("ok")),
         route("/imports", receive_import, "POST"),
@@ -97,7 +99,9 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
         route("/public/source/{name}.git/git-upload-pack", repositories.send_pack, "POST"),
         route("/public/snapshot/{path:path}", sites.send_snapshot),
         Route("/public/gallery", lambda _: RedirectResponse("./gallery/")),
-        route("/public/gallery/{path:path}", sites.send_gallery),
+        Route(
+            "/public/gallery/{path:path}", partial(sites.send_gallery, cabinet), middleware=[gzip]
+        ),
     ]
 
 

@@ -1,5 +1,6 @@
 """Builds the public static site from a snapshot, rewriting only the pages that changed."""
 
+import io
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from app.gallery import snapshot_views
+from app.gallery.covers import choose_cover, cover_fit, update_thumbnails
 from app.gallery.downloads import keep_rows, update_downloads
 from app.gallery.output import (
     BuildCounts,
@@ -21,6 +23,7 @@ from app.gallery.output import (
     open_output,
 )
 from app.gallery.paths import (
+    PAGE_RUNS,
     RunListPage,
     case_path,
     from_root,
@@ -33,7 +36,6 @@ from app.gallery.paths import (
 from app.gallery.site import Site, leading_variant, leading_version, static_files
 from app.gallery.standings import update_standings
 from app.pages import views
-from app.pages.viewers import is_playable
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.enums import BoardMeasure
@@ -52,7 +54,7 @@ from models.snapshot.reader import BrokenSnapshot, Snapshot
 _LATEST_RUNS_SHOWN = 8
 _BEST_RUNS_SHOWN = 12
 _EVENTS_SHOWN = 100
-_COVER_BYTES = 2 * limits.MIB
+_EVENT_BYTES_SHOWN = 100 * limits.KIB
 
 _CopiedSheet = tuple[views.ReferenceSheet | None, dict[str, bytes]]
 
@@ -82,11 +84,12 @@ def build_gallery(
         output.update("static/", site.stamp([], home), partial(static_files, home))
         for run in runs:
             output.update(run_path(run.id), site.stamp([run]), partial(_run_files, site, run))
+        update_downloads(site, runs)
+        update_thumbnails(site, _met_first(site, runs))
         _update_cases(site, runs)
         _update_models(site, models, runs)
         update_standings(site, models)
         _update_run_list(site, runs)
-        update_downloads(site, runs)
         stamp = site.stamp([], snapshot.index.snapshot_id)
         output.update("/", stamp, lambda: _front_pages(site, models, runs))
         output.remove_unused()
@@ -121,6 +124,16 @@ class EmbeddedGallery:
             repair=not self._is_repaired,
         )
         self._is_repaired = True
+
+
+def _met_first(site: Site, runs: list[IndexedRun]) -> list[IndexedRun]:
+    """Return the runs on the first page of all runs, and on the pages of cases and models."""
+    latest = [run for own in _grouped(runs, lambda run: run.model).values() for run in _latest(own)]
+    ids = {run.id for run in (*runs[-2 * PAGE_RUNS :], *latest)}
+    for case, variant in site.published_variants:
+        ids.update(islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN))
+    ids.update(filter(None, (_find_pictured(site, versions) for versions in site.cases.values())))
+    return [run for run in runs if run.id in ids]
 
 
 def _update_cases(site: Site, runs: list[IndexedRun]) -> None:
@@ -256,13 +269,13 @@ def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
     cards = []
     for versions in site.cases.values():
         case = leading_version(versions)
-        variant = leading_variant(case)
+        variant, pictured = leading_variant(case), _find_pictured(site, versions)
         card = copy_fields(
             case,
             snapshot_views.CaseCard,
             run_count=sum(row.completed + row.failures for row in variant.leaderboard),
             board=snapshot_views.board(variant),
-            cover=next(filter(None, _covers(site, versions)), None),
+            cover=site.find_cover(pictured) if pictured else None,
         )
         cards.append(card)
     return sorted(cards, key=lambda card: (not card.cover, -card.run_count))
@@ -275,10 +288,11 @@ def _best_runs(site: Site, case: CaseDocument, variant: PublishedVariant) -> Ite
             yield best
 
 
-def _covers(site: Site, versions: list[CaseDocument]) -> Iterator[Cover | None]:
-    for case in versions:
-        for variant in case.variants:
-            yield from map(site.runs.find_cover, _best_runs(site, case, variant))
+def _find_pictured(site: Site, versions: list[CaseDocument]) -> str | None:
+    """Return the id of the run whose cover is also the case's."""
+    boards = ((case, variant) for case in versions for variant in case.variants)
+    best = (run_id for board in boards for run_id in _best_runs(site, *board))
+    return next(filter(site.runs.find_cover, best), None)
 
 
 def _reference_sheet(site: Site, case: CaseDocument, variant: PublishedVariant) -> _CopiedSheet:
@@ -337,9 +351,10 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
         return from_root(root_from(path), place(stored))
 
     variant = site.variant(listed.slug, listed.version, listed.variant)
-    view, cover = snapshot_views.run_page(run, variant, locate), _choose_cover(run)
+    view, cover = snapshot_views.run_page(run, variant, locate), choose_cover(run)
     keep_rows(site, listed, run)
-    site.runs.set_cover(listed.id, Cover(place(cover), _fit(run, variant)) if cover else None)
+    shown = Cover(place(cover), cover_fit(run, variant), cover.size) if cover else None
+    site.runs.set_cover(listed.id, shown)
     page = site.page(
         path,
         "run",
@@ -353,29 +368,12 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
     return copies | page
 
 
-def _choose_cover(run: public.RunDocument) -> public.MediaFile | None:
-    """Choose a drawing's first frame, or else the largest picture, which tends to show the most."""
-    images = [
-        file
-        for file in run.media
-        if file.kind == "image" and is_playable(file.kind, file.file) and file.size <= _COVER_BYTES
-    ]
-    frames = (file for file in images if file.file.startswith("regenerated"))
-    return next(frames, max(images, key=lambda file: file.size, default=None))
-
-
-def _fit(run: public.RunDocument, variant: views.RunVariant) -> str:
-    """Return the cover's CSS classes. A screenshot may be cropped, but an asset is shown whole."""
-    if not run.asset_media:
-        return "cropped"
-    return "whole pixels" if variant.case_version.canvas else "whole"
-
-
 def _first_events(site: Site, events: public.Events) -> list[Any]:
+    """Return the events that a page shows, which end with the one that fills its share of bytes."""
     if events.size > limits.SNAPSHOT_DOCUMENT_BYTES:
         raise BrokenSnapshot(events.key, f"is too large to read, at {events.size:,} bytes")
-    lines = site.snapshot.read(events).split(b"\n", _EVENTS_SHOWN)[:_EVENTS_SHOWN]
+    lines = io.BytesIO(site.snapshot.read(events)).readlines(_EVENT_BYTES_SHOWN)[:_EVENTS_SHOWN]
     try:
-        return [json.loads(line) for line in lines if line]
+        return [json.loads(line) for line in lines if line.strip()]
     except (ValueError, RecursionError):
         raise BrokenSnapshot(events.key, "holds a line that is not JSON") from None

@@ -38,7 +38,8 @@ CREATE TABLE IF NOT EXISTS shard (prefix TEXT PRIMARY KEY, digest TEXT NOT NULL)
 CREATE TABLE IF NOT EXISTS run (
     id TEXT PRIMARY KEY, digest, slug, version, variant, model, shard, published, merit, entry
 );
-CREATE TABLE IF NOT EXISTS cover (id TEXT PRIMARY KEY, url, fit) WITHOUT ROWID;
+DROP TABLE IF EXISTS cover; -- An earlier `picture`, which would keep the ids of withdrawn runs.
+CREATE TABLE IF NOT EXISTS picture (id TEXT PRIMARY KEY, url, fit, size) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS run_by_shard ON run (shard);
 CREATE INDEX IF NOT EXISTS run_by_age ON run (published, id, digest, slug, version, variant, model);
 CREATE INDEX IF NOT EXISTS run_by_merit ON run (slug, version, variant, model, merit, id);
@@ -186,6 +187,7 @@ class Cover(NamedTuple):
 
     url: str
     fit: str
+    size: int
 
 
 class RunIndex:
@@ -226,14 +228,14 @@ class RunIndex:
         return str(found[0]) if found else None
 
     def find_cover(self, run_id: str) -> Cover | None:
-        query = "SELECT url, fit FROM cover WHERE id = ?"
+        query = "SELECT url, fit, size FROM picture WHERE id = ?"
         found = self._ledger.execute(query, [run_id]).fetchone()
         return Cover(*found) if found else None
 
     def set_cover(self, run_id: str, cover: Cover | None) -> None:
-        self._ledger.execute("DELETE FROM cover WHERE id = ?", [run_id])
+        self._ledger.execute("DELETE FROM picture WHERE id = ?", [run_id])
         if cover:
-            self._ledger.execute("INSERT INTO cover VALUES (?, ?, ?)", [run_id, *cover])
+            self._ledger.execute("INSERT INTO picture VALUES (?, ?, ?, ?)", [run_id, *cover])
 
     def _replace_shard(self, part: Slice, runs: tuple[RunEntry, ...]) -> None:
         self._drop_shard(part.prefix, keeping={run.id for run in runs})

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from app.gallery import snapshot_views
-from app.gallery.output import Files, IndexedRun, OutputFolder, RunIndex
+from app.gallery.output import Cover, Files, IndexedRun, OutputFolder, RunIndex
 from app.gallery.paths import RelativeUrls, is_web_url, root_from
 from app.pages import views
 from app.pages.rendering import render
@@ -48,6 +48,8 @@ class Site:
         self.overall = self.standings[0].standings if self.standings else ()
         """The standings over all cases, by score and by tier."""
         self.runs = RunIndex(output.ledger)
+        self.thumbnails: dict[str, Cover] = {}
+        """The small covers by run id, as far as this build has come."""
         self.cases: dict[str, list[CaseDocument]] = {}
         """The versions of each case by slug, newest first."""
         self.variant_stamp = cache(lambda *names: _stamp_of([repr(self.variant(*names))]))
@@ -75,7 +77,10 @@ class Site:
     def stamp(self, runs: Iterable[IndexedRun], *more: object) -> str:
         """Return the stamp of a page that shows these runs and `more`."""
         shown = (
-            run.digest + self.variant_stamp(run.slug, run.version, run.variant) for run in runs
+            run.digest
+            + self.variant_stamp(run.slug, run.version, run.variant)
+            + ("small" if run.id in self.thumbnails else "")
+            for run in runs
         )
         return _stamp_of([self.code_stamp, repr(more), *shown])
 
@@ -83,7 +88,10 @@ class Site:
         entry = self.runs.entry(run_id)
         of = entry.subject
         variant = self.variant(of.test_case_slug, of.test_case_version, of.variant)
-        return snapshot_views.run_card(entry, variant, self.runs.find_cover(run_id))
+        return snapshot_views.run_card(entry, variant, self.find_cover(run_id))
+
+    def find_cover(self, run_id: str) -> Cover | None:
+        return self.thumbnails.get(run_id) or self.runs.find_cover(run_id)
 
     def page(self, path: str, template: str, **context: object) -> dict[str, bytes]:
         urls = RelativeUrls(root_from(path), self._leading_variants)

@@ -42,12 +42,12 @@ LISTS = {"home": "", "cases": "cases/", "models": "models/", "runs": "runs/", "d
 _IN_VIEW_IS_LOADED = """() =>
   performance.getEntriesByName("first-contentful-paint").length &&
   !document.querySelector("tcab-voxel:not([data-ready])") &&
-  [...document.images].every((image) => image.complete || image.getBoundingClientRect().top > innerHeight)
+  [...document.images].every((image) => image.complete || image.y > innerHeight)
 """
 _FIGURES = """() => ({
   first_paint_ms: performance.getEntriesByName("first-contentful-paint")[0].startTime,
   ready_ms: performance.now(),
-  kilobytes: performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0) / 1000,
+  kilobytes: performance.getEntries().reduce((sum, it) => sum + (it.transferSize ?? 0) / 1000, 0),
 })"""
 
 

@@ -179,6 +179,15 @@ def test_no_record_stops_a_build(factory, build, out, junk):
     assert 'class="viewer-pixels"' in (out / run_path(run_id) / "index.html").read_text()
 
 
+def test_a_page_shows_fewer_events_where_they_are_long(factory, build, out):
+    events = (json.dumps({"type": "command", "output": "word " * 8_000}) + "\n") * 10
+    run_id = factory.published(**with_proofs({}, **{"events.jsonl": events}))
+
+    build()
+
+    assert "the first 3 of 10" in words_in(out / run_path(run_id) / "index.html")
+
+
 def test_a_strangers_snapshot_gets_no_script_into_the_site(factory, cabinet, out):
     script = b"<script>alert(1)</script>"
     digest = hashlib.sha256(script).hexdigest()

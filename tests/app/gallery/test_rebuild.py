@@ -1,7 +1,9 @@
+import io
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from PIL import Image
 
 from app.gallery.build import build_gallery
 from app.gallery.output import BuildCounts
@@ -9,7 +11,7 @@ from models.catalog.ingest import ingest_catalog
 from models.common.refusals import Conflict
 from models.snapshot.reader import Snapshot
 from tests.support.catalog import GAME, write_version
-from tests.support.gallery import read_table, site_files
+from tests.support.gallery import links_in, read_table, site_files
 from tests.support.released import read_folder
 from tests.support.snapshot_changes import PNG, neighbours, with_proofs, withdraw
 from tests.support.snapshots import sync_snapshot
@@ -121,6 +123,28 @@ def test_a_writeup_that_was_replaced_is_in_no_file(factory, build, out):
     build()
 
     assert mentions(out, "taken-back") == []
+
+
+def test_heavy_covers_are_shrunk_only_for_the_runs_that_are_met_first(
+    factory, build, out, tmp_path, monkeypatch
+):
+    for name in ("PAGE_RUNS", "_LATEST_RUNS_SHOWN"):
+        monkeypatch.setattr(f"app.gallery.build.{name}", 1)
+    Image.effect_noise((900, 300), 50).save(file := io.BytesIO(), "PNG")
+    heavy = file.getvalue()
+    factory.published("old", fail=["tally"], **with_proofs({"a.png": heavy}))
+    build()
+    assert Image.open(out / "runs/old/cover.webp").size == (640, 213)
+    assert "./runs/old/cover.webp" in links_in((out / "index.html").read_bytes())
+
+    factory.published("damaged", **with_proofs({"a.png": heavy[:-999]}))
+    factory.published("light", **with_proofs({"a.png": PNG}))
+    build()
+
+    assert read_folder(out / "runs/damaged")["cover.webp"] == heavy[:-999]
+    assert list(out.glob("runs/*/cover.webp")) == [out / "runs/damaged/cover.webp"]
+    build(tmp_path / "fresh")
+    assert site_files(out) == site_files(tmp_path / "fresh")
 
 
 def test_rebuilding_gives_what_a_first_build_gives(
