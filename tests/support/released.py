@@ -96,6 +96,6 @@ def store_as_first_version(factory, run_id, files):
         tree.key, tree.notes, tree.file_count = f"trees/{uuid.uuid4().hex}", None, len(files)
         tree.digest = listing_sha256({path: entry[2] for path, entry in entries.items()})
         tree.build_root = find_build_root(files)
-        objects = pack, json.dumps({"files": entries}).encode()
-        for key, data in zip(tree_objects(tree.key), objects, strict=True):
-            factory.cabinet.artifacts.put(key, data, content_type="application/octet-stream")
+    objects = pack, json.dumps({"files": entries}).encode()
+    for key, data in zip(tree_objects(tree.key), objects, strict=True):
+        factory.cabinet.artifacts.put(key, data, content_type="application/octet-stream")
