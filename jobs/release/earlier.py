@@ -1,10 +1,13 @@
 """Keeps a new release from showing what the run's earlier release took out.
 
 A release under policy 0 remembered no secret, so what it replaced is learned from the public copy.
-So is what a release replaced whose record was lost in a restore.
+So is what a release replaced whose record was lost in a restore, and what the original cabinet
+replaced in a run that was imported.
 """
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -14,15 +17,19 @@ from jobs.hosts.interfaces import BRANCH
 from jobs.release.discovery import Discovery
 from jobs.release.integrity import without_hashes
 from jobs.snapshot.recovery import as_secrets, find_replaced, recover_from_snapshot
-from models.common.enums import SurfaceKind
-from models.common.refusals import Conflict
-from models.formats.run_directory import IMPLEMENTATION, spellings
+from models.common.enums import SurfaceKind, TaskKind
+from models.common.limits import RECORD_BYTES
+from models.common.refusals import Conflict, Refusal
+from models.formats.events import read_events
+from models.formats.run_directory import EVENTS_NAME, IMPLEMENTATION, RECORD_NAME, spellings
+from models.formats.text_files import load_record
 from models.publishing.progress import TaskInput
 from models.publishing.run_secrets import FROM_OPERATOR, remember_secrets
 from models.publishing.surfaces import UNKNOWN_AGE, find_surface
 from models.rules.publishing import find_owner
 from models.rules.reports import MARKER, Finding
 from models.stores.local_tree import LocalTree
+from models.stores.trees import Tree
 
 _KNOWN_BY_VALUE = ("environment:", "known-value")
 _FORGOTTEN = (
@@ -64,6 +71,26 @@ def recover_untracked_secrets(
                 values.update(find_replaced(*map(without_hashes, (private.read(), public))))
     if values:
         remember_secrets(db, run_id, as_secrets(values, context.scrubber), is_staging=True)
+
+
+def recover_imported_secrets(context: WorkerContext, inputs: TaskInput, upload: LocalTree) -> None:
+    """Remember what the markers in an imported record and its events stand for in the upload."""
+    values: set[str] = set()
+    if RECORD_NAME in upload.files:
+        texts = (each.earlier_record for each in inputs.amendments)
+        imported_record = next(map(json.loads, texts), inputs.record)
+        with upload.open(RECORD_NAME) as file, suppress(Refusal):
+            record = load_record(file.read(RECORD_BYTES + 1), RECORD_NAME)
+            values.update(find_replaced(record, imported_record))
+    if inputs.origin and inputs.origin.tree_key and EVENTS_NAME in upload.files:
+        with Tree.open(context.cabinet.artifacts, inputs.origin.tree_key).local() as imported:
+            if EVENTS_NAME in imported.files:
+                with upload.open(EVENTS_NAME) as private, imported.open(EVENTS_NAME) as public:
+                    for pair in zip(read_events(private), read_events(public), strict=False):
+                        values.update(find_replaced(*pair))
+    secrets = as_secrets(values, context.scrubber)
+    is_staging = inputs.kind is TaskKind.PUBLISH
+    remember_secrets(context.cabinet.db, inputs.run.id, secrets, is_staging=is_staging)
 
 
 def _read_marked_source(

@@ -12,6 +12,7 @@ from jobs.release.discovery import Discovery, discover
 from jobs.release.earlier import (
     check_nothing_forgotten,
     list_kept_back,
+    recover_imported_secrets,
     recover_secrets,
     recover_untracked_secrets,
 )
@@ -76,6 +77,8 @@ def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRele
             recover_secrets(context, inputs, tree, folder)
         if inputs.kind is TaskKind.PUBLISH and tree and not run.published:
             recover_untracked_secrets(context, inputs, tree, folder)
+        if inputs.origin and tree and not inputs.is_imported:
+            recover_imported_secrets(context, inputs, tree)
         discovery = discover(context.cabinet.db, context.scrubber, inputs, tree)
         staged = StagedRelease(discovery.list_keys(context.scrubber), inputs.selection_version)
         if stored and tree and inputs.scope.details:

@@ -229,6 +229,6 @@ def sweep_unused_trees(cabinet: Cabinet) -> None:
         if trees := {match[1] for match in map(_TREE_OBJECT.fullmatch, batch) if match}:
             key = USED_TREES.subquery().c.key
             with cabinet.db.read() as session:
-                used = session.exec(select(key).where(key.between(min(trees), max(trees))))
+                used = session.exec(select(key).where(key >= min(trees), key <= max(trees)))
                 unused = trees.difference(used)
             cabinet.artifacts.delete(key for tree in unused for key in tree_objects(tree))

@@ -94,13 +94,19 @@ def test_its_secrets_are_discovered_and_can_be_redacted(world):
 
 
 def test_an_upload_becomes_its_release_only_once_that_is_published(world):
-    imported(world, detail="[REDACTED] was refused")
-    record = make_record("old", detail="A key was refused")
+    events = [{"type": "start", "text": "It has [REDACTED]."}]
+    imported(world, detail="[REDACTED] was refused", document={"events": events})
+    record = make_record("old", detail=f"{SECRET} was refused")
+    files = GAME_FILES | {
+        "run-record.json": json.dumps(record),
+        "events.jsonl": json.dumps({"type": "uploaded", "text": "It has another-plain-value."}),
+        "implementation/dist/config.js": f"use({SECRET}, another-plain-value)",
+    }
     with pytest.raises(Refusal, match="Another record"):
         report_run(world.db, make_record("old", cost=9), by=world.factory.caller())
     report_run(world.db, record, by=world.factory.caller())
     world.factory.upload("old", GAME_FILES | {"implementation/wrong.txt": ""})
-    world.factory.upload("old", GAME_FILES | {"events.jsonl": json.dumps({"type": "uploaded"})})
+    world.factory.upload("old", files)
     world.factory.review("old")
     world.clock.advance(days=2)
     sweep_unused_trees(world.cabinet)
@@ -125,6 +131,8 @@ def test_an_upload_becomes_its_release_only_once_that_is_published(world):
     assert set(shown_links(world).values()).isdisjoint([None, *LINKS.values()])
     assert world.snapshot_runs()["old"].published_at.isoformat() == PUBLISHED_AT
     assert "uploaded" in public_text(world)
+    build = world.cloudflare.files_at(shown_links(world)["playableBuild"])
+    assert build["config.js"] == b"use([REDACTED], [REDACTED])"
 
     for action in ("withdraw", "dismiss", "prune"):
         world.do(action, "old")
