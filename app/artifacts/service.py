@@ -75,6 +75,10 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
     def route(path: str, handler: Callable[..., object], method: str = "GET") -> Route:
         return Route(path, partial(handler, cabinet), methods=[method], name=path)
 
+    def compressed(path: str, handler: Callable[..., object]) -> Route:
+        gzip = Middleware(GZipMiddleware, compresslevel=5)
+        return Route(path, partial(handler, cabinet), name=path, middleware=[gzip])
+
     run_routes = [
         Route("/artifacts", Uploads(cabinet).receive, methods=["POST"]),
         route("/tree.tar", run_files.send_tree),
@@ -86,7 +90,6 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
     console_only = Middleware(
         CORSMiddleware, allow_origins=_console_origins(cabinet), allow_headers=["authorization"]
     )
-    gzip = Middleware(GZipMiddleware, compresslevel=5)
     return [
         Route("/healthz", lambda _: PlainTextResponse("ok")),
         route("/imports", receive_import, "POST"),
@@ -97,11 +100,9 @@ def _routes(cabinet: Cabinet) -> list[BaseRoute]:
         route("/public/source/{name}.git/archive.zip", source_pages.send_archive),
         route("/public/source/{name}.git/info/refs", repositories.send_refs),
         route("/public/source/{name}.git/git-upload-pack", repositories.send_pack, "POST"),
-        route("/public/snapshot/{path:path}", sites.send_snapshot),
+        compressed("/public/snapshot/{path:path}", sites.send_snapshot),
         Route("/public/gallery", lambda _: RedirectResponse("./gallery/")),
-        Route(
-            "/public/gallery/{path:path}", partial(sites.send_gallery, cabinet), middleware=[gzip]
-        ),
+        compressed("/public/gallery/{path:path}", sites.send_gallery),
     ]
 
 

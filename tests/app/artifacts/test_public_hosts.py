@@ -124,6 +124,16 @@ def test_the_gallerys_pages_alone_are_free_of_the_sandbox(service, release):
     assert service.get("/public/gallery", follow_redirects=True).text == "index.html"
 
 
+def test_the_gallery_and_the_snapshot_are_compressed_but_for_a_range(service, release):
+    text = "0123456789" * 1000
+    release({"gallery/a.js": text, "snapshot/a.glb": text})
+
+    for url in ("/public/gallery/a.js", "/public/snapshot/a.glb"):
+        whole, part = service.get(url), service.get(url, headers={"Range": "bytes=1000-"})
+        assert (whole.headers["content-encoding"], whole.text) == ("gzip", text)
+        assert (part.headers.get("content-encoding"), part.text) == (None, text[1000:])
+
+
 def test_the_gallerys_redirects_and_404_page_hold_under_its_path(service, release):
     release({"gallery/runs/index.html": "runs", "gallery/404.html": "lost"})
 
