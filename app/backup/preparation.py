@@ -30,7 +30,7 @@ from models.publishing.surfaces import (
     take_back,
 )
 from models.rules.reports import Release
-from models.snapshot.documents import RunDocument, RunEntry
+from models.snapshot.documents import RunEntry
 from models.snapshot.reader import Snapshot
 from models.snapshot.schedule import LANE
 from models.tables.catalog import BoardEntry, CellList, ReferenceBuild, ReferenceSheet
@@ -80,18 +80,28 @@ class Restored:
     untracked: list[str]
 
 
+@dataclass(frozen=True)
+class _PublicRun:
+    """What of a run's public document tells whether the backup's run is out of date."""
+
+    commit_id: str | None
+    build_digest: str | None
+    amendment_count: int
+
+
 def prepare_restored(db: Database, move: Move, newer: Snapshot | None) -> Restored:
     """`db` is a private copy. Nothing stays queued for hosts that are new."""
     held: set[str] = set()
     withdrawn: dict[str, Release] = {}
     shown = {entry.id: entry for entry in newer.runs()} if newer else {}
+    changed = _read_changed(db, newer, shown) if newer else {}
     with db.write() as session:
         if move is not Move.NONE:
             held |= _stop_tasks(session, _MOVED)
             _delete_all(session, ReferenceBuild, ReferenceSheet)
             _detach_surfaces(session)
         elif newer:
-            withdrawn = _follow_newer_snapshot(session, newer, shown)
+            withdrawn = _follow_newer_snapshot(session, shown, changed)
             held |= _stop_tasks(session, _MAYBE_WITHDRAWN, only_first_publications=True)
         if move is Move.TO_THE_INTERNET:
             held |= _unpublish(session)
@@ -110,8 +120,22 @@ def prepare_restored(db: Database, move: Move, newer: Snapshot | None) -> Restor
         return Restored(move, *counts, withdrawn, untracked)
 
 
+def _read_changed(
+    db: Database, newer: Snapshot, shown: Mapping[str, RunEntry]
+) -> dict[str, _PublicRun]:
+    """Read each published run whose document in the newer snapshot is not the backup's."""
+    with db.read() as session:
+        published = session.exec(select(Run.id).where(col(Run.published))).all()
+        entries = [shown[run_id] for run_id in published if run_id in shown]
+        changed = [each for each in entries if not session.get(SnapshotObject, each.document.key)]
+    return {
+        run.id: _PublicRun(run.commit_id, run.build_digest, len(run.amendments or ()))
+        for run in map(newer.run, changed)
+    }
+
+
 def _follow_newer_snapshot(
-    session: Session, newer: Snapshot, shown: Mapping[str, RunEntry]
+    session: Session, shown: Mapping[str, RunEntry], changed: Mapping[str, _PublicRun]
 ) -> dict[str, Release]:
     """Keep the backup from making public again what has been taken back since it was made."""
     withdrawn = {}
@@ -123,27 +147,26 @@ def _follow_newer_snapshot(
             session.add(SnapshotChange(kind=ChangeKind.PURGE, subject=run.id))
     for run in session.exec(select(Run).where(col(Run.published))).all():
         entry = shown.get(run.id)
-        if entry and session.get(SnapshotObject, entry.document.key):
+        if entry and run.id not in changed:
             continue
-        public = newer.run(entry) if entry else None
-        if reason := _why_outdated(session, run, public):
+        if reason := _why_outdated(session, run, changed.get(run.id)):
             withdrawn[run.id] = release_of(run)
             withdraw(session, run, reason, by=None)
-        elif public:
+        elif entry:
             # It may have been redacted since. Under policy 0 that is learned from the public copy.
             run.policy_version = 0
-            if not (public.imported or (run.playable_build or "").startswith(EMBEDDED_BUILD)):
-                run.playable_build = public.links.playable_build
+            if not (entry.imported or (run.playable_build or "").startswith(EMBEDDED_BUILD)):
+                run.playable_build = entry.links.playable_build
     return withdrawn
 
 
-def _why_outdated(session: Session, run: Run, public: RunDocument | None) -> str | None:
+def _why_outdated(session: Session, run: Run, public: _PublicRun | None) -> str | None:
     if public is None:
         return _NO_LONGER_SHOWN
     if (public.commit_id, public.build_digest) != (run.commit_id, run.build_digest):
         return _RELEASED_AGAIN
     amendments = find_amendments(session, [run.id])[run.id]
-    return _AMENDED if len(public.amendments or ()) > len(amendments) else None
+    return _AMENDED if public.amendment_count > len(amendments) else None
 
 
 def _note_untracked(session: Session, shown: Mapping[str, RunEntry]) -> list[str]:
