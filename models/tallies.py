@@ -43,7 +43,7 @@ _READ_VERDICTS = (
         *map(col, (Run.id, Run.variant_id, Run.model_id)),
         sa.func.coalesce(Run.reported_by, 0),
         col(Run.published) & (col(Run.state) == RunState.COMPLETED),
-        sa.type_coerce(Review.verdicts, sa.Text),
+        sa.type_coerce(Review.verdicts, sa.Text).label("verdicts"),
     )
     .join(Review)
     .where(col(Run.id).in_(_RUN_IDS), IS_COUNTED)
@@ -103,7 +103,7 @@ def _tally_runs(connection: sa.Connection, run_ids: list[str]) -> _Tallies:
     tallies = {}
     reviews = connection.execute(_READ_VERDICTS, {"run_ids": run_ids})
     for (run_id, *key, ranked), rows in groupby(reviews, lambda row: row[:-1]):
-        if tally := tally_run([_passed_ids(row[-1]) for row in rows], ranked=ranked):
+        if tally := tally_run([_passed_ids(row.verdicts) for row in rows], ranked=ranked):
             tallies[run_id] = _Key(*key), tally
     return tallies
 

@@ -15,6 +15,7 @@ from resolvers.types.accounts import AccountQueries
 from resolvers.types.boards import BoardQueries
 from resolvers.types.catalog import CatalogQueries
 from resolvers.types.coverage import CoverageQueries
+from resolvers.types.model_comparison import ComparisonQueries
 from resolvers.types.publishing import TaskQueries
 from resolvers.types.run_history import ImportQueries
 from resolvers.types.run_lists import RunQueries
@@ -27,6 +28,7 @@ class Query(
     TaskQueries,
     BoardQueries,
     StandingsQueries,
+    ComparisonQueries,
     CatalogQueries,
     CoverageQueries,
     RunQueries,

@@ -41,6 +41,7 @@ COMMANDS = {
     "reconcile": "surfaces:reconcile",
     "redact": "publishing:redact",
     "standings": "standings:standings",
+    "compare": "compare:compare",
     "leaderboard": "listings:leaderboard",
     "coverage": "coverage:coverage",
     "retract-review": "reviews:retract",

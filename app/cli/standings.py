@@ -10,14 +10,16 @@ from app.cli.terminal import AsCsv, AsJson, print_line, print_status, print_tabl
 from app.exports import STANDINGS_COLUMNS, STANDINGS_QUERY, Row, standings_rows
 from app.pages.formatting import counted, money, percent
 
+ByTier = Annotated[
+    bool, typer.Option("--tier", help="Over the cases that rank by tier, not by a checklist.")
+]
+
 
 def standings(
     group: Annotated[
         str | None, typer.Option(help="Only the cases of the group with this slug.")
     ] = None,
-    tier: Annotated[
-        bool, typer.Option("--tier", help="Over the cases that rank by tier, not by a checklist.")
-    ] = False,
+    tier: ByTier = False,
     failures_as_zero: FailuresAsZero = False,
     by_harness: ByHarness = False,
     as_csv: AsCsv = False,

@@ -36,7 +36,9 @@ _BOARD = """query ($slug: String!, $version: String, $variant: String) {{
   leaderboard(slug: $slug, version: $version, variant: $variant) {{ {} }}
 }}"""
 _ENTRIES = _BOARD.format(selection(Board))
-_PASS_RATES = _BOARD.format("passRates { verdictId title models { modelId runCount passRate } }")
+_PASS_RATES = _BOARD.format(
+    "passRates { id: verdictId title models { modelId runCount passRate } }"
+)
 _AGREEMENT = """query ($filter: RunFilter) {
   runs(filter: $filter, first: 1) {
     nodes { variant { agreement { verdictId title runCount disputedRunCount agreement } } }
@@ -167,7 +169,7 @@ async def _read_tab(request: PageRequest, tab: str, slug: str, version: str, var
             "passRates"
         ]
     if tab == "agreement":
-        # Reached through a run, since the catalog's way would work it out for every variant.
+        # Reached through a run, since the catalog's way would give it for every variant.
         runs_found = (await request.query(_AGREEMENT, filter=where))["runs"]["nodes"]
         context["agreement"] = runs_found[0]["variant"]["agreement"] if runs_found else []
     return context

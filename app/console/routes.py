@@ -7,7 +7,15 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from app.console import accounts, catalog, coverage, reviewing, run_lists, run_pages
+from app.console import (
+    accounts,
+    catalog,
+    coverage,
+    model_comparison,
+    reviewing,
+    run_lists,
+    run_pages,
+)
 from app.console.requests import URLS, PageRequest
 from app.pages.viewers import script_sources
 from models.cabinet import Cabinet
@@ -26,6 +34,7 @@ PAGES: dict[str, Handler] = {
     **{f"/runs/{{id}}/{tab}": partial(run_pages.show_tab, tab=tab) for tab in run_pages.TABS},
     "/runs/{id}/review": reviewing.show_review,
     "/compare": run_pages.show_comparison,
+    "/compare/models": model_comparison.show_model_comparison,
     "/queue": reviewing.show_queue,
     "/queue/{id}": partial(reviewing.show_review, blind=True),
     "/failures": run_lists.show_failures,

@@ -13,6 +13,7 @@ from urllib.parse import quote, urlsplit
 from app.gallery import snapshot_views
 from app.gallery.covers import choose_cover, cover_fit, update_thumbnails
 from app.gallery.downloads import keep_rows, update_downloads
+from app.gallery.model_comparison import update_comparisons
 from app.gallery.output import (
     BuildCounts,
     Cover,
@@ -22,9 +23,11 @@ from app.gallery.output import (
     RunIndex,
     open_output,
 )
+from app.gallery.pass_rates import keep_run_tally, keep_variant_tallies
 from app.gallery.paths import (
     PAGE_RUNS,
     RunListPage,
+    board_runs_path,
     case_path,
     from_root,
     model_path,
@@ -39,6 +42,7 @@ from app.pages import views
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.enums import BoardMeasure
+from models.rules.agreement import pass_rates
 from models.rules.cells import ALL_SWITCHES, DEFAULT_SWITCHES, Switches
 from models.snapshot import documents as public
 from models.snapshot.documents import (
@@ -89,7 +93,8 @@ def build_gallery(
         _update_cases(site, runs)
         _update_models(site, models, runs)
         update_standings(site, models)
-        _update_run_list(site, runs)
+        update_comparisons(site, models)
+        _update_run_list(site, runs, "runs/")
         stamp = site.stamp([], snapshot.index.snapshot_id)
         output.update("/", stamp, lambda: _front_pages(site, models, runs))
         output.remove_unused()
@@ -166,7 +171,7 @@ def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[Ind
     for card in models:
         model = copy_fields(card, views.ModelPage, results=results[card.id])
         path, latest = model_path(model.id), _latest(by_model[model.id])
-        _update_run_list(site, by_model[model.id], path, model.id)
+        _update_run_list(site, by_model[model.id], f"{path}runs/", model.id, path)
         stamp = site.stamp(latest, model, places[model.id])
         site.output.update(path, stamp, partial(make, model, latest))
 
@@ -189,7 +194,7 @@ def _latest(oldest_first: list[IndexedRun]) -> list[IndexedRun]:
 
 
 def _grouped(
-    runs: list[IndexedRun], key: Callable[[IndexedRun], object]
+    runs: Sequence[IndexedRun], key: Callable[[IndexedRun], object]
 ) -> dict[object, list[IndexedRun]]:
     groups = defaultdict(list)
     for run in runs:
@@ -211,7 +216,8 @@ def _update_variant(
         name = copy_fields(chosen, views.VariantName)
         return views.Choice(version.version, name, _tabs(chosen, sheet))
 
-    path = case_path(case.slug, case.version, variant.slug)
+    names = case.slug, case.version, variant.slug
+    path = case_path(*names)
     about = copy_fields(case, views.CasePage)
     sheet, copies = sheets[case.version, variant.slug]
     versions = [choice(each, leading_variant(each)) for each in site.cases[case.slug]]
@@ -219,7 +225,7 @@ def _update_variant(
     leads = case is leading_version(site.cases[case.slug]) and variant is leading_variant(case)
 
     def make() -> Files:
-        view = site.variant(case.slug, case.version, variant.slug)
+        view = site.variant(*names)
         build, tabs = snapshot_views.web_url(variant.reference_build), _tabs(variant, sheet)
         page = partial(
             site.page,
@@ -233,6 +239,7 @@ def _update_variant(
             board=snapshot_views.board(variant),
             switches=DEFAULT_SWITCHES if variant.cells else None,
             tabs=tabs,
+            pass_rates=pass_rates(variant.rubric, keep_variant_tallies(site, names, runs)),
             runs=list(map(site.card, islice(_best_runs(site, case, variant), _BEST_RUNS_SHOWN))),
             run_count=len(runs),
         )
@@ -248,8 +255,13 @@ def _update_variant(
 
     stamp = site.stamp(runs, variant, about, versions, variants, leads, copies)
     site.output.update(path, stamp, make)
+    title = f"{case.name} · {variant.name} · {case.version}"
     if runs:
-        _update_run_list(site, runs, path, f"{case.name} · {variant.name} · {case.version}")
+        _update_run_list(site, runs, f"{path}runs/", title, path)
+    for own in _grouped(runs, lambda run: run.model).values():
+        model_id = own[0].model
+        at = board_runs_path(*names, model_id)
+        _update_run_list(site, own, at, f"{model_id} on {title}", path)
 
 
 def _other_switches(variant: PublishedVariant) -> list[Switches]:
@@ -261,7 +273,8 @@ def _other_switches(variant: PublishedVariant) -> list[Switches]:
 
 def _tabs(variant: PublishedVariant, sheet: views.ReferenceSheet | None) -> list[str]:
     reference = ["reference"] if sheet or snapshot_views.web_url(variant.reference_build) else []
-    return ["results", *reference, "about"]
+    checklist = ["items"] if variant.review_items else []
+    return ["results", *checklist, *reference, "about"]
 
 
 def _case_cards(site: Site) -> list[snapshot_views.CaseCard]:
@@ -317,9 +330,11 @@ def _reference_sheet(site: Site, case: CaseDocument, variant: PublishedVariant) 
     return views.ReferenceSheet(files=files) if files else None, copies
 
 
-def _update_run_list(site: Site, runs: Sequence[IndexedRun], at: str = "", name: str = "") -> None:
-    """List the runs, given oldest first, of the case or model `name` whose page is `at`, or all."""
-    path, of = f"{at}runs/", {"name": name, "path": at} if at else None
+def _update_run_list(
+    site: Site, runs: Sequence[IndexedRun], path: str, name: str = "", parent: str = ""
+) -> None:
+    """List runs, given oldest first: all, or those of `name`, whose page is `parent`."""
+    of = {"name": name, "path": parent} if parent else None
 
     def make(page: RunListPage) -> Files:
         cards = [site.card(run.id) for run in page.runs]
@@ -353,6 +368,7 @@ def _run_files(site: Site, listed: IndexedRun) -> Files:
     variant = site.variant(listed.slug, listed.version, listed.variant)
     view, cover = snapshot_views.run_page(run, variant, locate), choose_cover(run)
     keep_rows(site, listed, run)
+    keep_run_tally(site, listed, run)
     shown = Cover(place(cover), cover_fit(run, variant), cover.size) if cover else None
     site.runs.set_cover(listed.id, shown)
     page = site.page(

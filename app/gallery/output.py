@@ -89,6 +89,10 @@ class OutputFolder:
         query = "SELECT 1 FROM lines WHERE (unit, name) = (?, ?) AND text != ?"
         if self.ledger.execute(query, [unit, name, text]).fetchone():
             _request_vacuum(self.ledger)
+        self.keep_figures(unit, name, text)
+
+    def keep_figures(self, unit: str, name: str, text: bytes) -> None:
+        """Keep lines that hold nothing to redact, so that replacing them needs no vacuum."""
         self.ledger.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)", [unit, name, len(text), text])
 
     def line_sizes(self, name: str) -> dict[str, int]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from app.gallery.output import IndexedRun
 from models.common.digests import fingerprint
@@ -14,6 +15,7 @@ _TAKEN = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|index|.*\.html")
 
 PAGE_RUNS = 24
 DATA_PATH = "data/"
+COMPARE_PATH = "compare/"
 
 
 def segment(name: str) -> str:
@@ -38,6 +40,10 @@ def model_path(model_id: str) -> str:
 def case_path(*names: str) -> str:
     """Return the path for a slug alone (its leading board), or a slug, a version and a variant."""
     return "cases/" + "".join(f"{segment(name)}/" for name in names)
+
+
+def board_runs_path(slug: str, version: str, variant: str, model_id: str) -> str:
+    return f"{case_path(slug, version, variant)}models/{segment(model_id)}/"
 
 
 def switched_path(path: str, switches: Switches) -> str:
@@ -115,6 +121,13 @@ class RelativeUrls:
 
     def standings(self, group: str | None = None, switches: Switches = DEFAULT_SWITCHES) -> str:
         return self.root + standings_path(group, switches)
+
+    def compare(self, a: str | None = None, b: str | None = None) -> str:
+        chosen = urlencode({side: name for side, name in (("a", a), ("b", b)) if name})
+        return self.root + COMPARE_PATH + (chosen and f"?{chosen}")
+
+    def board_runs(self, slug: str, version: str, variant: str, model_id: str) -> str:
+        return self.root + board_runs_path(slug, version, variant, model_id)
 
     def model_runs(self, model_id: str, harness: str | None = None) -> str:
         """The gallery lists the runs of all a model's harnesses together."""

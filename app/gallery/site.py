@@ -19,7 +19,7 @@ APP_DIR = Path(__file__).parents[1]
 _STATIC = (
     "icon.svg",
     *(f"css/{name}.css" for name in ("base", "parts", "results", "gallery")),
-    *(f"js/{name}.js" for name in ("theme", "stage")),
+    *(f"js/{name}.js" for name in ("theme", "stage", "slots", "compare")),
     "viewers/*",
     "vendor/three/**/*",
 )
@@ -30,6 +30,7 @@ _SOURCES = (
     "edition/*.py",
     "exports.py",
     "vendor.json",
+    "../models/rules/*.py",
 )
 
 
@@ -93,8 +94,11 @@ class Site:
     def find_cover(self, run_id: str) -> Cover | None:
         return self.thumbnails.get(run_id) or self.runs.find_cover(run_id)
 
+    def urls(self, path: str) -> RelativeUrls:
+        return RelativeUrls(root_from(path), self._leading_variants)
+
     def page(self, path: str, template: str, **context: object) -> dict[str, bytes]:
-        urls = RelativeUrls(root_from(path), self._leading_variants)
+        urls = self.urls(path)
         text = render(
             f"gallery/{template}.html",
             urls=urls,

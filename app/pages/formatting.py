@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from models.common.enums import BoardMeasure
+
 UNKNOWN = "Unknown"
 
 # Colours and cursor movements, and the sequences that set a link or a window's title.
@@ -85,6 +87,11 @@ def visibility_label(name: str) -> str:
     return "Being removed" if name.upper() == "REMOVING" else label(name)
 
 
+def cases_by(measure: BoardMeasure) -> str:
+    """Name the cases that standings and comparisons of this measure cover."""
+    return "Cases with a checklist" if measure is BoardMeasure.SCORE else "Cases rated by tier"
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
@@ -93,6 +100,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     each.__name__: each
     for each in (
         *(percent, money, duration, number, byte_size, counted, moment),
-        *(label, visibility_label, surface_name, as_json),
+        *(label, visibility_label, surface_name, cases_by, as_json),
     )
 }

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from models.common.enums import CaseType
@@ -113,6 +114,7 @@ def folder_name(version_folder: str) -> str:
     return PurePosixPath(version_folder).parent.name.lower()
 
 
+@lru_cache(maxsize=1024)
 def version_order(version: str) -> str:
     """Return text that sorts as versions do, so that v1.10.0 follows v1.9.0.
 

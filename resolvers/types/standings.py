@@ -13,6 +13,15 @@ from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, python_field
 from resolvers.types.boards import ByHarness, FailuresAsZero
 
+Measure = Annotated[
+    BoardMeasure, strawberry.argument(description="SCORE for cases with a checklist, or else TIER.")
+]
+
+
+def check_comparable(measure: BoardMeasure) -> None:
+    if measure not in STANDINGS_MEASURES:
+        raise InvalidInput("Fuel cannot be compared across cases. Ask for SCORE or TIER.")
+
 
 @strawberry.type(description="A set of cases from test-case-groups/, with standings of its own.")
 class CaseGroup:
@@ -81,15 +90,11 @@ class StandingsQueries:
         self,
         info: Info,
         group: Annotated[str | None, strawberry.argument(description="A group's slug.")] = None,
-        measure: Annotated[
-            BoardMeasure,
-            strawberry.argument(description="SCORE for cases with a checklist, or else TIER."),
-        ] = BoardMeasure.SCORE,
+        measure: Measure = BoardMeasure.SCORE,
         failures_as_zero: FailuresAsZero = False,
         by_harness: ByHarness = False,
     ) -> Standings:
-        if measure not in STANDINGS_MEASURES:
-            raise InvalidInput("Fuel cannot be compared across cases. Ask for SCORE or TIER.")
+        check_comparable(measure)
         switches = Switches(failures_as_zero, by_harness)
         return cast(Standings, info.context.read(stored.find_standings, group, measure, switches))
 

@@ -1,6 +1,7 @@
 // Builds in frames: loading, fullscreen, and who has the keys.
 
 const root = document.documentElement;
+let focusWatch;
 
 export const pageScrolls = () => root.scrollHeight > root.clientHeight;
 
@@ -14,6 +15,9 @@ function load(stage) {
   template.parentElement.replaceChildren(template, template.content.cloneNode(true));
   stage.scrollIntoView({ block: "nearest" });
   giveKeys(stage);
+  // No event tells of the focus going from one frame to another.
+  if (document.querySelectorAll("iframe").length > 1)
+    focusWatch ??= setInterval(showWhoHasKeys, 250);
 }
 
 async function toggleFullscreen(stage) {
@@ -75,5 +79,3 @@ addEventListener("fullscreenchange", () => {
 for (const type of ["blur", "focus", "focusin", "resize"])
   addEventListener(type, () => setTimeout(showWhoHasKeys));
 for (const type of ["wheel", "touchstart"]) addEventListener(type, takeKeysBack, { passive: true });
-// No event tells of the focus going from one frame to another.
-if (document.querySelectorAll("[data-stage]").length > 1) setInterval(showWhoHasKeys, 250);

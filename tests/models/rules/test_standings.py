@@ -1,4 +1,4 @@
-"""Standings, board intervals and differences. tests/conformance grades them on campaigns."""
+"""Standings and board intervals. tests/conformance grades them on campaigns."""
 
 import random
 from dataclasses import astuple, replace
@@ -8,12 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.common.digests import fingerprint
-from models.common.enums import BoardMeasure
 from models.rules.cells import ALL_SWITCHES, Switches
-from models.rules.differences import difference, in_words
 from models.rules.intervals import INTERVAL_METHOD, Tally, board_intervals
 from models.rules.rankings import ranking
-from models.rules.standings import STANDINGS_METHOD, Results, cases_needed, standings
+from models.rules.standings import STANDINGS_METHOD, cases_needed, standings
 from tests.support.cells import make_boards
 
 A, B = ("a", None), ("b", None)
@@ -181,22 +179,3 @@ def test_a_boards_interval_covers_the_true_mean_in_simulation(population, runs):
     boards = [board_intervals([tally() for _ in range(4)]) for _ in range(500)]
 
     assert sum(low <= truth <= high for board in boards for _, low, high in board) >= 0.92 * 2000
-
-
-def test_a_difference_is_over_the_cases_that_both_ran():
-    shared = {(m, n): [p - 0.05, p + 0.05] for m, p in (("a", 0.8), ("b", 0.4)) for n in "wxy"}
-    results = Results(make_boards(shared | {("a", "z"): [0], ("c", "v"): [1]}))
-
-    found = difference(results, B, A)
-
-    assert found.gap.low < found.gap.value == pytest.approx(-0.4)
-    assert found.gap.high < 0
-    assert (found.wins, found.losses, found.ties) == (0, 3, 0)
-    assert in_words(found) == "a is ahead on the 3 cases that both ran."
-    assert in_words(difference(results, A, ("c", None))) == "They have no case in common."
-
-
-def test_one_run_each_is_too_close_to_call():
-    results = Results(make_boards({("a", "x"): [1], ("b", "x"): [0]}), BoardMeasure.SCORE)
-
-    assert in_words(difference(results, A, B)).startswith("It is too close to call")

@@ -1,0 +1,55 @@
+"""Compares two models from the stored cells and tallies, and finds the runs to play."""
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from models.common.enums import BoardMeasure, Rating, RunState
+from models.common.refusals import InvalidInput, NotFound, quoted
+from models.model_ids import find_model_id
+from models.rules.cells import BoardCells
+from models.rules.model_comparison import BoardResult, BoardVerdicts, Comparer, Comparison
+from models.rules.scoring import tier
+from models.tables.catalog import CellList, Variant
+from models.tables.runs import Model, Run
+from models.tallies import find_tallies
+
+
+def compare_models(
+    session: Session, a: str, b: str, measure: BoardMeasure, failures_as_zero: bool
+) -> Comparison:
+    """Compare the models that have these ids or aliases. No run is read."""
+    a, b = _require_model(session, a), _require_model(session, b)
+    if a == b:
+        raise InvalidInput(f"Both names mean the model {quoted(a)}. Choose two different models.")
+    with_runs = select(Variant, col(CellList.cells)).join(CellList).where(~col(CellList.by_harness))
+    found = session.exec(with_runs.where(Variant.measure == measure)).all()
+    tallies = find_tallies(session, [variant.id for variant, _ in found], [a, b])
+    boards, verdicts = [], {}
+    for variant, cells in found:
+        name = variant.case_slug, variant.case_version, variant.slug
+        boards.append(BoardCells(*name, measure, cells))
+        verdicts[name] = BoardVerdicts(variant.rubric, tallies[variant.id])
+    return Comparer(boards, verdicts, measure, failures_as_zero=failures_as_zero).compare(a, b)
+
+
+def find_best_run(session: Session, of: BoardResult) -> str | None:
+    """Return the id of the best of these runs that completed: by score, and then by rating."""
+    variant = select(Variant.id).filter_by(
+        case_slug=of.slug, case_version=of.version, slug=of.variant
+    )
+    ranked = select(Run.id).filter_by(
+        variant_id=variant.scalar_subquery(),
+        model_id=of.model_id,
+        state=RunState.COMPLETED,
+        published=True,
+    )
+    tiers = sa.case(*((col(Run.rating) == rating, tier(rating)) for rating in Rating), else_=0)
+    best_first = ranked.order_by(col(Run.score).desc(), tiers.desc(), col(Run.id).desc())
+    return session.exec(best_first.limit(1)).first()
+
+
+def _require_model(session: Session, name: str) -> str:
+    model_id = find_model_id(session, name.strip())
+    if session.get(Model, model_id) is None:
+        raise NotFound(f"No run of a model {quoted(name)} has been reported. Letter case counts.")
+    return model_id
