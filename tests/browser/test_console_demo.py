@@ -14,6 +14,7 @@ TOUR = [
     *("/", "/?list=failed", "/queue", "/failures", "/accounts", "/audit", "/cases", "/models"),
     *("/models/sample/drift-mini", "/cases/brickline", "/cases/brickline?tab=items"),
     *("/cases/brickline?tab=agreement", "/cases/brickline?tab=about"),
+    "/compare/models?a=sample/aurora-2&b=sample/drift-mini",
     *("/runs/{game-disputed}", "/runs/{game-disputed}/reviews", "/runs/{game-disputed}/events"),
     *("/runs/{game-disputed}/record", "/runs/{game-planted-key}/release", "/runs/{performance}"),
     *("/queue/{rush-to-review}", "/compare?run={game-good}&run={game-grey}", "/sign-in"),

@@ -5,7 +5,7 @@ from urllib.parse import unquote, urljoin
 import pytest
 
 from app.gallery.build import build_gallery
-from app.gallery.paths import model_path, run_path
+from app.gallery.paths import model_path, run_path, segment
 from models.catalog.ingest import ingest_catalog
 from models.config.links import reference_frames_prefix
 from models.formats.lockfile import LOCKFILE
@@ -26,7 +26,7 @@ def crawl(files):
     reached = ["index.html"]
     for page in (path for path in reached if path.endswith(".html")):
         for link in links_in(files[page]):
-            url = unquote(urljoin(root + page, link)).partition("#")[0]
+            url = unquote(urljoin(root + page, link).partition("#")[0].partition("?")[0])
             path = url.removeprefix(root) + ("index.html" if url.endswith("/") else "")
             assert path in files, f"{page} links to {link}"
             if path not in reached:
@@ -59,7 +59,9 @@ def test_every_link_works_under_a_sub_path_and_every_page_has_one(
 
     files = site_files(out)
     unreached = {path for path in files.keys() - crawl(files) if not path.startswith("static/")}
-    assert unreached == {"404.html"}
+    # The comparison's script fetches a file for each model.
+    fetched = {f"compare/{segment(model)}.json" for model in (*MODELS, "sample/one")}
+    assert unreached == {"404.html", *fetched}
     assert all(path == path.lower() for path in files if not path.startswith("static/"))
     for run_id in runs:
         assert f">{run_id}<" in files[f"{run_path(run_id)}index.html"].decode()

@@ -69,7 +69,8 @@ def test_a_publish_reads_one_run_and_leaves_old_pages_alone(
             "runs/page_4/",
         ),
         *("cases/ledger/", "cases/ledger/v1.0.0/base/", "cases/ledger/v1.0.0/base/runs/"),
-        *("models/one/", "models/one/runs/", "models/two/"),
+        *("cases/ledger/v1.0.0/base/items/", "cases/ledger/v1.0.0/base/models/one/"),
+        *("models/one/", "models/one/runs/", "models/two/", "compare/"),
         *(
             page + switched
             for page in ("standings/", "cases/ledger/v1.0.0/base/")
