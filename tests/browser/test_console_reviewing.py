@@ -11,6 +11,7 @@ from tests.support.runs import GAME_FILES
 CARELESS_GAME = GAME_FILES | {
     "implementation/dist/assets/game.js": "onkeyup = (e) => (document.title = e.key)"
 }
+SIZE = "(frame) => [frame.clientWidth, frame.clientHeight]"
 
 
 @pytest.fixture
@@ -36,6 +37,7 @@ def choice(page, question, answer):
 def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
     page.set_viewport_size({"width": 600, "height": 600})
     visit("/runs/one/review")
+    size = page.locator("iframe").evaluate(SIZE)
     page.locator("iframe").click()
     expect(page.locator(".stage")).to_contain_class("has-keys")
     before = page.evaluate("scrollY")
@@ -44,7 +46,7 @@ def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
         page.keyboard.press(key, delay=50)
     page.frames[1].wait_for_function("document.title === 'p'", polling=20)
 
-    assert page.evaluate("scrollY") == before
+    assert (page.evaluate("scrollY"), page.locator("iframe").evaluate(SIZE)) == (before, size)
     assert page.get_by_role("radio", checked=True).count() == 0
     page.get_by_role("heading", level=1).click()
     page.keyboard.press("Alt+c")

@@ -59,7 +59,7 @@ def stored(shared, run_id):
 
 
 @pytest.fixture
-def write_offline(open_review, factory, watcher):
+def write_offline(open_review, watcher):
     """`write_offline(text)` is a browser that left the screen before it could send the text."""
 
     def write_offline(text):
@@ -67,11 +67,10 @@ def write_offline(open_review, factory, watcher):
         page.context.set_offline(True)
         write(page, text, "in this browser alone")
         # The request that a closing page sends escapes Chromium's offline mode.
-        page.context.clear_cookies()
+        page.evaluate("void (fetch = () => Promise.reject(new TypeError()))")
         page.goto("about:blank")
         assert all("DISCONNECTED" in each for each in watcher.take())
         page.context.set_offline(False)
-        sign_in(page, factory.cabinet, factory.token("reviewer"))
         return page
 
     return write_offline
@@ -137,10 +136,7 @@ def test_work_done_offline_is_listed_and_sent_when_its_page_opens_again(
     assert "acme/" not in page.content()
 
 
-@pytest.mark.parametrize("arrives", ["before", "after"])
-def test_a_stalled_save_neither_holds_up_the_review_nor_outlives_it(
-    open_review, shared, stored, arrives
-):
+def test_a_stalled_save_neither_holds_up_the_review_nor_outlives_it(open_review, shared, stored):
     page, stalled = open_review(), []
 
     def deliver():
@@ -151,8 +147,8 @@ def test_a_stalled_save_neither_holds_up_the_review_nor_outlives_it(
     with page.expect_request(API):
         complete(page)
     writeup(page).fill("Final.")
-    if arrives == "before":
-        assert "errors" not in deliver()
+    # The backend stores the save, and its answer never comes.
+    assert "errors" not in deliver()
 
     press_button(page, "Submit review")
 

@@ -131,7 +131,12 @@ def test_the_game_keeps_the_keys_and_its_size_while_the_checklist_is_scrolled_an
     assert screen.read("iframe", "getBoundingClientRect().toJSON()") == size
 
 
-@pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narrow"])
+@pytest.mark.parametrize(
+    ("screen", "size"),
+    [("chromium", WIDE), ("firefox", NARROW)],
+    indirect=["screen"],
+    ids=["chromium-wide", "firefox-narrow"],
+)
 def test_no_click_scroll_or_change_of_focus_lets_a_game_key_answer(screen, size):
     steps = [
         lambda: screen.click(PASS_SERVE),
@@ -161,6 +166,7 @@ def test_no_click_scroll_or_change_of_focus_lets_a_game_key_answer(screen, size)
         )
 
 
+@pytest.mark.parametrize("screen", ["firefox"], indirect=True)
 def test_a_review_is_written_with_the_keys_alone_and_survives_a_reload(screen):
     screen.open(WIDE)
     screen.read("a.brand", "focus()")

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from models.reviews import drafts
+from tests.support.runs import GAME_FILES
 from tests.support.writeups import WRITEUP
 
 
@@ -21,6 +23,16 @@ def test_writeup_in_the_working_directory_becomes_the_callers_review(
     ]
     [review] = api.one('{ run(id: "run-1") { reviews { writeup verdicts { note } } } }')["reviews"]
     assert (review["writeup"], review["verdicts"][-1]["note"]) == ("It plays.", "it stops at nine")
+
+
+def test_a_review_of_replaced_files_has_to_name_the_new_ones(tcab, factory, working_dir):
+    drafts.save_draft(factory.db, factory.report("run-1"), "Half", by=factory.caller())
+    factory.upload("run-1", GAME_FILES | {"implementation/README.md": "Changed"})
+    (working_dir / "writeup.md").write_text(WRITEUP)
+
+    [digest] = re.findall(r"[0-9a-f]{64}", tcab("review", "run-1", status=1).err)
+
+    assert "counted" in tcab("review", "run-1", "--tree-digest", digest).out
 
 
 def test_template_is_refused_until_it_is_filled_in(tcab, factory, working_dir):
