@@ -74,10 +74,11 @@ class ConsoleUrls:
     def compare(self, a: str | None = None, b: str | None = None) -> str:
         return self.to("/compare/models", a=a, b=b)
 
-    def board_runs(self, slug: str, version: str, variant: str, model_id: str) -> str:
-        return self.runs(
-            case=slug, version=version, variant=variant, model=model_id, status="published"
-        )
+    def board_runs(
+        self, slug: str, version: str, variant: str, model_id: str, harness: str | None = None
+    ) -> str:
+        board = {"case": slug, "version": version, "variant": variant}
+        return self.runs(**board, model=model_id, harness=harness, status="published")
 
     def model_runs(self, model_id: str, harness: str | None = None) -> str:
         return self.runs(model=model_id, harness=harness, status="published")

@@ -126,7 +126,10 @@ class RelativeUrls:
         chosen = urlencode({side: name for side, name in (("a", a), ("b", b)) if name})
         return self.root + COMPARE_PATH + (chosen and f"?{chosen}")
 
-    def board_runs(self, slug: str, version: str, variant: str, model_id: str) -> str:
+    def board_runs(
+        self, slug: str, version: str, variant: str, model_id: str, harness: str | None = None
+    ) -> str:
+        """As in `model_runs`, the list has the runs of every harness."""
         return self.root + board_runs_path(slug, version, variant, model_id)
 
     def model_runs(self, model_id: str, harness: str | None = None) -> str:

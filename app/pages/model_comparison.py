@@ -161,7 +161,8 @@ class Wording:
 
     def _total(self, found: Comparison, model: ComparedModel) -> Total:
         page, runs = self._model_links(model.model_id)
-        low, high = (_score(found.measure, end) for end in (model.score_low, model.score_high))
+        word = percent if found.measure is BoardMeasure.SCORE else number
+        low, high = map(word, (model.score_low, model.score_high))
         return Total(
             model=Link(model.model_id, page),
             score=_score(found.measure, model.score),
@@ -189,7 +190,7 @@ class Wording:
         runs = []
         for board in result.boards:
             text = counted(board.run_count, "run")
-            text += f", {board.failure_count:,} failed" if board.failure_count else ""
+            text += f" and {counted(board.failure_count, 'failure')}" if board.failure_count else ""
             if variants[1:]:
                 text = f"{board.variant}: {_score(measure, board.score)} in {text}"
             url = self._urls.board_runs(board.slug, board.version, board.variant, board.model_id)
@@ -213,4 +214,4 @@ class Wording:
 
 
 def _score(measure: BoardMeasure, value: float | None) -> str:
-    return percent(value) if measure is BoardMeasure.SCORE else number(value)
+    return percent(value) if measure is BoardMeasure.SCORE else f"{number(value)} of 5"
