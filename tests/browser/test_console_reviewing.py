@@ -52,6 +52,7 @@ def test_keys_in_the_game_never_scroll_the_page_or_set_a_verdict(page, visit):
     page.keyboard.press("Alt+c")
     page.keyboard.press("p")
     expect(choice(page, "The ball is served", "Pass")).to_be_checked()
+    expect(page.get_by_text("Draft saved.")).to_be_visible()
     page.locator("iframe").click(force=True)
     expect(page.locator(".stage")).to_contain_class("has-keys")
     page.mouse.move(5, 300)
@@ -65,6 +66,7 @@ def test_an_incomplete_review_says_what_is_missing(page, visit, factory, check_a
     page.keyboard.type("ppjf")
     expect(page.get_by_label("Score so far")).to_have_text("33.3% 1.33 of 4 points")
     expect(page.get_by_text("Missing: 2 verdicts, 1 rating, the writeup")).to_be_visible()
+    expect(page.get_by_text("Draft saved.")).to_be_visible()
 
     press_button(page, "Submit review")
 
