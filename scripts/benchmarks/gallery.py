@@ -26,9 +26,9 @@ def measure(runs: int = 10_000) -> dict:
 def _measure(factory: Factory, out: Path) -> dict:
     def build(*, repair: bool = False) -> dict:
         snapshot = sync_snapshot(factory.cabinet)
-        started = time.perf_counter()
+        started = time.process_time()
         counts = build_gallery(snapshot, out, repair=repair)
-        return {"seconds": time.perf_counter() - started, **vars(counts)}
+        return {"processor_seconds": time.process_time() - started, **vars(counts)}
 
     snapshot = sync_snapshot(factory.cabinet)
     figures = {"runs": snapshot.index.run_count, "full": build()}

@@ -45,7 +45,7 @@ def test_a_published_game_is_found_and_played_under_a_sub_path(
     for section, link in [("Models", "sample/one"), ("Cases", "Rally"), ("Runs", "Rally by")]:
         site.get_by_role("link", name=section).click()
         check_accessible(page)
-        page.get_by_role("link", name=link).click()
+        page.get_by_role("link", name=link).first.click()
         expect(page.get_by_role("heading", level=1)).to_contain_text(link)
         check_accessible(page)
     assert page.url == served.links.gallery + run_path(run_id)
