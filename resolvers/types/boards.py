@@ -36,7 +36,9 @@ class LeaderboardEntry(TableType):
 
     fuel: BigInt | None
     run_count: int = column("completed", "Its published runs that completed.")
-    failure_count: int = column("failures", "Its published runs that did not. They never rank.")
+    failure_count: int = column(
+        "failures", "Its published runs that did not. They do not count here."
+    )
 
     @sql_field('How many models have a rank on this board, as in "2 of 5".', cost=5)
     def ranked_count(entry: Row) -> Source[int]:
