@@ -77,9 +77,8 @@ class DocumentBuilder:
             variants=[self._variant(variant) for variant in view.variants],
         )
         scrubbed = _scrubbed(document, self.scrubber)
-        # Cells hold no text but names, and are too many to be searched for more at each publish.
         variants = tuple(
-            variant.model_copy(update={"cells": in_cell_order(self._cells(each.cells))})
+            variant.model_copy(update=self._figures(each))
             for variant, each in zip(scrubbed.variants, view.variants, strict=True)
         )
         return scrubbed.model_copy(update={"variants": variants})
@@ -168,9 +167,16 @@ class DocumentBuilder:
             review_items=view.variant.rubric.checklist,
             reference_build=view.build and self.links.public(view.build.url),
             reference_sheet=view.sheet and _sheet(view.sheet),
-            leaderboard=public.in_rank_order(map(self._row, view.board)),
+            leaderboard=(),
             cells=None,
         )
+
+    def _figures(self, view: VariantView) -> dict[str, object]:
+        """Return a variant's rows and cells. Their only text is names, which are scrubbed here."""
+        return {
+            "leaderboard": public.in_rank_order(map(self._row, view.board)),
+            "cells": in_cell_order(self._cells(view.cells)),
+        }
 
     def _row(self, entry: BoardEntry) -> public.BoardRow:
         return copy_fields(entry, public.BoardRow, model_id=self._name(entry.model_id))
