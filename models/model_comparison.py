@@ -7,7 +7,7 @@ from models.common.enums import BoardMeasure, Rating, RunState
 from models.common.refusals import InvalidInput, NotFound, quoted
 from models.model_ids import find_model_id
 from models.rules.cells import BoardCells
-from models.rules.model_comparison import BoardResult, BoardVerdicts, Comparer, Comparison
+from models.rules.model_comparison import BoardName, BoardVerdicts, Comparer, Comparison
 from models.rules.scoring import tier
 from models.tables.catalog import CellList, Variant
 from models.tables.runs import Model, Run
@@ -32,20 +32,23 @@ def compare_models(
     return Comparer(boards, verdicts, measure, failures_as_zero=failures_as_zero).compare(a, b)
 
 
-def find_best_run(session: Session, of: BoardResult) -> str | None:
-    """Return the id of the best of these runs that completed: by score, and then by rating."""
-    variant = select(Variant.id).filter_by(
-        case_slug=of.slug, case_version=of.version, slug=of.variant
-    )
+def find_best_runs(session: Session, of: Comparison) -> dict[BoardName, list[str | None]]:
+    """Return A's and B's best completed run of each shared variant: by score, then by rating."""
+    names = [(b.slug, b.version, b.variant) for case in of.cases for b in case.a.boards]
+    name = col(Variant.case_slug), col(Variant.case_version), col(Variant.slug)
+    best = [_select_best_run(model.model_id) for model in (of.a, of.b)]
+    query = sa.select(*name, *best).where(sa.tuple_(*name).in_(names))
+    found = {tuple(row[:3]): list(row[3:]) for row in session.connection().execute(query)}
+    return {each: found[each] for each in names}
+
+
+def _select_best_run(model_id: str) -> sa.ScalarSelect[str]:
     ranked = select(Run.id).filter_by(
-        variant_id=variant.scalar_subquery(),
-        model_id=of.model_id,
-        state=RunState.COMPLETED,
-        published=True,
+        variant_id=Variant.id, model_id=model_id, state=RunState.COMPLETED, published=True
     )
     tiers = sa.case(*((col(Run.rating) == rating, tier(rating)) for rating in Rating), else_=0)
     best_first = ranked.order_by(col(Run.score).desc(), tiers.desc(), col(Run.id).desc())
-    return session.exec(best_first.limit(1)).first()
+    return best_first.limit(1).scalar_subquery()
 
 
 def _require_model(session: Session, name: str) -> str:

@@ -9,7 +9,7 @@ from app.cli.listings import FailuresAsZero, format_estimate
 from app.cli.standings import ByTier
 from app.cli.terminal import AsJson, print_json, print_line, print_status, print_table
 from app.pages.formatting import duration, money, percent
-from app.pages.model_comparison import QUERY, best_runs, describe_gap, read_comparison
+from app.pages.model_comparison import QUERY, describe_gap, read_comparison
 from models.rules.model_comparison import Comparison
 
 
@@ -39,10 +39,10 @@ def compare(
     print_table(
         ["BEST RUN OF", "MODEL", "RUN", "PLAY AT"],
         (
-            [" ".join(board), model.model_id, run["id"], run["playableBuild"]]
-            for board, runs in best_runs(answer).items()
-            for model, run in zip((found.a, found.b), runs, strict=True)
-            if run
+            [f"{best['slug']} {best['variant']}", answer[side]["modelId"], *best[side].values()]
+            for best in answer["bestRuns"]
+            for side in "ab"
+            if best[side]
         ),
     )
     print_status("To list a figure's runs: tcab runs --published --case CASE --model MODEL")

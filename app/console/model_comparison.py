@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from app.console.requests import URLS, Data, PageRequest
-from app.pages.model_comparison import QUERY, Wording, best_runs, read_comparison
+from app.pages.model_comparison import QUERY, Wording, read_comparison
 from app.pages.views import ModelCard, RunPage, selection
 from models.rules.standings import STANDINGS_MEASURES
 
@@ -28,9 +28,10 @@ async def _read_comparison(request: PageRequest, a: str, b: str, wording: Wordin
         for measure in STANDINGS_MEASURES
     ]
     games = {
-        "/".join(board): (wording.board_name(*board), runs)
+        "/".join(board): (wording.board_name(*board), [best["a"], best["b"]])
         for answer in answers
-        for board, runs in best_runs(answer).items()
+        for best in answer["bestRuns"]
+        for board in [(best["slug"], best["version"], best["variant"])]
     }
     wanted = request.parameter("play")
     playing = wanted if wanted in games else next(iter(games), None)

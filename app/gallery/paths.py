@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import urlencode
 
 from app.gallery.output import IndexedRun
@@ -37,11 +38,13 @@ def model_path(model_id: str) -> str:
     return f"models/{segment(model_id)}/"
 
 
+@lru_cache(maxsize=4096)
 def case_path(*names: str) -> str:
     """Return the path for a slug alone (its leading board), or a slug, a version and a variant."""
     return "cases/" + "".join(f"{segment(name)}/" for name in names)
 
 
+@lru_cache(maxsize=4096)
 def board_runs_path(slug: str, version: str, variant: str, model_id: str) -> str:
     return f"{case_path(slug, version, variant)}models/{segment(model_id)}/"
 

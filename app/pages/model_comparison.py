@@ -21,10 +21,10 @@ from models.rules.model_comparison import (
     Comparison,
 )
 
-_BEST_RUNS = "boards { bestRun { id playableBuild } }"
 QUERY = f"""query ($a: String!, $b: String!, $measure: BoardMeasure!, $zero: Boolean! = false) {{
   comparison(a: $a, b: $b, measure: $measure, failuresAsZero: $zero) {{
-    {selection(Comparison)} cases {{ a {{ {_BEST_RUNS} }} b {{ {_BEST_RUNS} }} }}
+    {selection(Comparison)}
+    bestRuns {{ slug version variant a {{ id playableBuild }} b {{ id playableBuild }} }}
   }}
 }}"""
 
@@ -37,15 +37,6 @@ def read_comparison(answer: dict[str, Any]) -> Comparison:
     """Turn the API's comparison into that of the rules."""
     measure = BoardMeasure[answer["measure"]]
     return _Answer.model_validate({"comparison": answer | {"measure": measure}}).comparison
-
-
-def best_runs(answer: dict[str, Any]) -> dict[BoardName, list[dict[str, Any] | None]]:
-    """Return A's and B's best run on each board of the API's comparison."""
-    return {
-        (a["slug"], a["version"], a["variant"]): [a["bestRun"], b["bestRun"]]
-        for case in answer["cases"]
-        for a, b in zip(case["a"]["boards"], case["b"]["boards"], strict=True)
-    }
 
 
 def describe_gap(found: Comparison) -> str:

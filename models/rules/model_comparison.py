@@ -1,14 +1,14 @@
 """Model A against model B, over the cases that both ran. docs/comparing.md explains it."""
 
-import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
+from operator import sub
 from typing import NamedTuple
 
 from models.common.enums import BoardMeasure
-from models.rules.agreement import ItemPassRates, ModelPassRate, PointTally, pass_rates
+from models.rules.agreement import ModelPassRate, PointTally, pass_rates
 from models.rules.cells import BoardCells, Switches
 from models.rules.checklists import Rubric
 from models.rules.differences import difference
@@ -43,7 +43,8 @@ class BoardResult:
     median_run_time_seconds: float | None
 
 
-@dataclass(frozen=True)
+# It is made once for all the pairs that share it, and so is hashed by identity, which is quick.
+@dataclass(frozen=True, eq=False)
 class CaseResult:
     """One model's mean over those variants of a case that both models ran."""
 
@@ -112,7 +113,7 @@ class Comparison:
 class Comparer:
     """Compares any number of pairs, and works out only once what they have in common.
 
-    `boards` are those of every version. `verdicts` need only cover the models that are compared.
+    `boards` are those of every version. Their `verdicts` need only have the compared models.
     """
 
     def __init__(
@@ -126,7 +127,7 @@ class Comparer:
         self._results = Results(boards, measure, Switches(failures_as_zero))
         self._verdicts = verdicts
         self._case_result = cache(self._make_case_result)
-        self._scored_points = cache(self._make_scored_points)
+        self._rate_table = cache(self._make_rate_table)
 
     def compare(self, a: str, b: str) -> Comparison:
         measure, boards = self._results.measure, self._results.boards
@@ -178,34 +179,36 @@ class Comparer:
 
     def _compare_points(self, a: str, b: str, places: Iterable[int]) -> tuple[ComparedPoint, ...]:
         """Return the points whose pass rates differ most. Of equal gaps, more runs come first."""
-        gaps = []
-        for place in places:
-            _, rates = self._scored_points(place)
-            if a in rates and b in rates:
-                runs = min(rates[a][0].run_count, rates[b][0].run_count)
-                gaps += [
-                    (-abs(one.pass_rate - other.pass_rate), -runs, place, number)
-                    for number, (one, other) in enumerate(zip(rates[a], rates[b], strict=True))
-                    if one.pass_rate != other.pass_rate
-                ]
-        points = []
-        for _, _, place, number in heapq.nsmallest(MOST_POINTS, gaps):
-            rows, rates = self._scored_points(place)
-            named = (*self._results.boards[place][:3], rows[number].id, rows[number].title)
-            points.append(ComparedPoint(*named, rates[a][number], rates[b][number]))
-        return tuple(points)
+        tables = [t for t in map(self._rate_table, places) if a in t.rates and b in t.rates]
+        gaps = [list(map(abs, map(sub, table.rates[a], table.rates[b]))) for table in tables]
+        least = min(sorted(chain.from_iterable(gaps))[-MOST_POINTS:], default=0)
+        widest = sorted(
+            (-gap, -min(tables[place].runs[a], tables[place].runs[b]), place, number)
+            for place, on_board in enumerate(gaps)
+            for number, gap in enumerate(on_board)
+            if gap >= least and gap
+        )
+        return tuple(tables[place].compare(n, a, b) for _, _, place, n in widest[:MOST_POINTS])
 
-    def _make_scored_points(
-        self, place: int
-    ) -> tuple[list[ItemPassRates], dict[str, tuple[ModelPassRate, ...]]]:
-        """Return the board's points that no erratum excludes, and each model's rates on them."""
-        verdicts = self._verdicts.get(self._results.boards[place][:3])
-        if verdicts is None:
-            return [], {}
+    def _make_rate_table(self, place: int) -> "_RateTable":
+        name = self._results.boards[place][:3]
+        return _RateTable(name, self._verdicts[name])
+
+
+class _RateTable:
+    """Each model's pass rates on those points of a board that no erratum excludes."""
+
+    def __init__(self, board: BoardName, verdicts: BoardVerdicts) -> None:
         every_row = zip(pass_rates(*verdicts), verdicts.rubric.points, strict=True)
-        rows = [row for row, point in every_row if point.scored]
-        columns = zip(*(row.models for row in rows), strict=True)
-        return rows, {rates[0].model_id: rates for rates in columns}
+        self._board, self._rows = board, [row for row, point in every_row if point.scored]
+        columns = zip(*(row.models for row in self._rows), strict=True)
+        self._columns = {column[0].model_id: column for column in columns}
+        self.runs = {name: column[0].run_count for name, column in self._columns.items()}
+        self.rates = {name: [e.pass_rate for e in column] for name, column in self._columns.items()}
+
+    def compare(self, number: int, a: str, b: str) -> ComparedPoint:
+        row, of_a, of_b = self._rows[number], self._columns[a][number], self._columns[b][number]
+        return ComparedPoint(*self._board, row.id, row.title, of_a, of_b)
 
 
 def _in_words(leader: str | None, case_count: int) -> str:

@@ -9,7 +9,7 @@ from models.common.enums import BoardMeasure
 from models.rules.model_comparison import MOST_POINTS
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, python_field
-from resolvers.engine.nodes import node
+from resolvers.engine.nodes import nodes
 from resolvers.types.boards import FailuresAsZero, ModelPassRate
 from resolvers.types.runs import Run
 from resolvers.types.standings import Measure, check_comparable
@@ -28,11 +28,6 @@ class BoardResult:
     failure_count: int = attribute("Those that did not.")
     median_cost: float | None = attribute("In US dollars, over the completed runs that have one.")
     median_run_time_seconds: float | None = attribute("Over the completed runs that have one.")
-
-    @python_field("The best that completed, by score and then by rating, if any did.", cost=200)
-    def best_run(self, info: Info) -> Run | None:
-        run_id = info.context.read(stored.find_best_run, self)
-        return node(Run, run_id) if run_id else None
 
 
 @strawberry.type(description="One model's result on a case that both models ran.")
@@ -59,6 +54,17 @@ class ComparedPoint:
     title: str = attribute("For people.")
     a: ModelPassRate = attribute("How often A passes it.")
     b: ModelPassRate = attribute("How often B passes it.")
+
+
+@strawberry.type(
+    description="Both models' best completed runs of one variant, by score and then by rating."
+)
+class BestRuns:
+    slug: str = attribute("The case.")
+    version: str = attribute("The case's version.")
+    variant: str = attribute("The variant's slug.")
+    a: Run | None = attribute("A's. Null if it has only failures, or none that you may read.")
+    b: Run | None = attribute("B's.")
 
 
 @strawberry.type(description="One model's figures over the cases that both models ran.")
@@ -94,6 +100,16 @@ class Comparison:
     points: list[ComparedPoint] = attribute(
         f"Up to {MOST_POINTS} scored points of those cases on which they differ, widest gap first."
     )
+
+    @python_field("The runs to play side by side, for each variant of `cases`.", cost=10_000)
+    def best_runs(self, info: Info) -> list[BestRuns]:
+        found = info.context.read(stored.find_best_runs, self)
+        ids = [run_id for pair in found.values() for run_id in pair if run_id]
+        runs: dict[str | None, Run] = dict(zip(ids, nodes(Run, ids), strict=True))
+        return [
+            BestRuns(slug=slug, version=version, variant=variant, a=runs.get(a), b=runs.get(b))
+            for (slug, version, variant), (a, b) in found.items()
+        ]
 
 
 @strawberry.type

@@ -41,6 +41,7 @@ CONSOLE = [
     *("/", "/runs/{run}", "/runs/{run}/review", "/runs/{run}/reviews", "/queue", "/failures"),
     *("/publications", "/cases", "/models", f"/models/{MODELS[5]}", f"/cases/{CASES[3]}"),
     *(f"/cases/{CASES[3]}?tab={tab}" for tab in ("items", "agreement")),
+    f"/compare/models?a={MODELS[5]}&b={MODELS[6]}",
 ]
 
 

@@ -32,8 +32,8 @@ def test_two_models_are_compared_from_their_published_runs(local_api, factory, c
         ["a", 1, 3, 0, 2, 20],
         ["b", 0, 1, 1, 5, 50],
     ]
-    [case] = found["cases"]
-    assert [case[side]["boards"][0]["bestRun"]["id"] for side in "ab"] == ["best", "only"]
+    [best] = found["bestRuns"]
+    assert [best[side]["id"] for side in "ab"] == ["best", "only"]
     rates = [(p["verdictId"], p["a"]["passRate"], p["b"]["passRate"]) for p in found["points"]]
     assert rates == [("serve", 1, 0), ("tally", 2 / 3, 0)]
     assert (by_tier["difference"], by_tier["cases"][0]["winner"]) == (-3, "b")

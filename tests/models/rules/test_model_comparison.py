@@ -17,7 +17,8 @@ CLEAR = {(m, n): [p - 0.05, p + 0.05] for m, p in (("a", 0.8), ("b", 0.4)) for n
 
 
 def compare(boards, a="a", b="b", verdicts=None, **options):
-    return Comparer(boards, verdicts or {}, BoardMeasure.SCORE, **options).compare(a, b)
+    verdicts = {board[:3]: BoardVerdicts(Rubric((), ()), {}) for board in boards} | (verdicts or {})
+    return Comparer(boards, verdicts, BoardMeasure.SCORE, **options).compare(a, b)
 
 
 def test_it_is_over_the_cases_that_both_ran_and_the_same_from_either_side():
