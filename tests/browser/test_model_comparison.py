@@ -81,3 +81,4 @@ def test_every_site_shows_the_same_comparison_and_the_gallery_plays_both_games(
         expect(rates).to_have_text(["100%", "50%"])
         page.get_by_role("link", name="2 runs").click()
         expect(page.locator(".exhibit")).to_have_count(2)
+        page.close()  # Before its servers, from which it may still be loading an icon.
