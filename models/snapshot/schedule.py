@@ -27,17 +27,17 @@ SWITCHED_AT = "snapshot.switched_at"
 _SCHEDULED_AT = "snapshot.scheduled_at"
 
 # Writing the snapshot after each batch would take most of an embedded server's time from an import.
+# So it waits for the last batch, or until none has come for this long.
 _IMPORT_WAIT = timedelta(minutes=1)
 
 _HAS_JOB = sa.exists().where(col(Job.lane) == LANE)
+_LATEST_CHANGE = select(SnapshotChange.at).order_by(col(SnapshotChange.id).desc()).limit(1)
 _NOW: sa.BindParameter[datetime] = sa.bindparam("now")
 _IS_WANTED = sa.select(
     ~_HAS_JOB
     & (
-        sa.exists().where(
-            (col(SnapshotChange.kind) != ChangeKind.IMPORT)
-            | (col(SnapshotChange.at) <= sa.bindparam("imported_before"))
-        )
+        sa.exists().where(col(SnapshotChange.kind) != ChangeKind.IMPORT)
+        | (_LATEST_CHANGE.scalar_subquery() <= sa.bindparam("imported_before"))
         | sa.exists().where(
             col(SnapshotObject.state).in_((ObjectState.LIVE, ObjectState.RETIRED)),
             col(SnapshotObject.due_at) <= _NOW,
