@@ -69,12 +69,21 @@ def _import_listed(
     url, summary, total = backend.query("{ importUrl }"), _Summary(), len(listing.runs)
     if listing.declared_count not in (None, total):
         print_status(f"index.json counts {listing.declared_count:,} runs, but lists {total:,}.")
+
+    def send(batch: list[PackedRun]) -> None:
+        is_last = summary.count + len(batch) == total
+        query = "?dryRun" if dry_run else "" if is_last else "?more"
+        _send(backend, url + query, batch, summary, dry_run=dry_run)
+        print_status(f"Read {summary.count:,} of {counted(total, 'run')}.")
+
     try:
-        for batch in in_batches(_pack_runs(backend, source, listing)):
-            is_last = summary.count + len(batch) == total
-            query = "?dryRun" if dry_run else "" if is_last else "?more"
-            _send(backend, url + query, batch, summary, dry_run=dry_run)
-            print_status(f"Read {summary.count:,} of {counted(total, 'run')}.")
+        # The next batch is read while the backend stores this one.
+        with ThreadPoolExecutor(1) as sender:
+            sending = sender.submit(lambda: None)
+            for batch in in_batches(_pack_runs(backend, source, listing)):
+                sending.result()
+                sending = sender.submit(send, batch)
+            sending.result()
     except Refusal as refusal:
         print_refusal(refusal)
         fail(*summary.lines(dry_run), "The import stopped early. Run it again to finish it.")

@@ -168,6 +168,7 @@ def insert_rows(session: Session, rows: Iterable[SQLModel]) -> None:
     """Insert many rows with one statement for each table, in the order in which the tables occur.
 
     The session does not follow them, and they do not learn the keys that the database assigns.
+    So a row may come from `model_construct`, which is many times faster than the ORM's constructor.
     """
     by_table = defaultdict(list)
     for row in rows:
@@ -176,7 +177,7 @@ def insert_rows(session: Session, rows: Iterable[SQLModel]) -> None:
         table = table_of(model)
         given = (c for c in table.columns if not (c.computed or c is table.autoincrement_column))
         names = [column.name for column in given]
-        values = [{name: getattr(row, name) for name in names} for row in alike]
+        values = [{name: vars(row)[name] for name in names} for row in alike]
         session.connection().execute(sa.insert(table), values)
 
 

@@ -313,7 +313,7 @@ def _make_reviews(arrival: _Arrival, accounts: dict[str, int]) -> Iterator[Revie
 def _make_files(arrival: _Arrival) -> Iterator[SQLModel]:
     run, tree = arrival.run, arrival.tree
     media = tuple(list_imported_media(json.loads(run.record.text), tree.paths))
-    yield RunTree(
+    yield RunTree.model_construct(
         run_id=run.record.id,
         key=tree.key,
         digest=tree.digest,
@@ -324,7 +324,7 @@ def _make_files(arrival: _Arrival) -> Iterator[SQLModel]:
         media=media,
         imported=True,
     )
-    yield RunImport(
+    yield RunImport.model_construct(
         run_id=run.record.id,
         digest=run.digest,
         published_at=run.published_at,
@@ -339,8 +339,10 @@ def _make_files(arrival: _Arrival) -> Iterator[SQLModel]:
 def _make_history(arrival: _Arrival, by: Caller) -> Iterator[SQLModel]:
     """Yield what a publication leaves behind. The snapshot is the run's one surface."""
     run_id = arrival.run.record.id
-    yield Surface(run_id=run_id, kind=SurfaceKind.SNAPSHOT, state=SurfaceState.PUBLIC)
-    yield ReleaseTask(
+    yield Surface.model_construct(
+        run_id=run_id, kind=SurfaceKind.SNAPSHOT, state=SurfaceState.PUBLIC
+    )
+    yield ReleaseTask.model_construct(
         kind=TaskKind.PUBLISH,
         run_id=run_id,
         requested_by=by.id,
@@ -348,4 +350,6 @@ def _make_history(arrival: _Arrival, by: Caller) -> Iterator[SQLModel]:
         finished_at=now(),
         report=ReleaseReport(notes=(_NOTHING_SENT,), selection_version=SELECTION_VERSION),
     )
-    yield AuditEntry(action=AuditAction.RUN_IMPORTED, account_id=by.id, run_id=run_id)
+    yield AuditEntry.model_construct(
+        action=AuditAction.RUN_IMPORTED, account_id=by.id, run_id=run_id
+    )
