@@ -30,6 +30,9 @@ SAMPLES = {
     "variantSlug": ["base", "duel"],
     "modelId": ["sample/one", ODD[:-2]],
     "harness": ["codex", "pi"],
+    "group": ["nothing"],
+    "a": ["sample/one", "nothing"],
+    "b": [ODD[:-2], "sample/two"],
     "first": [0, 1, 2, 3, 5, 8, -1, 501],
     "offset": [0, 1],
 }
@@ -102,7 +105,7 @@ def _every_field(kind, depth):
         inner = field.type
         while hasattr(inner, "of_type"):
             inner = inner.of_type
-        if name in ("disagreements", "agreement", "passRates", "events"):
+        if name in ("disagreements", "agreement", "passRates", "ranking", "events"):
             continue
         if not hasattr(inner, "fields"):
             parts.append(name)
