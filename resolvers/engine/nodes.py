@@ -138,6 +138,8 @@ class _FieldLoader:
     def _first(
         self, inputs: Sequence[Expression], over: Rows[Any] | None, function: Callable[..., object]
     ) -> dict[Key, Any]:
+        if not inputs and over is None:
+            return dict.fromkeys(self.siblings.keys, function())
         return {key: function(*found[0]) for key, found in self._fetch(inputs, over).items()}
 
     def _children(self, rows: Rows[Any]) -> dict[Key, Any]:
