@@ -7,6 +7,7 @@ or not, gets the answer that it would get by POST, and leaves the rest of the so
 import asyncio
 import json
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from typing import Any, cast
 
 from graphql import GraphQLError
@@ -53,13 +54,30 @@ class SocketEndpoint(GraphQL[Context, None]):
         context.token = find_bearer(given.get("authorization")) or context.token
         await asyncio.to_thread(context.find_viewer)
 
+    def decode_json(self, data: str | bytes) -> object:
+        """Check a message's form, which Strawberry takes on trust."""
+        message = None
+        with suppress(ValueError, RecursionError):
+            message = json.loads(data)
+        match message:
+            case {"type": "subscribe" | "start", "id": str() | int(), "payload": {"query": _}}:
+                return message
+            case {"type": "subscribe" | "start", "id": str() | int()}:
+                return message | {"payload": {"query": None}}  # It is refused, and ends no other.
+            case {"type": "complete" | "stop", "id": str() | int()}:
+                return message
+            case {"type": kind} if kind not in ("subscribe", "start", "complete", "stop"):
+                return message
+        # Each protocol has its own way with a message that is not JSON.
+        raise json.JSONDecodeError("The message is not of the protocol", "", 0)
+
     def encode_json(self, data: Any) -> str:
         match data:
             case {"payload": {"data": bytes(answer)}}:
                 envelope = json.dumps({"type": data["type"], "id": data["id"]})
                 return f'{envelope[:-1]}, "payload": {answer.decode()}}}'
             # The only error that Strawberry words itself, and so without a code, is its limit's.
-            case {"type": "error", "payload": [error] | error} if "extensions" not in error:
+            case {"type": "error", "payload": [error, *_] | error} if "extensions" not in error:
                 error.update(explain_exception(_TOO_MANY).formatted)
         return json.dumps(data)
 

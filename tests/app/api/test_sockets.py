@@ -4,6 +4,7 @@ import json
 from contextlib import contextmanager
 
 import pytest
+from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from models.accounts.accounts import close_account
@@ -56,7 +57,7 @@ def opened(api, token, protocol="graphql-transport-ws"):
     with connect(api.url.replace("http", "ws") + "/graphql", subprotocols=[protocol]) as socket:
 
         def start(name, query):
-            payload = {"query": query}
+            payload = None if query is None else {"query": query}
             socket.send(json.dumps({"id": name, "type": START[protocol], "payload": payload}))
 
         def receive():
@@ -84,7 +85,8 @@ def test_a_refused_operation_has_a_code_and_ends_no_other(api, factory, protocol
 
         start("0", following(publication))
         receive()
-        for wrong in ("subscription {", "", 7, "query a { __typename } query b { __typename }"):
+        two_operations = "query a { __typename } query b { __typename }"
+        for wrong in ("subscription {", "", 7, None, two_operations, "{ two faults }"):
             assert refusal(wrong) == "INVALID_INPUT", wrong
         for number in range(1, limits.SOCKET_OPERATIONS):
             start(str(number), following(publication))
@@ -95,6 +97,14 @@ def test_a_refused_operation_has_a_code_and_ends_no_other(api, factory, protocol
 
         messages = [receive() for _ in range(2 * limits.SOCKET_OPERATIONS)]
     assert len({each["id"] for each in messages if "SUCCEEDED" in str(each)}) == len(messages) / 2
+
+
+def test_a_message_of_no_protocol_closes_the_socket_with_the_protocols_code(api, factory):
+    with opened(api, factory.token()) as (start, receive):
+        start(["not an id"], "{ __typename }")
+
+        with pytest.raises(ConnectionClosedError, match="4400"):
+            receive()
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
