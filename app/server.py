@@ -1,5 +1,6 @@
 """Runs the backend: the API and console, the artifact service and, with no Redis, the workers."""
 
+import asyncio
 import fcntl
 import gc
 import socket
@@ -40,6 +41,7 @@ from resolvers.engine.api import Api
 from resolvers.schema import schema
 
 _SWITCH_SECONDS = 0.0002
+_STOP_SECONDS = 5
 
 log = structlog.get_logger()
 
@@ -125,6 +127,8 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            # In time for their clients to be told so, before uvicorn cancels what is left.
+            asyncio.get_running_loop().call_later(_STOP_SECONDS - 1, readers.close)
             await super().shutdown(sockets)
             api.close()
             readers.close()
@@ -139,7 +143,7 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
             server_header=False,
             ws_max_size=limits.QUERY_CHARACTERS,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=_STOP_SECONDS,
         )
     )
     thread = threading.Thread(target=server.run, args=[list(listeners)], name="http")

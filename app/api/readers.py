@@ -1,7 +1,8 @@
 """Answers heavy reads in child processes, where they cannot hold up the server.
 
 A child has its own interpreter lock and memory and a low priority, and is killed if nobody waits
-for its answer any more. Children are started when they are needed, and end when they stay idle.
+for its answer any more. Children are started when they are needed, and end when they stay idle or
+their server is gone.
 """
 
 import asyncio
@@ -9,6 +10,8 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -23,6 +26,7 @@ from resolvers.schema import schema
 READERS = 4
 IDLE_SECONDS = 300
 _NICENESS = 15
+_PARENT_CHECK_SECONDS = 0.5
 
 
 class ReaderPool:
@@ -32,12 +36,17 @@ class ReaderPool:
         self._settings = settings
         self._turns = asyncio.Semaphore(READERS)
         self._threads = ThreadPoolExecutor(READERS, "reader")
+        self._living: set[_Reader] = set()
         self._idle: dict[_Reader, asyncio.TimerHandle] = {}
+        self._is_closed = False
 
     async def answer(self, request: Request) -> bytes:
         loop = asyncio.get_running_loop()
         async with self._turns:
+            if self._is_closed:
+                raise Unavailable("The server is stopping. Try again.")
             reader = self._take_idle() or _Reader(self._settings)
+            self._living.add(reader)
             try:
                 answer = await loop.run_in_executor(self._threads, reader.ask, request)
             except BaseException:
@@ -47,7 +56,9 @@ class ReaderPool:
             return answer
 
     def close(self) -> None:
-        for reader in list(self._idle):
+        """Kill every child. The reads that are under way or waiting get `Unavailable`."""
+        self._is_closed = True
+        for reader in list(self._living):
             self._end(reader)
         self._threads.shutdown()
 
@@ -63,8 +74,10 @@ class ReaderPool:
     def _end(self, reader: "_Reader") -> None:
         if timer := self._idle.pop(reader, None):
             timer.cancel()
-        reader.process.kill()
-        self._threads.submit(reader.close)
+        if reader in self._living:
+            self._living.remove(reader)
+            reader.process.kill()
+            self._threads.submit(reader.close)
 
 
 class _Reader:
@@ -77,7 +90,7 @@ class _Reader:
             process_group=0,
         )
         os.setpriority(os.PRIO_PROCESS, self.process.pid, _NICENESS)
-        self._unsent: list[object] = [settings]
+        self._unsent: list[object] = [os.getpid(), settings]
 
     def ask(self, request: Request) -> bytes:
         assert self.process.stdin and self.process.stdout
@@ -86,7 +99,7 @@ class _Reader:
             self.process.stdin.writelines(map(pickle.dumps, messages))
             self.process.stdin.flush()
             answer: bytes = pickle.load(self.process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
             raise Unavailable("The process that read this answer has ended. Try again.") from None
         return answer
 
@@ -95,10 +108,19 @@ class _Reader:
             pass
 
 
+def _exit_after(parent: int) -> None:
+    """End this process, even in the middle of a read, once its server has been killed."""
+    while os.getppid() == parent:
+        time.sleep(_PARENT_CHECK_SECONDS)
+    os._exit(0)
+
+
 def _serve_parent() -> None:
     """Answer each request on standard input, until the server closes it or dies."""
     configure_logging(Scrubber.from_environment())
     with suppress(EOFError, BrokenPipeError):
+        parent = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=_exit_after, args=[parent], daemon=True).start()
         api = Api(schema, Cabinet.connect(pickle.load(sys.stdin.buffer)))
         while True:
             pickle.dump(api.answer_blocking(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

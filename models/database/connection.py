@@ -41,6 +41,8 @@ _POSTGRES_SETTINGS = {
     "jit": "off",
     # A process that freezes inside a transaction must not hold its locks for ever.
     "idle_in_transaction_session_timeout": "60s",
+    # Nor may the statement of a killed process go on, with nobody left to interrupt it.
+    "client_connection_check_interval": "1s",
 }
 # What the URL's options set has the source `client`. Times are always written in UTC.
 _APPLY_SETTINGS = """

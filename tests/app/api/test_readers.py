@@ -1,16 +1,21 @@
 """Heavy reads run in processes of their own."""
 
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sqlalchemy as sa
 
 from app.api import readers
 from models.common import limits
+from models.common.refusals import Unavailable
 from models.database.locks import lock_run
+from resolvers.engine.api import Request
 from resolvers.engine.budget import LIGHT
 from tests.support.capped_server import begin_post
 from tests.support.operations import REVIEW, review_input
+from tests.support.processes import Tcab
 from tests.support.workers import wait_until
 
 pytestmark = pytest.mark.slow
@@ -84,6 +89,44 @@ def test_a_read_ends_when_its_client_leaves_and_the_next_gets_a_new_process(api,
     wait_until(lambda: started[0].returncode == -9)
     assert api.one(RECORD)["record"]["id"] == "large"
     assert len(started) == 2
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_server_that_stops_waits_for_no_heavy_read(settings, started):
+    async def stop_while_reading():
+        pool, request = readers.ReaderPool(settings), Request(RECORD, None, {}, None)
+        reads = [asyncio.create_task(pool.answer(request)) for _ in range(readers.READERS + 1)]
+        await asyncio.sleep(0)
+        pool.close()
+        return await asyncio.gather(*reads, return_exceptions=True)
+
+    answers = asyncio.run(stop_while_reading())
+
+    assert {type(each) for each in answers} == {Unavailable}
+    assert [each.returncode for each in started] == [-9] * readers.READERS
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_a_heavy_statement_ends_with_a_killed_server(cabinet, checkout, database_url, tmp_path):
+    tcab = Tcab(tmp_path, TCAB_BACKEND_CHECKOUT=checkout, TCAB_BACKEND_DATABASE_URL=database_url)
+    body = json.dumps({"query": RECORD}).encode()
+    outlasting = sa.text(
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+        " AND wait_event_type = 'Lock' AND query LIKE '%octet_length%'"
+        " AND now() - query_start > make_interval(secs => :light)"
+    )
+
+    def heavy_statements():
+        with cabinet.db.read() as session:
+            return session.scalar(outlasting, {"light": 1.5 * LIGHT.seconds})
+
+    with tcab.serve() as server, cabinet.db.write() as holder:
+        holder.connection().exec_driver_sql("LOCK TABLE run")
+        with begin_post(f"{server.url}/graphql", len(body), body):
+            wait_until(heavy_statements)
+            server.kill()
+
+            wait_until(lambda: not heavy_statements(), seconds=limits.QUERY_SECONDS / 2)
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
