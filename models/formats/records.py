@@ -16,8 +16,8 @@ from pydantic.alias_generators import to_camel
 from models.common import limits
 from models.common.digests import sha256
 from models.common.enums import RunState
-from models.common.refusals import LISTED_FAULTS, TooLarge, dotted, field_faults, invalid, quoted
-from models.formats.text_files import find_non_finite
+from models.common.refusals import LISTED_FAULTS, dotted, field_faults, invalid, quoted
+from models.formats.text_files import dump_limited, find_non_finite
 
 RUN_ID_CHARACTERS = 128
 # What a 64-bit column holds. It also keeps every sum of costs finite.
@@ -72,9 +72,7 @@ def parse_record(value: object) -> RunRecord:
         faults += [f"{dotted(at)}: {why}" for at, why in field_faults(error, mapping="an object")]
     if faults:
         raise invalid(f"{_SUBJECT} is not valid", list(dict.fromkeys(faults)))
-    text = json.dumps(value, separators=(",", ":"))
-    if len(text) > limits.RECORD_BYTES:
-        raise TooLarge(f"{_SUBJECT} is larger than {limits.RECORD_BYTES:,} bytes.")
+    text = dump_limited(value, _SUBJECT, limits.RECORD_BYTES)
     subject, metrics, performance = record.subject, record.metrics, record.validation.performance
     return RunRecord(
         id=record.id,

@@ -110,15 +110,28 @@ def load_record(data: bytes, name: str) -> dict[str, Any]:
     return record
 
 
-def find_non_finite(value: object, name: str, at: Location = ()) -> Iterator[str]:
-    """Yield a fault for each number that JSON cannot carry. Refuses nesting past the limit."""
+def dump_limited(value: object, name: str, most_bytes: int) -> str:
+    """Write a value as it is stored, which is also how it is measured against its limit."""
+    text = json.dumps(value, separators=(",", ":"))
+    if len(text) > most_bytes:
+        raise TooLarge(
+            f"{name} is larger than {most_bytes:,} bytes. It takes {len(text):,} as JSON in ASCII, "
+            "with \\u escapes for other characters."
+        )
+    return text
+
+
+def find_non_finite(
+    value: object, name: str, at: Location = (), levels: int = limits.RECORD_DEPTH
+) -> Iterator[str]:
+    """Yield a fault for each number that JSON cannot carry. Refuses nesting past `levels`."""
     if not isinstance(value, dict | list):
         return
-    if len(at) >= limits.RECORD_DEPTH:
+    if len(at) >= levels:
         raise _too_deep(name)
     for key, child in value.items() if isinstance(value, dict) else enumerate(value):
         if isinstance(child, dict | list):
-            yield from find_non_finite(child, name, (*at, key))
+            yield from find_non_finite(child, name, (*at, key), levels)
         elif isinstance(child, int | float) and not abs(child) <= sys.float_info.max:
             yield f"{dotted((*at, key))}: must be a finite number"
 

@@ -1,6 +1,5 @@
 """Keeps each reviewer's unfinished review of a run."""
 
-import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,10 +7,10 @@ from sqlmodel import col, select
 
 from models.common import limits
 from models.common.clock import now
-from models.common.refusals import InvalidInput, TooLarge
+from models.common.refusals import InvalidInput
 from models.database.connection import Database
 from models.database.locks import lock_run
-from models.formats.text_files import find_non_finite
+from models.formats.text_files import dump_limited, find_non_finite
 from models.reviews.progress import find_or_add_progress, require_judged_files
 from models.reviews.queue import renew_claim
 from models.rules.access import Caller
@@ -37,11 +36,10 @@ def save_draft(
     tree_digest: str | None = None,
 ) -> None:
     """Store any JSON value as the draft and renew the claim, or discard the draft for None."""
-    if fault := next(find_non_finite({"draft": draft}, "draft"), None):
+    named, levels = {"draft": draft}, 1 + limits.RECORD_DEPTH
+    if fault := next(find_non_finite(named, "draft", levels=levels), None):
         raise InvalidInput("draft holds NaN or an infinity, which are not JSON.", [fault])
-    text = None if draft is None else json.dumps(draft)
-    if text and len(text) > limits.DRAFT_BYTES:
-        raise TooLarge(f"draft is larger than {limits.DRAFT_BYTES:,} bytes.")
+    text = None if draft is None else dump_limited(draft, "draft", limits.DRAFT_BYTES)
     with db.write() as session:
         run = lock_run(session, run_id)
         check_reviewable(run.test_type)

@@ -87,7 +87,10 @@ REQUESTS = {
         limits.NOTE_CHARACTERS,
     ),
     "draft": (lambda: (DRAFT, {"draft": "a" * limits.DRAFT_BYTES}), limits.DRAFT_BYTES),
-    "deep draft": (lambda: (DRAFT, {"draft": nested(700)}), limits.RECORD_DEPTH),
+    "deep draft": (
+        lambda: (DRAFT, {"draft": nested(limits.RECORD_DEPTH + 1)}),
+        limits.RECORD_DEPTH,
+    ),
 }
 
 
@@ -102,6 +105,13 @@ def test_a_request_past_a_limit_is_told_the_limit_and_stores_nothing(server, nam
     assert f"{limit:,}" in refusal["message"]
     [run] = server.factory.rows(Run)
     assert (run.review_count, run.dismissed, run.publication_status) == (0, False, None)
+
+
+def test_a_draft_at_both_of_its_limits_is_kept(server):
+    deep = nested(limits.RECORD_DEPTH - 1)
+    room = limits.DRAFT_BYTES - len(f'{{"deep":{deep},"text":""}}')
+
+    assert server.api.one(DRAFT, draft={"deep": deep, "text": "a" * room}) == {"id": "a"}
 
 
 def test_the_costliest_queries_are_refused_within_the_cap(server):
