@@ -11,6 +11,13 @@ from graphql import (
     get_named_type,
 )
 
+from resolvers.engine.fields import SQL_FIELD
+
+
+def _has_own_resolver(field):
+    declared = field.extensions["strawberry-definition"]
+    return declared.base_resolver is not None and SQL_FIELD not in declared.metadata
+
 
 class DocumentMaker:
     """`random` decides; `samples` has the values to try for an argument, by its name."""
@@ -41,7 +48,9 @@ class DocumentMaker:
             if depth < 5 or not isinstance(get_named_type(field.type), GraphQLObjectType)
         ]
         count = self.random.randint(1, 2 if depth in (0, 4) else 4)
-        picked = self.random.choices([*names, "__typename"], k=count)
+        # A field with its own resolver leaves the whole document unplanned, so pick few.
+        weights = [0.2 if _has_own_resolver(kind.fields[name]) else 1 for name in names]
+        picked = self.random.choices([*names, "__typename"], [*weights, 1], k=count)
         return "{ " + " ".join(self.selection(kind, name, depth) for name in picked) + " }"
 
     def selection(self, kind, name, depth):
