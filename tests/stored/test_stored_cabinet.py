@@ -40,14 +40,29 @@ from tests.support.snapshots import sync_snapshot
 from tests.support.workers import drain
 
 FIXTURE = Path(__file__).with_name("cabinet")
+ALL_FIXTURES = sorted(FIXTURE.parent.glob("cabinet*"))
 PUBLISHED = {"game", "sprite", "engine", "hung"}
 PRIVATE = {"withdrawn", "waiting", "dismissed", "queued"}
 
 
+on_every_fixture = pytest.mark.parametrize("folder", ALL_FIXTURES, ids=lambda path: path.name)
+
+
 @pytest.fixture
-def old_file(tmp_path):
+def folder():
+    """The oldest fixture, which goes through every migration."""
+    return FIXTURE
+
+
+@pytest.fixture
+def published(folder):
+    return PUBLISHED if folder == FIXTURE else {*PUBLISHED, "imported"}
+
+
+@pytest.fixture
+def old_file(folder, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.sqlite3")) as database:
-        database.executescript((FIXTURE / "database.sql").read_text(encoding="utf-8"))
+        database.executescript((folder / "database.sql").read_text(encoding="utf-8"))
     return tmp_path / "old.sqlite3"
 
 
@@ -75,8 +90,8 @@ def database_url(database, old_file, request):
 
 
 @pytest.fixture
-def cabinet(settings):
-    shutil.copytree(FIXTURE, settings.data_dir)
+def cabinet(folder, settings):
+    shutil.copytree(folder, settings.data_dir)
     with closing(Cabinet.open(settings)) as cabinet:
         yield cabinet
 
@@ -87,11 +102,12 @@ def overrides(tmp_path):
     return {"backend_checkout": tmp_path / "nowhere", "snapshot_coalesce_ms": 0}
 
 
-def test_the_fixture_has_rows_in_every_table_and_no_key_or_local_path(old_file):
+@on_every_fixture
+def test_the_fixture_has_rows_in_every_table_and_no_key_or_local_path(folder, old_file):
     with closing(Database(f"sqlite:///{old_file}")) as old, old.read() as session:
         tables = reflect_tables(session.connection())
         empty = [table.name for table in tables if not session.exec(table.select()).first()]
-    text = b"".join(read_folder(FIXTURE).values()).decode(errors="replace")
+    text = b"".join(read_folder(folder).values()).decode(errors="replace")
 
     assert (len(tables) > 15, empty) == (True, [])
     (scrubber := Scrubber().knowing({})).scrub_text(re.sub(r"'BEARER','\w{64}'", "a digest", text))
@@ -99,6 +115,7 @@ def test_the_fixture_has_rows_in_every_table_and_no_key_or_local_path(old_file):
     assert not [each for each in ("/tmp/", "/home/", "/root/", "tcab_") if each in text]
 
 
+@on_every_fixture
 def test_every_row_record_and_tree_reads_back(factory, old_file):
     with closing(sqlite3.connect(old_file)) as old:
         counts = {
@@ -161,7 +178,8 @@ def stored_tables(old):
     return [table for table in tables if table.__tablename__ in names]
 
 
-def test_the_api_shows_its_runs_reviews_and_boards(api):
+@on_every_fixture
+def test_the_api_shows_its_runs_reviews_and_boards(api, published):
     entries = "entries { rank modelId score tier fuel failureCount }"
     data = api.data(f"""{{
       runs {{ nodes {{ id published }} }}
@@ -178,7 +196,7 @@ def test_the_api_shows_its_runs_reviews_and_boards(api):
 
     game = data.pop("game")
     runs = {run["id"]: run["published"] for run in data.pop("runs")["nodes"]}
-    assert runs == dict.fromkeys(PUBLISHED, True) | dict.fromkeys(PRIVATE, False)
+    assert runs == dict.fromkeys(published, True) | dict.fromkeys(PRIVATE, False)
     assert {slug: [(*e.values(),) for e in board["entries"]] for slug, board in data.items()} == {
         "rally": [
             (1, "sample/one", 17 / 18, 2, None, 0),
@@ -201,22 +219,23 @@ def test_the_api_shows_its_runs_reviews_and_boards(api):
 
 
 @pytest.mark.slow
-def test_its_snapshot_verifies_and_its_queued_work_is_done(cabinet):
+@on_every_fixture
+def test_its_snapshot_verifies_and_its_queued_work_is_done(folder, cabinet, published):
     stored = Snapshot(cabinet.public.stream)
     found = verify_snapshot(stored)
     assert found.faults == []
     assert found.unchecked == [
         "The leaderboards' intervals were not recomputed, since the snapshot does not name their "
         "method."
-    ]
-    assert {stored.run(entry).id for entry in stored.runs()} == PUBLISHED
+    ] * (folder == FIXTURE)
+    assert {stored.run(entry).id for entry in stored.runs()} == published
 
     drain(cabinet, patient=False)
 
     current = Snapshot(cabinet.public.stream)
     found = verify_snapshot(current)
     assert (found.faults, found.unchecked) == ([], [])
-    assert {run.id for run in current.runs()} == {*PUBLISHED, "queued"}
+    assert {run.id for run in current.runs()} == {*published, "queued"}
     assert [each.find_run("sprite").review_count for each in (stored, current)] == [1, 2]
 
 
