@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 def open_fate_finder(cabinet: Cabinet, run_id: str) -> FateFinder:
     scrubber = open_scrubber(cabinet.settings).knowing(read_secrets(cabinet.db, run_id))
-    return lambda path, source: scrubber.scrub_file(path, source, None).fate
+    return lambda path, source, aliases: scrubber.scrub_file(path, source, None, aliases).fate
 
 
 @contextmanager

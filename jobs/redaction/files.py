@@ -77,9 +77,11 @@ class Inspection:
         self._finder = finder
         self._allowance = streams.Allowance(size)
 
-    def scrub(self, source: Stream, name: str, depth: int = 0) -> Stream | None:
+    def scrub(
+        self, source: Stream, name: str, depth: int = 0, aliases: Iterable[str] = ()
+    ) -> Stream | None:
         """Rewrite a file of any format, or raise `Withheld` once its secrets have been noted."""
-        if not _is_credential_file(source, name):
+        if not any(_is_credential_file(source, each) for each in (name, *aliases)):
             return self._scrub_layers(source, name, depth)
         with suppress(Withheld):
             _discard(self._scrub_layers(source, name, depth))

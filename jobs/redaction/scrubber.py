@@ -96,14 +96,19 @@ class Scrubber:
         """Scrub each event like `scrub_json`, and secrets that are spread over several too."""
         return map(self.scrub_json, remove_spread_secrets(events, self._finder, self._note_hit))
 
-    def scrub_file(self, name: str, source: BinaryIO, target: Path | None) -> FileVerdict:
-        """Write the releasable copy of `source`, if it has one. With no `target`, only inspect."""
+    def scrub_file(
+        self, name: str, source: BinaryIO, target: Path | None, aliases: Iterable[str] = ()
+    ) -> FileVerdict:
+        """Write the releasable copy of `source`, if it has one. With no `target`, only inspect.
+
+        `aliases` are the paths that links give to the file. Any may mark it as one of credentials.
+        """
         path, kinds_in_path = self._scrub_string(name)
         size = size_of(source)
         content: Stream = io.BytesIO(read_at(source, 0, size)) if size <= CHUNK_BYTES else source
         inspection = Inspection(self._finder, size)
         try:
-            rewritten, reason = inspection.scrub(content, name), None
+            rewritten, reason = inspection.scrub(content, name, aliases=aliases), None
         except Withheld as refusal:
             rewritten, reason = None, str(refusal)
         self._remember(inspection.secrets.items())

@@ -22,6 +22,7 @@ from models.publishing.run_secrets import (
     remember_secrets,
 )
 from models.rules.reports import ExposedKey
+from models.stores.links import find_aliases
 from models.stores.local_tree import LocalTree
 
 _PLACES_LISTED = 20
@@ -35,6 +36,8 @@ class Discovery:
     known: Secrets = field(repr=False)
     files: dict[str, FileVerdict] = field(default_factory=dict)
     """By path in the run's directory."""
+    aliases: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    """The other paths that links give to those files."""
     texts: list[FileVerdict] = field(default_factory=list)
     """The record, events, counted reviews and corrections, as the snapshot scrubs them."""
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
@@ -85,11 +88,14 @@ class Discovery:
                 scrubber = self.scrubber.knowing({})
                 deque(scrubber.scrub_events(read_events(source)), maxlen=0)
                 self.texts.append(self._note_text(EVENTS_NAME, scrubber))
+        self.aliases = find_aliases(tree.listing)
         for path in tree.files:
             check_lease()
             with tree.open(path) as source:
                 scrubber = self.scrubber.knowing({})
-                self.files[path] = scrubber.scrub_file(path, source, None)
+                self.files[path] = scrubber.scrub_file(
+                    path, source, None, self.aliases.get(path, ())
+                )
                 self._note(self.files[path].path, scrubber)
 
     def _search_json(self, place: str, value: object) -> FileVerdict:

@@ -1,7 +1,7 @@
 """The account that staging keeps of one exit: what leaves, what changed, and what stays."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -24,6 +24,7 @@ class StagedFiles:
     scrubber: Scrubber
     is_clean: Callable[[str], bool] = lambda _: False
     kept_back: WithheldFiles | None = None
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     files: list[ReleasedFile] = field(default_factory=list)
     redacted: list[Finding] = field(default_factory=list)
     withheld: list[Finding] = field(default_factory=list)
@@ -48,7 +49,8 @@ class StagedFiles:
             with target.open("wb") as copy:
                 shutil.copyfileobj(source, copy, MIB)
         else:
-            verdict = self.scrubber.scrub_file(origin or "", source, target)
+            path = origin or ""
+            verdict = self.scrubber.scrub_file(path, source, target, self.aliases.get(path, ()))
             self.add_verdict(replace(verdict, path=self.scrubber.scrub_text(name)))
             fate = verdict.fate
         if fate is not Fate.WITHHELD:

@@ -108,10 +108,9 @@ def _add_files(
     as_first_released = inputs.selection_version == 0
 
     def manifest(exit: str) -> StagedFiles:
+        withheld = WithheldFiles(kept_back, exit)
         staged.manifests.append(
-            StagedFiles(
-                exit, discovery.scrubber, discovery.is_clean, WithheldFiles(kept_back, exit)
-            )
+            StagedFiles(exit, discovery.scrubber, discovery.is_clean, withheld, discovery.aliases)
         )
         return staged.manifests[-1]
 

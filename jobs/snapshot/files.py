@@ -18,6 +18,7 @@ from models.formats.run_directory import EVENTS_NAME
 from models.rules.reports import Finding, WithheldFiles
 from models.snapshot.documents import Events, MediaFile, Stored, encode, media_key, safe_extension
 from models.stores.buckets import Bucket, StoreError
+from models.stores.links import find_aliases
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
 
@@ -53,9 +54,10 @@ def stage_files(
         if EVENTS_NAME in opened.files:
             with staging.skipping_on_error(EVENTS_NAME, but=StoreError):
                 staging.add_events(opened, utf8_lines_only=selection_version == 0)
+        aliases = find_aliases(opened.listing)
         for media in staging.within_limits(opened, tree.media):
             with staging.skipping_on_error(f"{media.group}/{media.name}", but=StoreError):
-                staging.add_media(opened, media)
+                staging.add_media(opened, media, aliases.get(media.path, ()))
     return staging.files
 
 
@@ -105,8 +107,8 @@ class _FileStager:
                 count += 1
         self.files.events = Events(**dict(self._keep(EVENTS_NAME, ".jsonl")), count=count)
 
-    def add_media(self, tree: Tree, media: Media) -> None:
-        self.files.verdicts.append(verdict := self._scrub(tree, media.path))
+    def add_media(self, tree: Tree, media: Media, aliases: Iterable[str]) -> None:
+        self.files.verdicts.append(verdict := self._scrub(tree, media.path, aliases))
         if verdict.fate is Fate.WITHHELD:
             self.files.omissions.append(f"{verdict.path}: withheld, as {verdict.reason}.")
             return
@@ -124,13 +126,13 @@ class _FileStager:
             part=part,
         )
 
-    def _scrub(self, tree: Tree, path: str) -> FileVerdict:
+    def _scrub(self, tree: Tree, path: str, aliases: Iterable[str]) -> FileVerdict:
         if kept := self._withheld.find(path):
             return FileVerdict(kept.path, Fate.WITHHELD, kept.kinds, kept.count, kept.reason)
         with tempfile.TemporaryFile(dir=self._copy.parent) as source:
             source.writelines(tree.stream(path))
             source.seek(0)
-            return self._scrubber.scrub_file(path, source, self._copy)
+            return self._scrubber.scrub_file(path, source, self._copy, aliases)
 
     def _keep(self, path: str, extension: str) -> Stored:
         digest = file_sha256(self._copy)

@@ -66,6 +66,7 @@ GIT_INDEX_BYTES = 32 * MIB
 IGNORE_FILE_BYTES = 4 * MIB
 IGNORE_RULES_SECONDS = 120
 LINK_STEPS = 128
+ALIAS_PATH_BYTES = 64 * MIB
 # Python's own tools for folders recurse, and fail at some hundreds.
 FOLDER_DEPTH = 100
 

@@ -7,11 +7,12 @@ from models.formats.builds import Build, describe_build, describe_headers
 from models.formats.events import Bookmark, survey_events
 from models.formats.run_directory import BUILD_ROOTS, EVENTS_NAME
 from models.rules.reports import Fate, name_some
+from models.stores.links import find_aliases
 from models.stores.listing import Dropped, TreeNotes
 from models.stores.local_tree import LocalTree
 
-FateFinder = Callable[[str, BinaryIO], Fate]
-"""Tells what the scrubber would do with the file of this path and content."""
+FateFinder = Callable[[str, BinaryIO, Iterable[str]], Fate]
+"""Tells what the scrubber would do with the file of this path, content and aliases."""
 
 _CHANGES = {
     Fate.REDACTED: "In public, [REDACTED] takes the place of a secret or a private address in",
@@ -49,10 +50,10 @@ def _describe_build(
 
 
 def _describe_redaction(tree: LocalTree, build: Build, find_fate: FateFinder) -> Iterator[str]:
-    fates = {}
+    fates, aliases = {}, find_aliases(tree.listing)
     for path in set(build.files.values()):
         with tree.open(path) as source:
-            fates[path] = find_fate(path, source)
+            fates[path] = find_fate(path, source, aliases.get(path, ()))
     for fate, change in _CHANGES.items():
         if names := [name for name, path in build.files.items() if fates[path] is fate]:
             yield f"{change} {name_some(names)}. The public game may play differently for it."

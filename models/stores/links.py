@@ -2,6 +2,7 @@
 
 import posixpath
 import tempfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from models.common import limits
 from models.common.refusals import TooLarge
 from models.formats.builds import why_not_served
 from models.formats.run_directory import BUILD_ROOTS, IMPLEMENTATION, has_paths_under, paths_under
-from models.stores.listing import Dropped
+from models.stores.listing import Dropped, Listing
 from models.stores.local_tree import LocalTree
 from models.stores.source_rules import find_ignored, why_not_committed
 
@@ -68,6 +69,20 @@ def _follow(link: str, targets: Mapping[str, str]) -> str:
 def link_text(link: str, end: str) -> str:
     """Return the shortest text that leads from `link` to `end`."""
     return posixpath.relpath(f"/{end}", posixpath.dirname(f"/{link}"))
+
+
+def find_aliases(listing: Listing) -> dict[str, list[str]]:
+    """Return the other paths that links give to each file, so that it is judged by those too."""
+    files, aliases, size = list(listing.files), defaultdict(list), 0
+    for link, end in listing.links.items():
+        for path in [end] if end in listing.files else paths_under(end, files):
+            aliases[path].append(alias := link + path[len(end) :])
+            if (size := size + len(alias.encode())) > limits.ALIAS_PATH_BYTES:
+                raise TooLarge(
+                    "The paths that links give to the tree's files total more than "
+                    f"{limits.ALIAS_PATH_BYTES:,} bytes. Leave out node_modules."
+                )
+    return dict(aliases)
 
 
 def link_build(tree: LocalTree) -> tuple[dict[str, str], list[Dropped]]:

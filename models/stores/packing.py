@@ -20,7 +20,7 @@ from models.formats.run_directory import (
     spellings,
 )
 from models.rules.reports import name_some
-from models.stores.links import link_build, resolve_links
+from models.stores.links import find_aliases, link_build, resolve_links
 from models.stores.listing import Dropped, Entry, Listing
 from models.stores.local_tree import LocalTree
 from models.stores.tar_reader import BadArchive, TarReader
@@ -76,6 +76,8 @@ class Packer:
         tracked = self._find_tracked(top + GIT_INDEX, [*files, *links])
         listing = Listing(files, links, tracked=tracked)
         linked, unreleased = link_build(LocalTree(listing, self._pack))
+        # Too many are refused now, since no release could judge them.
+        find_aliases(listing)
         dropped = [Dropped(path.removeprefix(top), why) for path, why in self._dropped]
         if clutter := [path.removeprefix(top) for path in self._clutter]:
             self._notes.append(f"Left out, as macOS or Windows added them: {name_some(clutter)}.")

@@ -112,6 +112,23 @@ def test_links_work_in_the_clone_and_the_build_and_release_nothing_more(
     assert key not in repr((cloned, built, task.report))
 
 
+def test_a_file_that_a_link_names_as_credentials_leaves_by_no_exit(publish, settings, tmp_path):
+    private = ["config/auth.json", "dist/login", ".tcab/validation/a__b.txt", "npm"]
+    files = dict.fromkeys(private, b"_authToken=unreleased")
+    files |= {"config/theme.json": b"{}", "dist/index.html": b"", "yarn": b"save-exact"}
+    links = {".codex": "config", ".netrc": "dist/login", ".pgpass": private[2]}
+    links |= {".npmrc": "npm", ".yarnrc": "yarn", "dist/config": "../config"}
+
+    run, task = publish(files=pack(files, links))
+
+    cloned = clone(repository_path(settings, run), tmp_path / "clone")
+    assert set(private).isdisjoint(cloned)
+    assert {"config/theme.json", "yarn"} <= set(cloned)
+    assert set(read_folder(build_path(settings, run))) == {"index.html", "config/theme.json"}
+    in_snapshot = [each.path for each in task.report.withheld if each.exit == "snapshot"]
+    assert in_snapshot == [f"implementation/{private[2]}"]
+
+
 def test_a_source_that_is_all_ignored_is_not_published(publish):
     run, task = publish(files=pack({".gitignore": b"*", "a.js": b""}))
 

@@ -145,6 +145,13 @@ def test_links_that_multiply_a_build_are_refused(store, monkeypatch):
         store(implementation({"dist/a": b""}, {f"dist/{n}": "." for n in range(30)}))
 
 
+def test_links_that_give_too_many_paths_are_refused(store, monkeypatch):
+    monkeypatch.setattr("models.common.limits.ALIAS_PATH_BYTES", 500)
+
+    with pytest.raises(TooLarge, match="paths that links give"):
+        store(implementation({"a": b""}, {str(n): "." for n in range(30)}))
+
+
 @pytest.mark.parametrize(
     ("files", "words"),
     [
