@@ -12,7 +12,7 @@ from jobs.release.integrity import Renewals, list_renewals, renew_hashes
 from models.common.digests import file_sha256, listing_sha256
 from models.common.refusals import InvalidInput, TooLarge
 from models.formats.builds import Build, Opener, describe_build, select_build
-from models.rules.reports import Fate, name_some
+from models.rules.reports import Fate
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,10 @@ def stage_build(
     for name, path in build.files.items():
         with open_file(path) as source:
             if manifest.scrub(name, path, source, target / name) is Fate.REDACTED:
-                renewals |= list_renewals(source, target / name)
-    names = [file.path for file in manifest.files]
-    if renewed := renew_hashes(target, names, renewals):
-        manifest.note(f"Integrity hashes of redacted files were renewed in {name_some(renewed)}.")
-    digest = listing_sha256({name: file_sha256(target / name) for name in names})
+                renewals |= list_renewals(name, source, target / name)
+    copies = {file.path: target / file.path for file in manifest.files}
+    renew_hashes(copies, renewals, manifest)
+    digest = listing_sha256({name: file_sha256(copy) for name, copy in copies.items()})
     return StagedBuild(target, digest, manifest)
 
 

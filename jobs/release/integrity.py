@@ -1,4 +1,4 @@
-"""Keeps a build's integrity hashes true when redaction changes the files that they vouch for.
+"""Keeps a release's integrity hashes true when redaction changes the files that they vouch for.
 
 A browser refuses a script whose hash is stale, whether `integrity` or a page's
 Content-Security-Policy names it. The stale hash would also let a weak secret be guessed.
@@ -7,7 +7,7 @@ Content-Security-Policy names it. The stale hash would also let a weak secret be
 import hashlib
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -15,10 +15,17 @@ from typing import BinaryIO
 
 from jobs.lease import check_lease
 from jobs.redaction.archives import GZIP_MAGIC
+from jobs.release.files import StagedFiles
 from models.common.limits import MIB
+from models.rules.reports import name_some
 
 _ALGORITHMS = ("sha256", "sha384", "sha512")
-_HASH = re.compile(rb"sha(?:256|384|512)-[A-Za-z0-9+/]{43,86}")
+# Generators of HTML and JSON escape these two digits of base64.
+_PLUS = re.compile(rb"&#(?:43|[xX]2[bB]);|&plus;|\\u002[bB]")
+_SLASH = re.compile(rb"&#(?:47|[xX]2[fF]);|&sol;|\\u002[fF]|\\/")
+_HASH = re.compile(
+    rb"sha(?:256|384|512)-(?:[A-Za-z0-9+/]|%b|%b){43,86}" % (_PLUS.pattern, _SLASH.pattern)
+)
 _INLINE_START = re.compile(rb"<(script|style)\b[^<>]*>")
 _PAGES = (".html", ".htm")
 _MOST_INLINE = 1_000
@@ -30,34 +37,38 @@ _LONGEST_CHAIN = 16
 Renewals = dict[bytes, bytes]
 
 
-def list_renewals(before: BinaryIO, after: Path) -> Renewals:
+def list_renewals(name: str, before: BinaryIO, after: Path) -> Renewals:
     """Return the new hash for each one that a file, or a script inside it, had before."""
     with after.open("rb") as file:
-        old, new = (list(_hashes(each, after.suffix in _PAGES)) for each in (before, file))
+        old, new = (list(_hashes(each, name.endswith(_PAGES))) for each in (before, file))
     return {was: now for was, now in zip(old, new, strict=False) if was != now}
 
 
-def renew_hashes(folder: Path, names: Iterable[str], renewals: Renewals) -> list[str]:
-    """Replace the stale hashes in a staged build, and return the files that this changed."""
-    candidates = [
-        name
-        for name in names
-        if name.endswith(_MAY_NAME_HASHES) and (folder / name).stat().st_size <= _LARGEST_BYTES
-    ]
+def renew_hashes(copies: Mapping[str, Path], renewals: Renewals, manifest: StagedFiles) -> None:
+    """Replace the stale hashes in the staged copy of each name, and note which this changed."""
+    candidates = {
+        name: copy
+        for name, copy in copies.items()
+        if name.endswith(_MAY_NAME_HASHES) and copy.stat().st_size <= _LARGEST_BYTES
+    }
     changed = set()
     for _ in range(_LONGEST_CHAIN):
         if not renewals:
             break
         # Changing a file makes its own hash stale in turn.
         stale, renewals = renewals, {}
-        for name in candidates:
+        for name, copy in candidates.items():
             check_lease()
-            before = (folder / name).read_bytes()
+            before = copy.read_bytes()
             if (after := _replace(before, stale)) != before:
-                (folder / name).write_bytes(after)
-                renewals |= list_renewals(BytesIO(before), folder / name)
+                copy.write_bytes(after)
+                renewals |= list_renewals(name, BytesIO(before), copy)
                 changed.add(name)
-    return sorted(changed)
+    if changed:
+        manifest.note(
+            f"Integrity hashes of redacted files were renewed in the {manifest.exit}'s "
+            f"{name_some(sorted(changed))}."
+        )
 
 
 def without_hashes(text: bytes) -> bytes:
@@ -66,7 +77,10 @@ def without_hashes(text: bytes) -> bytes:
 
 
 def _replace(text: bytes, renewals: Mapping[bytes, bytes]) -> bytes:
-    return _HASH.sub(lambda found: renewals.get(found[0], found[0]), text)
+    def renew(found: re.Match[bytes]) -> bytes:
+        return renewals.get(_SLASH.sub(b"/", _PLUS.sub(b"+", found[0])), found[0])
+
+    return _HASH.sub(renew, text)
 
 
 def _hashes(file: BinaryIO, is_page: bool) -> Iterator[bytes]:

@@ -15,6 +15,7 @@ from typing import BinaryIO
 from jobs.hosts.git import git, init_bare
 from jobs.hosts.interfaces import BRANCH, Commit
 from jobs.release.files import StagedFiles
+from jobs.release.integrity import Renewals, list_renewals, renew_hashes
 from models.common.limits import MIB
 from models.formats.builds import find_composed_names
 from models.formats.run_directory import IMPLEMENTATION, has_paths_under, is_clutter, spellings
@@ -29,8 +30,11 @@ _AUTHOR = "The Test Cabinet <release@test-cabinet.invalid>"
 _IMPORT = ("fast-import", "--quiet", "--depth=0")
 _IMPORT_CONFIG = {"pack.compression": "1"}
 _README = re.compile(r"readme(\.[^/]*)?", re.IGNORECASE)
-_SETS_ENCODING = re.compile(rb"\sworking-tree-encoding=")
-_UNSET_ENCODING = b"\n# These files are stored as they were written.\n* -working-tree-encoding\n"
+_CONVERTS = re.compile(rb"[ \t](?:working-tree-encoding=|eol=crlf|filter=|ident(?!\S))")
+_CONVERT_NOTHING = (
+    b"\n# These files are stored as they were written.\n"
+    b"* -working-tree-encoding -text -filter -ident\n"
+)
 _IGNORED_NAMED = 100
 _SMALL_FOLDER_FILES = 5
 
@@ -52,12 +56,13 @@ def stage_source(
     git_dir, script = folder / "source.git", folder / "import"
     init_bare(git_dir)
     paths = _choose_paths(tree, folder / "rules", manifest, as_first_released)
+    writer = _CommitWriter(tree, manifest, folder / "copies")
+    if not as_first_released:
+        writer.prepare_for_clones(paths)
+    writer.add(paths)
     with script.open("wb") as stream:
         stream.write(_commit_header(run))
-        writer = _CommitWriter(tree, stream, manifest, folder / "copy")
-        if not as_first_released:
-            writer.prepare_for_clones(paths)
-        writer.add(paths)
+        writer.write(stream)
     git(git_dir, *_IMPORT, stdin=script, config=_IMPORT_CONFIG)
     script.unlink()
     if not any(_README.fullmatch(file.path) for file in manifest.files):
@@ -107,15 +112,15 @@ def _by_folder(names: list[str], kept: list[str]) -> list[str]:
 
 
 class _CommitWriter:
-    """Writes files and links in the language of `git fast-import`."""
+    """Scrubs files and links into `folder`, and writes them as `git fast-import` reads them."""
 
-    def __init__(
-        self, tree: LocalTree, stream: BinaryIO, manifest: StagedFiles, copy: Path
-    ) -> None:
+    def __init__(self, tree: LocalTree, manifest: StagedFiles, folder: Path) -> None:
         self._tree = tree
-        self._stream = stream
         self._manifest = manifest
-        self._copy = copy
+        self._folder = folder
+        self._copies: dict[str, Path] = {}
+        self._modes: dict[str, str] = {}
+        self._renewals = Renewals()
         self._composed: dict[str, str] = {}
         self._attribute_files: list[str] = []
 
@@ -124,17 +129,18 @@ class _CommitWriter:
         tracked = self._tree.listing.tracked
         composed = find_composed_names(paths).items()
         self._composed = {path: usual for path, usual in composed if usual in tracked}
-        # Git takes a committed file for UTF-8, and would encode it a second time.
+        # The files are committed as they were checked out, and git would convert them again.
         attributes = [
             path
             for path in paths
             if path.endswith("/.gitattributes") and self._tree.files[path].size <= MIB
         ]
-        if any(map(self._sets_encoding, attributes)):
+        if any(map(self._converts, attributes)):
             self._attribute_files = attributes
             self._manifest.note(
-                f"A last line in {name_some([*map(_name, attributes)])} turns "
-                "working-tree-encoding off, so that a clone has the same bytes as the run."
+                f"A last line in {name_some([*map(_name, attributes)])} turns off "
+                "working-tree-encoding, line-end conversion, filter and ident, so that a clone "
+                "has the same bytes as the run."
             )
 
     def add(self, paths: Collection[str]) -> None:
@@ -142,6 +148,7 @@ class _CommitWriter:
         for path in paths:
             if path not in links:
                 self._add_file(path)
+        renew_hashes(self._copies, self._renewals, self._manifest)
         # Links to files come first, since a folder may hold nothing else.
         for ends_at_file in (True, False):
             committed = sorted(file.path for file in self._manifest.files)
@@ -149,14 +156,24 @@ class _CommitWriter:
                 if path in links and (links[path] in self._tree.files) == ends_at_file:
                     self._add_link(path, committed)
 
-    def _sets_encoding(self, path: str) -> bool:
+    def write(self, stream: BinaryIO) -> None:
+        for name, copy in self._copies.items():
+            quoted = re.sub(r'["\\\n]', lambda found: f"\\{ord(found[0]):03o}", name)
+            size = copy.stat().st_size
+            stream.write(f'M {self._modes[name]} inline "{quoted}"\ndata {size}\n'.encode())
+            with copy.open("rb") as content:
+                shutil.copyfileobj(content, stream)
+            stream.write(b"\n")
+            copy.unlink()
+
+    def _converts(self, path: str) -> bool:
         with self._tree.open(path) as source:
-            return _SETS_ENCODING.search(source.read()) is not None
+            return _CONVERTS.search(source.read()) is not None
 
     def _add_file(self, path: str) -> None:
         with self._tree.open(path) as file:
             is_amended = path in self._attribute_files
-            source = io.BytesIO(file.read() + _UNSET_ENCODING) if is_amended else file
+            source = io.BytesIO(file.read() + _CONVERT_NOTHING) if is_amended else file
             self._add(
                 path, path, source, "100755" if self._tree.files[path].executable else "100644"
             )
@@ -176,15 +193,13 @@ class _CommitWriter:
 
     def _add(self, path: str, origin: str | None, source: BinaryIO, mode: str) -> None:
         name = self._committed_name(path)
-        if self._manifest.scrub(name, origin, source, self._copy) is Fate.WITHHELD:
-            return
-        quoted = re.sub(r'["\\\n]', lambda found: f"\\{ord(found[0]):03o}", name)
-        size = self._copy.stat().st_size
-        self._stream.write(f'M {mode} inline "{quoted}"\ndata {size}\n'.encode())
-        with self._copy.open("rb") as content:
-            shutil.copyfileobj(content, self._stream)
-        self._stream.write(b"\n")
-        self._copy.unlink()
+        # Copies go by number, since the worker's file system may take two names for one.
+        copy = self._folder / str(len(self._copies))
+        fate = self._manifest.scrub(name, origin, source, copy)
+        if fate is Fate.REDACTED:
+            self._renewals |= list_renewals(name, source, copy)
+        if fate is not Fate.WITHHELD:
+            self._copies[name], self._modes[name] = copy, mode
 
 
 def _is_committed(name: str, committed: Sequence[str]) -> bool:

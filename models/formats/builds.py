@@ -31,6 +31,11 @@ _SKIPPED_BY_PAGES = re.compile(r"(?:^|/)(?:node_modules|\.git)(?:/|$)|^\.wrangle
 _COMPRESSED = re.compile(r"\.(?:html|css|[cm]?js|wasm|data)\.(?:br|gz)$")
 _ISOLATION = re.compile(rb"cross-origin-(?:embedder|opener)-policy", re.IGNORECASE)
 _NAME = re.compile(r"[^\s\"'`/\\=()<>?#]+")
+# An attribute or an import map. A bundle also names such paths, in comments and as keys.
+_IN_NODE_MODULES = re.compile(
+    r"""(?:\b(?:src|href)=["']?|(?:"\s{0,9}:|\bfrom|\bimport)\s{0,9}["'])[./]{0,20}"""
+    r"""(node_modules/[^\s"'<>]{0,200})"""
+)
 _PAGES_SEARCHED = 20
 
 
@@ -130,12 +135,17 @@ def describe_headers(headers: BinaryIO) -> Iterator[str]:
 def _describe_unloadable(build: Build, open_file: Opener) -> Iterator[str]:
     compressed = [name for name in build.files if _COMPRESSED.search(name)]
     for_node = [name for name in build.files if name.endswith(".cjs")]
-    if not (compressed or for_node):
-        return
-    mentioned = set[str]()
+    mentioned, unbundled = set[str](), set[str]()
     for page in [name for name in build.files if name.endswith(".html")][:_PAGES_SEARCHED]:
         with open_file(build.files[page]) as file:
-            mentioned.update(_NAME.findall(file.read(limits.MIB).decode(errors="replace")))
+            text = file.read(limits.MIB).decode(errors="replace")
+        mentioned.update(_NAME.findall(text) if compressed or for_node else ())
+        unbundled.update(_IN_NODE_MODULES.findall(text) if "node_modules/" in text else ())
+    if unbundled:
+        yield (
+            f"A page asks for {name_some(sorted(unbundled))}. Nothing in node_modules is served, "
+            "in review or in public."
+        )
     if named := [name for name in for_node if posixpath.basename(name) in mentioned]:
         yield (
             f"A page asks for {name_some(named)}. A .cjs file is sent as application/node, in "

@@ -16,10 +16,11 @@ What the cabinet stages again by itself keeps to the version under which an oper
 """
 
 
-def name_some(names: Sequence[str], at_most: int = 10) -> str:
-    """List the first names for a note, and count the rest."""
-    rest = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
-    return ", ".join(names[:at_most]) + rest
+def name_some(names: Sequence[str], at_most: int = 10, *, total: int = 0) -> str:
+    """List the first names for a note, and count the rest, which `total` may hold more of."""
+    shown = names[:at_most]
+    rest = max(total, len(names)) - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 class Fate(StrEnum):

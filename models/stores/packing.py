@@ -16,6 +16,7 @@ from models.formats.run_directory import (
     GIT_INDEX,
     IMPLEMENTATION,
     RECORD_NAME,
+    has_paths_under,
     is_clutter,
     spellings,
 )
@@ -28,6 +29,7 @@ from models.stores.tar_reader import BadArchive, TarReader
 NAME_BYTES = 255
 """The longest name that common file systems take."""
 
+_ABSENT_NAMED = 10
 _IN_IMPLEMENTATION = re.compile(f"(?:^|/){IMPLEMENTATION}")
 
 
@@ -73,16 +75,21 @@ class Packer:
             self._dropped.append(Dropped(path, "symbolic link outside the run's folder"))
         targets = {path.removeprefix(top): text for path, text in self._targets.items()}
         links, unusable = resolve_links(targets, files)
-        tracked = self._find_tracked(top + GIT_INDEX, [*files, *links])
+        dropped = [
+            *(Dropped(path.removeprefix(top), why) for path, why in self._dropped),
+            *unusable,
+        ]
+        clutter = [path.removeprefix(top) for path in self._clutter]
+        left_out = {*clutter, *(each.path for each in dropped)}
+        tracked = self._find_tracked(top + GIT_INDEX, [*files, *links], left_out)
         listing = Listing(files, links, tracked=tracked)
         linked, unreleased = link_build(LocalTree(listing, self._pack))
         # Too many are refused now, since no release could judge them.
         find_aliases(listing)
-        dropped = [Dropped(path.removeprefix(top), why) for path, why in self._dropped]
-        if clutter := [path.removeprefix(top) for path in self._clutter]:
+        if clutter:
             self._notes.append(f"Left out, as macOS or Windows added them: {name_some(clutter)}.")
         tree = LocalTree(replace(listing, linked=linked), self._pack)
-        return PackedTree(tree, (*dropped, *unusable, *unreleased), tuple(self._notes))
+        return PackedTree(tree, (*dropped, *unreleased), tuple(self._notes))
 
     def _take(self, path: str, member: tarfile.TarInfo) -> None:
         self._path_bytes += len(_bytes(path + member.linkname))
@@ -128,19 +135,36 @@ class Packer:
             is_small = member.size <= limits.GIT_INDEX_BYTES
             self._indexes[path] = b"".join(self._archive.content()) if is_small else None
 
-    def _find_tracked(self, index_path: str, paths: Collection[str]) -> frozenset[str]:
+    def _find_tracked(
+        self, index_path: str, paths: Collection[str], left_out: Collection[str]
+    ) -> frozenset[str]:
+        """Return those of `paths` that git tracked, and note the others that are not `left_out`."""
         if index_path not in self._indexes:
             return frozenset()
         present = {spelling for path in paths for spelling in spellings(path)}
+        in_order, tracked = sorted(present), set()
+        absent: list[str] = []
+        absent_count = 0
         try:
-            named = (IMPLEMENTATION + name for name in self._read_index(index_path))
-            return frozenset(path for path in named if path in present)
+            for path in (IMPLEMENTATION + name for name in self._read_index(index_path)):
+                if path in present:
+                    tracked.add(path)
+                # A submodule, or a folder outside a sparse checkout, is one entry of the index.
+                elif not (path in left_out or has_paths_under(path.rstrip("/"), in_order)):
+                    absent_count += 1
+                    absent += [path] if len(absent) < _ABSENT_NAMED else []
         except BadIndex as cause:
             self._notes.append(
                 f"{GIT_INDEX} was not read, since {cause}. "
                 "The .gitignore files alone decide what the repository holds."
             )
             return frozenset()
+        if absent:
+            self._notes.append(
+                "Tracked by the run's git but not in the upload, so not in the repository either: "
+                f"{name_some(absent, total=absent_count)}."
+            )
+        return frozenset(tracked)
 
     def _read_index(self, path: str) -> Iterator[str]:
         if (data := self._indexes[path]) is None:

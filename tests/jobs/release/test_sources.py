@@ -1,6 +1,8 @@
 """A release of tracked files and links, and of the trees that an earlier version stored."""
 
+import hashlib
 import os
+from base64 import b64encode
 
 import pytest
 from sqlmodel import select
@@ -127,6 +129,37 @@ def test_a_file_that_a_link_names_as_credentials_leaves_by_no_exit(publish, sett
     assert set(read_folder(build_path(settings, run))) == {"index.html", "config/theme.json"}
     in_snapshot = [each.path for each in task.report.withheld if each.exit == "snapshot"]
     assert in_snapshot == [f"implementation/{private[2]}"]
+
+
+@pytest.mark.parametrize("attribute", ["text eol=crlf", "ident"])
+def test_no_attribute_changes_the_bytes_of_a_clone(publish, settings, tmp_path, attribute):
+    script = b"#!/bin/sh\necho '$Id$'\n"
+
+    run, task = publish(files=pack({".gitattributes": f"* {attribute}".encode(), "a.sh": script}))
+
+    assert clone(repository_path(settings, run), tmp_path / "clone")["a.sh"] == script
+    assert "same bytes as the run" in "".join(task.report.notes)
+
+
+def test_no_exit_keeps_the_hash_of_a_file_that_was_redacted(publish, settings, tmp_path):
+    def integrity(script):
+        return b"sha512-" + b64encode(hashlib.sha512(script).digest())
+
+    scripts = iter(lambda: f"use('{make_key()}')".encode(), None)
+    script = next(each for each in scripts if set(b"+/") <= set(integrity(each)))
+    stale, renewed = integrity(script), integrity(b"use('[REDACTED]')")
+    named = {
+        "plain.html": stale,
+        "escaped.html": stale.replace(b"+", b"&#43;").replace(b"/", b"&#x2F;"),
+        "boot.json": stale.replace(b"+", rb"\u002B").replace(b"/", rb"\/"),
+    }
+    files = {f"dist/{name}": data for name, data in (named | {"a.js": script}).items()}
+
+    run, _ = publish(files=pack(files))
+
+    cloned = clone(repository_path(settings, run), tmp_path / "clone")
+    built = read_folder(build_path(settings, run))
+    assert {cloned[f"dist/{name}"] for name in named} == {built[n] for n in named} == {renewed}
 
 
 def test_a_source_that_is_all_ignored_is_not_published(publish):

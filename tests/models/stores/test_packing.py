@@ -62,6 +62,17 @@ def test_only_the_runs_own_index_says_what_is_tracked(store):
     assert not [path for path in stored.paths if ".git" in path]
 
 
+def test_tracked_files_that_were_not_sent_are_named(store):
+    absent = [f"node_modules/p/{number:02}.js" for number in range(12)]
+    index = write_index([*absent, "a", "module", ".DS_Store", "leaves"])
+    files = {".git/index": index} | dict.fromkeys(["a", "module/b", ".DS_Store"], b"")
+
+    note = store(implementation(files, {"leaves": "/"})).notes.upload[0]
+
+    named = ", ".join(f"implementation/{name}" for name in absent[:10])
+    assert note.endswith(f"not in the repository either: {named} and 2 more.")
+
+
 def test_a_damaged_index_is_named_and_the_tree_is_kept(store):
     stored = store(implementation({"a": b"", ".git/index": write_index(["a"])[:-1]}))
 
@@ -160,11 +171,15 @@ def test_links_that_give_too_many_paths_are_refused(store, monkeypatch):
         ({"app.js.br": b""}, "app.js.br only in compressed form"),
         ({"b/game.js.gz": b"", "index.html": b'url + "/game.js.gz"'}, "asks for b/game.js.gz"),
         ({"a.cjs": b"", "index.html": b"<script src=a.cjs>"}, "no browser runs that"),
+        ({"index.html": b"<script src=node_modules/a.js>"}, "asks for node_modules/a.js."),
+        ({"index.html": b'{"three": "../node_modules/t.js"}'}, "asks for node_modules/t.js."),
         ({"_headers": b"/*\n  Cross-Origin-Embedder-Policy: require-corp"}, "SharedArrayBuffer"),
     ],
 )
 def test_what_keeps_a_build_from_playing_is_noted(store, files, words):
     sound = {"index.html": b'<script src="a.js">', "a.js": b"", "a.js.gz": b"", "map.json.gz": b""}
+
+    sound["bundle.html"] = b'// node_modules/a.js\n({"node_modules/a.js"() {}})'
 
     def notes(files):
         return store(implementation({f"dist/{name}": files[name] for name in files})).notes.build
