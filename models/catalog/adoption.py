@@ -1,14 +1,15 @@
 """Links to their variants the runs that were reported before their case was ingested."""
 
 import json
-from collections.abc import Collection
 
 from sqlmodel import Session, col, select
 
 from models.common.enums import CaseType
-from models.formats.media import is_asset, list_media
+from models.formats.media import is_asset
 from models.scores import refresh_worklists
 from models.stores.buckets import Bucket, MissingObject
+from models.stores.listing import Listing
+from models.stores.tree_media import list_tree_media
 from models.stores.trees import Tree
 from models.tables.catalog import CaseVersion
 from models.tables.runs import Run, RunReport, RunTree
@@ -22,10 +23,10 @@ class TreePaths:
     """The paths in uploaded trees. They are read between transactions, since a bucket is slow."""
 
     def __init__(self) -> None:
-        self._read: dict[str, Collection[str] | None] = {}
+        self._read: dict[str, Listing | None] = {}
         self._wanted: set[str] = set()
 
-    def find(self, key: str) -> Collection[str] | None:
+    def find(self, key: str) -> Listing | None:
         if key not in self._read:
             self._wanted.add(key)
         return self._read.get(key)
@@ -38,7 +39,7 @@ class TreePaths:
         while self._wanted:
             key = self._wanted.pop()
             try:
-                self._read[key] = set(Tree.open(artifacts, key).files)
+                self._read[key] = Tree.open(artifacts, key).listing
             except MissingObject:
                 self._read[key] = None
 
@@ -64,5 +65,5 @@ def _relist_media(session: Session, run: Run, test_type: CaseType, paths: TreePa
     record = json.loads(session.get_one(RunReport, run.id).record)
     if is_asset(record, run.test_type) != is_asset(record, test_type):
         tree = session.get_one(RunTree, run.id)
-        if files := paths.find(tree.key):
-            tree.media = tuple(list_media(record, files, test_type))
+        if listing := paths.find(tree.key):
+            tree.media = list_tree_media(record, listing, test_type)

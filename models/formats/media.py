@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Literal
 
 from models.common.enums import CaseType
 from models.formats.media_types import MediaKind, media_kind
-from models.formats.run_directory import IMPLEMENTATION, is_clutter
+from models.formats.run_directory import IMPLEMENTATION, is_clutter, spellings
 from models.formats.validation import Json, debug_scripts, entries, find_word, section
 
 MediaGroup = Literal["proof", "validation", "asset"]
@@ -49,17 +49,24 @@ class _AssetFile:
 
 
 def list_media(
-    record: Json, paths: Collection[str], test_type: CaseType | None = None
+    record: Json,
+    paths: Collection[str],
+    test_type: CaseType | None = None,
+    other_names: Mapping[str, str] = {},
 ) -> list[Media]:
     """List the media among `paths`, the files of the run directory. No record makes this fail.
 
-    `test_type` is the catalog's, if it knows the case.
+    `test_type` is the catalog's, if it knows the case. `other_names` gives the file for each
+    further path by which the record may name it, such as that of a link.
     """
-    files = {path for path in paths if _is_showable(path)}
+    names = {**other_names, **{path: path for path in paths}}
+    files = {name: path for name, path in names.items() if _is_showable(path)}
     validation = section(record, "validation")
     assets = list(_described_assets(validation, files))
     if is_asset(record, test_type):
-        assets += _other_assets(validation, files - {asset.path for asset in assets}, bool(assets))
+        described = {asset.path for asset in assets}
+        others = {name: path for name, path in files.items() if path not in described}
+        assets += _other_assets(validation, others, bool(assets))
     return _with_unique_names(chain(_proofs(validation, files), _outputs(record, files), assets))
 
 
@@ -119,11 +126,10 @@ def _is_showable(path: str) -> bool:
     return path.startswith(IMPLEMENTATION) and not is_hidden
 
 
-def _find_file(relative: object, files: set[str]) -> str | None:
+def _find_file(relative: object, files: Mapping[str, str]) -> str | None:
     if not isinstance(relative, str) or relative.startswith("/"):
         return None
-    path = IMPLEMENTATION + posixpath.normpath(relative.replace("\\", "/"))
-    return path if path in files else None
+    return files.get(IMPLEMENTATION + posixpath.normpath(relative.replace("\\", "/")))
 
 
 def _media(group: MediaGroup, stem: str, path: str, label: str) -> Media:
@@ -140,7 +146,7 @@ def _asset_media(asset: _AssetFile, path: str) -> Media:
     return replace(media, index=asset.index, part=asset.part)
 
 
-def _proofs(validation: Json, files: set[str]) -> Iterator[Media]:
+def _proofs(validation: Json, files: Mapping[str, str]) -> Iterator[Media]:
     for proof in entries(validation, "proofs"):
         proof_id, path = find_word(proof, "id"), _find_file(proof.get("dest"), files)
         if proof_id and path:
@@ -157,10 +163,11 @@ def _declared_outputs(record: Json) -> dict[str, tuple[str, str | None]]:
     }
 
 
-def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
+def _outputs(record: Json, files: Mapping[str, str]) -> Iterator[Media]:
     declared = _declared_outputs(record)
-    for path in sorted(files):
-        if found := _VALIDATION_OUTPUT.fullmatch(path):
+    for name, path in sorted(files.items()):
+        # A file whose accents macOS split off is listed under its usual spelling alone.
+        if (found := _VALIDATION_OUTPUT.fullmatch(name)) and not _is_respelled(name, files):
             stem = f"{found[1]}__{found[2]}"
             verdict_id, label = declared.get(stem, (found[1], None))
             yield replace(
@@ -168,20 +175,27 @@ def _outputs(record: Json, files: set[str]) -> Iterator[Media]:
             )
 
 
-def _described_assets(validation: Json, files: set[str]) -> Iterator[Media]:
+def _is_respelled(name: str, files: Mapping[str, str]) -> bool:
+    usual = spellings(name)[1]
+    return usual != name and files.get(usual) == files[name]
+
+
+def _described_assets(validation: Json, files: Mapping[str, str]) -> Iterator[Media]:
     for asset in _described_files(validation):
         if path := _find_file(asset.path, files):
             yield _asset_media(asset, path)
 
 
-def _other_assets(validation: Json, files: set[str], any_described: bool) -> Iterator[Media]:
+def _other_assets(
+    validation: Json, files: Mapping[str, str], any_described: bool
+) -> Iterator[Media]:
     """List an asset run's other files, which no repository would show.
 
     Take the files that `validation` mentions; where it names none at all, those that look made.
     """
     paths = {path for text in _mentioned_strings(validation) if (path := _find_file(text, files))}
     if not (paths or any_described):
-        paths = {path for path in files if _looks_produced(path)}
+        paths = {path for path in files.values() if _looks_produced(path)}
     for path in sorted(paths):
         relative = path.removeprefix(IMPLEMENTATION)
         yield _media("asset", posixpath.splitext(relative)[0].replace("/", "-"), path, relative)

@@ -1,7 +1,7 @@
 """Replaces a run's record with a corrected one, and keeps the earlier record."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from sqlmodel import Session, select
@@ -12,7 +12,6 @@ from models.common.clock import now
 from models.common.enums import LIVE, AuditAction, ChangeKind, SurfaceKind, SurfaceState, Visibility
 from models.common.refusals import FAULTS_IN_MESSAGE, Conflict, InvalidInput, Location, dotted
 from models.database.locks import lock_catalog, lock_run
-from models.formats.media import list_media
 from models.formats.records import RunRecord, parse_record
 from models.model_ids import delete_unused_models
 from models.publishing.requests import release_again
@@ -23,6 +22,8 @@ from models.rules.amendments import Identity, check_amendable
 from models.rules.reviewing import check_prose
 from models.runs.reporting import derive_columns, find_run_files
 from models.scores import refresh_board, refresh_public, refresh_worklists
+from models.stores.listing import Listing
+from models.stores.tree_media import list_tree_media
 from models.stores.trees import Tree
 from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
@@ -42,7 +43,7 @@ def amend_run(cabinet: Cabinet, corrected: object, reason: str, *, by: Caller) -
     check_prose("reason", reason)
     files = find_run_files(cabinet.db, record.id)
     upload = files.tree if files and files.tree and not files.tree.imported else None
-    paths = Tree.open(cabinet.artifacts, upload.key).files if upload else ()
+    listing = Tree.open(cabinet.artifacts, upload.key).listing if upload else Listing({})
     with cabinet.db.write() as session:
         # A run that changes its model or its variant moves between rows that no run's lock covers.
         lock_catalog(session)
@@ -52,7 +53,7 @@ def amend_run(cabinet: Cabinet, corrected: object, reason: str, *, by: Caller) -
             return run.id
         variant_id, model_id = run.variant_id, run.model_id
         _replace_columns(session, run, record)
-        _relist_media(session, run, record, upload, paths)
+        _relist_media(session, run, record, upload, listing)
         _replace_record(session, report, record, reason, by)
         refresh_tallies(session, [run.id])
         if run.published and variant_id is not None:
@@ -83,14 +84,14 @@ def _replace_columns(session: Session, run: Run, record: RunRecord) -> None:
 
 
 def _relist_media(
-    session: Session, run: Run, record: RunRecord, upload: RunTree | None, paths: Collection[str]
+    session: Session, run: Run, record: RunRecord, upload: RunTree | None, listing: Listing
 ) -> None:
     """List the media of the uploaded tree again, since the record names them."""
     tree = session.get(RunTree, run.id) if run.has_tree else None
     if tree and not tree.imported:
         if upload is None or upload.key != tree.key:
             raise Conflict(f"The files of run {run.id} were replaced meanwhile. Amend it again.")
-        tree.media = tuple(list_media(json.loads(record.text), paths, run.test_type))
+        tree.media = list_tree_media(json.loads(record.text), listing, run.test_type)
 
 
 def _replace_record(

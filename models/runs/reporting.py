@@ -13,12 +13,12 @@ from models.common.enums import LIVE, AuditAction, CaseType, PublicationStatus, 
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import hold_catalog, lock_run, no_such_run
-from models.formats.media import list_media
 from models.formats.records import RunRecord, parse_record
 from models.model_ids import add_model, find_model_id
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
 from models.scores import refresh_worklists
+from models.stores.tree_media import list_tree_media
 from models.stores.trees import StoredTree
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
@@ -166,7 +166,7 @@ def attach_tree(
             tree.opened, tree.replaces_opened = earlier.opened, earlier.replaces_opened
         if on_attach:
             on_attach(session, unused)
-        tree.media = tuple(list_media(record, stored.paths, run.test_type))
+        tree.media = list_tree_media(record, stored.listing, run.test_type)
         session.merge(tree)
         run.has_tree, run.has_build = True, tree.build_root is not None
         run.lacks_source = not stored.listing.has_source

@@ -85,6 +85,12 @@ def find_aliases(listing: Listing) -> dict[str, list[str]]:
     return dict(aliases)
 
 
+def find_shared(tree: LocalTree) -> frozenset[str]:
+    """Return the files that a link leads to and that the source releases anyway."""
+    reached = set(find_aliases(tree.listing))
+    return frozenset(reached - _find_unreleased(tree, reached))
+
+
 def link_build(tree: LocalTree) -> tuple[dict[str, str], list[Dropped]]:
     """Return the file at each path that the build reaches through a link, and the links it lacks.
 
@@ -107,10 +113,14 @@ def _find_private(tree: LocalTree, root: str, paths: set[str]) -> set[str]:
     """Return the files that neither the build in `root` nor the source releases by themselves."""
     inside = (path for path in paths if path.startswith(f"{root}/"))
     others = paths - {path for path in inside if not why_not_served(path[len(root) + 1 :])}
-    if not others:
+    return _find_unreleased(tree, others)
+
+
+def _find_unreleased(tree: LocalTree, paths: set[str]) -> set[str]:
+    if not paths:
         return set()
     with tempfile.TemporaryDirectory() as scratch:
-        return find_ignored(tree, others, Path(scratch)) | set(filter(why_not_committed, others))
+        return find_ignored(tree, paths, Path(scratch)) | set(filter(why_not_committed, paths))
 
 
 class _Walk:

@@ -48,18 +48,22 @@ class Listing:
     """For each path that the build reaches through a link, the file that is there."""
     tracked: frozenset[str] = frozenset()
     """The files and links that the run's own git tracked, as it spelled them."""
+    shared: frozenset[str] = frozenset()
+    """The files that a link leads to and that the source releases anyway."""
     version: int = 2
     """A listing of version 1 has only files, with the clutter of macOS and Windows among them."""
 
     @classmethod
     def decode(cls, manifest: bytes) -> Self:
-        parts = {"version": 1, "tracked": ()} | orjson.loads(manifest)
+        parts = {"version": 1, "tracked": (), "shared": ()} | orjson.loads(manifest)
         files = {path: Entry(*fields) for path, fields in parts["files"].items()}
-        return cls(**parts | {"files": files, "tracked": frozenset(parts["tracked"])})
+        sets = {name: frozenset(parts[name]) for name in ("tracked", "shared")}
+        return cls(**parts | sets | {"files": files})
 
     def encode(self) -> bytes:
         parts = {"version": self.version, "files": self.files, "tracked": sorted(self.tracked)}
-        return orjson.dumps(parts | {"links": self.links, "linked": self.linked}, default=tuple)
+        parts |= {"links": self.links, "linked": self.linked, "shared": sorted(self.shared)}
+        return orjson.dumps(parts, default=tuple)
 
     @cached_property
     def digest(self) -> str:

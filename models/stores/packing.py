@@ -21,7 +21,7 @@ from models.formats.run_directory import (
     spellings,
 )
 from models.rules.reports import name_some
-from models.stores.links import find_aliases, link_build, resolve_links
+from models.stores.links import find_shared, link_build, resolve_links
 from models.stores.listing import Dropped, Entry, Listing
 from models.stores.local_tree import LocalTree
 from models.stores.tar_reader import BadArchive, TarReader
@@ -84,11 +84,10 @@ class Packer:
         tracked = self._find_tracked(top + GIT_INDEX, [*files, *links], left_out)
         listing = Listing(files, links, tracked=tracked)
         linked, unreleased = link_build(LocalTree(listing, self._pack))
-        # Too many are refused now, since no release could judge them.
-        find_aliases(listing)
+        shared = find_shared(LocalTree(listing, self._pack))
         if clutter:
             self._notes.append(f"Left out, as macOS or Windows added them: {name_some(clutter)}.")
-        tree = LocalTree(replace(listing, linked=linked), self._pack)
+        tree = LocalTree(replace(listing, linked=linked, shared=shared), self._pack)
         return PackedTree(tree, (*dropped, *unreleased), tuple(self._notes))
 
     def _take(self, path: str, member: tarfile.TarInfo) -> None:

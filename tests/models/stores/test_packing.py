@@ -8,6 +8,7 @@ import pytest
 from models.common.refusals import TooLarge
 from models.formats.git_index import write_index
 from models.stores.folder_bucket import FolderBucket
+from models.stores.tree_media import list_tree_media
 from models.stores.trees import Tree, store_tree
 from tests.support.archives import file, link, tar
 from tests.support.runs import GAME_FILES, make_tar
@@ -147,6 +148,25 @@ def test_a_composed_name_takes_the_place_of_no_file_or_folder(store):
 
     own = {name: f"implementation/dist/{name}" for name in names}
     assert build.files == own | {"\u00fa/x": own["u\u0301/x"]}
+
+
+def test_media_are_found_through_links_to_released_files_and_by_their_usual_spelling(store):
+    files = dict.fromkeys(["art/a.png", "art/e\u0301.png", "out/v__\u0061\u0301.png", ".env"], b"")
+    links = {"to-a.png": "art/a.png", "to-art": "art", "to-env": ".env"}
+    links[".tcab/validation"] = "../out"
+    dests = ["to-a.png", "to-art/a.png", "art/\u00e9.png", "to-art/\u00e9.png", "to-env"]
+    proofs = [{"id": f"p{number}", "dest": dest} for number, dest in enumerate(dests)]
+    listing = store(implementation(files | {".gitignore": b".env"}, links)).listing
+
+    media = list_tree_media({"validation": {"proofs": proofs}}, listing, None)
+
+    assert [(each.name, each.path.removeprefix("implementation/")) for each in media] == [
+        ("p0.png", "art/a.png"),
+        ("p1.png", "art/a.png"),
+        ("p2.png", "art/e\u0301.png"),
+        ("p3.png", "art/e\u0301.png"),
+        ("v__\u00e1.png", "out/v__a\u0301.png"),
+    ]
 
 
 def test_links_that_multiply_a_build_are_refused(store, monkeypatch):
