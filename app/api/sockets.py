@@ -56,7 +56,7 @@ class SocketEndpoint(GraphQL[Context, None]):
 
     def decode_json(self, data: str | bytes) -> object:
         """Check a message's form, which Strawberry takes on trust."""
-        message = None
+        message: Any = None
         with suppress(ValueError, RecursionError):
             message = json.loads(data)
         match message:
