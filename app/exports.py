@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
-from models.rules.cells import DEFAULT_SWITCHES, Switches
+from models.rules.statistics.cells import DEFAULT_SWITCHES, Switches
 
 Row = dict[str, Any]
 

@@ -6,9 +6,9 @@ from sqlmodel import Session, col, select
 from models.common.enums import BoardMeasure, Rating, RunState
 from models.common.refusals import InvalidInput, NotFound, quoted
 from models.model_ids import find_model_id
-from models.rules.cells import BoardCells
-from models.rules.model_comparison import BoardName, BoardVerdicts, Comparer, Comparison
 from models.rules.scoring import tier
+from models.rules.statistics.cells import BoardCells
+from models.rules.statistics.model_comparison import BoardName, BoardVerdicts, Comparer, Comparison
 from models.tables.catalog import CellList, Variant
 from models.tables.runs import Model, Run
 from models.tallies import find_tallies

@@ -23,19 +23,11 @@ from models.database.connection import Database
 from models.database.locks import lock_board, lock_catalog
 from models.database.shared_values import find_shared_value, set_shared_value
 from models.formats import records
-from models.rules import (
-    agreement,
-    boards,
-    cells,
-    checklists,
-    intervals,
-    publishing,
-    rankings,
-    scoring,
-)
-from models.rules.cells import Cell
+from models.rules import checklists, publishing, scoring
 from models.rules.checklists import Assessment, Rubric
 from models.rules.publishing import find_blocker, needs_review
+from models.rules.statistics import agreement, boards, cells, intervals, rankings
+from models.rules.statistics.cells import Cell
 from models.standings import find_cells
 from models.tables.catalog import BoardEntry, CaseVersion, CellList, Variant
 from models.tables.publishing import SharedValue, SnapshotChange

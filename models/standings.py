@@ -5,10 +5,10 @@ from sqlmodel import Session, col, select
 
 from models.common.enums import BoardMeasure
 from models.common.refusals import NotFound, quoted
-from models.rules.cells import BoardCells, Cell, Switches
-from models.rules.groups import Group, in_group_order
-from models.rules.rankings import RankingEntry, ranking
-from models.rules.standings import Standings, newest_versions, standings
+from models.rules.statistics.cells import BoardCells, Cell, Switches
+from models.rules.statistics.groups import Group, in_group_order
+from models.rules.statistics.rankings import RankingEntry, ranking
+from models.rules.statistics.standings import Standings, newest_versions, standings
 from models.tables.catalog import CaseGroup, CellList, Variant
 
 

@@ -16,7 +16,7 @@ from sqlmodel import Session, col
 from models.common.enums import Outcome, RunState
 from models.common.limits import batched
 from models.database.connection import upsert
-from models.rules.agreement import PointTally, add_tallies, tally_run
+from models.rules.statistics.agreement import PointTally, add_tallies, tally_run
 from models.tables import table_of
 from models.tables.reviews import IS_COUNTED, ModelTally, Review, RunTally
 from models.tables.runs import Run

@@ -10,7 +10,7 @@ from app.cli.standings import ByTier
 from app.cli.terminal import AsJson, print_json, print_line, print_status, print_table
 from app.pages.formatting import duration, money, percent
 from app.pages.model_comparison import QUERY, describe_gap, read_comparison
-from models.rules.model_comparison import Comparison
+from models.rules.statistics.model_comparison import Comparison
 
 
 def compare(

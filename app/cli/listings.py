@@ -23,7 +23,7 @@ from app.pages.formatting import duration, money, number, percent
 from models.common import limits
 from models.common.enums import RunOrder, RunState, Visibility
 from models.common.refusals import NotFound
-from models.rules.cells import Switches
+from models.rules.statistics.cells import Switches
 
 Row = dict[str, Any]
 FailuresAsZero = Annotated[

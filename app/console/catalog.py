@@ -19,10 +19,10 @@ from app.pages.views import (
     selection,
 )
 from models.common.refusals import NotFound
-from models.rules.cells import DEFAULT_SWITCHES, Switches
-from models.rules.groups import Group
 from models.rules.model_names import find_lookalikes
-from models.rules.standings import STANDINGS_MEASURES, Standings
+from models.rules.statistics.cells import DEFAULT_SWITCHES, Switches
+from models.rules.statistics.groups import Group
+from models.rules.statistics.standings import STANDINGS_MEASURES, Standings
 
 LATEST_RUNS = 20
 

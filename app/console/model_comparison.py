@@ -5,7 +5,7 @@ from starlette.responses import Response
 from app.console.requests import URLS, Data, PageRequest
 from app.pages.model_comparison import QUERY, Wording, read_comparison
 from app.pages.views import ModelCard, RunPage, selection
-from models.rules.standings import STANDINGS_MEASURES
+from models.rules.statistics.standings import STANDINGS_MEASURES
 
 _CHOICES = f"{{ models {{ {selection(ModelCard)} }} testCases {{ slug name }} }}"
 

@@ -15,7 +15,7 @@ from models.cabinet import Cabinet
 from models.common.enums import Role
 from models.common.refusals import Forbidden, NotFound, Refusal, Unauthenticated
 from models.rules.access import may_act
-from models.rules.cells import DEFAULT_SWITCHES, Switches
+from models.rules.statistics.cells import DEFAULT_SWITCHES, Switches
 from resolvers.engine.api import Api
 
 Data = dict[str, Any]

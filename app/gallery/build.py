@@ -42,8 +42,8 @@ from app.pages import views
 from models.cabinet import Cabinet
 from models.common import limits
 from models.common.enums import BoardMeasure
-from models.rules.agreement import pass_rates
-from models.rules.cells import ALL_SWITCHES, DEFAULT_SWITCHES, Switches
+from models.rules.statistics.agreement import pass_rates
+from models.rules.statistics.cells import ALL_SWITCHES, DEFAULT_SWITCHES, Switches
 from models.snapshot import documents as public
 from models.snapshot.documents import (
     INDEX_KEY,

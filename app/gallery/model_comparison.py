@@ -18,9 +18,9 @@ from app.gallery.site import Site
 from app.pages import views
 from app.pages.formatting import label, percent
 from app.pages.model_comparison import Figure, Link, Section, Wording
-from models.rules.cells import BoardCells
-from models.rules.model_comparison import BoardName, BoardVerdicts, Comparer
-from models.rules.standings import STANDINGS_MEASURES
+from models.rules.statistics.cells import BoardCells
+from models.rules.statistics.model_comparison import BoardName, BoardVerdicts, Comparer
+from models.rules.statistics.standings import STANDINGS_MEASURES
 
 
 @dataclass

@@ -13,8 +13,8 @@ from app.gallery.output import IndexedRun
 from app.gallery.paths import case_path, run_path
 from app.gallery.site import Site
 from models.common.enums import Outcome, RunState
-from models.rules.agreement import PointTally, add_tallies, tally_run
-from models.rules.model_comparison import BoardName
+from models.rules.statistics.agreement import PointTally, add_tallies, tally_run
+from models.rules.statistics.model_comparison import BoardName
 from models.snapshot.documents import RunDocument
 
 Tallies = dict[str, list[PointTally]]

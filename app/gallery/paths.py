@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from app.gallery.output import IndexedRun
 from models.common.digests import fingerprint
-from models.rules.cells import DEFAULT_SWITCHES, Switches
+from models.rules.statistics.cells import DEFAULT_SWITCHES, Switches
 
 _PLAIN = re.compile(r"(?=.{1,80}\Z)[a-z0-9]+([.-][a-z0-9]+)*")
 # Windows keeps the first names for devices, and hosts take the last for a page.

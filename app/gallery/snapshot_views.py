@@ -6,8 +6,8 @@ from typing import Any
 from app.gallery.output import Cover
 from app.gallery.paths import is_web_url
 from app.pages import views
-from models.rules.cells import Switches
-from models.rules.rankings import ranking
+from models.rules.statistics.cells import Switches
+from models.rules.statistics.rankings import ranking
 from models.snapshot import documents as public
 from models.snapshot.documents import copy_fields
 

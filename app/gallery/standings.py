@@ -7,9 +7,9 @@ from app.gallery.output import Files
 from app.gallery.paths import standings_path
 from app.gallery.site import Site
 from app.pages import views
-from models.rules.cells import ALL_SWITCHES, DEFAULT_SWITCHES, BoardCells
-from models.rules.groups import Group, boards_of
-from models.rules.standings import standings_by_measure
+from models.rules.statistics.cells import ALL_SWITCHES, DEFAULT_SWITCHES, BoardCells
+from models.rules.statistics.groups import Group, boards_of
+from models.rules.statistics.standings import standings_by_measure
 from models.snapshot.documents import GroupStandings, standings_boards
 
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Protocol
 from app.pages.formatting import cases_by, counted, duration, money, number, percent
 from app.pages.views import View, selection
 from models.common.enums import BoardMeasure
-from models.rules.agreement import ModelPassRate
-from models.rules.model_comparison import (
+from models.rules.statistics.agreement import ModelPassRate
+from models.rules.statistics.model_comparison import (
     BoardName,
     CaseResult,
     ComparedCase,

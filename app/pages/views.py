@@ -17,7 +17,7 @@ from pydantic.alias_generators import to_camel
 from models.common.enums import BoardMeasure
 from models.rules.cases import Canvas, Erratum, SheetSequence
 from models.rules.checklists import Domain
-from models.rules.standings import Standings, StandingsEntry
+from models.rules.statistics.standings import Standings, StandingsEntry
 from models.snapshot.documents import BoardFields, RunFields, SnapshotModel
 
 EnumName = Annotated[str, BeforeValidator(lambda v: v.name if isinstance(v, Enum) else v)]

@@ -9,9 +9,9 @@ from jobs.redaction.scrubber import Scrubber
 from jobs.snapshot.files import RunFiles
 from models.common.digests import fingerprint
 from models.config.links import Links, reference_frames_prefix
-from models.rules.cells import BoardCells, Cell, in_cell_order
-from models.rules.groups import Group
 from models.rules.publishing import STATISTIC_ONLY
+from models.rules.statistics.cells import BoardCells, Cell, in_cell_order
+from models.rules.statistics.groups import Group
 from models.snapshot import documents as public
 from models.snapshot.contents import CaseView, RunView, StandingsView, VariantView
 from models.snapshot.documents import copy_fields, encode

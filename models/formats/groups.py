@@ -11,7 +11,7 @@ from models.common.refusals import InvalidInput, printable, quoted, suggestion
 from models.formats.manifests import LARGEST_WHOLE, Line, Slug, Table, Text
 from models.formats.rubrics import check_distinct, with_positions
 from models.formats.toml_files import read_toml
-from models.rules.groups import Group
+from models.rules.statistics.groups import Group
 
 GROUPS = "test-case-groups"
 GROUP_FILE = "test-case-group.toml"

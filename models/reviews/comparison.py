@@ -4,9 +4,9 @@ import itertools
 
 from sqlmodel import Session, col, select
 
-from models.rules import agreement
-from models.rules.agreement import Disagreement, ItemAgreement, ItemPassRates
 from models.rules.checklists import Rubric
+from models.rules.statistics import agreement
+from models.rules.statistics.agreement import Disagreement, ItemAgreement, ItemPassRates
 from models.tables.accounts import Account
 from models.tables.catalog import Variant
 from models.tables.reviews import IS_COUNTED, Review

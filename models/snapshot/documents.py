@@ -20,11 +20,11 @@ from models.common.digests import fingerprint, sha256
 from models.common.enums import BoardMeasure, CaseType, Outcome, Rating, RunState
 from models.formats.media_types import MediaKind, media_type
 from models.rules.cases import Canvas, Erratum, SheetSequence
-from models.rules.cells import BoardCells, Cell
 from models.rules.checklists import Assessment, Domain, DomainRating, ReviewItem, Rubric, Verdict
-from models.rules.groups import Group, boards_of, in_group_order
-from models.rules.intervals import INTERVAL_METHOD
-from models.rules.standings import (
+from models.rules.statistics.cells import BoardCells, Cell
+from models.rules.statistics.groups import Group, boards_of, in_group_order
+from models.rules.statistics.intervals import INTERVAL_METHOD
+from models.rules.statistics.standings import (
     STANDINGS_METHOD,
     Standings,
     newest_versions,

@@ -12,7 +12,7 @@ from models.common.enums import ChangeKind, JobKind
 from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.database.connection import Database
 from models.database.shared_values import find_shared_value, set_shared_value
-from models.rules import difficulty, intervals, standings
+from models.rules.statistics import difficulty, intervals, standings
 from models.snapshot import documents
 from models.snapshot.documents import INDEX_KEY
 from models.stores.buckets import StoreError

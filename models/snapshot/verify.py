@@ -13,12 +13,13 @@ from pydantic.alias_generators import to_camel
 from models.common.enums import BoardMeasure
 from models.common.refusals import Refusal
 from models.formats.records import RunRecord, parse_record
-from models.rules import boards, rankings, scoring
+from models.rules import scoring
 from models.rules.cases import apply_errata
-from models.rules.cells import in_cell_order
 from models.rules.checklists import Rubric
 from models.rules.publishing import PUBLISHABLE_STATES, STATISTIC_ONLY, check_publishable
 from models.rules.reviewing import check_assessment
+from models.rules.statistics import boards, rankings
+from models.rules.statistics.cells import in_cell_order
 from models.snapshot import documents as public
 from models.snapshot.documents import INDEX_KEY, copy_fields, snapshot_id
 from models.snapshot.reader import BrokenSnapshot, Snapshot

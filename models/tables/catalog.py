@@ -8,10 +8,10 @@ from pydantic import create_model
 from sqlmodel import SQLModel
 
 from models.common.enums import BoardMeasure, CaseType
-from models.rules.boards import EntryStatistics
 from models.rules.cases import CaseProfile, Proof
-from models.rules.cells import Cell
 from models.rules.checklists import Rubric
+from models.rules.statistics.boards import EntryStatistics
+from models.rules.statistics.cells import Cell
 from models.tables.columns import (
     IntegerId,
     JsonColumn,

@@ -8,8 +8,8 @@ from sqlmodel import SQLModel, col
 
 from models.common.clock import now
 from models.common.enums import Rating, ReviewStanding
-from models.rules.agreement import PointTally
 from models.rules.checklists import Assessment, DomainRating, Verdict
+from models.rules.statistics.agreement import PointTally
 from models.tables.columns import (
     IntegerId,
     JsonColumn,

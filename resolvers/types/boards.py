@@ -10,7 +10,7 @@ import strawberry
 from models import standings
 from models.common.enums import BoardMeasure
 from models.reviews import comparison
-from models.rules.cells import Switches
+from models.rules.statistics.cells import Switches
 from models.snapshot.documents import BoardFields
 from models.tables import catalog, runs
 from resolvers.engine.context import Info

@@ -6,7 +6,7 @@ import strawberry
 
 from models import model_comparison as stored
 from models.common.enums import BoardMeasure
-from models.rules.model_comparison import MOST_POINTS
+from models.rules.statistics.model_comparison import MOST_POINTS
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, python_field
 from resolvers.engine.nodes import nodes

@@ -7,8 +7,8 @@ import strawberry
 from models import standings as stored
 from models.common.enums import BoardMeasure
 from models.common.refusals import InvalidInput
-from models.rules.cells import Switches
-from models.rules.standings import STANDINGS_MEASURES, STANDINGS_METHOD
+from models.rules.statistics.cells import Switches
+from models.rules.statistics.standings import STANDINGS_MEASURES, STANDINGS_METHOD
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, python_field
 from resolvers.types.boards import ByHarness, FailuresAsZero

@@ -11,9 +11,9 @@ from statistics import fmean
 
 import pytest
 
-from models.rules.differences import difference
-from models.rules.rankings import ranking
-from models.rules.standings import Results, standings
+from models.rules.statistics.differences import difference
+from models.rules.statistics.rankings import ranking
+from models.rules.statistics.standings import Results, standings
 from tests.support.cells import make_boards
 
 SEEDS = range(int(os.environ.get("CAMPAIGN_SEEDS", "8")))

@@ -13,7 +13,7 @@ from models.catalog.ingest import ingest_catalog
 from models.common.enums import Outcome, ReviewStanding, RunState
 from models.common.refusals import Refusal
 from models.reviews.submission import set_review_standing
-from models.rules.agreement import PointTally, Shares, add_tallies, tally_run
+from models.rules.statistics.agreement import PointTally, Shares, add_tallies, tally_run
 from models.runs.amending import amend_run
 from models.runs.reporting import find_record
 from models.tables.reviews import ModelTally, Review, RunTally

@@ -4,8 +4,8 @@ from collections import defaultdict
 from fractions import Fraction
 
 from models.common.enums import BoardMeasure, RunState
-from models.rules.boards import Result, model_cells
-from models.rules.cells import BoardCells
+from models.rules.statistics.boards import Result, model_cells
+from models.rules.statistics.cells import BoardCells
 
 
 def result(score, harness="claude"):

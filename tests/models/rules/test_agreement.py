@@ -7,8 +7,8 @@ from statistics import mean
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.rules.agreement import add_tallies, item_agreement, pass_rates, tally_run
 from models.rules.checklists import Point, ReviewItem, Rubric
+from models.rules.statistics.agreement import add_tallies, item_agreement, pass_rates, tally_run
 
 IDS = ("a", "b", "c")
 RUBRIC = Rubric((), (ReviewItem("all", "All", tuple(Point(n, n, Fraction(1)) for n in IDS)),))

@@ -8,9 +8,9 @@ import pytest
 
 from app.pages.model_comparison import describe_gap
 from models.common.enums import BoardMeasure
-from models.rules.agreement import tally_run
 from models.rules.checklists import Point, ReviewItem, Rubric
-from models.rules.model_comparison import MOST_POINTS, BoardVerdicts, Comparer
+from models.rules.statistics.agreement import tally_run
+from models.rules.statistics.model_comparison import MOST_POINTS, BoardVerdicts, Comparer
 from tests.support.cells import make_boards
 
 CLEAR = {(m, n): [p - 0.05, p + 0.05] for m, p in (("a", 0.8), ("b", 0.4)) for n in "wxy"}

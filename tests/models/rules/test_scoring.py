@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.common.enums import BoardMeasure, Outcome, Rating
-from models.rules import boards, scoring
+from models.rules import scoring
 from models.rules.cases import version_order
 from models.rules.checklists import (
     Assessment,
@@ -16,6 +16,7 @@ from models.rules.checklists import (
     Rubric,
     Verdict,
 )
+from models.rules.statistics import boards
 from tests.support.cells import result
 
 QUICK = settings(max_examples=100, derandomize=True, deadline=None)

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.common.digests import fingerprint
-from models.rules.cells import ALL_SWITCHES, Switches
-from models.rules.intervals import INTERVAL_METHOD, Tally, board_intervals
-from models.rules.rankings import ranking
-from models.rules.standings import STANDINGS_METHOD, cases_needed, standings
+from models.rules.statistics.cells import ALL_SWITCHES, Switches
+from models.rules.statistics.intervals import INTERVAL_METHOD, Tally, board_intervals
+from models.rules.statistics.rankings import ranking
+from models.rules.statistics.standings import STANDINGS_METHOD, cases_needed, standings
 from tests.support.cells import make_boards
 
 A, B = ("a", None), ("b", None)

@@ -8,12 +8,12 @@ from operator import sub
 from typing import NamedTuple
 
 from models.common.enums import BoardMeasure
-from models.rules.agreement import ModelPassRate, PointTally, pass_rates
-from models.rules.cells import BoardCells, Switches
 from models.rules.checklists import Rubric
-from models.rules.differences import difference
-from models.rules.intervals import Interval
-from models.rules.standings import Results
+from models.rules.statistics.agreement import ModelPassRate, PointTally, pass_rates
+from models.rules.statistics.cells import BoardCells, Switches
+from models.rules.statistics.differences import difference
+from models.rules.statistics.intervals import Interval
+from models.rules.statistics.standings import Results
 
 MOST_POINTS = 8
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from models.rules.cells import BoardCells
+from models.rules.statistics.cells import BoardCells
 
 
 @dataclass(frozen=True)

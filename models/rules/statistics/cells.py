@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from models.common.enums import BoardMeasure
-from models.rules.intervals import DIGITS, Tally
+from models.rules.statistics.intervals import DIGITS, Tally
 
 LOWEST_TIER, HIGHEST_TIER = 1, 5
 

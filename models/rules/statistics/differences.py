@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from models.rules.cells import Entrant
-from models.rules.intervals import Interval, is_clearly_above, subtract
-from models.rules.standings import Results, newest_versions
+from models.rules.statistics.cells import Entrant
+from models.rules.statistics.intervals import Interval, is_clearly_above, subtract
+from models.rules.statistics.standings import Results, newest_versions
 
 
 @dataclass(frozen=True)

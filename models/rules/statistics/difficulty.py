@@ -9,7 +9,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from models.rules.intervals import Interval, Scatter, Tally, interval, own_spread, pooled_spread
+from models.rules.statistics.intervals import (
+    Interval,
+    Scatter,
+    Tally,
+    interval,
+    own_spread,
+    pooled_spread,
+)
 
 # Each entrant and each board gets an imagined average result, which weighs as much as these many
 # runs. It keeps a perfect record from meaning an infinite strength.

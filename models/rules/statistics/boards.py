@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from models.common.enums import BoardMeasure, CaseType, Rating, RunState
-from models.rules.cells import HIGHEST_TIER, LOWEST_TIER, Cell
 from models.rules.checklists import Rubric
 from models.rules.scoring import as_float, mean, tier
+from models.rules.statistics.cells import HIGHEST_TIER, LOWEST_TIER, Cell
 
 K = TypeVar("K")
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from models.common.enums import BoardMeasure
-from models.rules.boards import ranks
-from models.rules.cells import DEFAULT_SWITCHES, Cell, Switches, on_scale, shown_cells
-from models.rules.intervals import board_intervals
+from models.rules.statistics.boards import ranks
+from models.rules.statistics.cells import DEFAULT_SWITCHES, Cell, Switches, on_scale, shown_cells
+from models.rules.statistics.intervals import board_intervals
 
 INTERVAL_ENDS = ("score_low", "score_high", "tier_low", "tier_high")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from models.common.enums import BoardMeasure
-from models.rules.boards import ranks
 from models.rules.cases import version_order
-from models.rules.cells import (
+from models.rules.statistics.boards import ranks
+from models.rules.statistics.cells import (
     DEFAULT_SWITCHES,
     BoardCells,
     Cell,
@@ -18,8 +18,8 @@ from models.rules.cells import (
     on_scale,
     shown_cells,
 )
-from models.rules.difficulty import Fit
-from models.rules.intervals import Interval, Tally, is_clearly_above
+from models.rules.statistics.difficulty import Fit
+from models.rules.statistics.intervals import Interval, Tally, is_clearly_above
 
 # Snapshots name this. Give it a new name with any change that moves a figure of the standings.
 STANDINGS_METHOD = "strength-and-ease-1"

@@ -1,0 +1,1 @@
+"""The arithmetic of leaderboards, standings, comparisons and agreement between reviewers."""
