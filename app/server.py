@@ -34,8 +34,8 @@ from models.common import limits
 from models.common.disk import locked_folder
 from models.common.refusals import Conflict
 from models.config.settings import Bind, Settings, check_server_settings
+from models.figures.scores import recompute_outdated
 from models.runs.uploads import sweep_interrupted_uploads
-from models.scores import recompute_outdated
 from models.snapshot.schedule import queue_snapshot_if_outdated
 from resolvers.engine.api import Api
 from resolvers.schema import schema

@@ -5,8 +5,8 @@ import json
 from sqlmodel import Session, col, select
 
 from models.common.enums import CaseType
+from models.figures.scores import refresh_worklists
 from models.formats.media import is_asset
-from models.scores import refresh_worklists
 from models.stores.buckets import Bucket, MissingObject
 from models.stores.listing import Listing
 from models.stores.tree_media import list_tree_media

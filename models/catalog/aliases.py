@@ -9,13 +9,13 @@ from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
 from models.common.enums import AuditAction, ChangeKind
-from models.model_ids import add_model, delete_unused_models
+from models.figures.scores import refresh_board
+from models.figures.tallies import refresh_tallies
+from models.names import add_model, delete_unused_models
 from models.rules.model_names import ModelSpec
-from models.scores import refresh_board
 from models.tables.catalog import DeclaredModel, ModelAlias
 from models.tables.publishing import SnapshotChange
 from models.tables.runs import Run
-from models.tallies import refresh_tallies
 
 
 def store_models(session: Session, specs: Sequence[ModelSpec]) -> list[str]:

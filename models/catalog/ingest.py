@@ -23,13 +23,13 @@ from models.common.refusals import Refusal, printable
 from models.config.links import REFERENCES_PREFIX, reference_frames_prefix
 from models.database.connection import Database
 from models.database.locks import lock_catalog
+from models.figures.scores import graded, refresh_public, refresh_run
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import LOCKFILE, read_reference_builds
 from models.formats.model_list import read_model_list
 from models.rules.cases import CaseSpec, VariantSpec, apply_errata, folder_name, version_order
 from models.rules.model_names import ModelSpec
 from models.rules.statistics.boards import board_measure
-from models.scores import graded, refresh_public, refresh_run
 from models.stores.buckets import Bucket, StoreError
 from models.tables.catalog import Case, CaseVersion, ReferenceBuild, ReferenceSheet, Variant
 from models.tables.publishing import SnapshotChange

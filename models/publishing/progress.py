@@ -13,6 +13,7 @@ from models.common.enums import AuditAction, PublicationStatus, SurfaceKind, Sur
 from models.common.refusals import Conflict
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.figures.scores import refresh_public, refresh_worklists
 from models.job_queue import Lease, finish_job, lock_job, release_job
 from models.publishing.surfaces import (
     WITHDRAWN_MEANWHILE,
@@ -27,7 +28,6 @@ from models.publishing.surfaces import (
 from models.rules.publishing import ReleaseScope, check_publishable, release_scope
 from models.rules.reports import SELECTION_VERSION, Release, ReleaseReport
 from models.rules.reviewing import require_ingested
-from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Account
 from models.tables.publishing import ReleaseTask, Surface
 from models.tables.reviews import Review

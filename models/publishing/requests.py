@@ -25,6 +25,7 @@ from models.common.limits import check_batch
 from models.common.refusals import Conflict, NotFound, Refusal
 from models.database.connection import Database
 from models.database.locks import find_and_lock_run, lock_run
+from models.figures.scores import refresh_public
 from models.job_queue import drop_waiting_jobs, make_due_now
 from models.publishing.surfaces import (
     WITHDRAWN_MEANWHILE,
@@ -40,7 +41,6 @@ from models.rules.access import Caller
 from models.rules.publishing import check_previewable, check_publishable
 from models.rules.reports import Release
 from models.rules.reviewing import check_prose, check_same_files
-from models.scores import refresh_public
 from models.tables.publishing import Job, ReleaseTask
 from models.tables.runs import Run, RunTree
 

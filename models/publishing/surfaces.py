@@ -29,10 +29,10 @@ from models.common.enums import (
 from models.database.connection import Database, upsert
 from models.database.locks import find_and_lock_run
 from models.database.shared_values import find_shared_value
+from models.figures.scores import refresh_public, refresh_worklists
 from models.job_queue import Lease, finish_job, lock_job
 from models.rules.publishing import STUCK_AFTER, visibility_of
 from models.rules.reports import Release, ReleaseReport, describe_foreign_links
-from models.scores import refresh_public, refresh_worklists
 from models.tables.accounts import Token
 from models.tables.publishing import Job, ReleaseTask, SharedValue, Surface
 from models.tables.runs import Run, RunImport

@@ -4,6 +4,7 @@ import itertools
 
 from sqlmodel import Session, col, select
 
+from models.figures.tallies import find_tallies
 from models.rules.checklists import Rubric
 from models.rules.statistics import agreement
 from models.rules.statistics.agreement import Disagreement, ItemAgreement, ItemPassRates
@@ -11,7 +12,6 @@ from models.tables.accounts import Account
 from models.tables.catalog import Variant
 from models.tables.reviews import IS_COUNTED, Review
 from models.tables.runs import Run
-from models.tallies import find_tallies
 
 
 def find_pass_rates(session: Session, variant_ids: list[int]) -> list[list[ItemPassRates]]:

@@ -6,10 +6,10 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from models.case_names import select_case_slug
 from models.common.clock import in_seconds, now
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.names import select_case_slug
 from models.reviews.progress import find_or_add_progress
 from models.rules.access import Caller
 from models.rules.cases import case_key

@@ -9,6 +9,7 @@ from models.common.enums import LIVE, AuditAction, ChangeKind, ReviewStanding, R
 from models.common.refusals import Conflict, NotFound
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.figures.scores import graded, refresh_reviewed
 from models.reviews.drafts import clear_draft
 from models.reviews.progress import find_or_add_progress, require_judged_files
 from models.rules.access import Caller, require_role
@@ -21,7 +22,6 @@ from models.rules.reviewing import (
     check_revision,
     in_rubric_order,
 )
-from models.scores import graded, refresh_reviewed
 from models.tables.catalog import Variant
 from models.tables.reviews import Review, ReviewRevision
 

@@ -12,8 +12,10 @@ from models.common.clock import now
 from models.common.enums import LIVE, AuditAction, ChangeKind, SurfaceKind, SurfaceState, Visibility
 from models.common.refusals import FAULTS_IN_MESSAGE, Conflict, InvalidInput, Location, dotted
 from models.database.locks import lock_catalog, lock_run
+from models.figures.scores import refresh_board, refresh_public, refresh_worklists
+from models.figures.tallies import refresh_tallies
 from models.formats.records import RunRecord, parse_record
-from models.model_ids import delete_unused_models
+from models.names import delete_unused_models
 from models.publishing.requests import release_again
 from models.publishing.run_secrets import find_secrets, is_in_names
 from models.publishing.surfaces import lock_surfaces
@@ -21,14 +23,12 @@ from models.rules.access import Caller
 from models.rules.amendments import Identity, check_amendable
 from models.rules.reviewing import check_prose
 from models.runs.reporting import derive_columns, find_run_files
-from models.scores import refresh_board, refresh_public, refresh_worklists
 from models.stores.listing import Listing
 from models.stores.tree_media import list_tree_media
 from models.stores.trees import Tree
 from models.tables.publishing import SnapshotChange
 from models.tables.reviews import Review
 from models.tables.runs import Run, RunAmendment, RunReport, RunTree
-from models.tallies import refresh_tallies
 
 _HIDDEN = (Visibility.PRIVATE, Visibility.WITHDRAWN)
 _ABSENT = object()

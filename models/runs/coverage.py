@@ -8,10 +8,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models.case_names import select_case_slug
 from models.common import limits
 from models.common.enums import CaseType, RunState
 from models.common.refusals import NotFound, TooLarge, quoted
+from models.names import select_case_slug
 from models.rules.cases import case_key
 from models.tables.catalog import Case, CaseVersion, DeclaredModel, Variant
 from models.tables.runs import Model, Run

@@ -9,10 +9,10 @@ from models.common.limits import check_batch
 from models.common.refusals import Conflict
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.figures.scores import refresh_worklists
 from models.rules.access import Caller
 from models.rules.reviewing import check_prose
 from models.runs.uploads import sweep_unused_trees
-from models.scores import refresh_worklists
 from models.stores.trees import delete_tree
 from models.tables.runs import RunImport, RunTree
 

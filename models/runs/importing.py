@@ -41,6 +41,7 @@ from models.common.refusals import (
 )
 from models.database.connection import Database, insert_rows
 from models.database.locks import lock_catalog
+from models.figures.scores import aggregate, graded, refresh_public
 from models.formats.media import list_imported_media
 from models.formats.original_snapshot import ImportedRun, parse_run
 from models.formats.records import RunRecord
@@ -52,7 +53,6 @@ from models.rules.reports import SELECTION_VERSION, ReleaseReport
 from models.rules.reviewing import check_assessment, check_reviewable, in_rubric_order
 from models.runs.reporting import derive_columns, find_variant, new_report, record_columns
 from models.runs.uploads import keep_trees, reserve_trees
-from models.scores import aggregate, graded, refresh_public
 from models.stores.local_tree import LocalTree
 from models.stores.trees import StoredTree, store_files, unpack_tree
 from models.tables.accounts import AuditEntry

@@ -5,8 +5,8 @@ from sqlmodel import col, select
 from models.cabinet import Cabinet
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.figures.scores import refresh_worklists
 from models.formats.run_directory import is_clutter
-from models.scores import refresh_worklists
 from models.stores.inspection import FateFinder, inspect_tree
 from models.stores.trees import Tree
 from models.tables.runs import Run, RunTree

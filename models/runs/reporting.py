@@ -13,11 +13,11 @@ from models.common.enums import LIVE, AuditAction, CaseType, PublicationStatus, 
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import hold_catalog, lock_run, no_such_run
+from models.figures.scores import refresh_worklists
 from models.formats.records import RunRecord, parse_record
-from models.model_ids import add_model, find_model_id
+from models.names import add_model, find_model_id
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
-from models.scores import refresh_worklists
 from models.stores.tree_media import list_tree_media
 from models.stores.trees import StoredTree
 from models.tables.catalog import CaseVersion, Variant

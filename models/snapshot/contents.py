@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from models.common.enums import ChangeKind
 from models.common.limits import batched
+from models.figures.standings import find_boards, find_cells, find_groups
 from models.publishing.progress import find_amendments, find_release_reports
 from models.publishing.run_secrets import Secrets, find_secrets
 from models.rules.publishing import PUBLISHABLE_STATES
@@ -18,7 +19,6 @@ from models.rules.reports import ReleaseReport
 from models.rules.statistics.cells import BoardCells, Cell
 from models.rules.statistics.groups import Group
 from models.snapshot.documents import Ring
-from models.standings import find_boards, find_cells, find_groups
 from models.tables.accounts import Account
 from models.tables.catalog import (
     BoardEntry,

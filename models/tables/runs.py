@@ -98,7 +98,7 @@ class Run(SQLModel, table=True):
     score_key: float = _sort_key("coalesce(score, -1)")
     cost_key: float = _sort_key("coalesce(-cost, -1.7976931348623e308)")
 
-    # The worklists, kept by `models.scores.refresh_worklists`.
+    # The worklists, kept by `models.figures.scores.refresh_worklists`.
     wants_reviews: bool = False
     ready: bool = False
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 import strawberry
 
-from models import standings
 from models.common.enums import BoardMeasure
+from models.figures import standings
 from models.reviews import comparison
 from models.rules.statistics.cells import Switches
 from models.snapshot.documents import BoardFields

@@ -4,8 +4,8 @@ from typing import Annotated, cast
 
 import strawberry
 
-from models import model_comparison as stored
 from models.common.enums import BoardMeasure
+from models.figures import model_comparison as stored
 from models.rules.statistics.model_comparison import MOST_POINTS
 from resolvers.engine.context import Info
 from resolvers.engine.fields import attribute, python_field

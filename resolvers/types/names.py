@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from models.case_names import select_case_slug
 from models.formats.records import reported_slug
+from models.names import select_case_slug
 from models.rules.cases import case_key
 from models.tables import catalog, runs
 from models.tables.columns import StoredText

@@ -4,9 +4,9 @@ from typing import Annotated, Any, cast
 
 import strawberry
 
-from models import standings as stored
 from models.common.enums import BoardMeasure
 from models.common.refusals import InvalidInput
+from models.figures import standings as stored
 from models.rules.statistics.cells import Switches
 from models.rules.statistics.standings import STANDINGS_MEASURES, STANDINGS_METHOD
 from resolvers.engine.context import Info

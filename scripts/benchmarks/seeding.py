@@ -14,14 +14,14 @@ from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog
 from models.common.enums import CaseType, Outcome, Rating, Role, RunState
 from models.config.settings import Settings
+from models.figures.scores import recompute_outdated, refresh_board
+from models.figures.tallies import refresh_tallies
 from models.rules import scoring
 from models.rules.checklists import Assessment, DomainRating, Verdict
-from models.scores import recompute_outdated, refresh_board
 from models.tables import table_of
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport, RunTree
-from models.tallies import refresh_tallies
 from tests.support.catalog import write_version
 from tests.support.runs import make_record
 

@@ -17,12 +17,12 @@ from models.cabinet import Cabinet
 from models.catalog.ingest import ingest_catalog
 from models.common.limits import batched
 from models.config.settings import Settings
-from models.scores import recompute_outdated, refresh_board
+from models.figures.scores import recompute_outdated, refresh_board
+from models.figures.tallies import refresh_tallies
 from models.snapshot.documents import MEDIA_PREFIX
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
 from models.tables.runs import Model, Run, RunReport
-from models.tallies import refresh_tallies
 from tests.support.catalog import GAME, write_version
 from tests.support.factory import Factory
 from tests.support.runs import make_record

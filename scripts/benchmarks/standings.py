@@ -12,8 +12,8 @@ from pathlib import Path
 from app.exports import STANDINGS_QUERY, switch_variables
 from models.cabinet import Cabinet
 from models.config.settings import Settings
+from models.figures.scores import refresh_board
 from models.rules.statistics.cells import ALL_SWITCHES
-from models.scores import refresh_board
 from resolvers.engine.api import Api, Request
 from resolvers.schema import schema
 from scripts.benchmarks.seeding import MODELS, seed

@@ -8,10 +8,10 @@ from functools import partial
 import pytest
 import sqlalchemy as sa
 
-from models import scores
 from models.catalog.ingest import ingest_catalog
 from models.common.enums import Outcome, ReviewStanding, RunState
 from models.common.refusals import Refusal
+from models.figures import scores
 from models.reviews.submission import set_review_standing
 from models.rules.statistics.agreement import PointTally, Shares, add_tallies, tally_run
 from models.runs.amending import amend_run

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from models import scores
 from models.database.connection import Database
+from models.figures import scores
 from models.formats.records import parse_record
 from models.snapshot import schedule
 from models.snapshot.documents import RunFields, SnapshotModel, check_new_fields, copy_fields

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from models.catalog.ingest import ingest_catalog
+from models.figures.standings import find_groups
 from models.formats.groups import read_groups
-from models.standings import find_groups
 from tests.support.catalog import write_group
 
 

@@ -15,20 +15,20 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from models import tallies
 from models.common.digests import source_digest
 from models.common.enums import LIVE, ChangeKind, Rating, ReviewStanding
 from models.common.refusals import Refusal
 from models.database.connection import Database
 from models.database.locks import lock_board, lock_catalog
 from models.database.shared_values import find_shared_value, set_shared_value
+from models.figures import tallies
+from models.figures.standings import find_cells
 from models.formats import records
 from models.rules import checklists, publishing, scoring
 from models.rules.checklists import Assessment, Rubric
 from models.rules.publishing import find_blocker, needs_review
 from models.rules.statistics import agreement, boards, cells, intervals, rankings
 from models.rules.statistics.cells import Cell
-from models.standings import find_cells
 from models.tables.catalog import BoardEntry, CaseVersion, CellList, Variant
 from models.tables.publishing import SharedValue, SnapshotChange
 from models.tables.reviews import IS_COUNTED, Review

@@ -5,13 +5,13 @@ from sqlmodel import Session, col, select
 
 from models.common.enums import BoardMeasure, Rating, RunState
 from models.common.refusals import InvalidInput, NotFound, quoted
-from models.model_ids import find_model_id
+from models.figures.tallies import find_tallies
+from models.names import find_model_id
 from models.rules.scoring import tier
 from models.rules.statistics.cells import BoardCells
 from models.rules.statistics.model_comparison import BoardName, BoardVerdicts, Comparer, Comparison
 from models.tables.catalog import CellList, Variant
 from models.tables.runs import Model, Run
-from models.tallies import find_tallies
 
 
 def compare_models(

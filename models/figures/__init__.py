@@ -1,0 +1,1 @@
+"""Stores and reads the figures that follow from reviews: scores, boards, cells and tallies."""
