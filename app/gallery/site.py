@@ -30,7 +30,7 @@ _SOURCES = (
     "edition/*.py",
     "exports.py",
     "vendor.json",
-    "../models/rules/*.py",
+    "../models/rules/**/*.py",
 )
 
 
