@@ -23,7 +23,7 @@ from models.common.refusals import Refusal, printable
 from models.config.links import REFERENCES_PREFIX, reference_frames_prefix
 from models.database.connection import Database
 from models.database.locks import lock_catalog
-from models.figures.scores import graded, refresh_public, refresh_run
+from models.figures.scores import grade_columns, refresh_public, refresh_run
 from models.formats.catalog import Catalog, read_catalog
 from models.formats.lockfile import LOCKFILE, read_reference_builds
 from models.formats.model_list import read_model_list
@@ -308,7 +308,7 @@ def _rescore(session: Session, variant: Variant) -> None:
     """Recompute a variant's reviews, runs and board after an erratum changed what counts."""
     reviewed = session.exec(select(Review, Run).join(Run).where(Run.variant_id == variant.id)).all()
     for review, _ in reviewed:
-        review.sqlmodel_update(graded(variant.rubric, review.assessment))
+        review.sqlmodel_update(grade_columns(variant.rubric, review.assessment))
     runs = {run.id: run for _, run in reviewed}
     session.flush()
     with session.no_autoflush:

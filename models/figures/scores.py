@@ -38,7 +38,7 @@ _COMPUTED_BY = "figures.computed_by"
 _RUNS_AT_ONCE = 500
 
 
-def graded(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
+def grade_columns(rubric: Rubric, assessment: Assessment) -> dict[str, Any]:
     """Grade a review against its rubric, and return the results by the name of their column."""
     grade = scoring.grade(rubric, assessment)
     return {
@@ -61,10 +61,10 @@ def refresh_reviewed(session: Session, run: Run, *, kind: ChangeKind = ChangeKin
 def refresh_run(session: Session, run: Run) -> None:
     """Recompute the run's score, rating and worklist flags from its counted reviews."""
     counted = select(col(Review.exact_score), col(Review.rating))
-    aggregate(run, session.exec(counted.where(Review.run_id == run.id, IS_COUNTED)).all())
+    set_figures(run, session.exec(counted.where(Review.run_id == run.id, IS_COUNTED)).all())
 
 
-def aggregate(run: Run, reviews: Sequence[tuple[Fraction | None, Rating]]) -> None:
+def set_figures(run: Run, reviews: Sequence[tuple[Fraction | None, Rating]]) -> None:
     """Set the run's figures from the score and rating of each of its counted reviews."""
     run.review_count = len(reviews)
     run.exact_score = scoring.mean(score for score, _ in reviews)
@@ -175,11 +175,11 @@ def _recompute_runs(session: Session, *, after: str) -> str | None:
     with session.no_autoflush:
         reviews = select(Review, col(Variant.rubric)).select_from(Review).join(Run).join(Variant)
         for review, rubric in session.exec(reviews.where(col(Review.run_id).in_(runs))):
-            review.sqlmodel_update(graded(rubric, review.assessment))
+            review.sqlmodel_update(grade_columns(rubric, review.assessment))
             if review.standing is ReviewStanding.COUNTED:
                 counted[review.run_id].append((review.exact_score, review.rating))
         for run in runs.values():
-            aggregate(run, counted[run.id])
+            set_figures(run, counted[run.id])
         reports = select(RunReport.run_id, RunReport.record).where(col(RunReport.run_id).in_(runs))
         # A few at a time, since a record may be large.
         for run_id, text in session.exec(reports.execution_options(yield_per=20)):

@@ -9,7 +9,7 @@ from models.common.enums import LIVE, AuditAction, ChangeKind, ReviewStanding, R
 from models.common.refusals import Conflict, NotFound
 from models.database.connection import Database
 from models.database.locks import lock_run
-from models.figures.scores import graded, refresh_reviewed
+from models.figures.scores import grade_columns, refresh_reviewed
 from models.reviews.drafts import clear_draft
 from models.reviews.progress import find_or_add_progress, require_judged_files
 from models.rules.access import Caller, require_role
@@ -72,7 +72,7 @@ def submit_review(
         check_revision("review", base_revision, revision)
         if review:
             session.add(_as_revision(review))
-        columns = vars(assessment) | graded(rubric, assessment)
+        columns = vars(assessment) | grade_columns(rubric, assessment)
         review = review or Review(run_id=run.id, account_id=by.id, tree_digest=judged, **columns)
         review.sqlmodel_update(columns)
         review.revision, review.reviewed_at = revision + 1, now()

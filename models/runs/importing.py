@@ -41,7 +41,7 @@ from models.common.refusals import (
 )
 from models.database.connection import Database, insert_rows
 from models.database.locks import lock_catalog
-from models.figures.scores import aggregate, graded, refresh_public
+from models.figures.scores import grade_columns, refresh_public, set_figures
 from models.formats.media import list_imported_media
 from models.formats.original_snapshot import ImportedRun, parse_run
 from models.formats.records import RunRecord
@@ -290,7 +290,7 @@ def _add_runs(session: Session, arrivals: list[_Arrival], by: Caller, policy_ver
             imported=True,
         )
         reviews = list(_make_reviews(arrival, accounts))
-        aggregate(run, [(review.exact_score, review.rating) for review in reviews])
+        set_figures(run, [(review.exact_score, review.rating) for review in reviews])
         runs.append(run)
         rows += new_report(record), *reviews, *_make_files(arrival), *_make_history(arrival, by)
     removed = sa.delete(Surface).filter_by(kind=SurfaceKind.SNAPSHOT)
@@ -306,7 +306,7 @@ def _make_reviews(arrival: _Arrival, accounts: dict[str, int]) -> Iterator[Revie
             run_id=arrival.run.record.id,
             account_id=accounts[review.author],
             reviewed_at=review.reviewed_at,
-            **vars(assessment) | graded(arrival.rubric, assessment),
+            **vars(assessment) | grade_columns(arrival.rubric, assessment),
         )
 
 

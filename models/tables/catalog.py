@@ -77,7 +77,7 @@ class Variant(SQLModel, table=True):
     description: str | None = column(StoredText, default=None)
     measure: BoardMeasure = column(enum_column(BoardMeasure))
     total_weight: float = column(sa.Double)
-    rubric: Rubric = column(JsonColumn(Rubric, recurs=True))
+    rubric: Rubric = column(JsonColumn(Rubric, cached=True))
     proofs: tuple[Proof, ...] = column(JsonColumn(tuple[Proof, ...]))
 
 

@@ -52,17 +52,17 @@ class Timestamp(sa.TypeDecorator[datetime]):
 class JsonColumn(sa.TypeDecorator[Any]):
     """A value of the Python type `shape`, kept as JSON text.
 
-    An immutable value that `recurs` in many results is parsed once.
+    With `cached`, an immutable value that many results hold is parsed only once.
     """
 
     impl = sa.Text
     cache_ok = True
 
-    def __init__(self, shape: Any, *, recurs: bool = False) -> None:
+    def __init__(self, shape: Any, *, cached: bool = False) -> None:
         super().__init__()
         self.shape = shape
         self.adapter: TypeAdapter[Any] = TypeAdapter(shape)
-        self._parse = lru_cache(maxsize=256 * recurs)(self.adapter.validate_json)
+        self._parse = lru_cache(maxsize=256 * cached)(self.adapter.validate_json)
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
         return None if value is None else self.adapter.dump_json(value).decode()

@@ -47,7 +47,7 @@ class Review(_Judgement, table=True):
     tree_digest: str | None = column(StoredText, default=None)
     rating: Rating = column(enum_column(Rating))
     earned_weight: float | None = column(sa.Double, default=None)
-    exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
+    exact_score: Fraction | None = column(JsonColumn(Fraction, cached=True), default=None)
     score: float | None = column(sa.Double, default=None)
     standing: ReviewStanding = column(enum_column(ReviewStanding), default=ReviewStanding.COUNTED)
     standing_reason: str | None = column(StoredText, default=None)

@@ -91,7 +91,7 @@ class Run(SQLModel, table=True):
     lacks_source: bool = False
 
     review_count: int = 0
-    exact_score: Fraction | None = column(JsonColumn(Fraction, recurs=True), default=None)
+    exact_score: Fraction | None = column(JsonColumn(Fraction, cached=True), default=None)
     score: float | None = column(sa.Double, default=None)
     rating: Rating | None = column(enum_column(Rating), default=None)
 
