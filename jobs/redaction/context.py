@@ -151,9 +151,9 @@ _SHORTEST_TOKEN = 20
 
 def find_in_context(data: bytes, anchors: Places) -> Iterator[Hit]:
     for position, anchor in anchors:
-        for pattern, judge in _SEARCHES.get(anchor, ()):
+        for pattern, find_hits in _SEARCHES.get(anchor, ()):
             if match := pattern.match(data, position):
-                yield from judge(match)
+                yield from find_hits(match)
 
 
 def names_secret(name: str) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jobs.redaction import addresses, base64_text, context, shapes
 from jobs.redaction.hits import LINE_WRAP, Anchors, Hit, Places, View, merge, to_bytes, widen
-from jobs.redaction.known import KnownSecrets, squeeze
+from jobs.redaction.known import KnownSecrets, strip_for_search
 from jobs.redaction.randomness import looks_random
 
 # No UTF-8 text has this byte.
@@ -104,8 +104,8 @@ class Finder:
 
     def _suspects(self, data: bytes) -> list[KnownSecrets]:
         """Return the sets of known secrets of which `data` may hold one."""
-        squeezed = squeeze(data) if self.known else b""
-        return [known for known in self.known if known.may_be_in(squeezed)]
+        stripped = strip_for_search(data) if self.known else b""
+        return [known for known in self.known if known.may_be_in(stripped)]
 
     def _in_text(self, view: View) -> list[Hit]:
         return self._in_all_views(view, _ANCHORS.find(view.text))
@@ -136,7 +136,7 @@ class Finder:
             for joined in _unwrapped(view, sorted([*starts, *(hit.start for hit in new)]))
             for hit in self._unknown(joined, _ANCHORS.find(joined.text), set())
         ]
-        return [*map(view.trace, known), *map(self._claim, [*map(view.trace, new), *wrapped])]
+        return [*map(view.trace, known), *map(self._as_known, [*map(view.trace, new), *wrapped])]
 
     def _unknown(self, view: View, anchors: Places, ends: set[int]) -> list[Hit]:
         hits = [
@@ -146,9 +146,9 @@ class Finder:
         ]
         return [_without_next_text(view, hit) for hit in hits]
 
-    def _claim(self, hit: Hit) -> Hit:
+    def _as_known(self, hit: Hit) -> Hit:
         for known in self.known:
-            hit = known.claim(hit)
+            hit = known.as_known(hit)
             if hit.kind.startswith(context.NAMED) and any(known.find(hit.kind.encode())):
                 hit = hit._replace(kind=context.NAMED)
         return hit

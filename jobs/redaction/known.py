@@ -28,10 +28,10 @@ _SHORTEST_ANCHOR = 4
 _CHANCE = 3
 _PUNCTUATION = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 # A first look also drops the letters of `\n`, `\r` and `\t`, which is far cheaper than unescaping.
-_SQUEEZED_OUT = _PUNCTUATION + b"nrt"
+_STRIPPED = _PUNCTUATION + b"nrt"
 _IS_KEPT = {
     dropped: bytes(byte not in dropped for byte in range(256))
-    for dropped in (_PUNCTUATION, _SQUEEZED_OUT)
+    for dropped in (_PUNCTUATION, _STRIPPED)
 }
 _BASE64_END = re.compile(rb"[\w+/-]?(?:=|%3[Dd]){1,2}|[\w+/-](?![\w+/-])")
 # What all private keys of a format have in common: the armour, and the headers of DER and OpenSSH.
@@ -53,9 +53,9 @@ _PATH = re.compile(r"(?:~|\.{1,2})?/[\w./ @-]*|[A-Za-z]:\\.*")
 _URL_PASSWORD = re.compile(r"://[^:/@\s]*:([^/\s]+)@|[?& ]password=([^&\s]+)")
 
 
-def squeeze(data: bytes) -> bytes:
+def strip_for_search(data: bytes) -> bytes:
     """Reduce a text to what `KnownSecrets.may_be_in` looks at."""
-    return data.translate(None, _SQUEEZED_OUT)
+    return data.translate(None, _STRIPPED)
 
 
 class KnownSecrets:
@@ -68,13 +68,13 @@ class KnownSecrets:
             self._forms.append(_Form(value, value, kind))
             self._forms += [_Form(digits, value, kind) for digits in base64_text.forms(value)]
             spellings = (text, quote(value), json.dumps(text), html.escape(text))
-            anchors += [squeeze(to_bytes(each[: 2 * PIECE]))[:PIECE] for each in spellings]
-        anchors += [anchor for form in self._forms for _, anchor in form.anchors(_SQUEEZED_OUT)]
+            anchors += [strip_for_search(to_bytes(each[: 2 * PIECE]))[:PIECE] for each in spellings]
+        anchors += [anchor for form in self._forms for _, anchor in form.anchors(_STRIPPED)]
         self._always_searches = any(len(anchor) < _SHORTEST_ANCHOR for anchor in anchors)
         self._anchors = Anchors(filter(None, anchors))
 
-    def may_be_in(self, squeezed: bytes) -> bool:
-        return self._always_searches or bool(self._anchors.find(squeezed))
+    def may_be_in(self, stripped: bytes) -> bool:
+        return self._always_searches or bool(self._anchors.find(stripped))
 
     def find(self, data: bytes) -> Iterator[Hit]:
         text = _Letters(data)
@@ -87,11 +87,11 @@ class KnownSecrets:
             for form, offset in places[anchor]:
                 shift = position - offset
                 if position >= reached.get((form, shift), 0):
-                    first, last = form.grow(text, offset, shift)
+                    first, last = form.extend_match(text, offset, shift)
                     reached[form, shift] = last + shift
-                    yield from form.judge(text, first, last, shift)
+                    yield from form.hits_in_match(text, first, last, shift)
 
-    def claim(self, hit: Hit) -> Hit:
+    def as_known(self, hit: Hit) -> Hit:
         """If the hit's text is part of a known secret, return it as a hit for that secret."""
         letters = hit.secret.translate(None, _PUNCTUATION)
         if len(letters) >= _ANCHOR and not hit.is_known:
@@ -159,7 +159,7 @@ class _Form(_Letters):
         """Find a form with too few letters to go by, whose punctuation must match as well."""
         return (self._hit(data, *match.span()) for match in self._pattern.finditer(data))
 
-    def grow(self, text: _Letters, offset: int, shift: int) -> tuple[int, int]:
+    def extend_match(self, text: _Letters, offset: int, shift: int) -> tuple[int, int]:
         """Extend a match at `offset` both ways, and return its span in this form's letters.
 
         Adding `shift` to an index in this form's letters gives the index in those of `text`.
@@ -172,7 +172,7 @@ class _Form(_Letters):
             last += 1
         return first, last
 
-    def judge(self, text: _Letters, first: int, last: int, shift: int) -> Iterator[Hit]:
+    def hits_in_match(self, text: _Letters, first: int, last: int, shift: int) -> Iterator[Hit]:
         """Yield a hit if the shared letters are the whole form, or a piece of its random part."""
         is_whole = last - first == len(self.letters) >= PIECE
         if not is_whole:

@@ -164,7 +164,7 @@ def find_shaped(data: bytes, anchors: Places, is_boundary: Callable[[int], bool]
             continue
         floor = start if is_boundary(start) else last_key_end
         hit, end = (
-            _judge_shape(shape, data, start, floor) if shape else _judge_sk(data, start, floor)
+            _match_shape(shape, data, start, floor) if shape else _match_sk(data, start, floor)
         )
         judged = max(judged, end)
         if hit and hit.end > last_key_end:
@@ -211,7 +211,7 @@ def _match(shape: Shape, data: bytes, start: int) -> re.Match[bytes] | None:
     return None
 
 
-def _judge_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
+def _match_shape(shape: Shape, data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
     match = _match(shape, data, start)
     if match is None:
         return None, start
@@ -247,7 +247,7 @@ def _trailing(run: re.Pattern[bytes], data: bytes) -> bytes:
     return _leading(run, data[::-1])[::-1]
 
 
-def _judge_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
+def _match_sk(data: bytes, start: int, floor: int) -> tuple[Hit | None, int]:
     exact = _SK_EXACT.match(data, start)
     # Only a key of an exact shape is trusted after a hash, as in `<digest>-sk-….json`.
     ends_a_name = (
