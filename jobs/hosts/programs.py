@@ -16,7 +16,7 @@ from jobs.lease import check_lease, current_lease
 TIME_LIMIT_SECONDS = 30 * 60
 
 _POLL_SECONDS = 0.1
-_GUARD = (sys.executable, "-I", "-S", Path(__file__).with_name("guard.py"))
+_WATCHDOG = (sys.executable, "-I", "-S", Path(__file__).with_name("watchdog.py"))
 _INHERITED = (
     "PATH",
     *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"),
@@ -41,14 +41,14 @@ def run_program(
     deadline = time.monotonic() + seconds
     with (
         (stdin or Path(os.devnull)).open("rb") as source,
-        _Guard() as guard,
-        guard.start(command, cwd, inherited | dict(environment), source.fileno()) as process,
+        _Watchdog() as watchdog,
+        watchdog.start(command, cwd, inherited | dict(environment), source.fileno()) as process,
     ):
         while time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
                 output, errors = process.communicate(timeout=_POLL_SECONDS)
                 return ProgramResult(command, process.returncode, output, errors)
-            guard.reassure()
+            watchdog.extend_deadline()
     raise HostError(f"{name} was stopped after {seconds:g} seconds. Check the worker's network.")
 
 
@@ -56,13 +56,13 @@ def error_output(outcome: ProgramResult) -> str:
     return outcome.stderr.decode(errors="replace").strip() or f"exit status {outcome.returncode}"
 
 
-class _Guard(subprocess.Popen[bytes]):
+class _Watchdog(subprocess.Popen[bytes]):
     """Keeps a killed or frozen worker's program from uploading after its job has moved on."""
 
     def __init__(self) -> None:
-        super().__init__(_GUARD, bufsize=0, stdin=subprocess.PIPE, env={}, process_group=0)
+        super().__init__(_WATCHDOG, bufsize=0, stdin=subprocess.PIPE, env={}, process_group=0)
 
-    def reassure(self) -> None:
+    def extend_deadline(self) -> None:
         check_lease()
         if self.stdin and (held := current_lease.get()):
             with suppress(BrokenPipeError):
@@ -72,7 +72,7 @@ class _Guard(subprocess.Popen[bytes]):
     def start(
         self, command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str], stdin: int
     ) -> Iterator[subprocess.Popen[bytes]]:
-        self.reassure()
+        self.extend_deadline()
         with subprocess.Popen(
             command,
             cwd=cwd,
