@@ -8,7 +8,7 @@ from typing import BinaryIO
 from jobs.hosts.interfaces import BuildHost
 from jobs.redaction.scrubber import Scrubber
 from jobs.release.files import StagedFiles
-from jobs.release.integrity import Renewals, list_renewals, renew_hashes
+from jobs.release.integrity import NewHashes, list_new_hashes, update_hashes
 from models.common.digests import file_sha256, listing_sha256
 from models.common.refusals import InvalidInput, TooLarge
 from models.formats.builds import Build, Opener, describe_build, select_build
@@ -27,13 +27,13 @@ def stage_build(
 ) -> StagedBuild:
     for name, reason in build.left_out.items():
         manifest.withhold(name, reason)
-    renewals = Renewals()
+    new_hashes = NewHashes()
     for name, path in build.files.items():
         with open_file(path) as source:
             if manifest.scrub(name, path, source, target / name) is Fate.REDACTED:
-                renewals |= list_renewals(name, source, target / name)
+                new_hashes |= list_new_hashes(name, source, target / name)
     copies = {file.path: target / file.path for file in manifest.files}
-    renew_hashes(copies, renewals, manifest)
+    update_hashes(copies, new_hashes, manifest)
     digest = listing_sha256({name: file_sha256(copy) for name, copy in copies.items()})
     return StagedBuild(target, digest, manifest)
 

@@ -34,17 +34,17 @@ _LARGEST_BYTES = 32 * MIB
 # A page vouches for a script, which may vouch for others. No real chain is nearly this long.
 _LONGEST_CHAIN = 16
 
-Renewals = dict[bytes, bytes]
+NewHashes = dict[bytes, bytes]
 
 
-def list_renewals(name: str, before: BinaryIO, after: Path) -> Renewals:
+def list_new_hashes(name: str, before: BinaryIO, after: Path) -> NewHashes:
     """Return the new hash for each one that a file, or a script inside it, had before."""
     with after.open("rb") as file:
         old, new = (list(_hashes(each, name.endswith(_PAGES))) for each in (before, file))
     return {was: now for was, now in zip(old, new, strict=False) if was != now}
 
 
-def renew_hashes(copies: Mapping[str, Path], renewals: Renewals, manifest: StagedFiles) -> None:
+def update_hashes(copies: Mapping[str, Path], new_hashes: NewHashes, manifest: StagedFiles) -> None:
     """Replace the stale hashes in the staged copy of each name, and note which this changed."""
     candidates = {
         name: copy
@@ -53,16 +53,16 @@ def renew_hashes(copies: Mapping[str, Path], renewals: Renewals, manifest: Stage
     }
     changed = set()
     for _ in range(_LONGEST_CHAIN):
-        if not renewals:
+        if not new_hashes:
             break
         # Changing a file makes its own hash stale in turn.
-        stale, renewals = renewals, {}
+        stale, new_hashes = new_hashes, {}
         for name, copy in candidates.items():
             check_lease()
             before = copy.read_bytes()
             if (after := _replace(before, stale)) != before:
                 copy.write_bytes(after)
-                renewals |= list_renewals(name, BytesIO(before), copy)
+                new_hashes |= list_new_hashes(name, BytesIO(before), copy)
                 changed.add(name)
     if changed:
         manifest.note(
@@ -76,9 +76,9 @@ def without_hashes(text: bytes) -> bytes:
     return text if text.startswith(GZIP_MAGIC) else _HASH.sub(b"", text)
 
 
-def _replace(text: bytes, renewals: Mapping[bytes, bytes]) -> bytes:
+def _replace(text: bytes, new_hashes: Mapping[bytes, bytes]) -> bytes:
     def renew(found: re.Match[bytes]) -> bytes:
-        return renewals.get(_SLASH.sub(b"/", _PLUS.sub(b"+", found[0])), found[0])
+        return new_hashes.get(_SLASH.sub(b"/", _PLUS.sub(b"+", found[0])), found[0])
 
     return _HASH.sub(renew, text)
 

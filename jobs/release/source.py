@@ -15,7 +15,7 @@ from typing import BinaryIO
 from jobs.hosts.git import git, init_bare
 from jobs.hosts.interfaces import BRANCH, Commit
 from jobs.release.files import StagedFiles
-from jobs.release.integrity import Renewals, list_renewals, renew_hashes
+from jobs.release.integrity import NewHashes, list_new_hashes, update_hashes
 from models.common.limits import MIB
 from models.formats.builds import find_composed_names
 from models.formats.run_directory import IMPLEMENTATION, has_paths_under, is_clutter, spellings
@@ -120,7 +120,7 @@ class _CommitWriter:
         self._folder = folder
         self._copies: dict[str, Path] = {}
         self._modes: dict[str, str] = {}
-        self._renewals = Renewals()
+        self._new_hashes = NewHashes()
         self._composed: dict[str, str] = {}
         self._attribute_files: list[str] = []
 
@@ -148,7 +148,7 @@ class _CommitWriter:
         for path in paths:
             if path not in links:
                 self._add_file(path)
-        renew_hashes(self._copies, self._renewals, self._manifest)
+        update_hashes(self._copies, self._new_hashes, self._manifest)
         # Links to files come first, since a folder may hold nothing else.
         for ends_at_file in (True, False):
             committed = sorted(file.path for file in self._manifest.files)
@@ -197,7 +197,7 @@ class _CommitWriter:
         copy = self._folder / str(len(self._copies))
         fate = self._manifest.scrub(name, origin, source, copy)
         if fate is Fate.REDACTED:
-            self._renewals |= list_renewals(name, source, copy)
+            self._new_hashes |= list_new_hashes(name, source, copy)
         if fate is not Fate.WITHHELD:
             self._copies[name], self._modes[name] = copy, mode
 

@@ -9,7 +9,7 @@ from jobs.context import WorkerContext
 from jobs.failures import scrub_for_storage
 from jobs.release.builds import StagedBuild, stage_build
 from jobs.release.discovery import Discovery, discover
-from jobs.release.earlier import (
+from jobs.release.earlier_redactions import (
     check_nothing_forgotten,
     list_kept_back,
     recover_imported_secrets,
