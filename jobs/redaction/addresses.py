@@ -7,9 +7,10 @@ with `/runs/` and the run's id.
 import re
 from collections.abc import Iterator
 
-from jobs.redaction.hits import SHORTEST_SECRET, Hit, Places
+from jobs.redaction.hits import Hit, Places
 from jobs.redaction.randomness import looks_random
 from jobs.redaction.shapes import follows_escape
+from models.common.limits import SHORTEST_SECRET
 
 PRIVATE_ADDRESS = "private-address"
 ANCHOR = b"/runs/"

@@ -8,8 +8,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
-from jobs.redaction.hits import SHORTEST_SECRET, Hit, Places
+from jobs.redaction.hits import MODEL_PROVIDERS, Hit, Places
 from jobs.redaction.randomness import is_placeholder, looks_random, noise, reads_as_words
+from models.common.limits import SHORTEST_SECRET
 
 NAMED = "named-secret"
 _Match = re.Match[bytes]
@@ -35,10 +36,10 @@ class _Says(Enum):
     COOKIES = auto()
 
 
-_CREDENTIAL = rb"""api|access|auth|oauth|secret|private|client|refresh|bearer|session|master|signing
+_CREDENTIAL = rf"""api|access|auth|oauth|secret|private|client|refresh|bearer|session|master|signing
     |encryption|license|app|account|subscription|consumer|bot|jwt|webhook
-    |anthropic|claude|openai|open_ai|openrouter|deepseek|gemini|google|mistral|groq|xai|cohere
-    |together|elevenlabs|hf|azure|aws|cloudflare|github|gh|gitlab|npm|slack|discord|stripe"""
+    |{MODEL_PROVIDERS}|claude|open_ai|cohere
+    |together|elevenlabs|hf|azure|aws|cloudflare|github|gh|gitlab|npm|slack|discord|stripe""".encode()
 _VARIANT = rb"(?:(?:\d+|v|value|prod|production|dev|test|live|staging|old|new|hex|base|b)_)*$"
 # These patterns read a name in snake case, with an underscore at each end. The first match counts.
 _NAMES = {

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from hyperscan import HS_FLAG_SINGLEMATCH, Database, Scratch
 
+from models.common.limits import LONGEST_SECRET, SHORTEST_SECRET
 from models.rules.reports import MARKER
 
-SHORTEST_SECRET = 8
-LONGEST_SECRET = 16_384
+# Names like `MISTRAL_KEY` hold credentials, both in the environment and in a text.
+MODEL_PROVIDERS = "anthropic|openai|openrouter|deepseek|gemini|google|mistral|groq|xai"
 
 # A line break, real or escaped, with the padding, indentation and box borders around it.
 _BORDER = rb"[ \t|]|\xe2[\x94-\x96][\x80-\xbf]"

@@ -18,7 +18,7 @@ from operator import eq
 from urllib.parse import quote, unquote
 
 from jobs.redaction import base64_text, shapes
-from jobs.redaction.hits import LINE_WRAP, Anchors, Hit, to_bytes
+from jobs.redaction.hits import LINE_WRAP, MODEL_PROVIDERS, Anchors, Hit, to_bytes
 from jobs.redaction.randomness import find_predictable, is_placeholder, noise
 
 PIECE = 16
@@ -45,7 +45,7 @@ _URL_START = re.compile(rb"\w+://(?:[^/@]*@)?([^/?]*)")
 _NAMES_A_CREDENTIAL = re.compile(
     r"(?:(?:API|ACCESS|SECRET|PRIVATE|AUTH|MASTER|SIGNING)_?KEY(?:_ID)?"
     r"|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|_PASS|_PAT|HOOK(?:_URL)?"
-    r"|(?:ANTHROPIC|OPENAI|OPENROUTER|DEEPSEEK|GEMINI|GOOGLE|MISTRAL|GROQ|XAI)_KEY)$"
+    rf"|(?:{MODEL_PROVIDERS.upper()})_KEY)$"
 )
 _MENTIONS_A_CREDENTIAL = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR(?!IZ))")
 _NAMES_A_PLACE = re.compile(r"_(?:PATH|FILE|DIR|URL|URI|ENDPOINT|HOST|NAME|SOCK|PREFIX)$")

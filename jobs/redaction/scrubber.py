@@ -18,9 +18,10 @@ from jobs.redaction.context import names_secret
 from jobs.redaction.events import Event, remove_spread_secrets
 from jobs.redaction.files import Inspection
 from jobs.redaction.finder import Finder
-from jobs.redaction.hits import SHORTEST_SECRET, Hit, splice, to_bytes
+from jobs.redaction.hits import Hit, splice, to_bytes
 from jobs.redaction.known import find_credentials
 from jobs.redaction.streams import CHUNK_BYTES, Stream, Withheld, chunks, read_at, size_of
+from models.common.limits import SHORTEST_SECRET
 from models.config.links import Links
 from models.config.settings import Settings
 from models.rules.reports import MARKER, Fate
