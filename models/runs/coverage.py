@@ -21,7 +21,7 @@ _Place = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Tally:
+class RunCounts:
     """`cost` is the sum of the known costs, and None if there are runs but none has one."""
 
     run_count: int = 0
@@ -35,7 +35,7 @@ class Tally:
 class CoverageModel:
     id: str
     name: str | None
-    total: Tally
+    total: RunCounts
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class CoverageRow:
     """A case, or one variant of one version. `name` is None if the catalog does not have it."""
 
     name: str | None
-    cells: list[Tally]
-    total: Tally
+    cells: list[RunCounts]
+    total: RunCounts
     case_slug: str
     case_version: str | None = None
     variant_slug: str | None = None
@@ -56,7 +56,7 @@ class Coverage:
 
     models: list[CoverageModel]
     rows: list[CoverageRow]
-    total: Tally
+    total: RunCounts
 
 
 def lacks_review(run: Any) -> sa.ColumnElement[bool]:
@@ -73,20 +73,20 @@ def find_coverage(session: Session, case: str | None = None) -> Coverage:
     names: dict[_Place, str]
     if case is None:
         names = {(row.slug,): row.name for row in session.exec(select(Case).order_by(Case.slug))}
-        tallies = _tally(session, [Run.case_slug], sa.true())
+        counts = _count_runs(session, [Run.case_slug], sa.true())
     else:
         if not (slug := session.scalar(sa.select(select_case_slug(case_key(case))))):
             raise NotFound(f"The catalog has no case {quoted(case)}.")
         names = _name_variants(session, slug)
         place = [Run.case_slug, Run.case_version, Run.variant_slug]
-        tallies = _tally(session, place, col(Run.case_slug) == slug)
-    places = [*names, *sorted({place for place, _ in tallies} - names.keys())]
+        counts = _count_runs(session, place, col(Run.case_slug) == slug)
+    places = [*names, *sorted({place for place, _ in counts} - names.keys())]
     declared = dict(session.exec(select(DeclaredModel.id, DeclaredModel.name)).all())
-    model_ids = sorted({*declared, *session.exec(select(Model.id)), *(key[1] for key in tallies)})
+    model_ids = sorted({*declared, *session.exec(select(Model.id)), *(key[1] for key in counts)})
     if len(places) * len(model_ids) > limits.COVERAGE_CELLS:
         raise TooLarge(f"The table has more than {limits.COVERAGE_CELLS:,} cells. Name one case.")
-    empty = Tally()
-    grid = [[tallies.get((place, model), empty) for model in model_ids] for place in places]
+    empty = RunCounts()
+    grid = [[counts.get((place, model), empty) for model in model_ids] for place in places]
     return Coverage(
         models=[
             CoverageModel(model, declared.get(model), _add([cells[column] for cells in grid]))
@@ -96,7 +96,7 @@ def find_coverage(session: Session, case: str | None = None) -> Coverage:
             CoverageRow(names.get(place), cells, _add(cells), *place)
             for place, cells in zip(places, grid, strict=True)
         ],
-        total=_add(list(tallies.values())),
+        total=_add(list(counts.values())),
     )
 
 
@@ -107,9 +107,9 @@ def _name_variants(session: Session, slug: str) -> dict[_Place, str]:
     return {(slug, version, variant): name for version, variant, name in found}
 
 
-def _tally(
+def _count_runs(
     session: Session, place: list[Any], which: sa.ColumnElement[bool]
-) -> dict[tuple[_Place, str], Tally]:
+) -> dict[tuple[_Place, str], RunCounts]:
     """Count the runs by the columns of `place`, and by model."""
     figures: list[sa.ColumnElement[Any]] = [
         sa.func.count(),
@@ -120,16 +120,16 @@ def _tally(
     ]
     keys: list[Any] = [col(Run.model_id), *place]
     rows = session.connection().execute(sa.select(*keys, *figures).where(which).group_by(*keys))
-    return {(row[1 : len(keys)], row[0]): Tally(*row[len(keys) :]) for row in rows}
+    return {(row[1 : len(keys)], row[0]): RunCounts(*row[len(keys) :]) for row in rows}
 
 
-def _add(tallies: Sequence[Tally]) -> Tally:
-    runs = sum(each.run_count for each in tallies)
-    unpriced = sum(each.unpriced_count for each in tallies)
-    return Tally(
+def _add(counts: Sequence[RunCounts]) -> RunCounts:
+    runs = sum(each.run_count for each in counts)
+    unpriced = sum(each.unpriced_count for each in counts)
+    return RunCounts(
         run_count=runs,
-        unreviewed_count=sum(each.unreviewed_count for each in tallies),
-        unpublished_count=sum(each.unpublished_count for each in tallies),
+        unreviewed_count=sum(each.unreviewed_count for each in counts),
+        unpublished_count=sum(each.unpublished_count for each in counts),
         unpriced_count=unpriced,
-        cost=None if unpriced == runs > 0 else math.fsum(each.cost or 0 for each in tallies),
+        cost=None if unpriced == runs > 0 else math.fsum(each.cost or 0 for each in counts),
     )

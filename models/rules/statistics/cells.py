@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from models.common.enums import BoardMeasure
-from models.rules.statistics.intervals import DIGITS, Tally
+from models.rules.statistics.intervals import DIGITS, Sample
 
 LOWEST_TIER, HIGHEST_TIER = 1, 5
 
@@ -46,16 +46,16 @@ class Cell:
     median_cost: float | None
     median_run_time_seconds: float | None
 
-    def tally(self, switches: Switches) -> Tally | None:
+    def sample(self, switches: Switches) -> Sample | None:
         """Return the runs that count, or None if none does."""
         zeros = self.failures if switches.failures_as_zero else 0
         if self.mean is None:
-            return Tally(zeros, 0.0, 0.0) if zeros else None
+            return Sample(zeros, 0.0, 0.0) if zeros else None
         if not zeros:
-            return Tally(self.completed, self.mean, self.squares)
+            return Sample(self.completed, self.mean, self.squares)
         runs = self.completed + zeros
         mean = self.mean * self.completed / runs
-        return Tally(runs, mean, self.squares + zeros * self.mean * mean)
+        return Sample(runs, mean, self.squares + zeros * self.mean * mean)
 
 
 class BoardCells(NamedTuple):

@@ -27,7 +27,7 @@ def difference(results: Results, first: Entrant, second: Entrant) -> Difference 
     The other entrants in `results` help to show how much runs vary. One `Results` serves any
     number of pairs, and is fitted once.
     """
-    shared = sorted(results.tallies.get(first, {}).keys() & results.tallies.get(second, {}).keys())
+    shared = sorted(results.samples.get(first, {}).keys() & results.samples.get(second, {}).keys())
     if not shared:
         return None
     versions = {place: results.boards[place][:2] for place in shared}

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from models.rules.statistics.intervals import (
     Interval,
+    Sample,
     Scatter,
-    Tally,
     interval,
     own_spread,
     pooled_spread,
@@ -32,7 +32,7 @@ _MISMATCH_PRIOR = Scatter(0.04, 0.2)
 # How much the entrants of two islands are taken to differ, as a variance of log odds.
 _ISLAND_VARIANCE = 0.5
 
-Tallies = Mapping[int, Tally]
+Samples = Mapping[int, Sample]
 """One entrant's runs by the number of the board, or one board's by the number of the entrant."""
 
 
@@ -46,9 +46,9 @@ class _Known(NamedTuple):
 class Fit:
     """`results` has an item for each entrant. Every entrant and every board has some runs."""
 
-    def __init__(self, results: Sequence[Tallies], boards: int) -> None:
+    def __init__(self, results: Sequence[Samples], boards: int) -> None:
         self._results, self._boards = results, boards
-        self._runs = sum([tally.runs for own in results for tally in own.values()])
+        self._runs = sum([sample.runs for own in results for sample in own.values()])
         self._expected = _expected_scores(results, boards)
         # How fast an expected score moves with its log odds. A score's variance is taken to be in
         # proportion to that.
@@ -74,7 +74,7 @@ class Fit:
             guesses = {board: weight - shares.get(board, 0.0) for board, weight in weights.items()}
             points += [guess * expected[board] for board, guess in guesses.items()]
             # Guesses cannot make a mean surer than its runs would on a single board.
-            runs = sum([tally.runs for tally in own.values()])
+            runs = sum([sample.runs for sample in own.values()])
             least = self._spreads[entrant] * min(slopes) / runs
             variance = max(least, self._variance_with_guesses(entrant, shares, guesses))
         else:
@@ -162,15 +162,15 @@ def _weight(runs: int) -> float:
     return 6 * runs / (runs + 5)
 
 
-def _expected_scores(results: Sequence[Tallies], boards: int) -> list[list[float]]:
-    means = [tally.mean for own in results for tally in own.values()]
+def _expected_scores(results: Sequence[Samples], boards: int) -> list[list[float]]:
+    means = [sample.mean for own in results for sample in own.values()]
     average = math.fsum(means) / len(means)
     if not 0 < average < 1:
         return [[average] * boards for _ in results]
-    columns: list[dict[int, Tally]] = [{} for _ in range(boards)]
+    columns: list[dict[int, Sample]] = [{} for _ in range(boards)]
     for entrant, own in enumerate(results):
-        for board, tally in own.items():
-            columns[board][entrant] = tally
+        for board, sample in own.items():
+            columns[board][entrant] = sample
     of_entrants, of_boards = list(map(_known, results)), list(map(_known, columns))
     usual = average / (1 - average)
     strengths, eases = [1.0] * len(results), [usual] * boards
@@ -181,9 +181,9 @@ def _expected_scores(results: Sequence[Tallies], boards: int) -> list[list[float
     return [[1 - 1 / (1 + strength * ease) for ease in eases] for strength in strengths]
 
 
-def _known(tallies: Tallies) -> _Known:
-    links = [(other, _weight(tally.runs)) for other, tally in tallies.items()]
-    return _Known(links, math.fsum([weight * tallies[other].mean for other, weight in links]))
+def _known(samples: Samples) -> _Known:
+    links = [(other, _weight(sample.runs)) for other, sample in samples.items()]
+    return _Known(links, math.fsum([weight * samples[other].mean for other, weight in links]))
 
 
 def _improve(
@@ -207,7 +207,7 @@ def _improve(
     return longest
 
 
-def _find_islands(results: Sequence[Tallies], boards: int) -> list[int]:
+def _find_islands(results: Sequence[Samples], boards: int) -> list[int]:
     """Give boards the same number if a chain of entrants that ran on both links them."""
     islands = list(range(boards))
     for own in results:

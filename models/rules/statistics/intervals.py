@@ -18,7 +18,7 @@ _Z_SQUARED = 3.8415
 # How much room of its own a model needs before its own spread counts as much as everybody's.
 _BORROWED_ROOM = 1.0
 # The margin of a difference is widened by this much, to keep false alarms rare with few runs.
-_COMPARING = 1.05
+_MARGIN_FACTOR = 1.05
 
 
 class Interval(NamedTuple):
@@ -27,7 +27,7 @@ class Interval(NamedTuple):
     high: float
 
 
-class Tally(NamedTuple):
+class Sample(NamedTuple):
     """Some runs' values. `squares` is the sum of their squared distances from their mean."""
 
     runs: int
@@ -49,7 +49,7 @@ class Scatter(NamedTuple):
 
 
 # The imagined runs that every estimate of a spread starts from. They stand in for Student's t.
-_DOUBT = Scatter(0.09, 0.06)
+_SPREAD_PRIOR = Scatter(0.09, 0.06)
 
 
 def pooled_spread(scatters: Iterable[Scatter]) -> float:
@@ -57,7 +57,7 @@ def pooled_spread(scatters: Iterable[Scatter]) -> float:
 
     The less evidence there is, the more it errs on the high side.
     """
-    squares, rooms = zip(_DOUBT, *scatters, strict=True)
+    squares, rooms = zip(_SPREAD_PRIOR, *scatters, strict=True)
     return math.fsum(squares) / math.fsum(rooms)
 
 
@@ -80,15 +80,15 @@ def interval(mean: float, relative_variance: float, runs_seen: int) -> Interval:
     return Interval(mean, max(0.0, min(low, centre - margin)), min(1.0, max(high, centre + margin)))
 
 
-def board_intervals(tallies: Sequence[Tally]) -> list[Interval | None]:
+def board_intervals(samples: Sequence[Sample]) -> list[Interval | None]:
     """Return an interval for each row of a board, or none if no row has two runs."""
-    if all(each.runs == 1 for each in tallies):
-        return [None] * len(tallies)
-    scatters = [Scatter(each.squares, each.room) for each in tallies]
-    pooled, runs_seen = pooled_spread(scatters), sum([each.runs for each in tallies])
+    if all(each.runs == 1 for each in samples):
+        return [None] * len(samples)
+    scatters = [Scatter(each.squares, each.room) for each in samples]
+    pooled, runs_seen = pooled_spread(scatters), sum([each.runs for each in samples])
     return [
-        interval(tally.mean, own_spread(scatter, pooled) / tally.runs, runs_seen)
-        for tally, scatter in zip(tallies, scatters, strict=True)
+        interval(sample.mean, own_spread(scatter, pooled) / sample.runs, runs_seen)
+        for sample, scatter in zip(samples, scatters, strict=True)
     ]
 
 
@@ -107,4 +107,4 @@ def is_clearly_above(first: Interval, second: Interval) -> bool:
 
 
 def _combined(one: float, other: float) -> float:
-    return _COMPARING * math.sqrt(one * one + other * other)
+    return _MARGIN_FACTOR * math.sqrt(one * one + other * other)

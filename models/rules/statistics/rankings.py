@@ -72,13 +72,13 @@ def _figures(
     measure: BoardMeasure, cells: Iterable[Cell], switches: Switches
 ) -> dict[Cell, dict[str, float]]:
     """Return the score or tier of each cell with runs that count, and any interval."""
-    tallies = {cell: tally for cell in cells if (tally := cell.tally(switches))}
+    samples = {cell: sample for cell in cells if (sample := cell.sample(switches))}
     names = measure.value, f"{measure.value}_low", f"{measure.value}_high"
-    intervals = board_intervals(list(tallies.values()))
+    intervals = board_intervals(list(samples.values()))
     return {
         cell: {
             name: on_scale(measure, share)
-            for name, share in zip(names, interval or [tally.mean], strict=False)
+            for name, share in zip(names, interval or [sample.mean], strict=False)
         }
-        for (cell, tally), interval in zip(tallies.items(), intervals, strict=True)
+        for (cell, sample), interval in zip(samples.items(), intervals, strict=True)
     }

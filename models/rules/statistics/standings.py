@@ -19,7 +19,7 @@ from models.rules.statistics.cells import (
     shown_cells,
 )
 from models.rules.statistics.difficulty import Fit
-from models.rules.statistics.intervals import Interval, Tally, is_clearly_above
+from models.rules.statistics.intervals import Interval, Sample, is_clearly_above
 
 # Snapshots name this. Give it a new name with any change that moves a figure of the standings.
 STANDINGS_METHOD = "strength-and-ease-1"
@@ -84,7 +84,7 @@ def newest_versions(with_runs: Iterable[tuple[str, str]]) -> set[tuple[str, str]
 class Results:
     """The results of every entrant on those of the boards that rank by one measure.
 
-    `boards` holds the boards with a run that counts. `tallies` has each entrant's runs that count,
+    `boards` holds the boards with a run that counts. `samples` has each entrant's runs that count,
     by the board's place in that list, and `cells` all its published runs.
     """
 
@@ -96,12 +96,12 @@ class Results:
     ) -> None:
         self.measure, self.switches = measure, switches
         self.boards: list[BoardCells] = []
-        self.tallies: dict[Entrant, dict[int, Tally]] = {}
+        self.samples: dict[Entrant, dict[int, Sample]] = {}
         self.cells: defaultdict[Entrant, list[Cell]] = defaultdict(list)
         for board in sorted(boards, key=lambda board: (board.slug, board.version, board.variant)):
             if board.measure is measure:
                 self._add(board)
-        self._numbers = {entrant: number for number, entrant in enumerate(self.tallies)}
+        self._numbers = {entrant: number for number, entrant in enumerate(self.samples)}
 
     def weights(self, places: Collection[int]) -> dict[int, float]:
         """Weigh these boards so that cases count equally, as do the variants of one case."""
@@ -109,13 +109,13 @@ class Results:
         return {place: 1 / (len(variants) * variants[self.boards[place].slug]) for place in places}
 
     def estimate(self, entrant: Entrant, weights: Mapping[int, float]) -> Interval:
-        """Estimate the weighted mean, as a score or a tier, of an entrant that has `tallies`."""
+        """Estimate the weighted mean, as a score or a tier, of an entrant that has `samples`."""
         shares = self._fit.estimate(self._numbers[entrant], weights)
         return Interval._make([on_scale(self.measure, share) for share in shares])
 
     def mean(self, entrant: Entrant, places: Sequence[int]) -> float:
         """Return the plain mean, as a score or a tier, of some boards on which it has runs."""
-        means = [self.tallies[entrant][place].mean for place in places]
+        means = [self.samples[entrant][place].mean for place in places]
         return on_scale(self.measure, math.fsum(means) / len(means))
 
     def count_cases(self, places: Iterable[int]) -> int:
@@ -123,15 +123,15 @@ class Results:
 
     @cached_property
     def _fit(self) -> Fit:
-        return Fit(list(self.tallies.values()), len(self.boards))
+        return Fit(list(self.samples.values()), len(self.boards))
 
     def _add(self, board: BoardCells) -> None:
         place, counts = len(self.boards), False
         for cell in shown_cells(board.cells, self.switches):
             entrant = cell.model_id, cell.harness
             self.cells[entrant].append(cell)
-            if tally := cell.tally(self.switches):
-                self.tallies.setdefault(entrant, {})[place] = tally
+            if sample := cell.sample(self.switches):
+                self.samples.setdefault(entrant, {})[place] = sample
                 counts = True
         if counts:
             self.boards.append(board)
@@ -152,8 +152,8 @@ def standings(
     weights = results.weights(range(len(results.boards)))
     case_count = results.count_cases(weights)
     needed = cases_needed(case_count)
-    scores = {entrant: results.estimate(entrant, weights) for entrant in results.tallies}
-    covered = {entrant: results.count_cases(own) for entrant, own in results.tallies.items()}
+    scores = {entrant: results.estimate(entrant, weights) for entrant in results.samples}
+    covered = {entrant: results.count_cases(own) for entrant, own in results.samples.items()}
     ranked = {entrant: score for entrant, score in scores.items() if covered[entrant] >= needed}
     places = _places(ranked)
     entries = [

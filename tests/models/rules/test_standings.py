@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from models.common.digests import fingerprint
 from models.rules.statistics.cells import ALL_SWITCHES, Switches
-from models.rules.statistics.intervals import INTERVAL_METHOD, Tally, board_intervals
+from models.rules.statistics.intervals import INTERVAL_METHOD, Sample, board_intervals
 from models.rules.statistics.rankings import ranking
 from models.rules.statistics.standings import STANDINGS_METHOD, cases_needed, standings
 from tests.support.cells import make_boards
@@ -174,7 +174,7 @@ def test_a_boards_interval_covers_the_true_mean_in_simulation(population, runs):
     def tally():
         scores = draw.choices(values, weights, k=runs)
         mean = sum(scores) / runs
-        return Tally(runs, mean, sum((score - mean) ** 2 for score in scores))
+        return Sample(runs, mean, sum((score - mean) ** 2 for score in scores))
 
     boards = [board_intervals([tally() for _ in range(4)]) for _ in range(500)]
 
