@@ -58,7 +58,7 @@ class Database:
         self.is_sqlite = file is not None
         self._folder = DatabaseFolder(file) if file else None
         self.engine = _open_sqlite(self._folder) if self._folder else _open_postgres(url)
-        self._lock_seconds: int | None = None
+        self._lock_seconds: float | None = None
         self._writer = self._reader = self.engine
         if self.is_sqlite:
             self._writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
@@ -69,7 +69,7 @@ class Database:
             threading.Lock() if self.is_sqlite else nullcontext()
         )
 
-    def waiting_at_most(self, seconds: int) -> "Database":
+    def waiting_at_most(self, seconds: float) -> "Database":
         """Return this database for writers that give up on a lock of PostgreSQL after so long."""
         impatient = copy.copy(self)
         impatient._lock_seconds = None if self.is_sqlite else seconds

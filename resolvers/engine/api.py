@@ -6,6 +6,7 @@ again as a heavy read, with the API's full limits, where it cannot hold up other
 
 import asyncio
 import json
+import time
 from collections.abc import Awaitable, Callable, Collection, Hashable
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -27,7 +28,13 @@ from models.common.refusals import ApiRefusal, Refusal, Unavailable, WrongMethod
 from models.rules.access import Caller
 from resolvers.engine.budget import LIGHT, OVER_BUDGET, Budget
 from resolvers.engine.context import Context
-from resolvers.engine.errors import explain, explain_exception, note_committed
+from resolvers.engine.errors import (
+    Locked,
+    explain,
+    explain_exception,
+    is_lock_timeout,
+    note_committed,
+)
 from resolvers.engine.parsing import InvalidRequest
 from resolvers.engine.plan_cache import PlanCache, PreparedRequest
 from resolvers.engine.planner import Plan
@@ -39,6 +46,9 @@ from resolvers.engine.sql import JSON_DIALECTS, compile_statement, or_null
 # Each holds a pooled connection and may ask for a second, so the pool must be over twice their sum.
 _READING_THREADS = 4
 _WRITING_THREADS = 12
+# A mutation that meets a lock gives up its thread after this long, and tries again after a pause.
+_LOCK_TRY_SECONDS = 0.2
+_LOCK_PAUSE_SECONDS = 0.5
 # A heavy read that comes again within this time is not tried as a light one first.
 _HEAVY_FOR_SECONDS = 30
 
@@ -67,7 +77,7 @@ class Api:
         read_elsewhere: Callable[[Request], Awaitable[bytes]] | None = None,
     ) -> None:
         self.schema = schema
-        db = cabinet.db.waiting_at_most(limits.LOCK_SECONDS)
+        db = cabinet.db.waiting_at_most(_LOCK_TRY_SECONDS)
         self._cabinet = replace(cabinet, db=db)
         self._plan_cache = PlanCache(schema, cabinet)
         self._readers = anyio.CapacityLimiter(_READING_THREADS)
@@ -104,7 +114,7 @@ class Api:
             if kind is OperationType.MUTATION and not may_write:
                 raise WrongMethod("Send a mutation by POST.")
             if kind is not OperationType.QUERY:
-                return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
+                return await self._write(request)
             if prepared.operation.is_introspection:
                 return await self._introspect(request)
             if not (self._heavy and request.fingerprint in self._heavy):
@@ -142,7 +152,10 @@ class Api:
             return answer_exception(exception)
 
     def execute(self, request: Request, budget: Budget | None = None) -> bytes:
-        """Answer with Strawberry's executor. This blocks, and raises if `budget` is too small."""
+        """Answer with Strawberry's executor. This blocks.
+
+        It raises if `budget` is too small, or if a lock kept the request from changing anything.
+        """
         query, operation_name, variables, token = request
         with closing(self.context(token, budget)) as context:
             try:
@@ -152,6 +165,8 @@ class Api:
                 if budget:
                     raise
                 return _response(None, [explain_exception(past_limit)], context.committed)
+        if not context.committed and any(map(is_lock_timeout, result.errors or ())):
+            raise Locked
         return _response(result.data, result.errors, context.committed)
 
     async def find_caller(self, token: str | None) -> Caller | None:
@@ -174,6 +189,16 @@ class Api:
         return self._plan_cache.find_shared(*request) or await anyio.to_thread.run_sync(
             self._plan_cache.prepare_shared, *request
         )
+
+    async def _write(self, request: Request) -> bytes:
+        deadline = time.monotonic() + limits.LOCK_SECONDS
+        while True:
+            try:
+                return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
+            except Locked:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(_LOCK_PAUSE_SECONDS)
 
     async def _read_in_thread(self, request: Request) -> bytes:
         return await asyncio.to_thread(self.answer_blocking, request)

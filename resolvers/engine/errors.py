@@ -25,6 +25,16 @@ _OUTAGES = (
 )
 
 
+class Locked(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("Other work has locked what this request changes. Try again.")
+
+
+def is_lock_timeout(error: GraphQLError) -> bool:
+    cause = getattr(error.original_error, "orig", None)
+    return isinstance(cause, psycopg.errors.LockNotAvailable)
+
+
 def explain(error: GraphQLError) -> None:
     """Give the error its `code` and `status`. An unexpected one is logged, and shows only an id."""
     if not {"code", "status"} <= (error.extensions or {}).keys():
@@ -44,8 +54,8 @@ def _classify(error: GraphQLError) -> None:
         )
     elif isinstance(cause, TimeoutError | psycopg.errors.QueryCanceled):
         cause = TooLarge(f"The query ran for more than {limits.QUERY_SECONDS} seconds.")
-    elif isinstance(getattr(cause, "orig", None), psycopg.errors.LockNotAvailable):
-        cause = Unavailable("Other work has locked what this request changes. Try again.")
+    elif is_lock_timeout(error):
+        cause = Locked()
     elif cause is None or isinstance(cause, GraphQLError):
         cause = InvalidInput(error.message)
     if isinstance(cause, Refusal):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
@@ -142,3 +143,20 @@ def test_a_locked_run_holds_up_only_its_own_review_and_not_for_ever(monkeypatch,
         refusal = waiting.result()
 
     assert (refusal["code"], "locked" in refusal["message"]) == ("UNAVAILABLE", True)
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_many_reviews_that_wait_for_a_lock_hold_up_no_other_and_all_get_through(api_as, factory):
+    api, locked, free = api_as("reviewer"), factory.report(), factory.report()
+
+    with ThreadPoolExecutor(16) as pool:
+        with factory.db.write() as session:
+            lock_run(session, locked)
+            send = partial(api.one, REVIEW, review=review_input())
+            waiting = [pool.submit(send, id=locked) for _ in range(16)]
+            waiters = sa.text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+            wait_until(lambda: session.connection().scalar(waiters))
+            assert send(id=free)
+            assert not any(each.done() for each in waiting)
+
+        assert all(each.result() for each in waiting)
