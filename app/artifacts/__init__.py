@@ -1,1 +1,1 @@
-"""The artifact service, which takes uploads and serves files, builds and the embedded hosts."""
+"""The artifact service: it takes uploads and imports, and serves files and the embedded hosts."""

@@ -25,7 +25,7 @@ def open_fate_finder(cabinet: Cabinet, run_id: str) -> FateFinder:
 
 @contextmanager
 def inspecting_old_trees(cabinet: Cabinet) -> Iterator[None]:
-    """Inspect, in the background, the trees from before an upgrade. The next start goes on."""
+    """Inspect the trees from before an upgrade in a thread. The next start does any that remain."""
     run_ids, stopping = list_uninspected(cabinet.db), threading.Event()
 
     def inspect() -> None:

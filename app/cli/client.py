@@ -151,7 +151,7 @@ class Backend:
             variables["after"] = page["pageInfo"]["endCursor"]
 
     def runs(self, fields: str, **conditions: object) -> Iterator[Node]:
-        """The `id` and `fields` of every run that meets the conditions of a `RunFilter`."""
+        """Read the `id` and `fields` of every run that meets the conditions of a `RunFilter`."""
         query = f"""query ($filter: RunFilter, $after: String) {{
           runs(filter: $filter, first: {_RUNS_PER_QUERY}, after: $after) {{
             pageInfo {{ hasNextPage endCursor }} nodes {{ id {fields} }}

@@ -131,7 +131,7 @@ def _options(
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """What imports make lives for good, and collecting it takes a quarter of a short command."""
+    """Spare what imports make from the garbage collector, which would slow a short command."""
     gc.disable()
     try:
         yield

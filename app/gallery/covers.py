@@ -57,7 +57,7 @@ def _thumbnail(site: Site, run_id: str, path: str) -> Files:
 
 
 def _shrink(picture: bytes) -> bytes:
-    """A picture that cannot be read cheaply is left as it is, for the browser to try."""
+    """Return a small WebP copy, or the picture itself if it cannot be read cheaply."""
     try:
         image = Image.open(io.BytesIO(picture), formats=("PNG", "JPEG", "GIF", "WEBP"))
         if image.width * image.height > _MOST_PIXELS:

@@ -51,7 +51,7 @@ class PackedRun:
 
 
 def list_runs(source: Source) -> Listing:
-    """The runs of one model on one board stand together, so that its entry is computed once."""
+    """List the runs by board and model, so that each entry of a board is computed only once."""
     index = parse_index(load_object(source.read(INDEX_KEY, limits.MIB), INDEX_KEY))
     listed = load_json(source.read(index.runs_key, limits.IMPORT_DOCUMENT_BYTES), index.runs_key)
     runs = listed.get("runs") if isinstance(listed, dict) else listed

@@ -1,8 +1,8 @@
 """Keeps a new release from showing what the run's earlier release took out.
 
 A release under policy 0 remembered no secret, so what it replaced is learned from the public copy.
-So is what a release replaced whose record was lost in a restore, and what the original cabinet
-replaced in a run that was imported.
+The same goes for a release whose record was lost in a restore, and for an imported run, which the
+original cabinet redacted.
 """
 
 import json

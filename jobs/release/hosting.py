@@ -171,7 +171,7 @@ class RunHosting:
         return tuple(sorted(answering))
 
     def _branches(self) -> tuple[str, str]:
-        """The run's id, and the branch that it gets if another run has that one's alias."""
+        """Return the run's id, and the branch that it gets if another run has that one's alias."""
         run_id = self._owner.run_id
         return run_id, f"{fingerprint(run_id, 24)}-{run_id}"
 

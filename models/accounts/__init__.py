@@ -1,1 +1,1 @@
-"""Accounts with their tokens, and the audit log of what they did."""
+"""Accounts with their tokens, the authors of imported reviews, and the audit log."""

@@ -142,7 +142,7 @@ def find_caller(db: Database, secret: str | None) -> Caller | None:
 
 
 def select_caller(digest: object, at: object) -> sa.Select[int, str, Role, int]:
-    """The fields of a `Caller`, for the token with this digest."""
+    """Select the fields of a `Caller`, for the token with this digest."""
     fields = (col(Account.id), col(Account.username), col(Account.role), col(Token.id))
     return sa.select(*fields).where(
         _is_valid(digest, at), col(Token.kind) != TokenKind.SIGN_IN_LINK

@@ -1,1 +1,1 @@
-"""Ingests test cases from a checkout into the database."""
+"""Ingests test cases, their groups and the list of models from a checkout into the database."""

@@ -52,7 +52,7 @@ class Links:
         return f"{self.artifacts}/imports"
 
     def artifact(self, run_id: str, path: str, key: str | None) -> str:
-        """A private file. `key` comes from `ReadPolicy.file_key`, and stands in for a token."""
+        """Return a private file's URL. `key`, from `ReadPolicy.file_key`, stands in for a token."""
         query = f"?key={key}" if key else ""
         return f"{self.artifacts}/runs/{run_id}/{quote(path)}{query}"
 
@@ -69,5 +69,5 @@ class Links:
 
 
 def reference_frames_prefix(slug: str, version: str, variant: str) -> str:
-    """Where a script reference's `<n>.png` and `<n>.actions.json` lie in the public bucket."""
+    """Return where a script reference's `<n>.png` and `<n>.actions.json` lie in the bucket."""
     return f"{REFERENCES_PREFIX}{slug}/{version}/{variant}/frames/"

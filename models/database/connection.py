@@ -77,7 +77,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """One transaction, committed unless the block raises."""
+        """Open one transaction, which is committed unless the block raises."""
         with self._turn:
             if self._folder:
                 self._folder.make_room()
@@ -91,12 +91,12 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """One consistent view of the database."""
+        """Open one consistent view of the database."""
         with Session(self._reader, expire_on_commit=False) as session:
             yield session
 
     def connect_reader(self) -> sa.Connection:
-        """The same as `read`, for a caller that closes it."""
+        """Do the same as `read`, for a caller that closes it."""
         return self._reader.connect()
 
     def try_lock(self, name: str) -> AbstractContextManager[bool]:
@@ -162,7 +162,7 @@ def is_postgres(session: Session) -> bool:
 
 
 def upsert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that takes an ON CONFLICT clause."""
+    """Return an INSERT that takes an ON CONFLICT clause."""
     return postgresql.insert(table) if is_postgres(session) else sqlite.insert(table)
 
 

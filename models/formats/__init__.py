@@ -1,1 +1,1 @@
-"""Readers of the files that people and drivers give us: manifests, records and writeups."""
+"""Readers of what others give us: catalogs, records, events, writeups, builds and imports."""

@@ -1,1 +1,1 @@
-"""The database's side of publishing: requests, the workers' progress and a run's secrets."""
+"""The database's side of publishing: requests, progress, surfaces and each run's secrets."""

@@ -1,1 +1,1 @@
-"""Submitting reviews, handing out runs to review, and comparing reviewers."""
+"""Drafting and submitting reviews, handing out runs to review, and comparing reviewers."""

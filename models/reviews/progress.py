@@ -1,4 +1,4 @@
-"""What the queue, drafts and submitting share: a reviewer's progress, and the files judged."""
+"""Finds a reviewer's progress on a run, and checks that they saw the run's current files."""
 
 from sqlmodel import Session
 

@@ -140,7 +140,7 @@ def hyphenate(text: str) -> str:
 
 
 def repository_names(run_id: str, case_slug: str, harness: str, model_id: str) -> list[str]:
-    """The names to try, in order. Runs can share the first; the last holds no reported text."""
+    """List the names to try in turn. Runs can share the first; the last has no reported text."""
     stem = hyphenate(f"tcab-{case_slug}-{harness}-{model_id}")
     short_id = run_id.partition("-")[0][:_SHORT_ID_CHARACTERS]
     endings = (short_id, f"{short_id}-{fingerprint(run_id, 8)}")

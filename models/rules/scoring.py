@@ -29,7 +29,7 @@ def worst_rating(ratings: Iterable[Rating]) -> Rating | None:
 
 
 def mean(values: Iterable[Fraction | int | None]) -> Fraction | None:
-    """The exact mean of those values that are known."""
+    """Return the exact mean of those values that are known."""
     known = [value for value in values if value is not None]
     return Fraction(sum(known), len(known)) if known else None
 

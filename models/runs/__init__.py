@@ -1,1 +1,1 @@
-"""Reporting a run, uploading its files, and dismissing or pruning it."""
+"""Reporting, uploading, importing, amending and dismissing runs, and their events and coverage."""

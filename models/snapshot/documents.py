@@ -453,7 +453,7 @@ class Index(SnapshotDocument):
 
 
 def encode(value: Any) -> bytes:
-    """One line of UTF-8 JSON. Half a surrogate pair, which strict parsers refuse, is U+FFFD."""
+    """Write a line of JSON, with U+FFFD for half a surrogate pair, which strict parsers refuse."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return _SURROGATE.sub("\ufffd", text).encode() + b"\n"
 
@@ -472,7 +472,7 @@ def media_key(run_id: str, digest: str, extension: str) -> str:
 
 
 def safe_extension(name: str) -> str:
-    """The file's own extension, or `.bin` where a browser might run a script in such a file."""
+    """Return the file's extension, or `.bin` if a browser might run a script in such a file."""
     is_inert = _SAFE_TYPE.fullmatch(media_type(name))
     return posixpath.splitext(name)[1].lower() if is_inert else ".bin"
 

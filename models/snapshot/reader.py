@@ -55,7 +55,7 @@ class Snapshot:
         return self.load(public.ModelList, self.index.models).models
 
     def standings(self) -> tuple[public.GroupStandings, ...]:
-        """Those of all cases, and then each group's. A snapshot from before standings has none."""
+        """Return the standings of all cases, then each group's. An older snapshot has none."""
         stored = self.index.standings
         return self.load(public.StandingsList, stored).groups if stored else ()
 
@@ -70,7 +70,7 @@ class Snapshot:
         return self.load(public.RunDocument, entry.document)
 
     def find_reference_file(self, key: str) -> bytes | None:
-        """A script reference's frame or log. It has no digest, and may have been removed since."""
+        """Return a script reference's frame or log, which has no digest and may be gone."""
         if not (is_key(key) and key.startswith(REFERENCES_PREFIX)):
             raise BrokenSnapshot(key, "is not the key of a reference's file")
         try:
@@ -87,7 +87,7 @@ class Snapshot:
         return b"".join(self.stream(stored))
 
     def stream(self, stored: public.Stored) -> Iterator[bytes]:
-        """The object in chunks. A wrong digest is raised after the last."""
+        """Yield the object in chunks, and raise after the last one if its digest is wrong."""
         digest, size = hashlib.sha256(), 0
         for chunk in self._chunks(stored.key, stored.size):
             digest.update(chunk)
@@ -99,7 +99,7 @@ class Snapshot:
             raise BrokenSnapshot(stored.key, "is not named by its digest")
 
     def _runs(self, shard: str) -> Iterator[public.RunEntry]:
-        """The runs of one shard, or with an empty name those of all."""
+        """Return the runs of one shard, or with an empty name those of all."""
         for branch in self.index.runs:
             if not shard or shard.startswith(branch.prefix):
                 for part in self.load(public.Branch, branch.document).shards:

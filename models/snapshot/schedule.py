@@ -84,7 +84,7 @@ def awaits_catalog(db: Database) -> bool:
 
 
 def awaits_purge(db: Database, run_id: str) -> bool:
-    """Whether the public bucket may still hold something of a run that was withdrawn."""
+    """Tell whether the public bucket may still hold something of a run that was withdrawn."""
     purges = select(SnapshotChange.id).filter_by(kind=ChangeKind.PURGE, subject=run_id)
     with db.read() as session:
         return session.exec(purges).first() is not None

@@ -1,1 +1,1 @@
-"""Object stores, as a folder or on S3, and the runs' uploaded trees that they hold."""
+"""Buckets, as a folder or on S3, and the runs' trees in them, with how those are packed."""

@@ -137,7 +137,7 @@ def check_upload_size(size: int) -> None:
 
 
 def _pax_fields(data: bytes) -> dict[str, str]:
-    """The fields that matter here, from records of the form `LENGTH name=value\\n`."""
+    """Return the fields that matter here, from records of the form `LENGTH name=value\\n`."""
     fields = {}
     start = 0
     while start < len(data):

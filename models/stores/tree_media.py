@@ -11,7 +11,7 @@ from models.stores.listing import Listing
 def list_tree_media(
     record: Json, listing: Listing, test_type: CaseType | None
 ) -> tuple[Media, ...]:
-    """A link shows no file that would otherwise stay private."""
+    """List the media, where a link shows no file that would otherwise stay private."""
     aliases = find_aliases(listing)
     names = {alias: path for path in listing.shared for alias in aliases[path]}
     # A run that is public with an older listing must not gain files.

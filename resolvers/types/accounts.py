@@ -22,12 +22,12 @@ _LATEST_FIRST = Order("LATEST", ("id",), TypeAdapter(tuple[str, _Serial]))
 
 
 def viewer_id(viewer: Caller | None) -> Expression:
-    """The viewer's account id, or null."""
+    """Select the viewer's account id, or null."""
     return sa.literal(derive(lambda caller: caller and caller.id, viewer), sa.BigInteger)
 
 
 def is_operator(viewer: Caller | None) -> Expression:
-    """A condition that is true for an operator, and that refuses anybody else."""
+    """Return a condition that is true for an operator, and that refuses anybody else."""
     checked = derive(lambda caller: require_role(caller, Role.OPERATOR).id, viewer)
     return sa.literal(checked, sa.BigInteger) > 0
 

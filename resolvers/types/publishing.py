@@ -20,7 +20,7 @@ _EXIT = "`repository`, `build` or `snapshot`."
 
 
 def find_serial_id(text: str) -> int | None:
-    """The number behind an ID that the database assigned."""
+    """Return the number behind an ID that the database assigned."""
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
 
 

@@ -89,7 +89,7 @@ class ItemPassRates:
 
 
 def disagreements(rubric: Rubric, reviews: Mapping[str, Assessment]) -> list[Disagreement]:
-    """The domains and points on which a run's reviews, keyed by reviewer, are not unanimous."""
+    """Return the domains and points on which a run's reviews, keyed by reviewer, differ."""
     opinions: defaultdict[tuple[str, str], list[Opinion]] = defaultdict(list)
     for reviewer, review in reviews.items():
         for rated in review.ratings:
@@ -139,7 +139,7 @@ def _add(terms: Sequence[Shares]) -> Shares:
 
 
 def item_agreement(rubric: Rubric, tallies: Sequence[PointTally]) -> list[ItemAgreement]:
-    """For each point, the share of pairs of reviewers who agree, averaged over runs."""
+    """Return for each point the share of pairs of reviewers who agree, averaged over runs."""
     total = add_tallies(tallies)
     runs, differing = total.differing.runs, total.differing.sums
     pairs = total.differing.denominator * runs
@@ -156,7 +156,7 @@ def item_agreement(rubric: Rubric, tallies: Sequence[PointTally]) -> list[ItemAg
 
 
 def pass_rates(rubric: Rubric, models: Mapping[str, Sequence[PointTally]]) -> list[ItemPassRates]:
-    """For each point and model, the share of reviews that pass it, averaged over runs."""
+    """Return for each point and model the share of reviews that pass it, averaged over runs."""
     totals = [(model, _add([each.passing for each in models[model]])) for model in sorted(models)]
     return [
         ItemPassRates(
