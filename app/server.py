@@ -20,8 +20,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.endpoint import GraphQLEndpoint, is_operation
 from app.api.guard import OriginGuard
+from app.api.heavy_reads import ReaderPool
 from app.api.metrics import Metrics
-from app.api.readers import ReaderPool
 from app.api.routes import api_routes
 from app.artifacts.inspection import inspecting_old_trees
 from app.artifacts.service import ArtifactService

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 import sqlalchemy as sa
 
-from app.api import readers
+from app.api import heavy_reads
 from models.common import limits
 from models.common.refusals import Unavailable
 from models.database.locks import lock_run
@@ -28,13 +28,13 @@ RECORD = '{ run(id: "large") { record } }'
 @pytest.fixture
 def started(monkeypatch):
     """The processes that the server starts for heavy reads."""
-    processes, start = [], readers._Reader.__init__
+    processes, start = [], heavy_reads._Reader.__init__
 
     def noting(reader, settings):
         start(reader, settings)
         processes.append(reader.process)
 
-    monkeypatch.setattr(readers._Reader, "__init__", noting)
+    monkeypatch.setattr(heavy_reads._Reader, "__init__", noting)
     return processes
 
 
@@ -95,8 +95,8 @@ def test_a_read_ends_when_its_client_leaves_and_the_next_gets_a_new_process(api,
 @pytest.mark.parametrize("database", ["sqlite"])
 def test_a_server_that_stops_waits_for_no_heavy_read(settings, started):
     async def stop_while_reading():
-        pool, request = readers.ReaderPool(settings), Request(RECORD, None, {}, None)
-        reads = [asyncio.create_task(pool.answer(request)) for _ in range(readers.READERS + 1)]
+        pool, request = heavy_reads.ReaderPool(settings), Request(RECORD, None, {}, None)
+        reads = [asyncio.create_task(pool.answer(request)) for _ in range(heavy_reads.READERS + 1)]
         await asyncio.sleep(0)
         pool.close()
         return await asyncio.gather(*reads, return_exceptions=True)
@@ -104,7 +104,7 @@ def test_a_server_that_stops_waits_for_no_heavy_read(settings, started):
     answers = asyncio.run(stop_while_reading())
 
     assert {type(each) for each in answers} == {Unavailable}
-    assert [each.returncode for each in started] == [-9] * readers.READERS
+    assert [each.returncode for each in started] == [-9] * heavy_reads.READERS
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
