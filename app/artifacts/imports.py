@@ -11,7 +11,7 @@ from jobs.redaction.scrubber import POLICY_VERSION, open_scrubber
 from models.cabinet import Cabinet
 from models.common.enums import Role
 from models.rules.access import Caller, require_role
-from models.runs.importing import Entry, finish_import, import_batch
+from models.runs.importing import BatchEntry, finish_import, import_batch
 from models.snapshot.documents import encode
 from models.stores.tar_reader import check_upload_size
 
@@ -48,6 +48,6 @@ def _check_import(cabinet: Cabinet, request: Request) -> Caller:
     return caller
 
 
-def _describe(entry: Entry) -> dict[str, object]:
+def _describe(entry: BatchEntry) -> dict[str, object]:
     error = entry.refusal and {"message": entry.refusal.message, **entry.refusal.extensions}
     return {"outcome": entry.outcome, "error": error}

@@ -15,6 +15,7 @@ from app.edition import citation
 from app.edition.tables import TABLES, all_rows
 from app.exports import csv_lines, to_csv
 from app.pages.rendering import render
+from models.common.digests import file_sha256
 from models.common.refusals import Conflict, quoted
 from models.snapshot.documents import INDEX_KEY, Index
 from models.snapshot.reader import Fetch, Snapshot
@@ -83,7 +84,7 @@ def check_tables(snapshot: Snapshot, folder: Path) -> list[str]:
     return [
         f"{_table_path(name)}: is missing or does not say what the snapshot says"
         for name, digest in expected.items()
-        if _find_digest(folder / _table_path(name)) != digest.digest()
+        if _find_digest(folder / _table_path(name)) != digest.hexdigest()
     ]
 
 
@@ -163,9 +164,9 @@ def _write_descriptions(index: Index, missing: list[str], folder: Path) -> None:
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def _find_digest(path: Path) -> bytes | None:
-    with suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+def _find_digest(path: Path) -> str | None:
+    with suppress(OSError):
+        return file_sha256(path)
     return None
 
 

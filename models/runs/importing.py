@@ -69,22 +69,22 @@ _UNSETTLED = (
 )
 
 
-class Outcome(StrEnum):
+class ImportOutcome(StrEnum):
     IMPORTED = auto()
     UNCHANGED = auto()
     REFUSED = auto()
 
 
 @dataclass
-class Entry:
+class BatchEntry:
     """One run of a batch. It counts as imported until it is refused, or found to be here."""
 
     number: int
-    outcome: Outcome = Outcome.IMPORTED
+    outcome: ImportOutcome = ImportOutcome.IMPORTED
     refusal: Refusal | None = None
 
     def refuse(self, refusal: Refusal) -> None:
-        self.outcome, self.refusal = Outcome.REFUSED, refusal
+        self.outcome, self.refusal = ImportOutcome.REFUSED, refusal
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,13 @@ class NewAuthor:
 
 @dataclass(frozen=True)
 class BatchResult:
-    entries: list[Entry]
+    entries: list[BatchEntry]
     authors: list[NewAuthor]
 
 
 @dataclass
-class _Arrival:
-    entry: Entry
+class _Candidate:
+    entry: BatchEntry
     run: ImportedRun
     rubric: Rubric = field(init=False)
     tree: StoredTree = field(init=False)
@@ -121,24 +121,24 @@ def import_batch(
 ) -> BatchResult:
     """`holds_secret` and `policy_version` are those of the scrubber that the runs will pass."""
     with unpack_tree(source) as batch:
-        entries = [Entry(number) for number in range(_count_documents(batch))]
+        entries = [BatchEntry(number) for number in range(_count_documents(batch))]
         with cabinet.db.read() as session:
-            arrivals = _admit(session, list(_read(batch, entries, holds_secret)))
-            if dry_run or not arrivals:
-                authors = _list_new_authors(session, arrivals).items()
+            candidates = _admit(session, list(_read(batch, entries, holds_secret)))
+            if dry_run or not candidates:
+                authors = _list_new_authors(session, candidates).items()
                 return BatchResult(entries, [NewAuthor(*each, None) for each in authors])
-        with reserve_trees(cabinet, len(arrivals)) as keys:
-            _store_trees(cabinet, batch, arrivals, keys)
+        with reserve_trees(cabinet, len(candidates)) as keys:
+            _store_trees(cabinet, batch, candidates, keys)
             with cabinet.db.write() as session:
                 # Checked again, since an ingest, a driver or another import may have come between.
                 lock_catalog(session)
-                arrivals = _admit(session, arrivals)
+                candidates = _admit(session, candidates)
                 added = [
                     NewAuthor(author, name, add_author(session, author, name, by=by).username)
-                    for author, name in _list_new_authors(session, arrivals).items()
+                    for author, name in _list_new_authors(session, candidates).items()
                 ]
-                _add_runs(session, arrivals, by, policy_version)
-                keep_trees(session, [each.tree.key for each in arrivals])
+                _add_runs(session, candidates, by, policy_version)
+                keep_trees(session, [each.tree.key for each in candidates])
     return BatchResult(entries, added)
 
 
@@ -160,23 +160,23 @@ def _count_documents(batch: LocalTree) -> int:
 
 
 def _read(
-    batch: LocalTree, entries: list[Entry], holds_secret: Callable[[str], bool]
-) -> Iterator[_Arrival]:
+    batch: LocalTree, entries: list[BatchEntry], holds_secret: Callable[[str], bool]
+) -> Iterator[_Candidate]:
     for entry in entries:
         try:
             with batch.open(f"{entry.number}.json") as file:
                 run = parse_run(load_object(file.read(), "The run's document"))
             if holds_secret(run.record.id):
                 raise NeverPublishable("The run's id looks like a key, and it would be public.")
-            yield _Arrival(entry, run)
+            yield _Candidate(entry, run)
         except Refusal as refusal:
             entry.refuse(refusal)
 
 
-def _admit(session: Session, arrivals: list[_Arrival]) -> list[_Arrival]:
+def _admit(session: Session, candidates: list[_Candidate]) -> list[_Candidate]:
     """Return the runs that are new and can be taken, and note the outcome of the others."""
     stored = select(Run.id, RunImport.digest).outerjoin(RunImport)
-    ids = [each.run.record.id for each in arrivals]
+    ids = [each.run.record.id for each in candidates]
     digests: dict[str, str | None] = dict(session.exec(stored.where(col(Run.id).in_(ids))).all())
     # After a restore, the hosts may have something of a run that the cabinet lacks.
     hosted = select(Surface.run_id).where(Surface.state != SurfaceState.REMOVED)
@@ -184,14 +184,14 @@ def _admit(session: Session, arrivals: list[_Arrival]) -> list[_Arrival]:
     variants: dict[tuple[str, ...], Any] = {}
     find_rubric = cache(lambda variant_id: session.get_one(Variant, variant_id).rubric)
     admitted = []
-    for arrival in arrivals:
-        run, record = arrival.run, arrival.run.record
-        if arrival.entry.refusal:
+    for candidate in candidates:
+        run, record = candidate.run, candidate.run.record
+        if candidate.entry.refusal:
             continue
         try:
             if record.id in digests:
                 _check_same(run, digests[record.id])
-                arrival.entry.outcome = Outcome.UNCHANGED
+                candidate.entry.outcome = ImportOutcome.UNCHANGED
                 continue
             if record.id in unsettled:
                 raise Conflict(_UNSETTLED)
@@ -204,15 +204,15 @@ def _admit(session: Session, arrivals: list[_Arrival]) -> list[_Arrival]:
                     "run `tcab ingest`, and import again."
                 )
             check_publishable(record.state, test_type, reviews=len(run.reviews), has_tree=True)
-            arrival.rubric = find_rubric(variant_id)
+            candidate.rubric = find_rubric(variant_id)
             if run.reviews:
                 check_reviewable(test_type)
-                _check_reviews(run, arrival.rubric)
+                _check_reviews(run, candidate.rubric)
         except Refusal as refusal:
-            arrival.entry.refuse(refusal)
+            candidate.entry.refuse(refusal)
         else:
             digests[record.id] = run.digest
-            admitted.append(arrival)
+            admitted.append(candidate)
     return admitted
 
 
@@ -242,40 +242,42 @@ def _check_reviews(run: ImportedRun, rubric: Rubric) -> None:
             raise type(refusal)(message, refusal.details) from None
 
 
-def _list_new_authors(session: Session, arrivals: list[_Arrival]) -> dict[str, str]:
+def _list_new_authors(session: Session, candidates: list[_Candidate]) -> dict[str, str]:
     """Return the display name of each author who has no account yet."""
-    names = _list_authors(arrivals)
+    names = _list_authors(candidates)
     known = find_authors(session, names)
     return {author: name for author, name in names.items() if author not in known}
 
 
-def _list_authors(arrivals: list[_Arrival]) -> dict[str, str]:
-    return {review.author: review.reviewer for each in arrivals for review in each.run.reviews}
+def _list_authors(candidates: list[_Candidate]) -> dict[str, str]:
+    return {review.author: review.reviewer for each in candidates for review in each.run.reviews}
 
 
 def _store_trees(
-    cabinet: Cabinet, batch: LocalTree, arrivals: list[_Arrival], keys: list[str]
+    cabinet: Cabinet, batch: LocalTree, candidates: list[_Candidate], keys: list[str]
 ) -> None:
-    def store(arrival: _Arrival, key: str) -> None:
+    def store(candidate: _Candidate, key: str) -> None:
         try:
-            if (name := f"{arrival.entry.number}.tar") not in batch.files:
+            if (name := f"{candidate.entry.number}.tar") not in batch.files:
                 raise InvalidInput(f"The import lacks {name}.")
             with batch.open(name) as files:
-                arrival.tree = store_files(cabinet.artifacts, files, key)
+                candidate.tree = store_files(cabinet.artifacts, files, key)
         except Refusal as refusal:
-            arrival.entry.refuse(refusal)
+            candidate.entry.refuse(refusal)
 
     with ThreadPoolExecutor(_TREES_AT_ONCE) as pool:
-        list(pool.map(store, arrivals, keys))
+        list(pool.map(store, candidates, keys))
 
 
-def _add_runs(session: Session, arrivals: list[_Arrival], by: Caller, policy_version: int) -> None:
-    accounts = find_authors(session, _list_authors(arrivals))
+def _add_runs(
+    session: Session, candidates: list[_Candidate], by: Caller, policy_version: int
+) -> None:
+    accounts = find_authors(session, _list_authors(candidates))
     derived: dict[tuple[str, ...], dict[str, Any]] = {}
     runs: list[Run] = []
     rows: list[SQLModel] = []
-    for arrival in arrivals:
-        record = arrival.run.record
+    for candidate in candidates:
+        record = candidate.run.record
         if (named := (*_variant_of(record), record.model_id)) not in derived:
             derived[named] = derive_columns(session, record)
         run = Run(
@@ -285,33 +287,33 @@ def _add_runs(session: Session, arrivals: list[_Arrival], by: Caller, policy_ver
             publication_status=PublicationStatus.SUCCEEDED,
             visibility=Visibility.PUBLIC,
             published=True,
-            published_at=arrival.run.published_at,
+            published_at=candidate.run.published_at,
             policy_version=policy_version,
             imported=True,
         )
-        reviews = list(_make_reviews(arrival, accounts))
+        reviews = list(_make_reviews(candidate, accounts))
         set_figures(run, [(review.exact_score, review.rating) for review in reviews])
         runs.append(run)
-        rows += new_report(record), *reviews, *_make_files(arrival), *_make_history(arrival, by)
+        rows += new_report(record), *reviews, *_make_files(candidate), *_make_history(candidate, by)
     removed = sa.delete(Surface).filter_by(kind=SurfaceKind.SNAPSHOT)
     session.exec(removed.where(col(Surface.run_id).in_([run.id for run in runs])))
     insert_rows(session, [*runs, *rows])
     refresh_public(session, *runs, kind=ChangeKind.IMPORT)
 
 
-def _make_reviews(arrival: _Arrival, accounts: dict[str, int]) -> Iterator[Review]:
-    for review in sorted(arrival.run.reviews, key=lambda review: review.reviewed_at):
-        assessment = in_rubric_order(arrival.rubric, review.assessment)
+def _make_reviews(candidate: _Candidate, accounts: dict[str, int]) -> Iterator[Review]:
+    for review in sorted(candidate.run.reviews, key=lambda review: review.reviewed_at):
+        assessment = in_rubric_order(candidate.rubric, review.assessment)
         yield Review(
-            run_id=arrival.run.record.id,
+            run_id=candidate.run.record.id,
             account_id=accounts[review.author],
             reviewed_at=review.reviewed_at,
-            **vars(assessment) | grade_columns(arrival.rubric, assessment),
+            **vars(assessment) | grade_columns(candidate.rubric, assessment),
         )
 
 
-def _make_files(arrival: _Arrival) -> Iterator[SQLModel]:
-    run, tree = arrival.run, arrival.tree
+def _make_files(candidate: _Candidate) -> Iterator[SQLModel]:
+    run, tree = candidate.run, candidate.tree
     media = tuple(list_imported_media(json.loads(run.record.text), tree.paths))
     yield RunTree.model_construct(
         run_id=run.record.id,
@@ -336,9 +338,9 @@ def _make_files(arrival: _Arrival) -> Iterator[SQLModel]:
     )
 
 
-def _make_history(arrival: _Arrival, by: Caller) -> Iterator[SQLModel]:
+def _make_history(candidate: _Candidate, by: Caller) -> Iterator[SQLModel]:
     """Yield what a publication leaves behind. The snapshot is the run's one surface."""
-    run_id = arrival.run.record.id
+    run_id = candidate.run.record.id
     yield Surface.model_construct(
         run_id=run_id, kind=SurfaceKind.SNAPSHOT, state=SurfaceState.PUBLIC
     )
