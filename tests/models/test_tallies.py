@@ -1,7 +1,7 @@
 """However a cabinet came to be, its stored tallies are those of its reviews."""
 
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 
@@ -9,38 +9,20 @@ import pytest
 import sqlalchemy as sa
 
 from models.catalog.ingest import ingest_catalog
-from models.common.enums import Outcome, ReviewStanding, RunState
+from models.common.enums import ReviewStanding
 from models.common.refusals import Refusal
 from models.figures import scores
 from models.reviews.submission import set_review_standing
-from models.rules.statistics.agreement import PointTally, Shares, add_tallies, tally_run
+from models.rules.statistics.agreement import PointTally, Shares
 from models.runs.amending import amend_run
 from models.runs.reporting import find_record
-from models.tables.reviews import ModelTally, Review, RunTally
-from models.tables.runs import Run
+from models.tables.reviews import ModelTally, RunTally
 from tests.support.catalog import GAME, VERDICT_IDS, write_version
 from tests.support.snapshot_changes import on_sqlite, withdraw
+from tests.support.tallies import stored_tallies, tallies_of_reviews
 from tests.support.together import together
 
 REVIEWERS = ["reviewer", "reviewer-2", "reviewer-3", "reviewer-4"]
-
-
-def stored(factory):
-    rows = factory.rows(ModelTally)
-    return {(row.variant_id, row.model_id, row.reported_by): row.tally for row in rows}
-
-
-def from_reviews(factory):
-    passes, tallies = defaultdict(list), defaultdict(list)
-    for review in factory.rows(Review):
-        if review.is_counted:
-            passed = [each.id for each in review.verdicts if each.outcome is Outcome.PASS]
-            passes[review.run_id].append(passed)
-    for run in factory.rows(Run):
-        ranked = run.published and run.state is RunState.COMPLETED
-        tally = tally_run(passes[run.id], ranked=ranked)
-        tallies[run.variant_id, run.model_id, run.reported_by].append(tally)
-    return {key: total for key, each in tallies.items() if (total := add_tallies(each))}
 
 
 class History:
@@ -106,7 +88,7 @@ def test_any_history_leaves_the_tallies_of_the_reviews(factory, checkout, seed):
 
     for number in range(50):
         history.take(step := history.random.choice(STEPS))
-        assert stored(factory) == from_reviews(factory), (number, step)
+        assert stored_tallies(factory) == tallies_of_reviews(factory), (number, step)
 
     assert history.done.keys() == set(STEPS)
 
@@ -122,9 +104,9 @@ def test_writers_at_the_same_moment_lose_nothing(factory):
     # The first of them find no row to lock.
     together(second_reviews + [partial(factory.mark_published, run_id) for run_id in runs[:3]])
 
-    [tally] = stored(factory).values()
+    [tally] = stored_tallies(factory).values()
     assert (tally.passing.runs, tally.disputed.sums) == (3, {"serve": 6})
-    assert stored(factory) == from_reviews(factory)
+    assert stored_tallies(factory) == tallies_of_reviews(factory)
 
 
 def test_an_upgrade_tallies_every_run_afresh(cabinet, factory, monkeypatch):
@@ -137,7 +119,7 @@ def test_an_upgrade_tallies_every_run_afresh(cabinet, factory, monkeypatch):
 
     scores.recompute_outdated(cabinet.db)
 
-    assert stored(factory) == from_reviews(factory) != {}
+    assert stored_tallies(factory) == tallies_of_reviews(factory) != {}
 
 
 @on_sqlite

@@ -37,6 +37,7 @@ from tests.support.released import read_folder
 from tests.support.runs import GAME_FILES, make_tar
 from tests.support.simulation import Simulation
 from tests.support.snapshots import sync_snapshot
+from tests.support.tallies import stored_tallies, tallies_of_reviews
 from tests.support.workers import drain
 
 FIXTURE = Path(__file__).with_name("cabinet")
@@ -179,7 +180,8 @@ def stored_tables(old):
 
 
 @on_every_fixture
-def test_the_api_shows_its_runs_reviews_and_boards(api, published):
+def test_the_api_shows_its_runs_reviews_and_boards(api, factory, published):
+    assert stored_tallies(factory) == tallies_of_reviews(factory) != {}
     entries = "entries { rank modelId score tier fuel failureCount }"
     data = api.data(f"""{{
       runs {{ nodes {{ id published }} }}

@@ -20,6 +20,7 @@ from tests.support.backups import FRAME, on_postgres, read_rows, read_tree
 from tests.support.factory import Factory
 from tests.support.released import clone, queue_publish, read_folder, repository_path
 from tests.support.runs import GAME_FILES
+from tests.support.tallies import stored_tallies, tallies_of_reviews
 from tests.support.workers import drain
 
 pytestmark = pytest.mark.slow
@@ -58,6 +59,7 @@ def test_every_row_comes_back_and_new_ones_follow(
     after.tokens = factory.tokens
     after.review("first", by="reviewer-3")
     assert after.run(after.published()).published
+    assert stored_tallies(after) == tallies_of_reviews(after) != {}
 
 
 def test_links_frames_and_the_snapshot_work_after_a_restore_and_jobs_resume(

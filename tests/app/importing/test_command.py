@@ -29,6 +29,7 @@ from tests.support.original_snapshot import (
 )
 from tests.support.released import make_key
 from tests.support.snapshots import claim_snapshot, public_objects, sync_snapshot
+from tests.support.tallies import stored_tallies, tallies_of_reviews
 from tests.support.web import answering, serving
 from tests.support.workers import running_workers
 
@@ -81,6 +82,7 @@ def test_runs_arrive_published_as_they_were(tcab, api, factory, tmp_path):
 
     assert (planned["imported"], len(planned["accounts"])) == (2, 1)
     assert "Imported 2 runs." in done.out
+    assert stored_tallies(factory) == tallies_of_reviews(factory) != {}
     assert "game: media left out: media/runs/gone.png is missing" in done.err
     run = api.data(RUN, id="game")["run"]
     [proof] = run["artifacts"].pop("media")
