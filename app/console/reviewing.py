@@ -55,7 +55,7 @@ async def show_review(request: PageRequest, *, blind: bool = False) -> Response:
     afterwards, queue_case = URLS.run(run.id), request.parameter("case")
     if blind:
         afterwards = URLS.to(afterwards, **{"from": "queue", "case": queue_case})
-        if dict(run)["myReview"]:
+        if (mine := dict(run)["myReview"]) and mine["standing"] != "RETRACTED":
             return RedirectResponse(afterwards, 303)
         record = {key: run.record.get(key) for key in ("validation", "sampleData")}
         run = run.model_copy(update={"record": record})

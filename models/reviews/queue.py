@@ -7,6 +7,7 @@ from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from models.common.clock import in_seconds, now
+from models.common.enums import ReviewStanding
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.names import select_case_slug
@@ -20,8 +21,15 @@ CLAIM_SECONDS = 15 * 60
 
 
 def awaits_review_by(run: Any, account_id: Any) -> sa.ColumnElement[bool]:
-    """Return the SQL condition that `run` wants reviews, and has none by this account."""
-    own = sa.exists().where(col(Review.run_id) == run.id, col(Review.account_id) == account_id)
+    """Return the SQL condition that `run` wants reviews, and has none by this account.
+
+    A review that was retracted because it came before the run's files is as good as none.
+    """
+    own = sa.exists().where(
+        col(Review.run_id) == run.id,
+        col(Review.account_id) == account_id,
+        (col(Review.standing) != ReviewStanding.RETRACTED) | col(Review.tree_digest).is_not(None),
+    )
     return sa.and_(run.wants_reviews, ~own)
 
 

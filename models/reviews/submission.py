@@ -115,6 +115,12 @@ def set_review_standing(
         _check_may_change(review, standing, by)
         if review.standing is standing:
             return review.id
+        lacks_files = run.has_tree and not (review.tree_digest or run.imported)
+        if standing is ReviewStanding.COUNTED and lacks_files:
+            raise Conflict(
+                "This review was submitted before the run's files were uploaded. Its author must "
+                "try them and submit it again."
+            )
         public = run.published or run.publication_status in LIVE
         is_last = review.is_counted and run.review_count == 1
         if public and is_last and needs_review(run.state, run.test_type):

@@ -9,20 +9,29 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from models.accounts.audit import audit
-from models.common.enums import LIVE, AuditAction, CaseType, PublicationStatus, TaskKind
+from models.common.enums import (
+    LIVE,
+    AuditAction,
+    CaseType,
+    ChangeKind,
+    PublicationStatus,
+    ReviewStanding,
+    TaskKind,
+)
 from models.common.refusals import Conflict
 from models.database.connection import Database, upsert
 from models.database.locks import hold_catalog, lock_run, no_such_run
-from models.figures.scores import refresh_worklists
+from models.figures.scores import refresh_reviewed, refresh_worklists
 from models.formats.records import RunRecord, parse_record
 from models.names import add_model, find_model_id
 from models.publishing.run_secrets import FROM_DRIVER, add_given_secrets
 from models.rules.access import Caller, may_report
 from models.stores.tree_media import list_tree_media
 from models.stores.trees import StoredTree
+from models.tables.accounts import Account
 from models.tables.catalog import CaseVersion, Variant
 from models.tables.publishing import ReleaseTask
-from models.tables.reviews import Review, ReviewProgress
+from models.tables.reviews import IS_COUNTED, Review, ReviewProgress
 from models.tables.runs import Run, RunAmendment, RunImport, RunReport, RunTree
 
 
@@ -173,6 +182,8 @@ def attach_tree(
         refresh_worklists(run)
         detail = f"{stored.file_count} files, {stored.size} bytes"
         audit(session, AuditAction.TREE_UPLOADED, by=by, run_id=run_id, detail=detail)
+        if not run.imported:
+            _retract_reviews_of_no_files(session, run, by)
         return unused
 
 
@@ -238,6 +249,20 @@ def _check_replaceable(session: Session, run: Run, tree: RunTree) -> None:
             f"Run {run.id} has a review or a publication, so its files can no longer change. "
             "Report the new files under a new run id."
         )
+
+
+def _retract_reviews_of_no_files(session: Session, run: Run, by: Caller) -> None:
+    """Keep the reviews that came before the run's files from scoring them."""
+    counted = select(Review, Account.username).join(Account).where(IS_COUNTED)
+    early = counted.where(Review.run_id == run.id, col(Review.tree_digest).is_(None))
+    reviews = session.exec(early).all()
+    reason = "It was submitted before the run's files were uploaded."
+    for review, username in reviews:
+        review.standing, review.standing_reason = ReviewStanding.RETRACTED, reason
+        detail = f"{username}: {reason}"
+        audit(session, AuditAction.REVIEW_RETRACTED, by=by, run_id=run.id, detail=detail)
+    if reviews:
+        refresh_reviewed(session, run, kind=ChangeKind.PURGE)
 
 
 def _may_have_been_judged(session: Session, tree: RunTree) -> bool:

@@ -70,6 +70,34 @@ def test_a_review_need_not_name_files_that_replaced_unopened_ones(shared):
     assert stored == {"treeDigest": digest_of(reviewer, run_id)}
 
 
+def test_a_review_from_before_the_upload_counts_only_once_it_is_submitted_again(shared):
+    reviewer, operator, factory = shared.api_as("reviewer"), shared.api_as(), shared.factory
+    run_id = factory.report(files=None)
+    restore = """mutation ($id: ID!, $name: String) {
+      restoreReview(runId: $id, reviewer: $name) { standing } }"""
+    exclude = """mutation ($id: ID!) {
+      excludeReview(runId: $id, reviewer: "reviewer-2", reason: "Too early.") { standing } }"""
+    factory.review(run_id)
+    factory.review(run_id, by="reviewer-2")
+    operator.one(exclude, id=run_id)
+    assert "files are not uploaded" in shared.get(f"/runs/{run_id}/review").text
+
+    factory.upload(run_id, GAME_FILES)
+
+    assert run_field(reviewer, run_id, "score myReview { standing writeup }") == {
+        "score": None,
+        "myReview": {"standing": "RETRACTED", "writeup": "It plays."},
+    }
+    assert operator.refusal(PUBLISH, id=run_id)["code"] == "REVIEW_REQUIRED"
+    assert run_id in run_ids(reviewer, needsMyReview=True)
+    for api, name in ((reviewer, None), (operator, "reviewer-2")):
+        assert "submit it again" in api.refusal(restore, id=run_id, name=name)["message"]
+
+    factory.review(run_id)
+    assert run_id not in run_ids(reviewer, needsMyReview=True)
+    assert (factory.run(run_id).review_count, factory.run(run_id).ready) == (1, True)
+
+
 def test_a_run_is_not_published_on_a_preview_of_other_files(shared):
     operator, factory = shared.api_as(), shared.factory
     run_id = factory.report(state="timed_out")

@@ -108,7 +108,7 @@ def test_a_first_upload_is_accepted_even_after_a_review(factory):
 
     factory.upload(run_id, GAME_FILES)
 
-    assert factory.run(run_id).ready
+    assert factory.run(run_id).has_build
 
 
 def test_events_are_read_in_pages(api, factory):

@@ -17,6 +17,7 @@ class Review:
     passed: frozenset
     tier: str
     standing: str = "counted"
+    tree: str | None = None
 
 
 @dataclass
@@ -62,6 +63,9 @@ class Expected:
         if run.tree not in (None, tree) and (run.reviews or run.was_asked_for):
             return "CONFLICT"
         run.tree = tree
+        for review in run.counted:
+            if review.tree is None:
+                review.standing = "retracted"
         return None
 
     @of_a_run
@@ -69,7 +73,8 @@ class Expected:
         if not self.weight:
             return "CASE_UNKNOWN"
         is_excluded = author in run.reviews and run.reviews[author].standing == "excluded"
-        run.reviews[author] = Review(passed, tier, "excluded" if is_excluded else "counted")
+        standing = "excluded" if is_excluded else "counted"
+        run.reviews[author] = Review(passed, tier, standing, run.tree)
         return None
 
     @of_a_run
@@ -78,6 +83,8 @@ class Expected:
         if by_author and "excluded" in (review.standing, standing):
             return "FORBIDDEN"
         if not by_author and "retracted" in (review.standing, standing):
+            return "CONFLICT"
+        if standing == "counted" and review.tree != run.tree:
             return "CONFLICT"
         is_last = review.standing == "counted" and len(run.counted) == 1
         if standing != "counted" and is_last and (run.published or run.publishing):
