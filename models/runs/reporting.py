@@ -80,9 +80,13 @@ def new_report(record: RunRecord) -> RunReport:
         run_id=record.id,
         digest=record.digest,
         record=record.text,
-        build_label="r" + token_hex(12),
+        build_label=_new_build_label(),
         access_key=token_hex(16),
     )
+
+
+def _new_build_label() -> str:
+    return "r" + token_hex(12)
 
 
 def derive_columns(session: Session, record: RunRecord) -> dict[str, Any]:
@@ -177,6 +181,8 @@ def attach_tree(
             on_attach(session, unused)
         tree.media = list_tree_media(record, stored.listing, run.test_type)
         session.merge(tree)
+        # A browser keeps a build's service worker, caches and saved games by its origin.
+        session.get_one(RunReport, run_id).build_label = _new_build_label()
         run.has_tree, run.has_build = True, tree.build_root is not None
         run.lacks_source = not stored.listing.has_source
         refresh_worklists(run)

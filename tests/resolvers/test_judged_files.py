@@ -25,9 +25,13 @@ def digest_of(api, run_id):
     return run_field(api, run_id, "artifacts { digest }")["artifacts"]["digest"]
 
 
+def open_build(url):
+    build = httpx.URL(url)
+    return httpx.get(build.copy_with(host="127.0.0.1"), headers={"host": build.host})
+
+
 def play(api, run_id):
-    build = httpx.URL(run_field(api, run_id, "reviewBuild")["reviewBuild"])
-    httpx.get(build.copy_with(host="127.0.0.1"), headers={"host": build.host}).raise_for_status()
+    open_build(run_field(api, run_id, "reviewBuild")["reviewBuild"]).raise_for_status()
 
 
 def download(api, run_id):
@@ -58,6 +62,19 @@ def test_work_on_replaced_files_is_refused_whether_or_not_it_names_them(shared, 
     assert shared.factory.run(run_id).review_count == 0
     stored = reviewer.one(SUBMIT, id=run_id, review=review_input(), digest=current)
     assert stored == {"treeDigest": current}
+
+
+def test_other_files_are_played_on_another_origin_and_the_earlier_one_ends(shared):
+    run_id = shared.factory.report()
+
+    def upload(files):
+        shared.factory.upload(run_id, files)
+        return run_field(shared.api, run_id, "reviewBuild")["reviewBuild"]
+
+    first, again, second, back = map(upload, (GAME_FILES, GAME_FILES, OTHER_FILES, GAME_FILES))
+
+    assert (first == again, len({first, second, back})) == (True, 3)
+    assert [open_build(url).status_code for url in (first, second, back)] == [404, 404, 200]
 
 
 def test_a_review_need_not_name_files_that_replaced_unopened_ones(shared):
