@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from models.common import limits
 from models.common.clock import now
-from models.common.refusals import InvalidInput
+from models.common.refusals import Conflict, InvalidInput
 from models.database.connection import Database
 from models.database.locks import lock_run
 from models.formats.text_files import dump_limited, find_non_finite
@@ -44,6 +44,11 @@ def save_draft(
         run = lock_run(session, run_id)
         check_reviewable(run.test_type)
         progress = find_or_add_progress(session, run_id, by)
+        if base_revision is None and progress.draft_is_guarded:
+            raise Conflict(
+                "You have a draft of this review that was saved elsewhere. Look at it, and give "
+                f"its revision, {progress.draft_revision}, as `baseRevision` to replace it."
+            )
         check_revision("draft", base_revision, progress.draft_revision)
         if text is None:
             clear_draft(progress)
@@ -51,10 +56,12 @@ def save_draft(
         progress.draft_tree_digest = require_judged_files(session, run, tree_digest)
         progress.draft, progress.draft_saved_at = text, now()
         progress.draft_revision += 1
+        progress.draft_is_guarded = base_revision is not None
         renew_claim(session, progress)
 
 
 def clear_draft(progress: ReviewProgress) -> None:
     """Drop the draft. Its revision moves on, so that a save which arrives late is refused."""
     progress.draft = progress.draft_saved_at = progress.draft_tree_digest = None
+    progress.draft_is_guarded = False
     progress.draft_revision += 1

@@ -45,8 +45,8 @@ def submit_review(
     """Store the caller's review, keep the one that it replaces as a revision, and return its id.
 
     `base_revision` is the revision that the reviewer was editing, or 0 for none, and
-    `draft_revision` that of the draft which this clears. Submitting the same review again makes no
-    new revision.
+    `draft_revision` that of the draft which this clears. Without it, a guarded draft stays.
+    Submitting the same review again makes no new revision.
     """
     with db.write() as session:
         run = lock_run(session, run_id)
@@ -59,7 +59,8 @@ def submit_review(
         progress = find_or_add_progress(session, run.id, by)
         if progress.draft is not None:
             check_revision("draft", draft_revision, progress.draft_revision)
-        clear_draft(progress)
+        if draft_revision is not None or not progress.draft_is_guarded:
+            clear_draft(progress)
         progress.claimed_until, progress.skipped = None, False
         if review and judged:
             review.tree_digest = judged

@@ -70,7 +70,8 @@ class ReviewRevision(_Judgement, table=True):
 class ReviewProgress(SQLModel, table=True):
     """One account's claim, skip and draft for one run. Submitting a review clears them.
 
-    `draft_revision` counts every save and every clearing, and never starts again.
+    `draft_revision` counts every save and every clearing, and never starts again. A draft that was
+    saved with a revision is guarded: a client that names none can neither replace nor clear it.
     """
 
     __tablename__ = "review_progress"
@@ -81,6 +82,7 @@ class ReviewProgress(SQLModel, table=True):
     skipped: bool = False
     draft: str | None = column(StoredText, default=None)
     draft_revision: int = 0
+    draft_is_guarded: bool = False
     draft_saved_at: datetime | None = column(Timestamp, default=None)
     draft_tree_digest: str | None = column(StoredText, default=None)
 

@@ -57,7 +57,8 @@ class ReviewMutations:
         "Store your review in place of your earlier one, which is kept as a revision. "
         "Give the `revision` that you began from (0 for none) as `baseRevision`, and a newer one "
         "is not overwritten. Give `myDraftRevision` as `draftRevision`, and a newer draft is not "
-        f"cleared. {_FILES} {_AUTHOR} Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
+        "cleared. Without it, a draft that was saved with a `baseRevision` stays. "
+        f"{_FILES} {_AUTHOR} Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, "
         "INVALID_INPUT, TOO_LARGE, REVIEW_INCOMPLETE, CONFLICT.",
         role=Role.REVIEWER,
     )
@@ -152,7 +153,8 @@ class ReviewMutations:
     @mutation(
         "Keep your unfinished review, in any form; null discards it. It renews your reservation, "
         "even a lapsed one, unless somebody else has the run. Give the `myDraftRevision` that you "
-        f"began from as `baseRevision`, and a newer draft is not overwritten. {_FILES} {_AUTHOR} "
+        "began from as `baseRevision`, and a newer draft is not overwritten. It is needed to "
+        f"replace a draft that was saved with one. {_FILES} {_AUTHOR} "
         "Refusals: NOT_FOUND, CASE_UNKNOWN, NOT_REVIEWABLE, TOO_LARGE, CONFLICT.",
         role=Role.REVIEWER,
     )

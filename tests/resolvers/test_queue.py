@@ -86,7 +86,9 @@ def test_nothing_replaces_a_newer_draft_or_brings_back_a_cleared_one(api_as, fac
 
     for stale in ("One click", None):
         assert author.refusal(save, id=run_id, draft=stale, base=0)["code"] == "CONFLICT"
+        assert "its revision, 1," in author.refusal(save, id=run_id, draft=stale)["message"]
     assert author.refusal(submit, id=run_id, review=review_input(), base=0)["code"] == "CONFLICT"
+    author.one(submit, id=run_id, review=review_input())
     assert run_field(author, run_id, "myDraft myDraftRevision") == saved
 
     assert author.one(submit, id=run_id, review=review_input(), base=1)["run"]["myDraft"] is None

@@ -153,6 +153,7 @@ def test_its_reviews_and_its_draft_name_their_files(factory):
 
     assert {each.tree_digest == digests[each.run_id] for each in factory.rows(Review)} == {True}
     assert (drafted.draft_revision, drafted.draft_tree_digest) == (1, digests[drafted.run_id])
+    assert drafted.draft_is_guarded
     assert not any(run.preview_outdated for run in factory.rows(Run))
 
 
