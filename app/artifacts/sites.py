@@ -59,7 +59,10 @@ def _private_build(cabinet: Cabinet, label: str) -> FileFinder:
     stored = files.tree if files else None
     tree = Tree.open(cabinet.artifacts, stored.key) if stored else None
     if not (stored and tree and tree.listing.build):
-        raise NotFound("There is no build at this address.")
+        raise NotFound(
+            "There is no build at this address. If the run's files were replaced, load its page "
+            "again."
+        )
     note_opened(cabinet.db, stored)
     paths = tree.listing.build.files
 
