@@ -30,21 +30,25 @@ def compare(
     found = read_comparison(answer)
     if not found.cases:
         kind, other = ("that ranks by tier", "without") if tier else ("with a checklist", "with")
-        print_line(f"They have no case {kind} in common. For the others, try {other} --tier.")
+        runs = "run" if failures_as_zero else "completed run"
+        print_line(
+            f"They have no case {kind} in common.",
+            f"A case counts once both have a published {runs} of the same version and variant.",
+            f"For the other cases, try {other} --tier.",
+        )
         return
     print_line(found.summary, describe_gap(found))
     for print_part in (_print_totals, _print_cases, _print_points):
         print_part(found)
-    print_line("")
-    print_table(
-        ["BEST RUN OF", "MODEL", "RUN", "PLAY AT"],
-        (
-            [f"{best['slug']} {best['variant']}", answer[side]["modelId"], *best[side].values()]
-            for best in answer["bestRuns"]
-            for side in "ab"
-            if best[side]
-        ),
-    )
+    best_runs = [
+        [f"{best['slug']} {best['variant']}", answer[side]["modelId"], *best[side].values()]
+        for best in answer["bestRuns"]
+        for side in "ab"
+        if best[side]
+    ]
+    if best_runs:
+        print_line("")
+        print_table(["BEST RUN OF", "MODEL", "RUN", "PLAY AT"], best_runs)
     print_status("To list a figure's runs: tcab runs --published --case CASE --model MODEL")
 
 

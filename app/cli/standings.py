@@ -44,9 +44,17 @@ def standings(
     headings = ["RANK", "MODEL", *["HARNESS"] * by_harness, table["measure"], "95% INTERVAL"]
     rows = (_cells(entry, table) for entry in table["entries"])
     print_table([*headings, "COULD RANK", "CASES", "RUNS", "COMPLETED", "MEAN COST"], rows)
+    if not table["boards"]:
+        print_line("Every published run of these cases failed. Try with --failures-as-zero.")
+        return
     if any(entry["provisional"] for entry in table["entries"]):
         print_line(f"A rank needs a result on {counted(table['casesNeeded'], 'case')}.")
-    print_status("To list a row's runs: tcab runs --published --model MODEL")
+    cases = dict.fromkeys(f"{board['slug']} {board['version']}" for board in table["boards"])
+    print_status(f"From {', '.join(cases)}.")
+    print_status(
+        "To list a row's runs of one: tcab runs --published --model MODEL --case CASE --version V"
+        + " --harness HARNESS" * by_harness
+    )
 
 
 def _cells(entry: Row, table: Row) -> list[object]:

@@ -49,9 +49,11 @@ def describe_gap(found: Comparison) -> str:
         upper, lower, gap = lower, upper, [-gap[0], -gap[2], -gap[1]]
     is_score = found.measure is BoardMeasure.SCORE
     size, low, high = (f"{100 * each:+z.1f}" if is_score else f"{each:+z.2f}" for each in gap)
+    unit = "percentage points" if is_score else "tiers"
+    if not found.difference:
+        return f"They scored the same. The gap's 95% interval is from {low} to {high} {unit}."
     return (
-        f"{upper} scored {size[1:]} {'percentage points' if is_score else 'tiers'} above {lower}, "
-        f"with a 95% interval from {low} to {high}."
+        f"{upper} scored {size[1:]} {unit} above {lower}, with a 95% interval from {low} to {high}."
     )
 
 

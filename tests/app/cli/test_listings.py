@@ -115,6 +115,18 @@ def test_standings_are_a_table_or_an_export_under_either_switch(tcab, factory):
         ]
 
 
+def test_models_that_only_failed_are_told_how_to_be_counted(tcab, factory):
+    factory.published(model="a", state="hung")
+    factory.published(model="b", state="hung")
+
+    assert tcab("standings").out.endswith("failed. Try with --failures-as-zero.\n")
+    assert "both have a published completed run" in tcab("compare", "a", "b").out
+    assert "BEST RUN" not in tcab("compare", "a", "b", "--failures-as-zero").out
+    counted = tcab("standings", "--failures-as-zero", "--by-harness").err
+    assert "From rally v1.0.0." in counted
+    assert "--case CASE --version V --harness HARNESS" in counted
+
+
 def test_leaderboard_is_a_table_or_an_export(tcab, factory):
     factory.published(model="sample/best")
     factory.published(model="sample/half", fail=["tally"])

@@ -35,6 +35,12 @@ def test_it_is_over_the_cases_that_both_ran_and_the_same_from_either_side():
     assert compare(boards, "a", "c").summary == "They have no case in common."
 
 
+def test_of_two_equal_scores_neither_is_said_to_be_above_the_other():
+    found = compare(make_boards({("a", "x"): [0.5], ("b", "x"): [0.5]}))
+
+    assert describe_gap(found).startswith("They scored the same. The gap's 95% interval is from -")
+
+
 def test_one_run_each_wins_the_case_and_is_too_close_to_call():
     found = compare(make_boards({("a", "x"): [1], ("b", "x"): [0]}))
 
