@@ -76,6 +76,8 @@ def test_every_site_shows_the_same_comparison_and_the_gallery_plays_both_games(
         page.get_by_label("Model B").select_option("loner")
         expect(page.get_by_text("They have no case in common")).to_be_visible()
         page.get_by_label("Model B").select_option(OTHER)
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.locator(".versus td").first.bounding_box()["width"] > 160
         page.get_by_role("link", name="Points are counted").click()
         rates = page.get_by_role("row", name="Points are counted").locator("td")
         expect(rates).to_have_text(["100%", "50%"])
