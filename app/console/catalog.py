@@ -46,7 +46,9 @@ _AGREEMENT = """query ($filter: RunFilter) {
 }"""
 _MODELS = f"{{ models {{ {selection(ModelCard)} }} }}"
 _GROUPS = f"{{ caseGroups {{ {selection(Group)} }} testCases {{ slug name }} }}"
-_MODEL = f"query ($id: ID!) {{ model(id: $id) {{ {selection(ModelPage)} }} }}"
+_MODEL = f"""query ($id: ID!) {{
+  model(id: $id) {{ {selection(ModelPage)} }} testCases {{ slug name }}
+}}"""
 
 
 async def show_cases(request: PageRequest) -> Response:
@@ -98,13 +100,14 @@ async def show_models(request: PageRequest) -> Response:
         switches=request.switches,
         group=case_groups.get(slug),
         groups=list(case_groups.values()),
-        case_names={case["slug"]: case["name"] for case in catalog["testCases"]},
+        case_names=_case_names(catalog),
     )
 
 
 async def show_model(request: PageRequest) -> Response:
     model_id = request.http.path_params.get("id") or request.parameter("id") or ""
-    model = (await request.query(_MODEL, id=model_id))["model"]
+    found = await request.query(_MODEL, id=model_id)
+    model = found["model"]
     if model is None:
         raise NotFound(f"No run of a model {model_id} has been reported. Letter case counts.")
     runs = await list_runs(request, {"modelId": model["id"]}, first=LATEST_RUNS)
@@ -113,7 +116,12 @@ async def show_model(request: PageRequest) -> Response:
         model=ModelPage.model_validate(model),
         places=find_places(await _read_standings(request, None, DEFAULT_SWITCHES))[model["id"]],
         runs=runs["nodes"],
+        case_names=_case_names(found),
     )
+
+
+def _case_names(answer: Data) -> dict[str, str]:
+    return {case["slug"]: case["name"] for case in answer["testCases"]}
 
 
 async def _read_standings(

@@ -120,7 +120,12 @@ def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[Ind
     def make(model: views.ModelPage, latest: list[IndexedRun]) -> Files:
         cards = [site.card(run.id) for run in latest]
         return site.page(
-            model_path(model.id), "model", model=model, places=places[model.id], runs=cards
+            model_path(model.id),
+            "model",
+            model=model,
+            places=places[model.id],
+            runs=cards,
+            case_names=site.case_names,
         )
 
     places = views.find_places(site.overall)
@@ -129,7 +134,7 @@ def _update_models(site: Site, models: Sequence[views.ModelCard], runs: list[Ind
         model = copy_fields(card, views.ModelPage, results=results[card.id])
         path, latest = model_path(model.id), _latest(by_model[model.id])
         update_run_list(site, by_model[model.id], f"{path}runs/", model.id, path)
-        stamp = site.stamp(latest, model, places[model.id])
+        stamp = site.stamp(latest, model, places[model.id], site.case_names)
         site.output.update(path, stamp, partial(make, model, latest))
 
 

@@ -67,8 +67,7 @@ def _compare_all(site: Site, model_ids: list[str]) -> dict[str, _ModelFile]:
             verdicts[name] = BoardVerdicts(variant.rubric, read_variant_tallies(site, name))
     # A snapshot from before standings has no cells to compare.
     files = {model_id: _ModelFile() for model_id in model_ids if boards}
-    names = {slug: versions[0].name for slug, versions in site.cases.items()}
-    wording = Wording(site.urls(COMPARE_PATH), names)
+    wording = Wording(site.urls(COMPARE_PATH), site.case_names)
     for measure in STANDINGS_MEASURES:
         comparer = Comparer(boards, verdicts, measure)
         for a, b in combinations(files, 2):

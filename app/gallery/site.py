@@ -61,6 +61,7 @@ class Site:
                 raise BrokenSnapshot(entry.document.key, "has no variant")
             self.cases.setdefault(case.slug, []).insert(0, case)
             self._leading_variants[case.slug, case.version] = leading_variant(case).slug
+        self.case_names = {slug: versions[0].name for slug, versions in self.cases.items()}
         cases = [case for versions in self.cases.values() for case in versions]
         self.published_variants = [(case, variant) for case in cases for variant in case.variants]
         self._variants = {

@@ -15,9 +15,10 @@ from models.snapshot.documents import GroupStandings, standings_boards
 
 def update_standings(site: Site, models: Sequence[views.ModelCard]) -> None:
     """The snapshot holds the plain standings. Those under a switch are computed from its cells."""
-    names = {slug: versions[0].name for slug, versions in site.cases.items()}
     groups = [each.group for each in site.standings if each.group]
-    page = partial(site.page, template="models", models=models, groups=groups, case_names=names)
+    page = partial(
+        site.page, template="models", models=models, groups=groups, case_names=site.case_names
+    )
 
     def make(published: GroupStandings, boards: list[BoardCells]) -> Files:
         files: dict[str, bytes] = {}

@@ -17,7 +17,7 @@ from pydantic.alias_generators import to_camel
 from models.common.enums import BoardMeasure
 from models.rules.cases import Canvas, Erratum, SheetSequence
 from models.rules.checklists import Domain
-from models.rules.statistics.standings import Standings, StandingsEntry
+from models.rules.statistics.standings import Standings, StandingsBoard, StandingsEntry
 from models.snapshot.documents import BoardFields, RunFields, SnapshotModel
 
 EnumName = Annotated[str, BeforeValidator(lambda v: v.name if isinstance(v, Enum) else v)]
@@ -190,7 +190,7 @@ def find_places(tables: Iterable[Standings]) -> defaultdict[str, list[Place]]:
     places = defaultdict(list)
     for table in tables:
         ranked_count = sum(entry.rank is not None for entry in table.entries)
-        about = replace(table, entries=(), boards=())
+        about = replace(table, entries=())
         for entry in table.entries:
             places[entry.model_id].append(Place(about, entry, ranked_count))
     return places
@@ -222,9 +222,24 @@ class ModelResult(BoardEntry):
     ranked_count: int
     variant: VariantLink
 
+    @property
+    def board(self) -> tuple[str, str, str]:
+        case = self.variant.case_version
+        return case.slug, case.version, self.variant.slug
+
 
 class ModelPage(ModelCard):
     results: list[ModelResult]
+
+    def results_on(self, standings: Standings) -> list[tuple[StandingsBoard, ModelResult | None]]:
+        """Return each board that the standings count, with this model's result there, if any."""
+        own = {result.board: result for result in self.results}
+        return [(b, own.get((b.slug, b.version, b.variant))) for b in standings.boards]
+
+    def results_outside(self, places: Iterable[Place]) -> list[ModelResult]:
+        """Return the results on boards that none of these standings count."""
+        counted = {(b.slug, b.version, b.variant) for p in places for b in p.standings.boards}
+        return [result for result in self.results if result.board not in counted]
 
 
 class Reviewer(View):

@@ -240,3 +240,38 @@ def test_the_standings_and_a_board_have_a_page_for_each_switch(factory, build, o
         assert "2 of 2 flaky 50%" in words(f"{switched}/failures-as-zero")
         assert "3 of 3 flaky in two 0%" in words(f"{switched}/by-harness/failures-as-zero")
     assert "2 of 2 Cases with a checklist 75%" in words("models/sure").partition("Reliability")[0]
+
+
+def test_a_row_of_the_standings_leads_to_the_boards_behind_its_score(factory, build, out):
+    factory.published(model="some")
+    factory.published(model="some", case="sieve")
+    factory.published(model="other", variant="duel")
+
+    build()
+
+    assert "../models/some/#score" in links_in(site_files(out)["models/index.html"])
+    page = out / "models/some/index.html"
+    counted, _, others = words_in(page).partition("behind its score")[2].partition("Other results")
+    assert 'id="score"' in page.read_text()
+    assert "100%" in counted
+    assert "duel · v1.0.0 No published run, so it is estimated" in counted
+    assert ("sieve" in counted, "sieve" in others) == (False, True)
+
+
+def test_pass_rates_say_how_many_models_a_phone_has_to_scroll_to(factory, build, out):
+    for model in "abc":
+        factory.published(model=model)
+
+    build()
+
+    assert "sideways for all 3 models" in words_in(out / "cases/rally/v1.0.0/base/items/index.html")
+
+
+def test_standings_of_failures_alone_say_why_nobody_has_a_score(factory, build, out):
+    factory.published(state="hung")
+
+    build()
+
+    words = words_in(out / "models/index.html")
+    assert "Every published run of these cases failed" in words
+    assert "A rank needs" not in words
