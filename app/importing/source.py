@@ -17,8 +17,8 @@ from models.snapshot.documents import INDEX_KEY
 from models.stores.buckets import CHUNK_BYTES, is_key
 
 _TIMEOUT_SECONDS = 60
-# A bucket that may not be listed answers 403 for an object that it lacks.
-_ABSENT = (403, 404, 410)
+# Not 403, which a firewall or a rate limit gives too. A file taken for absent is lost for good.
+_ABSENT = (404, 410)
 
 
 @dataclass(frozen=True)

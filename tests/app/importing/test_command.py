@@ -3,7 +3,7 @@
 import json
 import os
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 
 import httpx
 import pytest
@@ -196,6 +196,29 @@ def test_a_source_that_is_no_snapshot_of_the_original_is_refused(tcab, factory, 
     reviewer = {"Authorization": f"Bearer {factory.token('reviewer')}"}
     assert httpx.post(served.links.imports(), headers=reviewer).status_code == 403
     assert httpx.post(served.links.imports()).status_code == 401
+
+
+def test_media_that_a_source_refuses_is_not_taken_for_missing(tcab, factory, tmp_path):
+    document = make_document("game", document=proofs("media/a.png"))
+    source = write_original(tmp_path / "original", [document], {"media/a.png": b"a picture"})
+    refused = ["/media/a.png"]
+
+    class Refusing(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            return str(source) + path
+
+        def do_GET(self):
+            self.send_error(403) if self.path in refused else super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with answering(Refusing) as url:
+        assert "could not be read: HTTP 403" in tcab("import", url, status=1).err
+        refused.clear()
+        tcab("import", url)
+
+    assert "a picture" in read_tree(factory.cabinet, "game").values()
 
 
 def test_an_author_never_gets_somebody_elses_account(tcab, factory, tmp_path):
