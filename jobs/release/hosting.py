@@ -1,6 +1,6 @@
 """Puts one run's repository and build on their hosts, and takes them off. All is safe to repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from jobs.context import WorkerContext
@@ -13,6 +13,7 @@ from models.common.enums import SurfaceKind
 from models.database.connection import Database
 from models.job_queue import Lease
 from models.publishing.rate_limits import find_rate_limit
+from models.publishing.run_secrets import read_secrets
 from models.publishing.surfaces import (
     Deployed,
     claim_alias,
@@ -22,6 +23,7 @@ from models.publishing.surfaces import (
     read_cabinet_id,
 )
 from models.rules.publishing import Owner, describe_repository, renewal_time, repository_names
+from models.runs.amending import find_earlier_records
 from models.snapshot.deploy_hook import update_site_now
 from models.snapshot.schedule import find_snapshot_job
 from models.tables.publishing import Surface
@@ -64,15 +66,38 @@ class RunHosting:
         self._context.gallery.catch_up()
 
     def repository_names(self) -> list[str]:
-        """Return the names that hold no key and are no other run's, with the one in use first."""
-        run, scrubber = self._run, self._context.scrubber
+        """Return the names that hold no key and are no other run's, with the one in use first.
+
+        No alias or amendment renames a public run's repository, since people link to it.
+        """
+        run = self._run
         if run is None:
             return []
-        # The model is as reported, so that an alias never renames a repository.
-        parts = map(scrubber.scrub_text, (run.case_slug, run.harness, run.reported_model_id))
+        names = self._safe_names(run.case_slug, run.harness, run.reported_model_id)
+        if run.published:
+            names += [name for name, is_safe in self._find_earlier_name() if is_safe]
+        return find_free_names(self._db, run.id, list(dict.fromkeys(names)))
+
+    def has_secret_in_name(self) -> bool:
+        """Tell whether the repository was named after text that is now amended and a secret."""
+        return any(not is_safe for _, is_safe in self._find_earlier_name())
+
+    def _find_earlier_name(self) -> Iterator[tuple[str, bool]]:
+        """Yield the name in use, if an earlier record gave it, and whether it holds no key."""
+        run_id, in_use = self._owner.run_id, self.repository_info().noted_name
+        for record in find_earlier_records(self._db, run_id):
+            subject = record.case_slug, record.harness, record.model_id
+            safe = self._safe_names(*subject)
+            if in_use and in_use in (*safe, *repository_names(run_id, *subject)):
+                yield in_use, in_use in safe
+                return
+
+    def _safe_names(self, *subject: str) -> list[str]:
+        run_id = self._owner.run_id
+        scrubber = self._context.scrubber.knowing(read_secrets(self._db, run_id))
+        names = repository_names(run_id, *map(scrubber.scrub_text, subject))
         # Checked again, since lower case and hyphens can give a text the shape of a key.
-        safe = [n for n in repository_names(run.id, *parts) if not scrubber.holds_secret(n)]
-        return find_free_names(self._db, run.id, safe)
+        return [name for name in names if not scrubber.holds_secret(name)]
 
     def repository_info(self) -> RepositoryInfo:
         summary = ""

@@ -167,13 +167,17 @@ class _Publication:
     ) -> tuple[Release, str | None]:
         """Push the commit if it is to be sent, and then return its repository's name too."""
         self._wait_for_host(self._hosts.source)
-        if not self._should_send(SurfaceKind.REPOSITORY, source.commit.id != release.commit_id):
+        if not self._should_send(SurfaceKind.REPOSITORY, self._replaces(source)):
             return release, None
         if (name := self._claim_repository(source)) is None:
             return replace(release, source_repo=None), None
         self._enter(Step.PUSH, staged.report(name))
         self._hosts.source.push(name, source.commit)
         return replace(release, commit_id=source.commit.id), name
+
+    def _replaces(self, source: StagedSource) -> bool:
+        """Tell whether the repository that the run has, if any, must give way to a new one."""
+        return source.commit.id != self._run.commit_id or self._hosting.has_secret_in_name()
 
     def _replace_build_alone(self, build: StagedBuild | None) -> None:
         """Take a secret out of the build, although the source's host has failed or is waited for.
@@ -195,7 +199,7 @@ class _Publication:
         self._enter(Step.REPOSITORY)
         # A replacement hides the old repository, which a later attempt must not take for
         # somebody's takedown.
-        is_replaced = self._is_released and source.commit.id != self._run.commit_id
+        is_replaced = self._is_released and self._replaces(source)
         is_restoring = is_replaced or self._is_restoring(SurfaceKind.REPOSITORY)
         state = SurfaceState.RESTORING if is_restoring else SurfaceState.PUBLIC
         record_surface(self._db, self._lease, SurfaceKind.REPOSITORY, state)

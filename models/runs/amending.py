@@ -11,6 +11,7 @@ from models.cabinet import Cabinet
 from models.common.clock import now
 from models.common.enums import LIVE, AuditAction, ChangeKind, SurfaceKind, SurfaceState, Visibility
 from models.common.refusals import FAULTS_IN_MESSAGE, Conflict, InvalidInput, Location, dotted
+from models.database.connection import Database
 from models.database.locks import lock_catalog, lock_run
 from models.figures.scores import refresh_board, refresh_public, refresh_worklists
 from models.figures.tallies import refresh_tallies
@@ -63,6 +64,12 @@ def amend_run(cabinet: Cabinet, corrected: object, reason: str, *, by: Caller) -
             release_again(session, run)
         delete_unused_models(session)
     return record.id
+
+
+def find_earlier_records(db: Database, run_id: str) -> list[RunRecord]:
+    earlier = select(RunAmendment.earlier_record).filter_by(run_id=run_id)
+    with db.read() as session:
+        return [parse_record(json.loads(text)) for text in session.exec(earlier)]
 
 
 def _replace_columns(session: Session, run: Run, record: RunRecord) -> None:

@@ -62,6 +62,26 @@ def test_all_that_is_public_follows_and_the_earlier_record_stays_private(world):
     again = amend(world, **fields)
     assert (again["record"], len(again["amendments"])) == (run["record"], 1)
     world.do("publish", "one")
+    assert public_run(world).links.source_repo == links.source_repo
+    assert len(world.public_repositories("one")) == 1
+
+    world.do("withdraw", "one")
+    world.work()
+    world.do("publish", "one")
+    assert "sample-one" in public_run(world).links.source_repo
+    assert len(world.public_repositories("one")) == 1
+
+
+def test_a_repository_loses_its_earlier_name_only_if_that_holds_a_secret(world):
+    world.factory.report("one", state="timed_out", model=SECRET, files=GAME_FILES)
+    world.do("publish", "one")
+    world.work()
+    amend(world, state="timed_out")
+    world.work()
+    assert "sample-one" not in public_run(world).links.source_repo
+
+    world.do("redact", "one")
+
     assert "sample-one" in public_run(world).links.source_repo
     assert len(world.public_repositories("one")) == 1
 
