@@ -11,14 +11,15 @@ from app.cli.progress import is_live
 from app.cli.reviews import VARIANT_FIELDS, find_case_type, read_rubric, read_writeup
 from models.common import limits
 from models.common.enums import ReviewStanding, RunState
-from models.common.refusals import InvalidInput, Refusal, ReviewRequired, TooLarge
+from models.common.refusals import ApiRefusal, InvalidInput, Refusal, ReviewRequired, TooLarge
 from models.formats.run_directory import RECORD_NAME, WRITEUP_NAME
 from models.formats.text_files import file_fault, read_record
 from models.rules.checklists import Assessment
 from models.rules.publishing import PUBLISHABLE_FAILURES, find_blocker, needs_review
 
 _FIELDS = f"""state reviewCount dismissed dismissalReason artifacts {{ digest }}
-myReview {{ standing }} withdrawal {{ status }} {VARIANT_FIELDS}"""
+myReview {{ standing }} withdrawal {{ status }} publishBlocker {{ code message }}
+{VARIANT_FIELDS}"""
 
 
 class PublishMode(Enum):
@@ -82,6 +83,9 @@ def _check(candidate: Candidate, run: Node, mode: PublishMode) -> None:
     set_aside = is_live(run["withdrawal"]), run["dismissed"], run["dismissalReason"]
     if blocker := find_blocker(state, case_type, 1, has_tree, *set_aside):
         candidate.faults.append(blocker)
+    elif (gate := run["publishBlocker"]) and gate["code"] != ReviewRequired.code:
+        # Only the backend knows of these, and a dry run is what mends an outdated preview.
+        candidate.review_faults.append(ApiRefusal(gate["message"], gate | {"status": 409}))
     if mode is PublishMode.WRITEUPS and needs_review(state, case_type):
         _take_writeup(candidate, run)
         mine = run["myReview"]

@@ -58,21 +58,22 @@ def check_publishable(
 ) -> None:
     if state not in PUBLISHABLE_STATES:
         raise NeverPublishable(f"A run whose state is {state} can never be published.")
-    if needs_review(state, require_ingested(test_type)) and not reviews:
-        raise ReviewRequired("Review this run before publishing it.")
-    if state not in STATISTIC_ONLY and not has_tree:
-        raise ArtifactsMissing("This run's files are not uploaded. Send them with `tcab report`.")
+    test_type = require_ingested(test_type)
     check_has_source(state, has_source=not lacks_source)
-    if withdrawing:
-        raise Conflict("This run is being withdrawn. Publish it again once that has ended.")
-    if dismissed:
-        why = f" ({dismissal_reason})" if dismissal_reason else ""
-        raise Conflict(f"This run was dismissed{why}. Undo the dismissal before you publish it.")
     if preview_outdated:
         raise Conflict(
             "This run's files were replaced after its preview. Preview it again before you "
             "publish it."
         )
+    if needs_review(state, test_type) and not reviews:
+        raise ReviewRequired("Review this run before publishing it.")
+    if state not in STATISTIC_ONLY and not has_tree:
+        raise ArtifactsMissing("This run's files are not uploaded. Send them with `tcab report`.")
+    if withdrawing:
+        raise Conflict("This run is being withdrawn. Publish it again once that has ended.")
+    if dismissed:
+        why = f" ({dismissal_reason})" if dismissal_reason else ""
+        raise Conflict(f"This run was dismissed{why}. Undo the dismissal before you publish it.")
 
 
 def find_blocker(

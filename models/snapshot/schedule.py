@@ -12,7 +12,7 @@ from models.common.enums import ChangeKind, JobKind
 from models.config.links import EMBEDDED_BUILD, EMBEDDED_SOURCE
 from models.database.connection import Database
 from models.database.shared_values import find_shared_value, set_shared_value
-from models.rules.statistics import difficulty, intervals, standings
+from models.rules.statistics import difficulty, groups, intervals, standings
 from models.snapshot import documents
 from models.snapshot.documents import INDEX_KEY
 from models.stores.buckets import StoreError
@@ -124,7 +124,7 @@ def snapshot_basis(cabinet: Cabinet) -> str:
     """
     embedded = f"{cabinet.links.public(EMBEDDED_SOURCE)} {cabinet.links.public(EMBEDDED_BUILD)}"
     hosts = "outside" if cabinet.settings.uses_outside_hosts else embedded
-    return f"{source_digest(documents, standings, difficulty, intervals)} {hosts}"
+    return f"{source_digest(documents, standings, difficulty, intervals, groups)} {hosts}"
 
 
 def _is_wanted(session: Session) -> bool:

@@ -99,7 +99,7 @@ def test_a_real_failure_is_published_and_a_token_refresh_dismissed(page, visit):
     confirm(page, "Publish")
     expect(page.locator("#standing")).to_have_text("Public")
     page.get_by_role("link", name="sample/ember-8b:free").click()
-    expect(page.get_by_role("row", name="Harness error 1 20%")).to_be_visible()
+    expect(page.get_by_role("row", name="Harness error 1 16.7%")).to_be_visible()
 
     visit("/?list=dismissed")
     page.get_by_role("row", name="A token refresh").get_by_role("link").first.click()

@@ -107,6 +107,19 @@ def test_reviewer_who_may_not_publish_submits_no_review(tcab, factory, working_d
     assert is_untouched(factory)
 
 
+def test_outdated_preview_stops_the_review_too_until_a_dry_run(tcab, factory, working_dir):
+    factory.report("run-1")
+    tcab("publish", "run-1", "--dry-run")
+    factory.upload("run-1", GAME_FILES | {"implementation/more.txt": "More."})
+    (working_dir / "run-1.md").write_text(WRITEUP)
+
+    assert "replaced after its preview" in tcab("publish", "run-1", status=1).err
+    assert factory.rows(Review) == []
+
+    tcab("publish", "run-1", "--dry-run")
+    tcab("publish", "run-1")
+
+
 def test_reviewed_relies_on_others_reviews_alone(tcab, factory, working_dir):
     factory.report("run-1")
     (working_dir / "run-1.md").write_text(WRITEUP)
