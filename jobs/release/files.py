@@ -10,6 +10,7 @@ from jobs.failures import scrub_for_storage
 from jobs.hosts.interfaces import Host
 from jobs.lease import check_lease
 from jobs.redaction.scrubber import Fate, FileVerdict, Scrubber
+from jobs.redaction.streams import size_of
 from models.common.limits import MIB
 from models.rules.reports import Finding, ReleasedFile, WithheldFiles
 
@@ -30,8 +31,10 @@ class StagedFiles:
     withheld: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def scrub(self, name: str, origin: str | None, source: BinaryIO, target: Path) -> Fate:
+    def scrub(self, name: str, origin: str | None, source: BinaryIO, target: Path | None) -> Fate:
         """Write the releasable copy to `target`, unless the file is withheld.
+
+        A file that is known to be clean may have no `target`, and is then only listed.
 
         `origin` is the path of the file that has these bytes. The file is judged by that, so a
         link cannot give a file of credentials a harmless name.
@@ -45,16 +48,18 @@ class StagedFiles:
             return Fate.WITHHELD
         if origin and self.is_clean(origin):
             fate = Fate.CLEAN
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with target.open("wb") as copy:
-                shutil.copyfileobj(source, copy, MIB)
+            if target:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as copy:
+                    shutil.copyfileobj(source, copy, MIB)
         else:
             path = origin or ""
             verdict = self.scrubber.scrub_file(path, source, target, self.aliases.get(path, ()))
             self.add_verdict(replace(verdict, path=self.scrubber.scrub_text(name)))
             fate = verdict.fate
         if fate is not Fate.WITHHELD:
-            self.files.append(ReleasedFile(self.exit, name, target.stat().st_size))
+            size = target.stat().st_size if target else size_of(source)
+            self.files.append(ReleasedFile(self.exit, name, size))
         return fate
 
     def add_verdict(self, verdict: FileVerdict) -> None:

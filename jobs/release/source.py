@@ -8,12 +8,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
-from jobs.hosts.git import git, init_bare
 from jobs.hosts.interfaces import BRANCH, Commit
+from jobs.release.commits import CommittedFile, write_commit
 from jobs.release.files import StagedFiles
 from jobs.release.integrity import NewHashes, list_new_hashes, update_hashes
 from models.common.limits import MIB
@@ -26,9 +27,6 @@ from models.stores.source_rules import find_ignored, why_not_committed
 from models.tables.runs import Run
 
 _AUTHOR = "The Test Cabinet <release@test-cabinet.invalid>"
-# Searching for deltas and compressing hard take most of git's time, and save a fifth of the pack.
-_IMPORT = ("fast-import", "--quiet", "--depth=0")
-_IMPORT_CONFIG = {"pack.compression": "1"}
 _README = re.compile(r"readme(\.[^/]*)?", re.IGNORECASE)
 _CONVERTS = re.compile(rb"[ \t](?:working-tree-encoding=|eol=crlf|filter=|ident(?!\S))")
 _CONVERT_NOTHING = (
@@ -53,21 +51,15 @@ def stage_source(
     `as_first_released` keeps to the names and bytes that version 0.1.0 chose.
     """
     folder.mkdir()
-    git_dir, script = folder / "source.git", folder / "import"
-    init_bare(git_dir)
     paths = _choose_paths(tree, folder / "rules", manifest, as_first_released)
-    writer = _CommitWriter(tree, manifest, folder / "copies")
+    files = _SourceFiles(tree, manifest, folder / "copies")
     if not as_first_released:
-        writer.prepare_for_clones(paths)
-    writer.add(paths)
-    with script.open("wb") as stream:
-        stream.write(_commit_header(run))
-        writer.write(stream)
-    git(git_dir, *_IMPORT, stdin=script, config=_IMPORT_CONFIG)
-    script.unlink()
+        files.prepare_for_clones(paths)
+    files.add(paths)
+    commit = write_commit(folder / "source.git", _commit_header(run), files.list_files())
     if not any(_README.fullmatch(file.path) for file in manifest.files):
         manifest.note("The source has no README. It is released as it is.")
-    return StagedSource(Commit(git_dir, git(git_dir, "rev-parse", BRANCH)), manifest)
+    return StagedSource(commit, manifest)
 
 
 def _choose_paths(
@@ -111,14 +103,15 @@ def _by_folder(names: list[str], kept: list[str]) -> list[str]:
     return list(dict.fromkeys(shown))
 
 
-class _CommitWriter:
-    """Scrubs files and links into `folder`, and writes them as `git fast-import` reads them."""
+class _SourceFiles:
+    """Scrubs files and links into `folder`. A file that is known to be clean needs no copy."""
 
     def __init__(self, tree: LocalTree, manifest: StagedFiles, folder: Path) -> None:
         self._tree = tree
         self._manifest = manifest
         self._folder = folder
         self._copies: dict[str, Path] = {}
+        self._originals: dict[str, str] = {}
         self._modes: dict[str, str] = {}
         self._new_hashes = NewHashes()
         self._composed: dict[str, str] = {}
@@ -148,6 +141,8 @@ class _CommitWriter:
         for path in paths:
             if path not in links:
                 self._add_file(path)
+        if self._new_hashes:
+            self._copy_originals()
         update_hashes(self._copies, self._new_hashes, self._manifest)
         # Links to files come first, since a folder may hold nothing else.
         for ends_at_file in (True, False):
@@ -156,15 +151,27 @@ class _CommitWriter:
                 if path in links and (links[path] in self._tree.files) == ends_at_file:
                     self._add_link(path, committed)
 
-    def write(self, stream: BinaryIO) -> None:
-        for name, copy in self._copies.items():
-            quoted = re.sub(r'["\\\n]', lambda found: f"\\{ord(found[0]):03o}", name)
-            size = copy.stat().st_size
-            stream.write(f'M {self._modes[name]} inline "{quoted}"\ndata {size}\n'.encode())
-            with copy.open("rb") as content:
-                shutil.copyfileobj(content, stream)
-            stream.write(b"\n")
-            copy.unlink()
+    def list_files(self) -> list[CommittedFile]:
+        def describe(name: str, mode: str) -> CommittedFile:
+            if path := self._originals.get(name):
+                size = self._tree.files[path].size
+                return CommittedFile(name, mode, size, partial(self._tree.open, path))
+            copy = self._copies[name]
+            return CommittedFile(name, mode, copy.stat().st_size, lambda: copy.open("rb"))
+
+        return [describe(name, mode) for name, mode in self._modes.items()]
+
+    def _copy_originals(self) -> None:
+        """Any file may hold the integrity hash of a redacted one, and so has to change."""
+        while self._originals:
+            name, path = self._originals.popitem()
+            self._copies[name] = self._next_copy()
+            with self._tree.open(path) as source, self._copies[name].open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+
+    def _next_copy(self) -> Path:
+        # Copies go by number, since the worker's file system may take two names for one.
+        return self._folder / str(len(self._copies))
 
     def _converts(self, path: str) -> bool:
         with self._tree.open(path) as source:
@@ -193,8 +200,11 @@ class _CommitWriter:
 
     def _add(self, path: str, origin: str | None, source: BinaryIO, mode: str) -> None:
         name = self._committed_name(path)
-        # Copies go by number, since the worker's file system may take two names for one.
-        copy = self._folder / str(len(self._copies))
+        if origin and origin not in self._attribute_files and self._manifest.is_clean(origin):
+            if self._manifest.scrub(name, origin, source, None) is Fate.CLEAN:
+                self._originals[name], self._modes[name] = origin, mode
+            return
+        copy = self._next_copy()
         fate = self._manifest.scrub(name, origin, source, copy)
         if fate is Fate.REDACTED:
             self._new_hashes |= list_new_hashes(name, source, copy)

@@ -18,7 +18,7 @@ OURS = {
         nodes {{ {_CARD} metrics {{ {_METRICS} }} }} }} }}""",
     "run": f"""query ($id: ID!) {{ run(id: $id) {{ {_CARD} metrics {{ {_METRICS} }} reviews {{
         reviewer {{ username }} {_REVIEW} ratings {{ domain rating }}
-        verdicts {{ verdictId outcome note }} }} }} }}""",
+        verdicts {{ id: verdictId outcome note }} }} }} }}""",
     "leaderboard": f"""query ($slug: String!) {{
         leaderboard(slug: $slug, version: "v1.0.0", variant: "base") {{
         entries {{ {_ENTRY} runCount failureCount }} }} }}""",

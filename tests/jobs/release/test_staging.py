@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from jobs.release import commits
 from models.common.enums import PublicationStatus
 from models.stores.trees import Tree
 from models.tables.runs import RunTree
@@ -49,6 +50,18 @@ def test_nested_ignore_rules_decide_the_source_and_never_the_build(publish, sett
     assert (task.report.source_file_count, task.report.build_file_count) == (7, 2)
     assert any(all(name in note for name in ignored) for note in task.report.notes)
     assert any("no README" in note for note in task.report.notes)
+
+
+def test_a_tree_that_several_processes_pack_clones_whole(publish, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(commits, "_BYTES_PER_PROCESS", 10)
+    monkeypatch.setattr(commits, "_MOST_PROCESSES", 3)
+    files = {f"src/{number}.js": str(number % 7).encode() * number for number in range(20)}
+
+    run, _ = publish(files=implementation(files))
+
+    repository = repository_path(settings, run)
+    assert clone(repository, tmp_path / "clone") == files
+    assert len(list(repository.glob("objects/pack/*.pack"))) == 4
 
 
 def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings, tmp_path):
