@@ -80,7 +80,7 @@ def install() -> None:
 
 
 def _files(tree: Path) -> list[Path]:
-    return [path for path in tree.rglob("*") if path.is_file()]
+    return [Path(folder, name) for folder, _, names in os.walk(tree) for name in names]
 
 
 def _ours(scrubber: Scrubber, tree: Path) -> set[str]:
