@@ -84,7 +84,7 @@ def _requests(http: httpx.Client, run_id: str) -> dict:
         def send() -> dict:
             answer = http.post("/graphql", json={"query": query, "variables": variables}).json()
             assert "errors" not in answer, answer
-            return answer["data"]["runs"]
+            return answer["data"].get("runs")
 
         return send
 
@@ -98,6 +98,9 @@ def _requests(http: httpx.Client, run_id: str) -> dict:
         requests[f"page 41, {order}"] = ask(PAGE, order=order, after=cursor)
     for name in ("none", "case", "model", "published"):
         requests[f"totalCount, {name}"] = ask(COUNT, filter=FILTERS[name])
+    for field in ("passRates { verdictId models { passRate } }", "agreement { agreement }"):
+        query = f'{{ testCase(slug: "{CASES[3]}") {{ versions {{ variants {{ {field} }} }} }} }}'
+        requests[field.split()[0]] = ask(query)
     for path in CONSOLE:
         address = path.format(run=run_id)
         requests[f"console {path}"] = lambda address=address: http.get(address).raise_for_status()

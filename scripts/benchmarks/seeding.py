@@ -18,6 +18,7 @@ from models.figures.scores import recompute_outdated, refresh_board
 from models.figures.tallies import refresh_tallies
 from models.rules import scoring
 from models.rules.checklists import Assessment, DomainRating, Verdict
+from models.stores.listing import TreeNotes
 from models.tables import table_of
 from models.tables.catalog import Variant
 from models.tables.reviews import Review
@@ -99,9 +100,10 @@ class _Maker:
         self.record = json.dumps(make_record())
         self.store_time = self._storer(Run, "finished_at")
         tree = RunTree(run_id="", key="", digest="", file_count=9, size=9_000, dropped=(), media=())
+        tree.notes = TreeNotes()  # Or each server would inspect these trees, as after an upgrade.
         self.tree = {
             name: store(value) if (store := self._storer(RunTree, name)) else value
-            for name, value in tree.model_dump().items()
+            for name, value in tree
         }
         self.judgements = [self._judgement(variants[0].rubric) for _ in range(500)]
 
