@@ -37,6 +37,10 @@ FILTERS = {
     "model (no match)": {"modelId": "nobody"},
     "harness (no match)": {"harness": "nothing"},
 }
+TALLIES = {
+    "passRates": "leaderboard(slug: $slug) { passRates { verdictId models { modelId passRate } } }",
+    "agreement": "testCase(slug: $slug) { versions { variants { agreement { agreement } } } }",
+}
 CONSOLE = [
     *("/", "/runs/{run}", "/runs/{run}/review", "/runs/{run}/reviews", "/queue", "/failures"),
     *("/publications", "/cases", "/models", f"/models/{MODELS[5]}", f"/cases/{CASES[3]}"),
@@ -98,9 +102,8 @@ def _requests(http: httpx.Client, run_id: str) -> dict:
         requests[f"page 41, {order}"] = ask(PAGE, order=order, after=cursor)
     for name in ("none", "case", "model", "published"):
         requests[f"totalCount, {name}"] = ask(COUNT, filter=FILTERS[name])
-    for field in ("passRates { verdictId models { passRate } }", "agreement { agreement }"):
-        query = f'{{ testCase(slug: "{CASES[3]}") {{ versions {{ variants {{ {field} }} }} }} }}'
-        requests[field.split()[0]] = ask(query)
+    for name, selection in TALLIES.items():
+        requests[name] = ask(f"query ($slug: String!) {{ {selection} }}", slug=CASES[3])
     for path in CONSOLE:
         address = path.format(run=run_id)
         requests[f"console {path}"] = lambda address=address: http.get(address).raise_for_status()
