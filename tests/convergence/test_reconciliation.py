@@ -11,6 +11,8 @@ from models.rules.publishing import Owner
 from models.tables.publishing import ReleaseTask, Surface
 from models.tables.runs import Run
 
+pytestmark = pytest.mark.slow
+
 EVERYWHERE = {"REPOSITORY", "BUILD", "SNAPSHOT"}
 KINDS = pytest.mark.parametrize("kind", ["REPOSITORY", "BUILD"])
 

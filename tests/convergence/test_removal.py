@@ -10,6 +10,8 @@ from tests.support.released import queue_publish
 from tests.support.snapshots import public_objects
 from tests.support.workers import running_workers, wait_until
 
+pytestmark = pytest.mark.slow
+
 EVERYWHERE = {"REPOSITORY", "BUILD", "SNAPSHOT"}
 HOSTS = [("github", "REPOSITORY"), ("cloudflare", "BUILD")]
 

@@ -6,12 +6,13 @@ import pytest
 
 from scripts.benchmarks.year import simulate
 
+pytestmark = pytest.mark.slow
+
 
 def served(world, run_id):
     return world.cloudflare.files_at(world.state(run_id)["playableBuild"])
 
 
-@pytest.mark.slow
 def test_no_link_is_dead_on_any_of_seventy_days(world):
     figures = simulate(world, builds=3, days=70, keep=0)
 

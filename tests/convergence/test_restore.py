@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.simulation import SECRET
 
+pytestmark = pytest.mark.slow
+
 BOTH_HOSTS = pytest.mark.parametrize("outside", [True, False], ids=["outside", "embedded"])
 
 

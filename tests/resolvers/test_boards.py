@@ -1,7 +1,11 @@
+import pytest
+
 from models.catalog.ingest import ingest_catalog
 from models.common.enums import Rating
 from tests.support.catalog import GAME, write_version
 from tests.support.operations import BOARD
+
+pytestmark = pytest.mark.slow
 
 THIRDS = ["bounce.top", "bounce.bottom", "bounce.side"]
 

@@ -14,6 +14,8 @@ from tests.support.operations import BOARD, PUBLISH, PUBLISH_ALL, run_field, run
 from tests.support.runs import GAME_FILES
 from tests.support.together import together
 
+pytestmark = pytest.mark.slow
+
 WITHDRAW = 'mutation ($id: ID!) { withdrawRun(runId: $id, reason: "Leaked.") { id status } }'
 
 NEVER, UNKNOWN, REVIEW, FILES = (
@@ -45,7 +47,6 @@ def shared_cabinet(serve_shared):
     return serve_shared()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*CASE_OF_TYPE, "not ingested"])
 @pytest.mark.parametrize(("state", "codes"), GATE.items(), ids=list(GATE))
 def test_the_gate_for_each_state_and_type(shared_cabinet, kind, state, codes):

@@ -16,6 +16,8 @@ from resolvers.schema import schema
 from tests.support.random_documents import DocumentMaker
 from tests.support.runs import GAME_FILES
 
+pytestmark = pytest.mark.slow
+
 ODD = 'Acme/M "1.5" \\ 模型 😀 \'; %s {0} \x01'
 RUN_IDS = ["a", "b", "c", "d", "e", "f", "g"]
 SAMPLES = {
@@ -73,7 +75,6 @@ def filled(factory):
     return factory
 
 
-@pytest.mark.slow
 def test_any_document_gets_the_executors_answer(filled, local_api):
     cursors = [
         local_api.answer(f"{{ runs(first: 2, orderBy: {order}) {{ pageInfo {{ endCursor }} }} }}")
@@ -188,7 +189,6 @@ def test_variables_of_a_known_shape_are_still_checked(filled, local_api):
     assert sum("errors" in answer for answer in answers) == 10
 
 
-@pytest.mark.slow
 def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, local_api):
     fields = " ".join(f"a{n}: metrics {{ cost outputTokens }} id state" for n in range(100))
 
@@ -197,7 +197,6 @@ def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, lo
     assert (len(answer["data"]["run"]), local_api.planned) == (102, 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("depth", range(1, 8))
 def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, local_api, depth):
     inner = (
@@ -214,7 +213,6 @@ def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, local_api, de
     assert "errors" not in local_api.compare("{" + root % inner + "}")
 
 
-@pytest.mark.slow
 def test_the_executors_statements_do_not_grow_with_the_page(factory, local_api):
     for _ in range(12):
         factory.review(factory.published(), by="reviewer-2", fail=["serve"])
@@ -231,7 +229,6 @@ def test_the_executors_statements_do_not_grow_with_the_page(factory, local_api):
     assert count(2) == count(12) > 0
 
 
-@pytest.mark.slow
 def test_the_caches_are_bounded(local_api):
     cache = local_api.api._plan_cache
     for n in range(600):

@@ -10,6 +10,8 @@ from tests.support.operations import PUBLISH, review_input, run_field, run_ids
 from tests.support.runs import GAME_FILES
 from tests.support.together import together
 
+pytestmark = pytest.mark.slow
+
 NEXT = "mutation ($case: String) { nextRunToReview(caseSlug: $case) { id } }"
 SKIP = "mutation ($id: ID!) { skipRun(runId: $id) { id } }"
 SAVE = "mutation ($id: ID!, $draft: JSON) { saveDraft(runId: $id, draft: $draft) { myDraft } }"

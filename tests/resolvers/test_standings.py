@@ -4,6 +4,8 @@ from models.catalog.ingest import ingest_catalog
 from models.common.enums import Rating
 from tests.support.catalog import GAME, write_group, write_version
 
+pytestmark = pytest.mark.slow
+
 STANDINGS = """
 query ($group: String, $measure: BoardMeasure! = SCORE, $zero: Boolean! = false,
        $split: Boolean! = false) {

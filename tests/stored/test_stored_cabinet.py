@@ -40,6 +40,8 @@ from tests.support.snapshots import sync_snapshot
 from tests.support.tallies import stored_tallies, tallies_of_reviews
 from tests.support.workers import drain
 
+pytestmark = pytest.mark.slow
+
 FIXTURE = Path(__file__).with_name("cabinet")
 ALL_FIXTURES = sorted(FIXTURE.parent.glob("cabinet*"))
 PUBLISHED = {"game", "sprite", "engine", "hung"}
@@ -221,7 +223,6 @@ def test_the_api_shows_its_runs_reviews_and_boards(api, factory, published):
     assert api.http.get(proof["url"]).content.startswith(b"\x89PNG")
 
 
-@pytest.mark.slow
 @on_every_fixture
 def test_its_snapshot_verifies_and_its_queued_work_is_done(folder, cabinet, published):
     stored = Snapshot(cabinet.public.stream)
@@ -261,7 +262,6 @@ def untidy(old_file):
         """)
 
 
-@pytest.mark.slow
 def test_names_and_states_come_out_right_after_the_upgrade(untidy, cabinet, api):
     data = api.data("""{
       harnesses

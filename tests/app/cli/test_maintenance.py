@@ -12,6 +12,8 @@ from models.tables.runs import Run
 from tests.support.catalog import write_version
 from tests.support.workers import running_workers
 
+pytestmark = pytest.mark.slow
+
 
 def fail_publication(factory, run_id, *surfaces):
     factory.review(factory.report(run_id))
@@ -60,7 +62,6 @@ def test_prune_says_what_it_will_delete_and_asks_first(tcab, factory):
     assert tcab("prune").out == "No dismissed run has files.\n"
 
 
-@pytest.mark.slow
 def test_failed_publications_are_listed_and_retried_but_for_those_given_up(tcab, factory, served):
     for run_id in ("first", "second", "dismissed", "withdrawn"):
         fail_publication(factory, run_id)

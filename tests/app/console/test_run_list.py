@@ -8,6 +8,8 @@ from app.console import run_lists
 from models.runs import dismissal
 from tests.support.markup import Page
 
+pytestmark = pytest.mark.slow
+
 
 def test_filters_and_sort_come_from_the_address(get, factory):
     factory.report("dear", cost=3, finished="2026-07-03T00:00:00Z")

@@ -9,6 +9,8 @@ from models.publishing.reconciliation import note_reference_troubles
 from models.runs import dismissal
 from tests.support.markup import Page
 
+pytestmark = pytest.mark.slow
+
 HIDDEN = re.compile(r"It is (private|withdrawn)|\b(Private|Withdrawn)\b")
 
 

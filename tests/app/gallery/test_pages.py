@@ -16,6 +16,8 @@ from tests.support.gallery import links_in, site_files, words_in
 from tests.support.snapshot_changes import PNG, with_proofs
 from tests.support.snapshots import sync_snapshot
 
+pytestmark = pytest.mark.slow
+
 MODELS = ["acme/m-1.5:free", "Acme/M 1.5", "acme/m 1.5", "模型", "m" * 200]
 FRAMES = reference_frames_prefix("gem", "v1.0.0", "base")
 
@@ -39,7 +41,6 @@ def put_frames(cabinet, image):
     cabinet.public.put(f"{FRAMES}0.actions.json", b"[]", content_type="application/json")
 
 
-@pytest.mark.slow
 def test_every_link_works_under_a_sub_path_and_every_page_has_one(
     factory, cabinet, build, out, short_pages
 ):
@@ -100,7 +101,6 @@ def test_a_case_shows_the_best_run_of_each_model_in_the_boards_order(factory, bu
     assert shown == ["runs", "strong-best", "weak-only"]
 
 
-@pytest.mark.slow
 def test_a_case_opens_with_its_newest_board_that_has_runs(factory, cabinet, checkout, build, out):
     for version in ("v2.0.0", "v3.0.0"):
         write_version(checkout, "rally", GAME, version)
