@@ -16,7 +16,7 @@ from models.config.settings import Settings
 from models.formats.writeups import parse_writeup
 from models.publishing import requests
 from models.runs import reporting
-from models.runs.reporting import read_event_page
+from models.runs.event_pages import read_event_page
 from models.stores.trees import store_tree
 from models.tables.catalog import Variant
 from tests.support.catalog import GAME, write_catalog, write_version
@@ -69,7 +69,7 @@ def _events(factory: Factory, count: int) -> Work:
     """Read the last page, which passes over all the others."""
     line = json.dumps({"type": "agent", "message": "word " * 100}) + "\n"
     run_id = factory.report(files={"events.jsonl": line * count})
-    return lambda: read_event_page(factory.cabinet, run_id, 100, count - 100)
+    return lambda: read_event_page(factory.cabinet, run_id, 100, count - 100, lambda size: None)
 
 
 def _upload(factory: Factory, count: int) -> Work:
