@@ -79,7 +79,9 @@ def test_a_game_is_played_reviewed_published_and_found_in_the_gallery(page, demo
     wait_until(lambda: is_idle(demo.cabinet.db))
     page.get_by_role("contentinfo").get_by_role("link", name="Public gallery").click()
     page.get_by_role("navigation", name="Site").get_by_role("link", name="Runs").click()
-    page.locator(f'a[href*="{run.id}"]').first.click()
+    link = page.locator(f'a[href*="{run.id}"]')
+    wait_until(lambda: link.count() or not page.reload())  # The gallery follows the snapshot.
+    link.first.click()
     expect(page.get_by_text("It does not pause.")).to_be_visible()
     press_button(page, "Play the build")
     expect(game).to_have_attribute("data-phase", "title")

@@ -56,7 +56,9 @@ def test_an_endless_read_is_stopped_on_every_path_and_holds_up_no_other(tmp_path
         servers = [stack.enter_context(capped_server(tmp_path / n, url)) for n, url in urls.items()]
         pool, asked = stack.enter_context(ThreadPoolExecutor(5)), []
         for server in servers:
-            server.factory.published("a")
+            server.factory.review(server.factory.report("a"))
+            if not server.factory.db.is_sqlite:
+                server.factory.request_publish("a")
             stack.enter_context(endless_revisions(server.factory.db))
             asked += [pool.submit(server.api.ask, query) for query in (planned, executed)]
         asked.append(pool.submit(watch, servers[1]))
