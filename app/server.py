@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.api.endpoint import GraphQLEndpoint, is_operation
 from app.api.guard import OriginGuard
 from app.api.heavy_reads import ReaderPool
+from app.api.http_protocol import HttpProtocol
 from app.api.metrics import Metrics
 from app.api.routes import api_routes
 from app.artifacts.inspection import inspecting_old_trees
@@ -136,6 +137,7 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
     server = Server(
         uvicorn.Config(
             by_port,
+            http=HttpProtocol,
             lifespan="off",
             log_config=None,
             access_log=False,  # Sign-in links and private files have secrets in their URLs.

@@ -25,9 +25,10 @@ def find_bearer(authorization: object) -> str | None:
 
 def find_token(request: HTTPConnection) -> str | None:
     """Return the bearer token, or else the console's session cookie."""
-    if authorization := request.headers.get("authorization"):
-        return find_bearer(authorization)
-    return request.cookies.get(SESSION_COOKIE)
+    headers = dict(request.scope["headers"])  # Starlette is slow to find that one is missing.
+    if authorization := headers.get(b"authorization"):
+        return find_bearer(authorization.decode("latin-1"))
+    return request.cookies.get(SESSION_COOKIE) if b"cookie" in headers else None
 
 
 def check_not_embedded(request: HTTPConnection) -> None:

@@ -38,10 +38,11 @@ from resolvers.engine.errors import (
 from resolvers.engine.parsing import InvalidRequest
 from resolvers.engine.plan_cache import PlanCache, PreparedRequest
 from resolvers.engine.planner import Plan
-from resolvers.engine.response_cache import ResponseCache
-from resolvers.engine.runners import PostgresRunner, SqliteRunner, SqlRunner
+from resolvers.engine.postgres_runner import PostgresRunner
+from resolvers.engine.response_cache import ResponseCache, SqlRunner
 from resolvers.engine.sources import Bindings, Deferred
 from resolvers.engine.sql import JSON_DIALECTS, compile_statement, or_null
+from resolvers.engine.sqlite_runner import SqliteRunner
 
 # Each holds a pooled connection and may ask for a second, so the pool must be over twice their sum.
 _READING_THREADS = 4
@@ -117,11 +118,11 @@ class Api:
                 return await self._write(request)
             if prepared.operation.is_introspection:
                 return await self._introspect(request)
-            if not (self._heavy and request.fingerprint in self._heavy):
+            if not (prepared.operation.has_been_heavy and request.fingerprint in self._heavy):
                 try:
                     return await self._read_lightly(request, prepared)
                 except OVER_BUDGET:
-                    self._heavy[request.fingerprint] = True
+                    prepared.operation.has_been_heavy = self._heavy[request.fingerprint] = True
             return await _unless(hung_up(), self._read_elsewhere(request))
         except InvalidRequest as invalid:
             for error in invalid.errors:

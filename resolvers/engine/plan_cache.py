@@ -24,8 +24,8 @@ from resolvers.engine.parsing import (
     build_selections,
     parse_request,
 )
-from resolvers.engine.planner import Plan, Planner, Unplannable
-from resolvers.engine.sources import Bindings, Deferred, Rows
+from resolvers.engine.planner import Plan, Planner
+from resolvers.engine.sources import Bindings, Deferred, Rows, Unplannable
 from resolvers.engine.strawberry_internals import core_schema
 
 ROW_KEY = "row key"
@@ -45,6 +45,7 @@ class OperationPlans:
     size: int
     plan: Plan | None = None
     row_plans: dict[object, Plan | None] = field(default_factory=dict)
+    has_been_heavy: bool = False
 
     @property
     def is_introspection(self) -> bool:

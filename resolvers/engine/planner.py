@@ -7,20 +7,26 @@ inputs, between two control characters that JSON text cannot hold. `Plan.finish`
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import partial
 from typing import Any
 
 import graphql
 import orjson
 import sqlalchemy as sa
-from graphql import GraphQLEnumType, GraphQLOutputType, GraphQLScalarType
 
 from models.cabinet import Cabinet
-from models.tables.columns import JsonColumn, Timestamp
 from resolvers.engine.budget import AnswerTooLarge
+from resolvers.engine.conversion import Convert, input_decoder, output_converter
 from resolvers.engine.parsing import Selection
-from resolvers.engine.sources import Computed, Deferred, Expression, Nested, Rows, Source, Value
+from resolvers.engine.sources import (
+    Computed,
+    Deferred,
+    Expression,
+    Nested,
+    Rows,
+    Source,
+    Unplannable,
+    Value,
+)
 from resolvers.engine.sql import (
     JSON_DIALECTS,
     Part,
@@ -36,7 +42,6 @@ _MOST_PARAMETERS = 32_766
 _VIEWER = Deferred(lambda given: given.viewer, needs_viewer=True)
 
 Filler = Callable[[list[Any]], object]
-Convert = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
@@ -149,60 +154,3 @@ class Planner:
         for expression in inputs:
             parts += [",", *self._json.value(expression)]
         return [*parts, f"]{_MARKER}"]
-
-
-class Unplannable(Exception):
-    """The selection is left to Strawberry's executor."""
-
-
-def output_converter(selection: Selection) -> Convert | None:
-    """Return a function that gives a Python value its selected form, or None if it has it."""
-    return _of_type(selection.type, selection.children)
-
-
-def input_decoder(expression: Expression) -> Convert | None:
-    """Return a function that turns the database's JSON into the column's Python value."""
-    match expression.type:
-        case JsonColumn() as document:
-            return _keeping_null(document.adapter.validate_python)
-        case sa.Enum(enum_class=enum) if enum:
-            return dict(enum.__members__).get
-        case Timestamp():
-            return _keeping_null(datetime.fromisoformat)
-        case sa.Float():
-            return _keeping_null(float)
-    return None
-
-
-def _of_type(declared: GraphQLOutputType, children: tuple[Selection, ...]) -> Convert | None:
-    kind = graphql.get_nullable_type(declared)
-    if isinstance(kind, graphql.GraphQLList):
-        item = _of_type(kind.of_type, children)
-        return item and _keeping_null(lambda values: [item(value) for value in values])
-    if isinstance(kind, GraphQLEnumType):
-        return {each.value: name for name, each in kind.values.items()}.get
-    if isinstance(kind, GraphQLScalarType):
-        as_it_is = kind.name in ("String", "Int", "Boolean")
-        return None if as_it_is else _keeping_null(kind.coerce_output_value)
-    fields = [(child.key, *_attribute_of(child)) for child in children]
-
-    def complete(value: Any) -> dict[str, Any] | None:
-        if value is None:
-            return None
-        get = value.get if type(value) is dict else partial(getattr, value)
-        return {key: convert(get(name)) if convert else get(name) for key, name, convert in fields}
-
-    return complete
-
-
-def _attribute_of(selection: Selection) -> tuple[str, Convert | None]:
-    """Return the attribute or key that a field comes from, and its conversion."""
-    if selection.name == "__typename":
-        return "__class__", lambda _: selection.parent_type
-    if selection.field is None or selection.field.base_resolver:
-        raise Unplannable
-    return selection.field.python_name, output_converter(selection)
-
-
-def _keeping_null(convert: Convert) -> Convert:
-    return lambda value: None if value is None else convert(value)

@@ -6,17 +6,30 @@ values wherever the answer depends on it, and a restriction to some runs is part
 so no answer crosses viewers. An answer may hold file keys, so it is kept only while they are new.
 """
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
 from models.rules.access import file_key_expiry
 from resolvers.engine.planner import Plan
-from resolvers.engine.runners import SqlRunner
 from resolvers.engine.visibility import restrict_sql
 
 _ENTRY_OVERHEAD_BYTES = 500
+
+
+class SqlRunner(Protocol):
+    """Runs a plan's SQL. The `state` changes with every commit to the database."""
+
+    async def fetch(self, sql: str, parameters: Sequence[Any]) -> bytes: ...
+
+    async def fetch_with_state(
+        self, sql: str, parameters: Sequence[Any]
+    ) -> tuple[bytes, Hashable]: ...
+
+    async def state(self) -> Hashable: ...
+
+    def close(self) -> None: ...
 
 
 class ResponseCache:

@@ -121,3 +121,7 @@ def derive(function: Callable[[Any], object], argument: object) -> Any:
     if isinstance(argument, Deferred):
         return Deferred(lambda given: function(argument.get(given)), argument.needs_viewer)
     return function(argument)
+
+
+class Unplannable(Exception):
+    """The selection is left to Strawberry's executor."""

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from models.database.connection import Database
 from resolvers.engine.budget import LIGHT
-from resolvers.engine.runners import PostgresRunner
+from resolvers.engine.postgres_runner import PostgresRunner
 from tests.support.services.postgres import PgBouncer
 from tests.support.workers import wait_until
 
