@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -18,9 +19,9 @@ from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.api.children import ChildPool
 from app.api.endpoint import GraphQLEndpoint, is_operation
 from app.api.guard import OriginGuard
-from app.api.heavy_reads import ReaderPool
 from app.api.http_protocol import HttpProtocol
 from app.api.metrics import Metrics
 from app.api.routes import api_routes
@@ -118,21 +119,28 @@ def _listen(bind: Bind, variable: str) -> socket.socket:
 
 @contextmanager
 def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
-    readers = ReaderPool(cabinet.settings)
-    api = Api(schema, cabinet, readers.answer)
-    backend, artifacts = create_backend_app(cabinet, api), ArtifactService(cabinet)
+    # Two pools, so that a report never waits behind the heavy reads that anyone may ask for.
+    for_reads = ChildPool(cabinet, in_background=True)
+    for_large_bodies = ChildPool(cabinet, in_background=False)
+    api = Api(schema, cabinet, partial(for_reads.run, Api.read_fully))
+    backend = create_backend_app(cabinet, api, GraphQLEndpoint(api, for_large_bodies))
+    artifacts = ArtifactService(cabinet)
     artifacts_port = cabinet.settings.artifacts_bind.port
 
     async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
         await (artifacts if scope["server"][1] == artifacts_port else backend)(scope, receive, send)
 
+    def end_children() -> None:
+        for_reads.close()
+        for_large_bodies.close()
+
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # In time for their clients to be told so, before uvicorn cancels what is left.
-            asyncio.get_running_loop().call_later(_STOP_SECONDS - 1, readers.close)
+            asyncio.get_running_loop().call_later(_STOP_SECONDS - 1, end_children)
             await super().shutdown(sockets)
             api.close()
-            readers.close()
+            end_children()
 
     server = Server(
         uvicorn.Config(
@@ -161,8 +169,7 @@ def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
         thread.join()
 
 
-def create_backend_app(cabinet: Cabinet, api: Api) -> ASGIApp:
-    endpoint = GraphQLEndpoint(api)
+def create_backend_app(cabinet: Cabinet, api: Api, endpoint: GraphQLEndpoint) -> ASGIApp:
     metrics = Metrics(cabinet.db)
     console = Console(cabinet, api)
     pages = Starlette(

@@ -3,17 +3,17 @@
 import asyncio
 import re
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from itertools import islice
 
 from starlette.types import Receive
 
+from app.api.children import CHILDREN, ChildPool
+from app.api.operations import read_body
 from models.common import limits
 from models.common.refusals import TooLarge, Unauthenticated
 from resolvers.engine.api import Api
 
-LARGE_AT_ONCE = 4
 LARGE_BODY_SECONDS = 60
 
 # A string, with the colon that makes it a key, or the start of any other value.
@@ -44,14 +44,17 @@ class Body:
 
 
 class LargeBodies:
-    """Only an account may send a large body. It waits on disk until it is whole and has a turn."""
+    """Only an account may send a large body. It waits on disk until it is whole and has a turn.
 
-    def __init__(self, api: Api) -> None:
+    A child process then answers it, since no other thread can run while JSON is being parsed.
+    """
+
+    def __init__(self, api: Api, children: ChildPool) -> None:
         self._api = api
-        self._turns = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._children = children
+        self._turns = asyncio.Semaphore(CHILDREN)
 
-    @asynccontextmanager
-    async def received(self, body: Body, token: str | None) -> AsyncIterator[bytes]:
+    async def answer(self, body: Body, token: str | None) -> bytes:
         if await self._api.find_caller(token) is None:
             raise Unauthenticated(
                 f"A request of more than {limits.ANONYMOUS_REQUEST_BYTES:,} bytes needs a valid "
@@ -71,8 +74,12 @@ class LargeBodies:
             async with self._turns:
                 file.seek(0)
                 whole = await asyncio.to_thread(file.read)
-                await asyncio.to_thread(_check_values, whole)
-                yield whole
+                return await self._children.run(_answer_large_body, whole, token)
+
+
+async def _answer_large_body(api: Api, body: bytes, token: str | None) -> bytes:
+    _check_values(body)
+    return await api.answer(read_body(body, token))
 
 
 def _check_values(body: bytes) -> None:

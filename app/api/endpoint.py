@@ -4,6 +4,7 @@ It follows the GraphQL over HTTP specification. It is bare ASGI, since a planned
 than a framework's request object.
 """
 
+import asyncio
 import re
 from functools import lru_cache
 
@@ -11,14 +12,17 @@ from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 
 from app.api.bodies import Body, LargeBodies
+from app.api.children import ChildPool
 from app.api.guard import check_not_embedded, find_token
 from app.api.operations import read_body, read_query_string
 from models.common.refusals import InvalidInput, WrongMethod
-from resolvers.engine.api import Api, answer_exception, find_request_errors
+from resolvers.engine.api import Api
+from resolvers.engine.responses import answer_exception, find_request_errors
 
 _JSON = "application/json"
 _GRAPHQL_JSON = "application/graphql-response+json"
 _QUALITY = re.compile(r";q=([01](?:\.\d*)?)")
+_PIECE_BYTES = 128 * 1024
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"cross-origin-resource-policy", b"same-origin"),
@@ -36,9 +40,9 @@ def is_operation(scope: Scope) -> bool:
 
 
 class GraphQLEndpoint:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, for_large_bodies: ChildPool) -> None:
         self._api = api
-        self._large_bodies = LargeBodies(api)
+        self._large_bodies = LargeBodies(api, for_large_bodies)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
@@ -59,33 +63,35 @@ class GraphQLEndpoint:
             *_HEADERS_OF_STATUS.get(status, ()),
         ]
         await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": answer})
+        if len(answer) <= _PIECE_BYTES:
+            await send({"type": "http.response.body", "body": answer})
+        else:
+            await _send_in_pieces(answer, send)
 
     async def _receive_and_answer(self, request: HTTPConnection, receive: Receive) -> bytes:
         """Raises a Refusal if the request is turned down before its query is read."""
-        body = Body(receive)
-        if await body.is_small():
-            return await self._answer(request, body.start, receive)
-        async with self._large_bodies.received(body, find_token(request)) as whole:
-            return await self._answer(request, whole, receive)
-
-    async def _answer(
-        self, request: HTTPConnection, body: bytes | bytearray, receive: Receive
-    ) -> bytes:
-        if is_post := request.scope["method"] == "POST":
-            query, variables, name = read_body(body)
+        body, token = Body(receive), find_token(request)
+        is_post = request.scope["method"] == "POST"
+        if not await body.is_small():
+            if not is_post:
+                raise WrongMethod("Send a large body by POST.")
+            return await self._large_bodies.answer(body, token)
+        if is_post:
+            operation = read_body(body.start, token)
         else:
             check_not_embedded(request)
-            query, variables, name = read_query_string(request.scope["query_string"])
-        return await self._api.answer(
-            query,
-            variables,
-            token=find_token(request),
-            operation_name=name,
-            # After the body, the only message that can come says that the client has left.
-            hung_up=receive,
-            may_write=is_post,
-        )
+            operation = read_query_string(request.scope["query_string"], token)
+        # After the body, the only message that can come says that the client has left.
+        return await self._api.answer(operation, hung_up=receive)
+
+
+async def _send_in_pieces(answer: bytes, send: Send) -> None:
+    """Let other requests go between the pieces, since one write of megabytes takes a while."""
+    for start in range(0, len(answer), _PIECE_BYTES):
+        piece = answer[start : start + _PIECE_BYTES]
+        await send({"type": "http.response.body", "body": piece, "more_body": True})
+        await asyncio.sleep(0)
+    await send({"type": "http.response.body"})
 
 
 @lru_cache(maxsize=64)

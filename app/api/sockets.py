@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 from typing import Any, cast
 
-from graphql import GraphQLError
+from graphql import GraphQLError, SourceLocation
 from strawberry.asgi import GraphQL
 from strawberry.schema import BaseSchema
 from strawberry.types.execution import ExecutionResult, PreExecutionError
@@ -19,9 +19,10 @@ from app.api.guard import find_bearer, find_token
 from app.api.operations import read_parameters
 from models.common import limits
 from models.common.refusals import Refusal, TooLarge
-from resolvers.engine.api import Api, answer_exception, find_request_errors
+from resolvers.engine.api import Api
 from resolvers.engine.context import Context
 from resolvers.engine.errors import explain_exception
+from resolvers.engine.responses import answer_exception, find_request_errors
 
 _TOO_MANY = TooLarge(
     f"A socket runs at most {limits.SOCKET_OPERATIONS} operations at once. End one first. "
@@ -98,22 +99,27 @@ class _Operations:
     ) -> AsyncGenerator[ExecutionResult, None]:
         given = {"query": query, "variables": variable_values, "operationName": operation_name}
         try:
-            text, variables, name = read_parameters(given)
+            request = read_parameters(given, context_value.token)
         except Refusal as refusal:
             return _as_result(answer_exception(refusal))
-        if await self._api.is_subscription(text, variables, name):
-            return await self._api.schema.subscribe(text, variables, context_value, None, name)
-        token = context_value.token
-        return _as_result(await self._api.answer(text, variables, token=token, operation_name=name))
+        if await self._api.is_subscription(request):
+            return await self._api.schema.subscribe(
+                request.query, request.variables, context_value, None, request.operation_name
+            )
+        return _as_result(await self._api.answer(request))
 
     subscribe = stream
 
 
 async def _as_result(answer: bytes) -> AsyncGenerator[ExecutionResult, None]:
     if errors := find_request_errors(answer):
-        yield PreExecutionError(
-            None, [GraphQLError(each["message"], extensions=each["extensions"]) for each in errors]
-        )
+        yield PreExecutionError(None, [_as_error(each) for each in errors])
     else:
         # `encode_json` sends these bytes as the whole payload, so that they are never parsed.
         yield ExecutionResult(cast(Any, answer), None)
+
+
+def _as_error(formatted: dict[str, Any]) -> GraphQLError:
+    error = GraphQLError(formatted["message"], extensions=formatted["extensions"])
+    error.locations = [SourceLocation(**each) for each in formatted.get("locations", ())] or None
+    return error

@@ -86,8 +86,7 @@ class Database:
                     timeout = f"SET LOCAL lock_timeout = '{self._lock_seconds}s'"
                     session.connection().exec_driver_sql(timeout)
                 yield session
-            if self._folder:
-                self._folder.check_intact()
+            self.check_intact()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -116,6 +115,11 @@ class Database:
         with self.engine.connect():
             self._folder.watch()
             yield
+
+    def check_intact(self) -> None:
+        """Refuse to go on if SQLite's files were deleted while they were guarded."""
+        if self._folder:
+            self._folder.check_intact()
 
     def check_room(self) -> None:
         """Refuse new work if SQLite's disk is full, or its folder is gone."""

@@ -33,6 +33,12 @@ class StoredText(sa.TypeDecorator[str]):
         return value
 
 
+class LargeText(StoredText):
+    """Text that may run to megabytes, whose size a plan checks before it reads it."""
+
+    cache_ok = True
+
+
 class Timestamp(sa.TypeDecorator[datetime]):
     """A moment, in UTC. SQLite has no such type, and keeps the text that the API gives."""
 

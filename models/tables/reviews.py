@@ -13,6 +13,7 @@ from models.rules.statistics.agreement import PointTally
 from models.tables.columns import (
     IntegerId,
     JsonColumn,
+    LargeText,
     StoredText,
     Timestamp,
     column,
@@ -80,7 +81,7 @@ class ReviewProgress(SQLModel, table=True):
     account_id: int = column(IntegerId, primary_key=True, foreign_key="account.id", index=True)
     claimed_until: datetime | None = column(Timestamp, default=None)
     skipped: bool = False
-    draft: str | None = column(StoredText, default=None)
+    draft: str | None = column(LargeText, default=None)
     draft_revision: int = 0
     draft_is_guarded: bool = False
     draft_saved_at: datetime | None = column(Timestamp, default=None)

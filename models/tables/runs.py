@@ -14,6 +14,7 @@ from models.stores.listing import Dropped, TreeNotes
 from models.tables.columns import (
     IntegerId,
     JsonColumn,
+    LargeText,
     StoredText,
     Timestamp,
     column,
@@ -132,7 +133,7 @@ class RunReport(SQLModel, table=True):
     digest: str = column(StoredText)
     build_label: str = column(StoredText, unique=True, index=True)
     access_key: str = column(StoredText)
-    record: str = column(StoredText)
+    record: str = column(LargeText)
 
 
 class RunAmendment(SQLModel, table=True):
@@ -146,7 +147,7 @@ class RunAmendment(SQLModel, table=True):
     account_id: int = column(IntegerId, foreign_key="account.id")
     reason: str = column(StoredText)
     earlier_digest: str = column(StoredText)
-    earlier_record: str = column(StoredText)
+    earlier_record: str = column(LargeText)
 
 
 class RunSecret(SQLModel, table=True):

@@ -1,52 +1,50 @@
 """Answers GraphQL requests, with one planned statement where it can and otherwise by Strawberry.
 
 A query is first tried within the budget of a light read. If that is too small, the query starts
-again as a heavy read, with the API's full limits, where it cannot hold up other requests.
+again as a heavy read, with the API's full limits, where it cannot hold up other requests. So does a
+query that has no plan yet, while this process has no time left for planning.
 """
 
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Collection, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import anyio.to_thread
-import orjson
-import sqlalchemy as sa
 import strawberry
 from cachetools import LRUCache, TTLCache
-from graphql import GraphQLError, OperationType
+from graphql import OperationType
 
-from models.accounts.accounts import digest_of, select_caller
 from models.cabinet import Cabinet
 from models.common import limits
-from models.common.clock import now
-from models.common.enums import Role
 from models.common.refusals import ApiRefusal, Refusal, Unavailable, WrongMethod
 from models.rules.access import Caller
 from resolvers.engine.budget import LIGHT, OVER_BUDGET, Budget
 from resolvers.engine.context import Context
 from resolvers.engine.errors import (
     Locked,
-    explain,
     explain_exception,
     is_lock_timeout,
-    note_committed,
 )
-from resolvers.engine.parsing import InvalidRequest
-from resolvers.engine.plan_cache import PlanCache, PreparedRequest
+from resolvers.engine.pacing import ShortTurns, TimeAllowance
+from resolvers.engine.plan_cache import Miss, PlanCache, PreparedRequest
 from resolvers.engine.planner import Plan
 from resolvers.engine.postgres_runner import PostgresRunner
 from resolvers.engine.response_cache import ResponseCache, SqlRunner
-from resolvers.engine.sources import Bindings, Deferred
-from resolvers.engine.sql import JSON_DIALECTS, compile_statement, or_null
+from resolvers.engine.responses import answer_exception, write_response
+from resolvers.engine.sources import Bindings
 from resolvers.engine.sqlite_runner import SqliteRunner
+from resolvers.engine.tokens import TokenLookup
 
 # Each holds a pooled connection and may ask for a second, so the pool must be over twice their sum.
 _READING_THREADS = 4
 _WRITING_THREADS = 12
+# Threads share the interpreter equally, so reads go in turns, unless one takes longer than this.
+_READING_TURN_SECONDS = 0.02
 # A mutation that meets a lock gives up its thread after this long, and tries again after a pause.
 _LOCK_TRY_SECONDS = 0.2
 _LOCK_PAUSE_SECONDS = 0.5
@@ -59,6 +57,7 @@ class Request(NamedTuple):
     operation_name: str | None
     variables: dict[str, Any]
     token: str | None
+    may_write: bool = True
 
     @property
     def fingerprint(self) -> int:
@@ -68,7 +67,7 @@ class Request(NamedTuple):
 class Api:
     """The entry point for every GraphQL request. Use it from one event loop.
 
-    `read_elsewhere` calls `answer_blocking` in another process. Without it, a thread does.
+    `read_elsewhere` calls `read_fully` in another process. Without it, this process does it all.
     """
 
     def __init__(
@@ -82,8 +81,16 @@ class Api:
         self._cabinet = replace(cabinet, db=db)
         self._plan_cache = PlanCache(schema, cabinet)
         self._readers = anyio.CapacityLimiter(_READING_THREADS)
+        self._reading_turns = ShortTurns(1, _READING_TURN_SECONDS)
         self._writers = anyio.CapacityLimiter(_WRITING_THREADS)
-        self._read_elsewhere = read_elsewhere or self._read_in_thread
+        self._read_elsewhere = read_elsewhere or self.read_fully
+        self._is_alone = read_elsewhere is None
+        self._planning_turn = asyncio.Lock()
+        # Queries that come only once cannot use up the time of those that come again.
+        self._planning_time = {
+            each: TimeAllowance(limits.PLANNING_RESERVE_SECONDS, limits.PLANNING_SHARE)
+            for each in Miss
+        }
         self._heavy: TTLCache[Hashable, bool] = TTLCache(1_000, _HEAVY_FOR_SECONDS)
         self._introspections: LRUCache[Hashable, bytes] = LRUCache(8)
         self._runner: SqlRunner = SqliteRunner(db) if db.is_sqlite else PostgresRunner(db.engine)
@@ -95,56 +102,50 @@ class Api:
         return Context(self._cabinet, self._plan_cache, token, budget)
 
     async def answer(
-        self,
-        query: str,
-        variables: dict[str, Any] | None = None,
-        *,
-        token: str | None = None,
-        operation_name: str | None = None,
-        hung_up: Callable[[], Awaitable[object]] = asyncio.Future,
-        may_write: bool = True,
+        self, request: Request, hung_up: Callable[[], Awaitable[object]] = asyncio.Future
     ) -> bytes:
         """Return the response as JSON. Every failure is in its `errors`.
 
         `hung_up` waits until the client has left, at which a heavy read is given up.
         """
-        request = Request(query, operation_name, variables or {}, token)
         try:
-            prepared = await self._prepare(*request[:3])
-            kind = prepared.document.operation.operation
-            if kind is OperationType.MUTATION and not may_write:
-                raise WrongMethod("Send a mutation by POST.")
-            if kind is not OperationType.QUERY:
+            prepared = self._plan_cache.find_shared(*request[:3])
+            if isinstance(prepared, Miss):
+                if (planned := await self._prepare_if_allowed(request, prepared)) is None:
+                    return await _unless(hung_up(), self._read_elsewhere(request))
+                prepared = planned
+            if _check_kind(request, prepared) is not OperationType.QUERY:
                 return await self._write(request)
-            if prepared.operation.is_introspection:
+            operation = prepared.operation
+            if operation.is_introspection:
                 return await self._introspect(request)
-            if not (prepared.operation.has_been_heavy and request.fingerprint in self._heavy):
+            if not (operation.has_been_heavy and request.fingerprint in self._heavy):
                 try:
                     return await self._read_lightly(request, prepared)
                 except OVER_BUDGET:
-                    prepared.operation.has_been_heavy = self._heavy[request.fingerprint] = True
+                    operation.has_been_heavy = self._heavy[request.fingerprint] = True
             return await _unless(hung_up(), self._read_elsewhere(request))
-        except InvalidRequest as invalid:
-            for error in invalid.errors:
-                explain(error)
-            return _response(None, invalid.errors)
         except Exception as exception:
             return answer_exception(exception)
 
-    async def is_subscription(
-        self, query: str, variables: dict[str, Any] | None, operation_name: str | None
-    ) -> bool:
+    async def is_subscription(self, request: Request) -> bool:
         """Say whether this is a valid subscription. `answer` takes every other request."""
+        if "subscription" not in request.query:
+            return False
         try:
-            prepared = await self._prepare(query, operation_name, variables or {})
+            prepared = await self._prepare(request)
         except Exception:
             return False
         return prepared.document.operation.operation is OperationType.SUBSCRIPTION
 
-    def answer_blocking(self, request: Request) -> bytes:
-        """Answer a valid query within the API's full limits."""
+    async def read_fully(self, request: Request) -> bytes:
+        """Answer a request that changes nothing, within the API's full limits."""
+        return await asyncio.to_thread(self.read_blocking, request)
+
+    def read_blocking(self, request: Request) -> bytes:
         try:
             prepared = self._plan_cache.prepare_shared(*request[:3])
+            _check_kind(request, prepared)
             with suppress(Refusal), closing(self.context(request.token)) as context:
                 if plan := prepared.operation.plan:
                     return b'{"data":%b}' % context.run_plan(plan, prepared.variables)
@@ -157,7 +158,7 @@ class Api:
 
         It raises if `budget` is too small, or if a lock kept the request from changing anything.
         """
-        query, operation_name, variables, token = request
+        query, operation_name, variables, token, _ = request
         with closing(self.context(token, budget)) as context:
             try:
                 result = self.schema.execute_sync(query, variables, context, None, operation_name)
@@ -165,10 +166,10 @@ class Api:
             except OVER_BUDGET as past_limit:
                 if budget:
                     raise
-                return _response(None, [explain_exception(past_limit)], context.committed)
+                return write_response(None, [explain_exception(past_limit)], context.committed)
         if not context.committed and any(map(is_lock_timeout, result.errors or ())):
             raise Locked
-        return _response(result.data, result.errors, context.committed)
+        return write_response(result.data, result.errors, context.committed)
 
     async def find_caller(self, token: str | None) -> Caller | None:
         return await self._tokens.find(token)
@@ -177,7 +178,11 @@ class Api:
         self, query: str, variables: dict[str, Any] | None = None, *, token: str | None = None
     ) -> dict[str, Any]:
         """Return the data for a caller in this process, or raise the first error as a Refusal."""
-        answer = json.loads(await self.answer(query, variables, token=token))
+        request = Request(query, None, variables or {}, token)
+        # Our own queries are few, so they are always planned here. `answer` reports a failure.
+        with suppress(Exception):
+            await self._prepare(request)
+        answer = json.loads(await self.answer(request))
         for error in answer.get("errors", ()):
             raise ApiRefusal(error["message"], error["extensions"])
         data: dict[str, Any] = answer["data"]
@@ -186,10 +191,25 @@ class Api:
     def close(self) -> None:
         self._runner.close()
 
-    async def _prepare(self, *request: Any) -> PreparedRequest:
-        return self._plan_cache.find_shared(*request) or await anyio.to_thread.run_sync(
-            self._plan_cache.prepare_shared, *request
-        )
+    async def _prepare(self, request: Request) -> PreparedRequest:
+        found = self._plan_cache.find_shared(*request[:3])
+        if isinstance(found, Miss):
+            return await anyio.to_thread.run_sync(self._plan_cache.prepare_shared, *request[:3])
+        return found
+
+    async def _prepare_if_allowed(self, request: Request, miss: Miss) -> PreparedRequest | None:
+        """Return None if there is no time left to plan it here. Whatever may write is planned."""
+        if self._is_alone or (
+            "mutation" in request.query and await self._tokens.find(request.token)
+        ):
+            return await self._prepare(request)
+        allowance = self._planning_time[miss]
+        async with self._planning_turn:
+            if not allowance.has_time():
+                return None
+            return await anyio.to_thread.run_sync(
+                allowance.spend, partial(self._plan_cache.prepare_shared, *request[:3])
+            )
 
     async def _write(self, request: Request) -> bytes:
         deadline = time.monotonic() + limits.LOCK_SECONDS
@@ -201,13 +221,10 @@ class Api:
                     raise
             await asyncio.sleep(_LOCK_PAUSE_SECONDS)
 
-    async def _read_in_thread(self, request: Request) -> bytes:
-        return await asyncio.to_thread(self.answer_blocking, request)
-
     async def _introspect(self, request: Request) -> bytes:
         """Tools ask for the schema again and again. It is slow to write, and never changes."""
         if self._cabinet.read_policy.needs_account and not await self._tokens.find(request.token):
-            return await self._read_in_thread(request)
+            return await self.read_fully(request)
         key = request._replace(token=None).fingerprint
         if (answer := self._introspections.get(key)) is None:
             answer = await anyio.to_thread.run_sync(self.execute, request, limiter=self._readers)
@@ -220,7 +237,10 @@ class Api:
         with suppress(Refusal):
             if plan := prepared.operation.plan:
                 return b'{"data":%b}' % await self._read(plan, prepared, request.token)
-        return await anyio.to_thread.run_sync(self.execute, request, LIGHT, limiter=self._readers)
+        async with self._reading_turns.take():
+            return await anyio.to_thread.run_sync(
+                self.execute, request, LIGHT, limiter=self._readers
+            )
 
     async def _read(self, plan: Plan, prepared: PreparedRequest, token: str | None) -> bytes:
         policy = self._cabinet.read_policy
@@ -229,6 +249,13 @@ class Api:
         reporter = policy.only_reporter(viewer)
         values = plan.statement.bind(Bindings(prepared.variables, viewer))
         return await self._responses.get(plan, values, reporter)
+
+
+def _check_kind(request: Request, prepared: PreparedRequest) -> OperationType:
+    kind = prepared.document.operation.operation
+    if kind is OperationType.MUTATION and not request.may_write:
+        raise WrongMethod("Send a mutation by POST.")
+    return kind
 
 
 async def _unless(hung_up: Awaitable[object], reading: Awaitable[bytes]) -> bytes:
@@ -242,49 +269,3 @@ async def _unless(hung_up: Awaitable[object], reading: Awaitable[bytes]) -> byte
     finally:
         left.cancel()
         read.cancel()
-
-
-def answer_exception(exception: Exception) -> bytes:
-    return _response(None, [explain_exception(exception)])
-
-
-def find_request_errors(answer: bytes) -> list[dict[str, Any]]:
-    """Return the errors of an answer that has no `data`, without parsing one that has."""
-    return [] if answer.startswith(b'{"data"') else list(json.loads(answer)["errors"])
-
-
-def _response(
-    data: object, errors: list[GraphQLError] | None, committed: Collection[str] = ()
-) -> bytes:
-    if errors and committed:
-        for error in errors:
-            note_committed(error, list(committed))
-    problems = {"errors": [error.formatted for error in errors]} if errors else {}
-    # An error of the whole request, unlike that of a field, comes with no `data` at all.
-    has_data = data is not None or committed or any(error.path for error in errors or ())
-    result = {"data": data} if has_data else {}
-    # The standard encoder, since a record may hold lone surrogates and very large integers.
-    return json.dumps(result | problems, separators=(",", ":")).encode()
-
-
-class TokenLookup:
-    """Finds a token's account on the event loop. Nothing is cached, so revoking acts at once."""
-
-    def __init__(self, runner: SqlRunner, dialect: sa.Dialect) -> None:
-        json_sql = JSON_DIALECTS[dialect.name]
-        query = select_caller(
-            Deferred(lambda given: digest_of(given.variables["token"])), Deferred(lambda _: now())
-        )
-        values = [part for each in query.selected_columns for part in (",", *json_sql.value(each))]
-        found = query.with_only_columns(json_sql.join(["[", *values[1:], "]"])).scalar_subquery()
-        self._statement = compile_statement(sa.select(or_null(found)), dialect)
-        self._runner = runner
-
-    async def find(self, token: str | None) -> Caller | None:
-        if not token:
-            return None
-        values = self._statement.bind(Bindings({"token": token}, None))
-        match orjson.loads(await self._runner.fetch(self._statement.sql, values)):
-            case [account_id, username, role, token_id]:
-                return Caller(account_id, username, Role[role], token_id)
-        return None

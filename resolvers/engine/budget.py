@@ -9,6 +9,11 @@ from functools import lru_cache
 
 from models.common import limits
 
+MOST_BYTES = "<most bytes>"
+"""It stands in a plan's SQL for PostgreSQL, until `bound_postgres` puts the budget there."""
+TOO_LARGE = "\x02"
+"""PostgreSQL writes it in place of one value that is past the budget. No JSON text holds it."""
+
 
 class AnswerTooLarge(Exception):
     """It is not a Refusal, because the executor would then try the same query again."""
@@ -37,7 +42,7 @@ def full_budget() -> Budget:
 @lru_cache(maxsize=512)
 def bound_postgres(sql: str, answer_bytes: int) -> str:
     """Make a plan's SQL give a null in place of a larger answer, which stays in the database."""
-    whole = f"({sql} OFFSET 0) AS whole (t)"
+    whole = f"({sql.replace(MOST_BYTES, str(answer_bytes))} OFFSET 0) AS whole (t)"
     return f"SELECT (SELECT t FROM {whole} WHERE octet_length(t) <= {answer_bytes})"
 
 

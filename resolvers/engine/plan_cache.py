@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 import strawberry
@@ -35,6 +36,7 @@ ROW_KEY = "row key"
 _DOCUMENT_CHARACTERS = 500_000
 _OPERATION_CHARACTERS = 2_000_000
 _LEAST_OPERATION_CHARACTERS = _OPERATION_CHARACTERS // 512
+_MISSES = 10_000
 
 
 @dataclass
@@ -61,6 +63,13 @@ class PreparedRequest:
     variables: dict[str, Any]
 
 
+class Miss(Enum):
+    """A request has no plan. It is the first to need that plan, or others have lately needed it."""
+
+    FIRST = auto()
+    REPEATED = auto()
+
+
 class PlanCache:
     """Keeps parsed requests by their text, and plans by text and signature of variables."""
 
@@ -76,23 +85,26 @@ class PlanCache:
             _OPERATION_CHARACTERS,
             getsizeof=lambda operation: max(operation.size, _LEAST_OPERATION_CHARACTERS),
         )
+        self._missed: LRUCache[int, Miss] = LRUCache(_MISSES)
 
     def find_shared(
         self, query: str, operation_name: str | None, given: dict[str, Any]
-    ) -> PreparedRequest | None:
+    ) -> PreparedRequest | Miss:
         """Do as `prepare_shared` from the caches alone, which is quick enough for the loop."""
         template, literals = split_literals(query)
         text = RequestText(template, operation_name, bool(literals))
         with self._lock:
             document = self._parsed.get(text)
         if document is None:
-            return None
+            return self._note_miss(text)
         variables = document.pick_plan_variables(given)
         key = (text, self._signatures.of(variables))
         with self._lock:
             operation = self._plans.get(key)
+        if operation is None:
+            return self._note_miss(key)
         variables[LITERALS] = literals
-        return PreparedRequest(document, operation, variables) if operation else None
+        return PreparedRequest(document, operation, variables)
 
     def prepare_shared(
         self, query: str, operation_name: str | None, given: dict[str, Any]
@@ -133,6 +145,11 @@ class PlanCache:
             where = [row[name] == _row_key(place) for place, name in enumerate(rows.identity)]
             operation.row_plans[key] = self._plan(selection.children, Rows(row, where))
         return operation.row_plans.get(key)
+
+    def _note_miss(self, key: Hashable) -> Miss:
+        miss = self._missed.get(hash(key), Miss.FIRST)
+        self._missed[hash(key)] = Miss.REPEATED
+        return miss
 
     def _plan_operation(
         self, document: ParsedRequest, plan_variables: dict[str, Any]

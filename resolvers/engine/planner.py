@@ -14,7 +14,7 @@ import orjson
 import sqlalchemy as sa
 
 from models.cabinet import Cabinet
-from resolvers.engine.budget import AnswerTooLarge
+from resolvers.engine.budget import TOO_LARGE, AnswerTooLarge
 from resolvers.engine.conversion import Convert, input_decoder, output_converter
 from resolvers.engine.parsing import Selection
 from resolvers.engine.sources import (
@@ -37,6 +37,7 @@ from resolvers.engine.sql import (
 )
 
 _MARKER = "\x01"
+_TOO_LARGE = ord(TOO_LARGE)
 # The most that SQLite binds in one statement. PostgreSQL takes twice as many.
 _MOST_PARAMETERS = 32_766
 _VIEWER = Deferred(lambda given: given.viewer, needs_viewer=True)
@@ -55,9 +56,9 @@ class Plan:
     def finish(self, text: bytes) -> bytes:
         """Replace each marker in what the database wrote by the value that Python computes.
 
-        The database writes nothing if the answer is too large.
+        The database writes nothing if the whole answer is too large.
         """
-        if not text:
+        if not text or _TOO_LARGE in text:
             raise AnswerTooLarge
         if not self.fillers:
             return text

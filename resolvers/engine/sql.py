@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from models.tables.columns import JsonColumn, Timestamp
+from models.tables.columns import JsonColumn, LargeText, Timestamp
+from resolvers.engine.budget import MOST_BYTES, TOO_LARGE
 from resolvers.engine.sources import Bindings, Deferred, Expression
 from resolvers.engine.sqlalchemy_internals import ToStored, compile_numbered
 
@@ -40,13 +41,15 @@ class JsonDialect:
     """One database's SQL templates for writing values as JSON, and its limit on subqueries.
 
     A template of None stands for a value that needs only quotes around it. What `join` gives is
-    null if it is too long: `whole` and `items` raise an error then.
+    null if it is too long: `whole` and `items` raise an error then. `large` wraps the template of a
+    value that may be past the budget by itself.
     """
 
     placeholder: str
     max_depth: int
     format: str
     whole: str
+    large: Callable[[str], str]
     text: str
     real: str
     boolean: str
@@ -74,7 +77,8 @@ class JsonDialect:
                 return self.boolean
             case sa.Float():
                 return self.real
-        return "{0}" if is_json else self.text
+        template = "{0}" if is_json else self.text
+        return self.large(template) if isinstance(expression.type, LargeText) else template
 
     def join(self, parts: Sequence[Part]) -> Expression:
         """Concatenate the parts. Fixed text is only names and punctuation, never ' or %."""
@@ -92,11 +96,21 @@ def or_null(text: Expression) -> Expression:
     return SqlTemplate("coalesce({0}, 'null')", text)
 
 
+def _unless_too_large(template: str) -> str:
+    """PostgreSQL knows a value's size without reading it, and would otherwise write it out."""
+    written = f"CAST({template.format('v')} AS TEXT)"
+    return (
+        f"(SELECT CASE WHEN octet_length(v) > {MOST_BYTES} THEN '{TOO_LARGE}' ELSE {written} END"
+        " FROM (SELECT {0} OFFSET 0) AS large (v))"
+    )
+
+
 _POSTGRESQL = JsonDialect(
     placeholder="$",
     max_depth=15,
     format="format",
     whole="{0}",
+    large=_unless_too_large,
     text="to_json({0})",
     real="{0}",
     boolean="{0}::text",
@@ -113,6 +127,7 @@ _SQLITE = JsonDialect(
     max_depth=4,
     format="printf",
     whole=f"ifnull({{0}}, {_TOO_BIG})",
+    large=lambda template: template,
     text="json_quote({0})",
     real="exact_json({0})",
     boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",

@@ -34,7 +34,7 @@ from jobs.redaction.scrubber import Scrubber
 from models.config.settings import load_settings
 configure_logging(Scrubber())
 with stop_signal() as stop, running(load_settings(), workers=False) as cabinet:
-    print(cabinet.links.console, "Ready.", flush=True)
+    print(cabinet.links.console, cabinet.links.artifacts, "Ready.", flush=True)
     stop.wait()
 """
 
@@ -46,8 +46,8 @@ class Seeded:
     workloads: Workloads
 
     @contextmanager
-    def serving(self, *, cached: bool) -> Iterator[Process]:
-        """An API process as in a deployment: the snapshot's workers are elsewhere."""
+    def serving(self, *, cached: bool, prelude: str = "") -> Iterator[Process]:
+        """An API process as in a deployment, with no workers. It first runs the code `prelude`."""
         tcab = Tcab(
             self.folder,
             TCAB_DATA_DIR=self.folder / ("data-cached" if cached else "data"),
@@ -55,11 +55,11 @@ class Seeded:
             TCAB_BACKEND_CHECKOUT=self.folder / "checkout",
             TCAB_RESPONSE_CACHE_MB=None if cached else 0,
         )
-        command = [tcab.program.with_name("python"), "-c", _SERVE_WITHOUT_WORKERS]
+        command = [tcab.program.with_name("python"), "-c", prelude + _SERVE_WITHOUT_WORKERS]
         process = Process(command, self.folder, tcab.environment())
         try:
             process.wait_for("Ready.")
-            process.url = process.stdout.split()[0]
+            process.url, process.artifacts_url = process.stdout.split()[:2]
             yield process
         finally:
             process.close()

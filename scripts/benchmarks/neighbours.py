@@ -23,22 +23,43 @@ from scripts.benchmarks.seeding import CASES
 from scripts.benchmarks.workloads import Request
 from tests.support.capped_server import begin_post
 from tests.support.factory import Factory
-from tests.support.runs import GAME_FILES, make_record
+from tests.support.processes import Process
+from tests.support.runs import GAME_FILES, make_record, make_tar
 
 LARGE_RUNS = [f"large-{n}" for n in range(12)]
 EVENTS = 100_000
+# Long enough for children to start, and for the reserve of planning time to be spent.
+SETTLING_SECONDS = 3
 _CHECK = {"view": "title", "name": "The title screen", "reached": True, "similarity": 0.5}
 _OF_LARGE_RUNS = f"{{ runs(filter: {{ids: {json.dumps(LARGE_RUNS)}}}) {{ nodes {{ %s }} }} }}"
+_SLOW_FLAG = "the-bucket-is-slow"
+_SLOW_BUCKET = f"""
+import os, time
+from models.stores.buckets import Bucket
+from models.stores.folder_bucket import FolderBucket
+def slowed(method):
+    def call(*arguments, **options):
+        time.sleep(4 * os.path.exists("{_SLOW_FLAG}"))
+        return method(*arguments, **options)
+    return call
+for name in (each for each in vars(Bucket) if not each.startswith("_")):
+    setattr(FolderBucket, name, slowed(getattr(FolderBucket, name)))
+"""
 
 
 class Neighbours:
     """Each public method is what one client does, over and over, with a new `number` each time."""
 
-    def __init__(self, url: str, cabinet: Seeded, token: str) -> None:
-        self._url, self._cabinet, self._token = f"{url}/graphql", cabinet, token
+    def __init__(self, server: Process, cabinet: Seeded, token: str) -> None:
+        self._url, self._artifacts_url = f"{server.url}/graphql", server.artifacts_url
+        self._cabinet, self._token = cabinet, token
 
     def quiet(self, number: int) -> None:
         time.sleep(1)
+
+    def busy_machine(self, number: int) -> None:
+        """It sends nothing. This is what any other program on the machine costs."""
+        sum(range(1_000_000))
 
     def computed_from_large_records(self, number: int) -> None:
         self._send(_OF_LARGE_RUNS % "automatedVerdicts { outcome }", number=number)
@@ -87,6 +108,14 @@ class Neighbours:
                 pool.submit(self._send, review.ours["query"], **review.ours["variables"])
                 time.sleep(2)
 
+    def a_slow_bucket(self, number: int) -> None:
+        """It replaces a run's files, while every call to the bucket takes 4 seconds."""
+        (self._cabinet.folder / _SLOW_FLAG).touch()
+        archive = make_tar(GAME_FILES | {"implementation/number.txt": str(number)})
+        url = f"{self._artifacts_url}/runs/{LARGE_RUNS[1]}/artifacts"
+        bearer = {"authorization": f"Bearer {self._token}"}
+        httpx.post(url, content=archive, headers=bearer, timeout=120).raise_for_status()
+
     def _send(self, query: str, **variables: object) -> None:
         body = json.dumps({"query": query, "variables": variables}).encode()
         with begin_post(self._url, len(body), body, token=self._token) as connection:
@@ -96,12 +125,14 @@ class Neighbours:
 
 CLIENTS = {
     "quiet": 1,
+    "busy_machine": 1,
     "computed_from_large_records": 2,
     "large_answers": 2,
     "oversized_answers": 2,
     "abandoned_event_pages": 12,
     "stalled_bodies": 8,
     "a_locked_run": 1,
+    "a_slow_bucket": 1,
     "large_reports": 1,
     "new_documents": 1,
     "introspection": 1,
@@ -112,13 +143,17 @@ def measure(runs: int = 20_000, seconds: int = 15, database: str = "postgresql",
     """Milliseconds. One client sends a list and a review in turns, with no response cache."""
     with seeded(runs, on_sqlite=database == "sqlite") as cabinet:
         token = _add_large_runs(cabinet)
-        with cabinet.serving(cached=False) as server, httpx.Client(timeout=120) as http:
-            neighbours = Neighbours(server.url, cabinet, token)
+        with (
+            cabinet.serving(cached=False, prelude=_SLOW_BUCKET) as server,
+            httpx.Client(timeout=120) as http,
+        ):
+            neighbours = Neighbours(server, cabinet, token)
             _probe(http, server.url, cabinet, 2)
             figures = {}
             for name in ["quiet", *only.split(",")] if only else CLIENTS:
                 with _beside(getattr(neighbours, name), CLIENTS[name]):
                     figures[name] = _probe(http, server.url, cabinet, seconds)
+                (cabinet.folder / _SLOW_FLAG).unlink(missing_ok=True)
     for measured in figures.values():
         for kind, times in measured.items():
             times["times_quiet"] = round(times["p99"] / figures["quiet"][kind]["p99"], 1)
@@ -140,7 +175,7 @@ def _add_large_runs(seeded: Seeded) -> str:
 
 @contextmanager
 def _beside(act: Callable[[int], None], clients: int) -> Iterator[None]:
-    """The clients stand for other machines, so they get the processor only when it is idle."""
+    """The clients stand for other machines, so they have the lowest priority."""
 
     def repeat(numbers: Iterator[int]) -> None:
         for number in numbers:
@@ -148,14 +183,14 @@ def _beside(act: Callable[[int], None], clients: int) -> Iterator[None]:
                 act(number)
 
     def run() -> None:
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        os.nice(19)
         with ThreadPoolExecutor(clients) as pool:
             list(pool.map(repeat, [itertools.count()] * clients))
 
     process = multiprocessing.get_context("fork").Process(target=run)
     process.start()
     try:
-        time.sleep(0.5)
+        time.sleep(SETTLING_SECONDS)
         yield
         assert process.is_alive(), "The neighbour has ended."
     finally:

@@ -28,7 +28,8 @@ class LocalApi:
     def answer_all(self, requests):
         async def at_once():
             answers = (
-                self.api.answer(query, given, token=token) for query, given, token in requests
+                self.api.answer(Request(query, None, given or {}, token))
+                for query, given, token in requests
             )
             return await asyncio.gather(*answers)
 

@@ -78,16 +78,20 @@ def test_a_refused_operation_has_a_code_and_ends_no_other(api, factory, protocol
     publication = factory.request_publish(factory.report(state="hung"))
     with opened(api, factory.token(), protocol) as (start, receive):
 
-        def refusal(query):
+        def error_of(query):
             start("refused", query)
             payload = receive()["payload"]
-            return (payload if protocol == "graphql-ws" else payload[0])["extensions"]["code"]
+            return payload if protocol == "graphql-ws" else payload[0]
+
+        def refusal(query):
+            return error_of(query)["extensions"]["code"]
 
         start("0", following(publication))
         receive()
         two_operations = "query a { __typename } query b { __typename }"
         for wrong in ("subscription {", "", 7, None, two_operations, "{ two faults }"):
             assert refusal(wrong) == "INVALID_INPUT", wrong
+        assert error_of("{ nothing }")["locations"] == [{"line": 1, "column": 3}]
         for number in range(1, limits.SOCKET_OPERATIONS):
             start(str(number), following(publication))
             assert "QUEUED" in str(receive())

@@ -1,4 +1,4 @@
-"""Heavy reads run in processes of their own."""
+"""Heavy reads, large bodies and floods of new queries are answered in child processes."""
 
 import asyncio
 import json
@@ -8,34 +8,45 @@ from functools import partial
 import pytest
 import sqlalchemy as sa
 
-from app.api import heavy_reads
+from app.api import children
 from models.common import limits
 from models.common.refusals import Unavailable
+from models.database.connection import find_sqlite_file
 from models.database.locks import lock_run
-from resolvers.engine.api import Request
+from resolvers.engine.api import Api, Request
 from resolvers.engine.budget import LIGHT
 from tests.support.capped_server import begin_post
 from tests.support.operations import REVIEW, review_input
 from tests.support.processes import Tcab
+from tests.support.runs import make_record
 from tests.support.workers import wait_until
 
 pytestmark = pytest.mark.slow
 
 DETAIL = "a" * LIGHT.answer_bytes
 RECORD = '{ run(id: "large") { record } }'
+REPORT = "mutation ($record: JSON!) { reportRun(record: $record) { id } }"
+GRAPHQL_JSON = "application/graphql-response+json"
 
 
 @pytest.fixture
 def started(monkeypatch):
-    """The processes that the server starts for heavy reads."""
-    processes, start = [], heavy_reads._Reader.__init__
+    """The child processes that the server starts."""
+    processes, start = [], children._Child.__init__
 
-    def noting(reader, settings):
-        start(reader, settings)
-        processes.append(reader.process)
+    def noting(child, *arguments):
+        start(child, *arguments)
+        processes.append(child.process)
 
-    monkeypatch.setattr(heavy_reads._Reader, "__init__", noting)
+    monkeypatch.setattr(children._Child, "__init__", noting)
     return processes
+
+
+@pytest.fixture
+def no_time_to_plan(monkeypatch):
+    """Leave the server the time for one new query, and for one that comes again."""
+    monkeypatch.setattr(limits, "PLANNING_RESERVE_SECONDS", 1e-9)
+    monkeypatch.setattr(limits, "PLANNING_SHARE", 0)
 
 
 def test_one_process_answers_heavy_reads_of_every_kind(api, factory, started):
@@ -70,7 +81,7 @@ def test_a_heavy_read_shows_only_what_its_caller_may_read(api_as, factory):
     copies = " ".join(f"a{n}: run(id: $id) {{ record }}" for n in range(3))
     query = f'query ($id: ID!) {{ {copies} large: run(id: "large") {{ record }} }}'
     other.data(
-        "mutation ($record: JSON!) { reportRun(record: $record) { id } }",
+        REPORT,
         record=api_as().one(RECORD)["record"] | {"id": "own"},
     )
 
@@ -93,10 +104,13 @@ def test_a_read_ends_when_its_client_leaves_and_the_next_gets_a_new_process(api,
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
-def test_a_server_that_stops_waits_for_no_heavy_read(settings, started):
+def test_a_server_that_stops_waits_for_no_heavy_read(cabinet, started):
     async def stop_while_reading():
-        pool, request = heavy_reads.ReaderPool(settings), Request(RECORD, None, {}, None)
-        reads = [asyncio.create_task(pool.answer(request)) for _ in range(heavy_reads.READERS + 1)]
+        pool, request = (
+            children.ChildPool(cabinet, in_background=True),
+            Request(RECORD, None, {}, None),
+        )
+        reads = [asyncio.create_task(pool.run(Api.read_fully, request)) for _ in range(5)]
         await asyncio.sleep(0)
         pool.close()
         return await asyncio.gather(*reads, return_exceptions=True)
@@ -104,7 +118,77 @@ def test_a_server_that_stops_waits_for_no_heavy_read(settings, started):
     answers = asyncio.run(stop_while_reading())
 
     assert {type(each) for each in answers} == {Unavailable}
-    assert [each.returncode for each in started] == [-9] * heavy_reads.READERS
+    assert {each.returncode for each in started} == {-9}
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_large_report_is_stored_by_a_child_that_does_no_heavy_reads(api_as, factory, started):
+    record = make_record("large", detail=DETAIL)
+
+    assert api_as("driver").one(REPORT, record=record) == {"id": "large"}
+    assert len(started) == 1
+    assert api_as("reviewer").refusal(REPORT, record=record)["code"] == "FORBIDDEN"
+    assert len(started) == 1
+    assert api_as().one(RECORD)["record"] == record
+    assert len(started) == 2
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("has_child", [False, True])
+def test_a_large_report_is_refused_once_the_database_is_deleted(api_as, settings, has_child):
+    driver = api_as("driver")
+    if has_child:
+        driver.one(REPORT, record=make_record("first", detail=DETAIL))
+    (file := find_sqlite_file(settings.database_url)).unlink()
+
+    refusal = driver.refusal(REPORT, record=make_record("large", detail=DETAIL))
+
+    assert (refusal["code"], file.exists()) == ("UNAVAILABLE", False)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_new_queries_of_every_kind_are_answered_by_a_child(no_time_to_plan, api, started):
+    def ask(query, method):
+        given = {"params" if method == "GET" else "json": {"query": query}}
+        answer = api.http.request(method, "/graphql", headers={"accept": GRAPHQL_JSON}, **given)
+        return answer.status_code, answer.text
+
+    kinds = [
+        ("query q%d { runs { totalCount } }", "POST"),
+        ("query q%d { nothing }", "POST"),
+        ("query q%d { accounts { username } }", "GET"),
+        ('query q%d { __type(name: "Run") { name } }', "POST"),
+        ('mutation q%d { skipRun(runId: "a") { id } }', "POST"),
+        ('mutation q%d { skipRun(runId: "a") { id } }', "GET"),
+        ('subscription q%d { publicationProgress(ids: ["1"]) { id } }', "POST"),
+    ]
+    api.one("{ __typename }")
+
+    answers = [ask(query % number, method) for number, (query, method) in enumerate(kinds)]
+
+    assert len(started) == 1
+    assert [status for status, _ in answers] == [200, 400, 200, 200, 200, 405, 400]
+    assert answers[0][1] == '{"data":{"runs":{"totalCount":0}}}'
+    assert '"locations"' in answers[1][1]
+    assert all("UNAUTHENTICATED" in answers[place][1] for place in (2, 4))
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_flood_of_new_queries_sends_no_review_or_console_page_or_repeat_to_a_child(
+    no_time_to_plan, api_as, factory, started
+):
+    reviewer, run_id = api_as("reviewer"), factory.report()
+    reviewer.one("{ __typename }")
+
+    assert reviewer.one(REVIEW, id=run_id, review=review_input())
+    assert reviewer.http.get(f"/runs/{run_id}").status_code == 200
+    assert started == []
+
+    assert reviewer.one("{ runs { totalCount } }") == {"totalCount": 1}
+    started.pop().kill()
+    for _ in range(3):
+        assert reviewer.one("{ runs { totalCount } }") == {"totalCount": 1}
+    assert started == []
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
