@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from jobs.hosts.interfaces import BRANCH, Commit
-from jobs.release.commits import CommittedFile, write_commit
+from jobs.release.commits import CommittedFile, CommitWriter, Content
 from jobs.release.files import StagedFiles
 from jobs.release.integrity import NewHashes, list_new_hashes, update_hashes
 from models.common.limits import MIB
@@ -43,32 +43,56 @@ class StagedSource:
     manifest: StagedFiles
 
 
-def stage_source(
-    run: Run, tree: LocalTree, folder: Path, manifest: StagedFiles, *, as_first_released: bool
-) -> StagedSource:
-    """The same tree, run and secrets give the same commit id.
+class SourceStager:
+    """Call `begin` before the search for secrets, so that git compresses the files meanwhile."""
 
-    `as_first_released` keeps to the names and bytes that version 0.1.0 chose.
-    """
-    folder.mkdir()
-    paths = _choose_paths(tree, folder / "rules", manifest, as_first_released)
-    files = _SourceFiles(tree, manifest, folder / "copies")
-    if not as_first_released:
-        files.prepare_for_clones(paths)
-    files.add(paths)
-    commit = write_commit(folder / "source.git", _commit_header(run), files.list_files())
-    if not any(_README.fullmatch(file.path) for file in manifest.files):
-        manifest.note("The source has no README. It is released as it is.")
-    return StagedSource(commit, manifest)
+    def __init__(self, tree: LocalTree, folder: Path) -> None:
+        folder.mkdir()
+        self._tree = tree
+        self._folder = folder
+        everything = (*tree.files, *tree.listing.links)
+        self._paths = [path for path in everything if path.startswith(IMPLEMENTATION)]
+        self._ignored = find_ignored(tree, self._paths, folder / "rules")
+        self._writer = CommitWriter(folder / "writing")
+
+    def begin(self) -> None:
+        likely = (path for path in self._paths if path not in self._ignored)
+        files = (path for path in likely if path in self._tree.files)
+        self._writer.compress(_content_of(self._tree, path) for path in files)
+
+    def finish(self, run: Run, manifest: StagedFiles, *, as_first_released: bool) -> StagedSource:
+        """The same tree, run and secrets give the same commit id.
+
+        `as_first_released` keeps to the names and bytes that version 0.1.0 chose.
+        """
+        paths = _choose_paths(self._tree, self._paths, self._ignored, manifest, as_first_released)
+        files = _SourceFiles(self._tree, manifest, self._folder / "copies")
+        if not as_first_released:
+            files.prepare_for_clones(paths)
+        files.add(paths)
+        git_dir = self._folder / "source.git"
+        commit = self._writer.commit(git_dir, _commit_header(run), files.list_files())
+        if not any(_README.fullmatch(file.path) for file in manifest.files):
+            manifest.note("The source has no README. It is released as it is.")
+        return StagedSource(commit, manifest)
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+def _content_of(tree: LocalTree, path: str) -> Content:
+    return Content(path, tree.files[path].size, partial(tree.open, path))
 
 
 def _choose_paths(
-    tree: LocalTree, scratch: Path, manifest: StagedFiles, as_first_released: bool
+    tree: LocalTree,
+    paths: list[str],
+    ignored: set[str],
+    manifest: StagedFiles,
+    as_first_released: bool,
 ) -> list[str]:
     """Return the files and links to commit, and account for all the others."""
     links = tree.listing.links
-    paths = [path for path in (*tree.files, *links) if path.startswith(IMPLEMENTATION)]
-    ignored = find_ignored(tree, paths, scratch)
     chosen = []
     for path in (path for path in paths if path not in ignored):
         if reason := why_not_committed(path, is_link=path in links):
@@ -152,14 +176,13 @@ class _SourceFiles:
                     self._add_link(path, committed)
 
     def list_files(self) -> list[CommittedFile]:
-        def describe(name: str, mode: str) -> CommittedFile:
+        def find_content(name: str) -> Content:
             if path := self._originals.get(name):
-                size = self._tree.files[path].size
-                return CommittedFile(name, mode, size, partial(self._tree.open, path))
+                return _content_of(self._tree, path)
             copy = self._copies[name]
-            return CommittedFile(name, mode, copy.stat().st_size, lambda: copy.open("rb"))
+            return Content(copy, copy.stat().st_size, lambda: copy.open("rb"))
 
-        return [describe(name, mode) for name, mode in self._modes.items()]
+        return [CommittedFile(name, mode, find_content(name)) for name, mode in self._modes.items()]
 
     def _copy_originals(self) -> None:
         """Any file may hold the integrity hash of a redacted one, and so has to change."""

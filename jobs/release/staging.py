@@ -1,7 +1,7 @@
 """Prepares all that a run releases, on the worker's disk. Nothing here reaches a host."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from jobs.release.earlier_redactions import (
     recover_untracked_secrets,
 )
 from jobs.release.files import StagedFiles
-from jobs.release.source import StagedSource, stage_source
+from jobs.release.source import SourceStager, StagedSource
 from jobs.snapshot.files import stage_files
 from models.common.enums import TaskKind
 from models.common.refusals import ArtifactsMissing, NeverPublishable
@@ -72,17 +72,21 @@ def stage(context: WorkerContext, inputs: TaskInput, folder: Path) -> StagedRele
             "The run's id looks like a key, and it would be public. Report it under another id."
         )
     opened = Tree.open(context.cabinet.artifacts, stored.key).local() if stored else nullcontext()
-    with opened as tree:
+    with opened as tree, ExitStack() as stack:
         if inputs.kind is not TaskKind.PREVIEW and run.policy_version == 0:
             recover_secrets(context, inputs, tree, folder)
         if inputs.kind is TaskKind.PUBLISH and tree and not run.published:
             recover_untracked_secrets(context, inputs, tree, folder)
         if inputs.origin and tree and not inputs.is_imported:
             recover_imported_secrets(context, inputs, tree)
+        source = None
+        if tree and inputs.scope.details and inputs.scope.repository and not inputs.is_renewal:
+            source = stack.enter_context(closing(SourceStager(tree, folder / "source")))
+            source.begin()
         discovery = discover(context.cabinet.db, context.scrubber, inputs, tree)
         staged = StagedRelease(discovery.list_keys(context.scrubber), inputs.selection_version)
         if stored and tree and inputs.scope.details:
-            _add_files(staged, context, inputs, stored, tree, discovery, folder)
+            _add_files(staged, context, inputs, stored, tree, discovery, source, folder)
         else:
             staged.notes.append("Only the run's identity, state and metrics are released.")
     staged.notes += discovery.list_notes()
@@ -100,6 +104,7 @@ def _add_files(
     stored: RunTree,
     tree: LocalTree,
     discovery: Discovery,
+    source: SourceStager | None,
     folder: Path,
 ) -> None:
     check_nothing_forgotten(inputs, discovery)
@@ -114,20 +119,17 @@ def _add_files(
         )
         return staged.manifests[-1]
 
-    is_renewal = inputs.kind is None
-    if inputs.scope.repository and not is_renewal:
-        source = manifest("repository")
-        staged.source = stage_source(
-            inputs.run, tree, folder / "source", source, as_first_released=as_first_released
-        )
+    if source:
+        committed = manifest("repository")
+        staged.source = source.finish(inputs.run, committed, as_first_released=as_first_released)
         size = sum(file.stat().st_size for file in staged.source.commit.pack_files)
-        staged.breaches += source.find_breaches(context.hosts.source, pack_bytes=size)
+        staged.breaches += committed.find_breaches(context.hosts.source, pack_bytes=size)
     if inputs.scope.build and stored.build_root:
         chosen = select_build(tree.listing.build_folder(), as_first_released=as_first_released)
         build = stage_build(chosen, tree.open, folder / "build", manifest("build"))
         staged.breaches += build.manifest.find_breaches(context.hosts.builds)
         staged.build = build if build.manifest.files else None
-    if is_renewal:
+    if inputs.is_renewal:
         return
     if not inputs.is_imported:
         _check_source(inputs.run, tree, staged.source)

@@ -60,6 +60,10 @@ class TaskInput:
     """Where the attempt before this one stopped."""
 
     @property
+    def is_renewal(self) -> bool:
+        return self.kind is None
+
+    @property
     def release(self) -> Release:
         return release_of(self.run)
 

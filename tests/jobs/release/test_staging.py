@@ -1,6 +1,7 @@
 """What of a tree reaches the repository and the build."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -53,15 +54,27 @@ def test_nested_ignore_rules_decide_the_source_and_never_the_build(publish, sett
 
 
 def test_a_tree_that_several_processes_pack_clones_whole(publish, settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(commits, "_BYTES_PER_PROCESS", 10)
-    monkeypatch.setattr(commits, "_MOST_PROCESSES", 3)
-    files = {f"src/{number}.js": str(number % 7).encode() * number for number in range(20)}
+    monkeypatch.setattr(commits, "_BATCH_BYTES", 30)
+    monkeypatch.setattr(commits, "_PROCESSES", 3)
+    files = {f"src/{number}.js": str(number % 7).encode() * (number % 14) for number in range(20)}
 
     run, _ = publish(files=implementation(files))
 
-    repository = repository_path(settings, run)
-    assert clone(repository, tmp_path / "clone") == files
-    assert len(list(repository.glob("objects/pack/*.pack"))) == 4
+    assert clone(repository_path(settings, run), tmp_path / "clone") == files
+
+
+def test_the_repository_has_no_object_that_its_commit_does_not_hold(publish, settings):
+    """The files as they were uploaded are compressed before they are known to hold a key."""
+    key = make_key()
+    files = {"a.js": f"key = '{key}'".encode(), ".env": f"API_KEY={key}".encode(), "b.js": b"b"}
+
+    run, _ = publish(files=implementation(files))
+
+    git = ["git", "--git-dir", repository_path(settings, run)]
+    stored = subprocess.check_output([*git, "cat-file", "--batch-all-objects", "--batch"])
+    assert b"key = " in stored
+    assert key.encode() not in stored
+    assert subprocess.check_output([*git, "fsck", "--unreachable"]) == b""
 
 
 def test_unusual_names_survive_and_unusable_ones_are_withheld(publish, settings, tmp_path):
