@@ -79,7 +79,8 @@ def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
     return [
         Route("/healthz", _show_health),
         Route("/readyz", show_readiness),
-        Route("/graphql", show_graphiql),
+        # No POST gets this far. It is named so that a 405 lists it.
+        Route("/graphql", show_graphiql, methods=["GET", "POST"]),
         WebSocketRoute("/graphql", SocketEndpoint(api)),
         Route("/test-cases", list_cases),
         Route("/test-cases/{slug}/versions/{version}", show_version),

@@ -17,6 +17,10 @@ def is_too_many_tokens(error: GraphQLError) -> bool:
     return "Parsing aborted" in error.message
 
 
+def is_too_much_to_validate(error: GraphQLError) -> bool:
+    return error.message == "Validation aborted."
+
+
 class ExecutorHooks(Executor[Any]):
     """Turns two internal steps of the executor into hooks for a subclass."""
 

@@ -29,6 +29,7 @@ from resolvers.engine.graphql_internals import (
     collect_fields,
     collect_subfields,
     is_too_many_tokens,
+    is_too_much_to_validate,
 )
 from resolvers.engine.literals import defer_literals, with_deferred_text
 from resolvers.engine.nodes import COST
@@ -86,6 +87,8 @@ def parse_request(schema: GraphQLSchema, request: RequestText) -> ParsedRequest:
     if survey.aliases > limits.QUERY_ALIASES:
         raise TooLarge(f"The query has more than {limits.QUERY_ALIASES:,} aliases.")
     if errors := graphql.validate(schema, tree):
+        if is_too_much_to_validate(errors[0]):
+            raise TooLarge("The query repeats its fields or fragments too often to be validated.")
         raise InvalidRequest(errors)
     if operation is None:
         raise InvalidRequest([GraphQLError("operationName must name one of the operations.")])

@@ -58,6 +58,7 @@ PAST_A_LIMIT = {
     "lists in a page": "{runs(first: 500) {nodes {reviews {run {reviews {run {record}}}}}}}",
     "aliases": "{" + " ".join(f"a{n}: __typename" for n in range(101)) + "}",
     "fields": "{" + "__typename " * 1001 + "}",
+    "repeats": "{" + "__typename " * 1000 + "}",
     "fragments": FRAGMENT_BOMB,
     "introspections": "{" + " ".join(f"a{n}: __schema {{ description }}" for n in range(6)) + "}",
     "characters": "{ __typename } #" + "a" * limits.QUERY_CHARACTERS,

@@ -64,6 +64,13 @@ def test_probes_graphiql_and_introspection_answer(api):
     assert api.one(get_introspection_query())["queryType"]["name"] == "Query"
 
 
+def test_another_method_is_told_which_to_use(empty_cabinet):
+    answer = empty_cabinet.api.http.put("/graphql", json=COUNT)
+
+    assert answer.status_code == 405
+    assert {*answer.headers["allow"].split(", ")} == {"GET", "HEAD", "POST"}
+
+
 def test_a_case_version_is_served_as_json(api):
     version = api.http.get("/test-cases/rally/versions/v1.0.0").json()
 
