@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -19,7 +18,7 @@ from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.children import ChildPool
+from app.api.children import Children
 from app.api.endpoint import GraphQLEndpoint, is_operation
 from app.api.guard import OriginGuard
 from app.api.http_protocol import HttpProtocol
@@ -119,28 +118,22 @@ def _listen(bind: Bind, variable: str) -> socket.socket:
 
 @contextmanager
 def _serving(cabinet: Cabinet, *listeners: socket.socket) -> Iterator[None]:
-    # Two pools, so that a report never waits behind the heavy reads that anyone may ask for.
-    for_reads = ChildPool(cabinet, in_background=True)
-    for_large_bodies = ChildPool(cabinet, in_background=False)
-    api = Api(schema, cabinet, partial(for_reads.run, Api.read_fully))
-    backend = create_backend_app(cabinet, api, GraphQLEndpoint(api, for_large_bodies))
+    children = Children(cabinet)
+    api = Api(schema, cabinet, children.read)
+    backend = create_backend_app(cabinet, api, GraphQLEndpoint(api, children))
     artifacts = ArtifactService(cabinet)
     artifacts_port = cabinet.settings.artifacts_bind.port
 
     async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
         await (artifacts if scope["server"][1] == artifacts_port else backend)(scope, receive, send)
 
-    def end_children() -> None:
-        for_reads.close()
-        for_large_bodies.close()
-
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # In time for their clients to be told so, before uvicorn cancels what is left.
-            asyncio.get_running_loop().call_later(_STOP_SECONDS - 1, end_children)
+            asyncio.get_running_loop().call_later(_STOP_SECONDS - 1, children.close)
             await super().shutdown(sockets)
             api.close()
-            end_children()
+            children.close()
 
     server = Server(
         uvicorn.Config(

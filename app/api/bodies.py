@@ -4,15 +4,19 @@ import asyncio
 import re
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
+from typing import IO
 
 from starlette.types import Receive
 
-from app.api.children import CHILDREN, ChildPool
+from app.api.children import Children
 from app.api.operations import read_body
 from models.common import limits
-from models.common.refusals import TooLarge, Unauthenticated
+from models.common.refusals import TooLarge, Unauthenticated, Unavailable
 from resolvers.engine.api import Api
+from resolvers.engine.responses import answer_exception
+from resolvers.engine.waiting import retry_while_locked, unless
 
 LARGE_BODY_SECONDS = 60
 
@@ -25,7 +29,7 @@ class Body:
 
     def __init__(self, receive: Receive) -> None:
         self.start = bytearray()
-        self._receive = receive
+        self.receive = receive
         self._size = 0
         self._has_more = True
 
@@ -36,7 +40,7 @@ class Body:
     async def receive_into(self, keep: Callable[[bytes], object], most: int) -> bool:
         """Pass on chunks until the body ends or exceeds `most` bytes. Return whether it fits."""
         while self._has_more and self._size <= most:
-            message = await self._receive()
+            message = await self.receive()
             keep(chunk := message.get("body", b""))
             self._size += len(chunk)
             self._has_more = message.get("more_body", False)
@@ -49,10 +53,9 @@ class LargeBodies:
     A child process then answers it, since no other thread can run while JSON is being parsed.
     """
 
-    def __init__(self, api: Api, children: ChildPool) -> None:
+    def __init__(self, api: Api, children: Children) -> None:
         self._api = api
         self._children = children
-        self._turns = asyncio.Semaphore(CHILDREN)
 
     async def answer(self, body: Body, token: str | None) -> bytes:
         if await self._api.find_caller(token) is None:
@@ -71,15 +74,37 @@ class LargeBodies:
                 ) from None
             if not fits:
                 raise TooLarge(f"The request is larger than {limits.REQUEST_BYTES:,} bytes.")
-            async with self._turns:
-                file.seek(0)
-                whole = await asyncio.to_thread(file.read)
-                return await self._children.run(_answer_large_body, whole, token)
+            return await self._hand_over(_WaitingBody(file), token, body.receive)
+
+    async def _hand_over(self, body: "_WaitingBody", token: str | None, hung_up: Receive) -> bytes:
+        """The children for large bodies wait for no lock and run no query, so none is slow."""
+        try:
+            write = partial(self._children.for_large_bodies.run, _write, body, token)
+            if answer := await retry_while_locked(write):
+                return answer
+            return await unless(hung_up(), self._children.for_heavy_reads.run(_read, body, token))
+        except Unavailable as refusal:
+            return answer_exception(refusal)
 
 
-async def _answer_large_body(api: Api, body: bytes, token: str | None) -> bytes:
+class _WaitingBody:
+    """It stays on disk until a child is free for it, and arrives there as bytes."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        self._file.seek(0)
+        return bytes, (self._file.read(),)
+
+
+def _write(api: Api, body: bytes, token: str | None) -> bytes | None:
     _check_values(body)
-    return await api.answer(read_body(body, token))
+    return api.write(read_body(body, token))
+
+
+def _read(api: Api, body: bytes, token: str | None) -> bytes:
+    return api.read(read_body(body, token))
 
 
 def _check_values(body: bytes) -> None:

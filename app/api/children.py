@@ -1,4 +1,4 @@
-"""Answers heavy reads and large bodies in child processes, where they cannot hold up the server.
+"""Answers costly requests in child processes, where they cannot hold up the server.
 
 A child has its own interpreter lock and memory, and is killed if nobody waits for its answer any
 more. Children are started when they are needed, and end when they stay idle or lose their server.
@@ -7,24 +7,28 @@ more. Children are started when they are needed, and end when they stay idle or 
 import asyncio
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar, cast
 
 from app.logs import configure_logging
 from jobs.redaction.scrubber import Scrubber
 from models.cabinet import Cabinet
 from models.common.refusals import Refusal, Unavailable
 from models.config.settings import Settings
-from resolvers.engine.api import Api
+from resolvers.engine.api import Api, Request
+from resolvers.engine.budget import OVER_BUDGET, Budget
 from resolvers.engine.pacing import ShortTurns
 from resolvers.schema import schema
 
-CHILDREN = 4
+T = TypeVar("T")
+
 IDLE_SECONDS = 300
 # Not SCHED_IDLE: Linux then takes the core for free, and makes PostgreSQL wait on it.
 _NICENESS = 19
@@ -34,25 +38,40 @@ _CORE_SECONDS = 1
 _PARENT_CHECK_SECONDS = 0.5
 
 
+class Children:
+    """Each kind of work has a pool of its own, so that it never waits for a slower kind."""
+
+    def __init__(self, cabinet: Cabinet) -> None:
+        self.for_heavy_reads = ChildPool(cabinet, 4, in_background=True)
+        self.for_new_queries = ChildPool(cabinet, 2, in_background=True)
+        # A writer with a low priority would hold its locks while it waits for the processor.
+        self.for_large_bodies = ChildPool(cabinet, 2, in_background=False)
+
+    async def read(self, request: Request, budget: Budget | None) -> bytes:
+        pool = self.for_new_queries if budget else self.for_heavy_reads
+        return await pool.run(Api.read, request, budget)
+
+    def close(self) -> None:
+        for pool in (self.for_heavy_reads, self.for_new_queries, self.for_large_bodies):
+            pool.close()
+
+
 class ChildPool:
-    """Use it from one event loop.
+    """Use it from one event loop."""
 
-    Only children that never write may run `in_background`, or a lock would wait for the processor.
-    """
-
-    def __init__(self, cabinet: Cabinet, *, in_background: bool) -> None:
+    def __init__(self, cabinet: Cabinet, size: int, *, in_background: bool) -> None:
         self._db = cabinet.db
-        self._settings = cabinet.settings.model_copy(update={"response_cache_mb": 0})
+        self._settings = cabinet.settings
         self._in_background = in_background
-        self._turns = asyncio.Semaphore(CHILDREN)
+        self._turns = asyncio.Semaphore(size)
         self._cores = ShortTurns(_SPARE_CORES, _CORE_SECONDS)
-        self._threads = ThreadPoolExecutor(CHILDREN, "child")
+        self._threads = ThreadPoolExecutor(size, "child")
         self._living: set[_Child] = set()
         self._idle: dict[_Child, asyncio.TimerHandle] = {}
         self._is_closed = False
 
-    async def run(self, work: Callable[..., Awaitable[bytes]], *arguments: object) -> bytes:
-        """Call `work(api, *arguments)` in a child, with its `Api`. A Refusal is raised here."""
+    async def run(self, work: Callable[..., T], *arguments: object) -> T:
+        """Call `work(api, *arguments)` in a child, with the child's own `Api`."""
         loop = asyncio.get_running_loop()
         async with self._turns, self._cores.take():
             if self._is_closed:
@@ -66,9 +85,9 @@ class ChildPool:
                 self._end(child)
                 raise
             self._idle[child] = loop.call_later(IDLE_SECONDS, self._end, child)
-        if isinstance(answer, Refusal):
+        if isinstance(answer, Exception):
             raise answer
-        return answer
+        return cast(T, answer)
 
     def close(self) -> None:
         """Kill every child. The requests that are under way or waiting get `Unavailable`."""
@@ -109,17 +128,16 @@ class _Child:
             os.setpriority(os.PRIO_PROCESS, self.process.pid, _NICENESS)
         self._unsent: list[object] = [os.getpid(), settings]
 
-    def ask(self, message: object) -> bytes | Refusal:
+    def ask(self, message: object) -> object:
         assert self.process.stdin and self.process.stdout
         messages, self._unsent = [*self._unsent, message], []
         try:
             for each in messages:
                 pickle.dump(each, self.process.stdin)
             self.process.stdin.flush()
-            answer: bytes | Refusal = pickle.load(self.process.stdout)
+            return pickle.load(self.process.stdout)
         except (OSError, ValueError, EOFError, pickle.UnpicklingError):
             raise Unavailable("The process that had this request has ended. Try again.") from None
-        return answer
 
     def close(self) -> None:
         with suppress(BrokenPipeError), self.process:
@@ -135,24 +153,26 @@ def _exit_after(parent: int) -> None:
 
 def _serve_parent() -> None:
     """Do the work that comes on standard input, until the server closes it or dies."""
+    # A service manager signals every process, and the server gives its children time to finish.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     configure_logging(Scrubber.from_environment())
-    with suppress(EOFError, BrokenPipeError), asyncio.Runner() as runner:
+    with suppress(EOFError, BrokenPipeError):
         parent = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_exit_after, args=[parent], daemon=True).start()
         cabinet = Cabinet.connect(pickle.load(sys.stdin.buffer))
         with cabinet.db.guarding_folder():
             api = Api(schema, cabinet)
             while True:
-                pickle.dump(runner.run(_do_next_work(api)), sys.stdout.buffer)
+                pickle.dump(_do_next_work(api), sys.stdout.buffer)
                 sys.stdout.buffer.flush()
 
 
-async def _do_next_work(api: Api) -> object:
+def _do_next_work(api: Api) -> object:
     work, arguments = pickle.load(sys.stdin.buffer)
     try:
-        return await work(api, *arguments)
-    except Refusal as refusal:
-        return refusal
+        return work(api, *arguments)
+    except (Refusal, *OVER_BUDGET) as expected:
+        return expected
 
 
 if __name__ == "__main__":

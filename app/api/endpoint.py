@@ -4,7 +4,6 @@ It follows the GraphQL over HTTP specification. It is bare ASGI, since a planned
 than a framework's request object.
 """
 
-import asyncio
 import re
 from functools import lru_cache
 
@@ -12,8 +11,9 @@ from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 
 from app.api.bodies import Body, LargeBodies
-from app.api.children import ChildPool
+from app.api.children import Children
 from app.api.guard import check_not_embedded, find_token
+from app.api.large_answers import PIECE_BYTES, LargeAnswers
 from app.api.operations import read_body, read_query_string
 from models.common.refusals import InvalidInput, WrongMethod
 from resolvers.engine.api import Api
@@ -22,7 +22,6 @@ from resolvers.engine.responses import answer_exception, find_request_errors
 _JSON = "application/json"
 _GRAPHQL_JSON = "application/graphql-response+json"
 _QUALITY = re.compile(r";q=([01](?:\.\d*)?)")
-_PIECE_BYTES = 128 * 1024
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"cross-origin-resource-policy", b"same-origin"),
@@ -40,9 +39,10 @@ def is_operation(scope: Scope) -> bool:
 
 
 class GraphQLEndpoint:
-    def __init__(self, api: Api, for_large_bodies: ChildPool) -> None:
+    def __init__(self, api: Api, children: Children) -> None:
         self._api = api
-        self._large_bodies = LargeBodies(api, for_large_bodies)
+        self._large_bodies = LargeBodies(api, children)
+        self._large_answers = LargeAnswers()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
@@ -63,10 +63,10 @@ class GraphQLEndpoint:
             *_HEADERS_OF_STATUS.get(status, ()),
         ]
         await send({"type": "http.response.start", "status": status, "headers": headers})
-        if len(answer) <= _PIECE_BYTES:
+        if len(answer) <= PIECE_BYTES:
             await send({"type": "http.response.body", "body": answer})
         else:
-            await _send_in_pieces(answer, send)
+            await self._large_answers.send(answer, send)
 
     async def _receive_and_answer(self, request: HTTPConnection, receive: Receive) -> bytes:
         """Raises a Refusal if the request is turned down before its query is read."""
@@ -83,15 +83,6 @@ class GraphQLEndpoint:
             operation = read_query_string(request.scope["query_string"], token)
         # After the body, the only message that can come says that the client has left.
         return await self._api.answer(operation, hung_up=receive)
-
-
-async def _send_in_pieces(answer: bytes, send: Send) -> None:
-    """Let other requests go between the pieces, since one write of megabytes takes a while."""
-    for start in range(0, len(answer), _PIECE_BYTES):
-        piece = answer[start : start + _PIECE_BYTES]
-        await send({"type": "http.response.body", "body": piece, "more_body": True})
-        await asyncio.sleep(0)
-    await send({"type": "http.response.body"})
 
 
 @lru_cache(maxsize=64)

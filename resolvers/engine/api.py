@@ -1,13 +1,12 @@
 """Answers GraphQL requests, with one planned statement where it can and otherwise by Strawberry.
 
 A query is first tried within the budget of a light read. If that is too small, the query starts
-again as a heavy read, with the API's full limits, where it cannot hold up other requests. So does a
-query that has no plan yet, while this process has no time left for planning.
+again as a heavy read, with the API's full limits, where it cannot hold up other requests. A query
+that has no plan yet is also sent elsewhere, while this process has no time left for planning.
 """
 
 import asyncio
 import json
-import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -21,7 +20,7 @@ from graphql import OperationType
 
 from models.cabinet import Cabinet
 from models.common import limits
-from models.common.refusals import ApiRefusal, Refusal, Unavailable, WrongMethod
+from models.common.refusals import ApiRefusal, Refusal, WrongMethod
 from models.rules.access import Caller
 from resolvers.engine.budget import LIGHT, OVER_BUDGET, Budget
 from resolvers.engine.context import Context
@@ -39,15 +38,15 @@ from resolvers.engine.responses import answer_exception, write_response
 from resolvers.engine.sources import Bindings
 from resolvers.engine.sqlite_runner import SqliteRunner
 from resolvers.engine.tokens import TokenLookup
+from resolvers.engine.waiting import retry_while_locked, unless
 
 # Each holds a pooled connection and may ask for a second, so the pool must be over twice their sum.
 _READING_THREADS = 4
 _WRITING_THREADS = 12
 # Threads share the interpreter equally, so reads go in turns, unless one takes longer than this.
 _READING_TURN_SECONDS = 0.02
-# A mutation that meets a lock gives up its thread after this long, and tries again after a pause.
+# A mutation that meets a lock gives up its turn after this long, and tries again after a pause.
 _LOCK_TRY_SECONDS = 0.2
-_LOCK_PAUSE_SECONDS = 0.5
 # A heavy read that comes again within this time is not tried as a light one first.
 _HEAVY_FOR_SECONDS = 30
 
@@ -67,14 +66,14 @@ class Request(NamedTuple):
 class Api:
     """The entry point for every GraphQL request. Use it from one event loop.
 
-    `read_elsewhere` calls `read_fully` in another process. Without it, this process does it all.
+    `read_elsewhere` calls `read` in another process. Without it, this process does it all.
     """
 
     def __init__(
         self,
         schema: strawberry.Schema,
         cabinet: Cabinet,
-        read_elsewhere: Callable[[Request], Awaitable[bytes]] | None = None,
+        read_elsewhere: Callable[[Request, Budget | None], Awaitable[bytes]] | None = None,
     ) -> None:
         self.schema = schema
         db = cabinet.db.waiting_at_most(_LOCK_TRY_SECONDS)
@@ -83,7 +82,7 @@ class Api:
         self._readers = anyio.CapacityLimiter(_READING_THREADS)
         self._reading_turns = ShortTurns(1, _READING_TURN_SECONDS)
         self._writers = anyio.CapacityLimiter(_WRITING_THREADS)
-        self._read_elsewhere = read_elsewhere or self.read_fully
+        self._read_elsewhere = read_elsewhere or self._read_in_thread
         self._is_alone = read_elsewhere is None
         self._planning_turn = asyncio.Lock()
         # Queries that come only once cannot use up the time of those that come again.
@@ -109,22 +108,23 @@ class Api:
         `hung_up` waits until the client has left, at which a heavy read is given up.
         """
         try:
-            prepared = self._plan_cache.find_shared(*request[:3])
-            if isinstance(prepared, Miss):
-                if (planned := await self._prepare_if_allowed(request, prepared)) is None:
-                    return await _unless(hung_up(), self._read_elsewhere(request))
-                prepared = planned
-            if _check_kind(request, prepared) is not OperationType.QUERY:
-                return await self._write(request)
-            operation = prepared.operation
-            if operation.is_introspection:
+            found = self._plan_cache.find_shared(*request[:3])
+            prepared = (
+                await self._prepare_if_allowed(request, found) if isinstance(found, Miss) else found
+            )
+            if prepared is None:
+                with suppress(*OVER_BUDGET):
+                    return await self._read_elsewhere(request, LIGHT)
+            elif _check_kind(request, prepared) is not OperationType.QUERY:
+                return await retry_while_locked(partial(self._write_in_thread, request))
+            elif prepared.operation.is_introspection:
                 return await self._introspect(request)
-            if not (operation.has_been_heavy and request.fingerprint in self._heavy):
+            elif not (prepared.operation.has_been_heavy and request.fingerprint in self._heavy):
                 try:
                     return await self._read_lightly(request, prepared)
                 except OVER_BUDGET:
-                    operation.has_been_heavy = self._heavy[request.fingerprint] = True
-            return await _unless(hung_up(), self._read_elsewhere(request))
+                    prepared.operation.has_been_heavy = self._heavy[request.fingerprint] = True
+            return await unless(hung_up(), self._read_elsewhere(request, None))
         except Exception as exception:
             return answer_exception(exception)
 
@@ -138,18 +138,29 @@ class Api:
             return False
         return prepared.document.operation.operation is OperationType.SUBSCRIPTION
 
-    async def read_fully(self, request: Request) -> bytes:
-        """Answer a request that changes nothing, within the API's full limits."""
-        return await asyncio.to_thread(self.read_blocking, request)
-
-    def read_blocking(self, request: Request) -> bytes:
+    def read(self, request: Request, budget: Budget | None = None) -> bytes:
+        """Answer a request that changes nothing. It blocks, and raises past its `budget`."""
         try:
             prepared = self._plan_cache.prepare_shared(*request[:3])
             _check_kind(request, prepared)
-            with suppress(Refusal), closing(self.context(request.token)) as context:
+            with suppress(Refusal), closing(self.context(request.token, budget)) as context:
                 if plan := prepared.operation.plan:
                     return b'{"data":%b}' % context.run_plan(plan, prepared.variables)
+            return self.execute(request, budget)
+        except Exception as exception:
+            if budget and isinstance(exception, OVER_BUDGET):
+                raise
+            return answer_exception(exception)
+
+    def write(self, request: Request) -> bytes | None:
+        """Make one attempt at a mutation, and return None for a query. It may raise `Locked`."""
+        try:
+            prepared = self._plan_cache.prepare(*request[:3])
+            if _check_kind(request, prepared) is OperationType.QUERY:
+                return None
             return self.execute(request)
+        except Locked:
+            raise
         except Exception as exception:
             return answer_exception(exception)
 
@@ -211,20 +222,16 @@ class Api:
                 allowance.spend, partial(self._plan_cache.prepare_shared, *request[:3])
             )
 
-    async def _write(self, request: Request) -> bytes:
-        deadline = time.monotonic() + limits.LOCK_SECONDS
-        while True:
-            try:
-                return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
-            except Locked:
-                if time.monotonic() > deadline:
-                    raise
-            await asyncio.sleep(_LOCK_PAUSE_SECONDS)
+    async def _read_in_thread(self, request: Request, budget: Budget | None) -> bytes:
+        return await asyncio.to_thread(self.read, request, budget)
+
+    async def _write_in_thread(self, request: Request) -> bytes:
+        return await anyio.to_thread.run_sync(self.execute, request, limiter=self._writers)
 
     async def _introspect(self, request: Request) -> bytes:
         """Tools ask for the schema again and again. It is slow to write, and never changes."""
         if self._cabinet.read_policy.needs_account and not await self._tokens.find(request.token):
-            return await self.read_fully(request)
+            return await self._read_in_thread(request, None)
         key = request._replace(token=None).fingerprint
         if (answer := self._introspections.get(key)) is None:
             answer = await anyio.to_thread.run_sync(self.execute, request, limiter=self._readers)
@@ -256,16 +263,3 @@ def _check_kind(request: Request, prepared: PreparedRequest) -> OperationType:
     if kind is OperationType.MUTATION and not request.may_write:
         raise WrongMethod("Send a mutation by POST.")
     return kind
-
-
-async def _unless(hung_up: Awaitable[object], reading: Awaitable[bytes]) -> bytes:
-    """Return what is read, or stop reading if the client hangs up first."""
-    left, read = asyncio.ensure_future(hung_up), asyncio.ensure_future(reading)
-    try:
-        await asyncio.wait([left, read], return_when=asyncio.FIRST_COMPLETED)
-        if not read.done():
-            raise Unavailable("The client left before its answer was ready.")
-        return read.result()
-    finally:
-        left.cancel()
-        read.cancel()

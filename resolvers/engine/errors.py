@@ -26,8 +26,10 @@ _OUTAGES = (
 
 
 class Locked(Unavailable):
-    def __init__(self) -> None:
-        super().__init__("Other work has locked what this request changes. Try again.")
+    def __init__(
+        self, message: str = "Other work has locked what this request changes. Try again."
+    ) -> None:
+        super().__init__(message)
 
 
 def is_lock_timeout(error: GraphQLError) -> bool:
@@ -62,7 +64,10 @@ def _classify(error: GraphQLError) -> None:
         error.message, error.extensions = cause.message, cause.extensions
         return
     error_id = uuid.uuid4().hex[:12]
-    log.error("request_failed", error_id=error_id, exc_info=cause)
+    if isinstance(cause, _OUTAGES):  # Every request fails alike, so one line will do for each.
+        log.error("request_failed", error_id=error_id, cause=repr(getattr(cause, "orig", cause)))
+    else:
+        log.error("request_failed", error_id=error_id, exc_info=cause)
     code, status = "UNAVAILABLE", 503
     if is_disk_full(cause):
         said = "The server's disk is full. Free space in its TCAB_DATA_DIR and TMPDIR."

@@ -38,7 +38,7 @@ def measure(runs: int = 100_000, database: str = "sqlite") -> dict:
         figures = {}
         for switches in ALL_SWITCHES:
             variables = {"measure": "SCORE", **switch_variables(switches)}
-            ask = partial(api.read_blocking, Request(STANDINGS_QUERY, None, variables, None))
+            ask = partial(api.read, Request(STANDINGS_QUERY, None, variables, None))
             rows = len(json.loads(ask())["data"]["standings"]["entries"])
             name = " and ".join(name for name, on in switches._asdict().items() if on) or "plain"
             figures[name] = {"rows": rows, **_time(ask)}

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 
 import pytest
@@ -13,7 +14,7 @@ from models.common import limits
 from models.common.refusals import Unavailable
 from models.database.connection import find_sqlite_file
 from models.database.locks import lock_run
-from resolvers.engine.api import Api, Request
+from resolvers.engine.api import Request
 from resolvers.engine.budget import LIGHT
 from tests.support.capped_server import begin_post
 from tests.support.operations import REVIEW, review_input
@@ -107,10 +108,10 @@ def test_a_read_ends_when_its_client_leaves_and_the_next_gets_a_new_process(api,
 def test_a_server_that_stops_waits_for_no_heavy_read(cabinet, started):
     async def stop_while_reading():
         pool, request = (
-            children.ChildPool(cabinet, in_background=True),
+            children.Children(cabinet),
             Request(RECORD, None, {}, None),
         )
-        reads = [asyncio.create_task(pool.run(Api.read_fully, request)) for _ in range(5)]
+        reads = [asyncio.create_task(pool.read(request, None)) for _ in range(5)]
         await asyncio.sleep(0)
         pool.close()
         return await asyncio.gather(*reads, return_exceptions=True)
@@ -244,3 +245,54 @@ def test_many_reviews_that_wait_for_a_lock_hold_up_no_other_and_all_get_through(
             assert not any(each.done() for each in waiting)
 
         assert all(each.result() for each in waiting)
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_large_drafts_that_wait_for_a_lock_hold_up_no_large_report(api_as, factory):
+    api, locked = api_as(), factory.report()
+    save = "mutation ($id: ID!, $draft: JSON!) { saveDraft(runId: $id, draft: $draft) { id } }"
+
+    with ThreadPoolExecutor() as pool:
+        with factory.db.write() as session:
+            lock_run(session, locked)
+            waiting = [pool.submit(api.one, save, id=locked, draft=[DETAIL]) for _ in range(4)]
+            waiters = sa.text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+            wait_until(lambda: session.connection().scalar(waiters))
+            assert api.one(REPORT, record=make_record("large", detail=DETAIL))
+            assert not any(each.done() for each in waiting)
+
+        assert all(each.result() for each in waiting)
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+def test_stuck_heavy_reads_hold_up_no_large_report_or_new_query_and_end_with_their_clients(
+    no_time_to_plan, api_as, factory, started
+):
+    api = api_as()
+    api.one("{ __typename }")
+    stuck = json.dumps({"query": "{ runs { nodes { amendments { reason } } } }"}).encode()
+    body = stuck + b" " * limits.ANONYMOUS_REQUEST_BYTES
+    waiters = sa.text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+
+    with factory.db.write() as holder:
+        holder.connection().exec_driver_sql("LOCK TABLE run_amendment")
+        with ExitStack() as clients:
+            for _ in range(4):
+                clients.enter_context(
+                    begin_post(f"{api.url}/graphql", len(body), body, token=api.token)
+                )
+            wait_until(lambda: holder.connection().scalar(waiters) == 4)
+
+            assert api.one(REPORT, record=make_record("large", detail=DETAIL))
+            assert api.one("{ runs { totalCount } }") == {"totalCount": 1}
+            assert holder.connection().scalar(waiters) == 4
+
+        wait_until(lambda: sum(each.returncode == -9 for each in started) == 4)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_new_query_that_is_heavy_is_answered_whole(no_time_to_plan, api, factory):
+    factory.report("large", detail=DETAIL)
+    api.one("{ __typename }")
+
+    assert api.one(RECORD)["record"]["status"]["detail"] == DETAIL

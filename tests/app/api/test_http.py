@@ -71,6 +71,17 @@ def test_another_method_is_told_which_to_use(empty_cabinet):
     assert {*answer.headers["allow"].split(", ")} == {"GET", "HEAD", "POST"}
 
 
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_request_that_offers_http_2_keeps_its_body(empty_cabinet, is_chunked):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    body = b'{"query": "{ __typename }"}'
+
+    for _ in range(2):
+        content = iter([body[:5], body[5:]]) if is_chunked else body
+        answer = empty_cabinet.api.http.post("/graphql", content=content, headers=offer)
+        assert answer.json() == {"data": {"__typename": "Query"}}
+
+
 def test_a_case_version_is_served_as_json(api):
     version = api.http.get("/test-cases/rally/versions/v1.0.0").json()
 
