@@ -3,11 +3,14 @@
 import asyncio
 from contextlib import suppress
 
+import structlog
 from starlette.types import Send
 
 from models.common import limits
 
 PIECE_BYTES = 128 * limits.KIB
+
+log = structlog.get_logger()
 
 
 class LargeAnswers:
@@ -35,5 +38,5 @@ class LargeAnswers:
     def _make_room(self, size: int) -> None:
         while self._unsent and sum(self._unsent.values()) + size > limits.UNSENT_ANSWER_BYTES:
             stalest = next(iter(self._unsent))
-            del self._unsent[stalest]
+            log.warning("slow_client_cut_off", answer_bytes=self._unsent.pop(stalest))
             stalest.reschedule(0)
