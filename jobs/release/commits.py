@@ -7,6 +7,7 @@ may leave. It fills a private repository, from which git then copies only what t
 import os
 import re
 import shutil
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
@@ -22,8 +23,8 @@ _IMPORT = ("fast-import", "--quiet", "--depth=0")
 _PACK = ("pack-objects", "--quiet", "--all", "--window=0")
 _CONFIG = {"pack.compression": "1", "core.fsync": "none"}
 _BATCH_BYTES = 32 * MIB
-# git compresses on one core, and the search for secrets needs another.
-_PROCESSES = min(4, max(1, (os.cpu_count() or 1) - 1))
+# git compresses on one core, so a large tree is shared between several of it.
+_PROCESSES = min(4, os.cpu_count() or 1)
 
 
 class Content(NamedTuple):
@@ -49,6 +50,8 @@ class CommitWriter:
         self._private = folder / "private.git"
         init_bare(self._private)
         self._pool = ThreadPoolExecutor(_PROCESSES, "git")
+        # The search for secrets has one core, until `commit` gives that to git too.
+        self._cores = threading.Semaphore(max(1, _PROCESSES - 1))
         self._numbers: dict[str | Path, int] = {}
         self._batches: list[Future[bytes]] = []
 
@@ -63,6 +66,7 @@ class CommitWriter:
 
     def commit(self, git_dir: Path, header: bytes, files: list[CommittedFile]) -> Commit:
         """`header` is the `commit` command of a fast-import stream, to the end of its message."""
+        self._cores.release()
         self.compress(file.content for file in files)
         script, marks = self._folder / "commit.import", self._folder / "commit.marks"
         with script.open("wb") as stream:
@@ -92,7 +96,8 @@ class CommitWriter:
     def _import_blobs(self, script: Path) -> bytes:
         """Store the contents, and return git's list of their numbers and ids."""
         marks = script.with_suffix(".marks")
-        git(self._private, *_IMPORT, f"--export-marks={marks}", stdin=script, config=_CONFIG)
+        with self._cores:
+            git(self._private, *_IMPORT, f"--export-marks={marks}", stdin=script, config=_CONFIG)
         script.unlink()
         return marks.read_bytes()
 
