@@ -41,7 +41,7 @@ from models.snapshot.schedule import queue_snapshot_if_outdated
 from resolvers.engine.api import Api
 from resolvers.schema import schema
 
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.00005
 _STOP_SECONDS = 5
 
 log = structlog.get_logger()
