@@ -45,10 +45,9 @@ class GraphQLEndpoint:
         self._large_answers = LargeAnswers()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = HTTPConnection(scope)
-        media_type = _choose_media_type(request.headers.get("accept", ""))
+        media_type = _choose_media_type(dict(scope["headers"]).get(b"accept", b""))
         try:
-            answer = await self._receive_and_answer(request, receive)
+            answer = await self._receive_and_answer(HTTPConnection(scope), receive)
             # A client of plain JSON may not read the errors that come with another status.
             is_always_ok = media_type == _JSON
         except Exception as exception:
@@ -86,11 +85,11 @@ class GraphQLEndpoint:
 
 
 @lru_cache(maxsize=64)
-def _choose_media_type(accept: str) -> str:
+def _choose_media_type(accept: bytes) -> str:
     """Return GraphQL's own media type if the client names it and does not prefer plain JSON."""
     qualities = {
         each.partition(";")[0]: float(found[1]) if (found := _QUALITY.search(each)) else 1
-        for each in accept.lower().replace(" ", "").split(",")
+        for each in accept.decode("latin-1").lower().replace(" ", "").split(",")
     }
     wanted = qualities.get(_GRAPHQL_JSON, 0)
     return _GRAPHQL_JSON if wanted and wanted >= qualities.get(_JSON, 0) else _JSON

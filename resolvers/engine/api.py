@@ -31,7 +31,6 @@ from resolvers.engine.errors import (
 )
 from resolvers.engine.pacing import ShortTurns, TimeAllowance
 from resolvers.engine.plan_cache import Miss, PlanCache, PreparedRequest
-from resolvers.engine.planner import Plan
 from resolvers.engine.postgres_runner import PostgresRunner
 from resolvers.engine.response_cache import ResponseCache, SqlRunner
 from resolvers.engine.responses import answer_exception, write_response
@@ -240,22 +239,20 @@ class Api:
         return answer
 
     async def _read_lightly(self, request: Request, prepared: PreparedRequest) -> bytes:
-        # The executor meets a refusal again, and reports it at the right path.
-        with suppress(Refusal):
-            if plan := prepared.operation.plan:
-                return b'{"data":%b}' % await self._read(plan, prepared, request.token)
+        if plan := prepared.operation.plan:
+            policy = self._cabinet.read_policy
+            needs_viewer = policy.needs_account or plan.statement.needs_viewer
+            try:
+                viewer = await self._tokens.find(request.token) if needs_viewer else None
+                reporter = policy.only_reporter(viewer)
+                values = plan.statement.bind(Bindings(prepared.variables, viewer))
+                return b'{"data":%b}' % await self._responses.get(plan, values, reporter)
+            except Refusal:
+                pass  # The executor meets it again, and reports it at the right path.
         async with self._reading_turns.take():
             return await anyio.to_thread.run_sync(
                 self.execute, request, LIGHT, limiter=self._readers
             )
-
-    async def _read(self, plan: Plan, prepared: PreparedRequest, token: str | None) -> bytes:
-        policy = self._cabinet.read_policy
-        needs_viewer = policy.needs_account or plan.statement.needs_viewer
-        viewer = await self._tokens.find(token) if needs_viewer else None
-        reporter = policy.only_reporter(viewer)
-        values = plan.statement.bind(Bindings(prepared.variables, viewer))
-        return await self._responses.get(plan, values, reporter)
 
 
 def _check_kind(request: Request, prepared: PreparedRequest) -> OperationType:

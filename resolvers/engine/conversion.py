@@ -37,6 +37,8 @@ def output_converter(selection: Selection) -> Convert | None:
 def _of_type(declared: GraphQLOutputType, children: tuple[Selection, ...]) -> Convert | None:
     kind = graphql.get_nullable_type(declared)
     if isinstance(kind, graphql.GraphQLList):
+        if graphql.is_object_type(graphql.get_nullable_type(kind.of_type)):
+            return _keeping_null(_picking(children, "lambda values: [%s for value in values]"))
         item = _of_type(kind.of_type, children)
         return item and _keeping_null(lambda values: list(map(item, values)))
     if isinstance(kind, GraphQLEnumType):
@@ -44,11 +46,11 @@ def _of_type(declared: GraphQLOutputType, children: tuple[Selection, ...]) -> Co
     if isinstance(kind, GraphQLScalarType):
         as_it_is = kind.name in ("String", "Int", "Boolean")
         return None if as_it_is else _keeping_null(kind.coerce_output_value)
-    return _of_object(children)
+    return _picking(children, "lambda value: %s")
 
 
-def _of_object(children: tuple[Selection, ...]) -> Convert:
-    """Compile a function that picks the selected fields of a dictionary or an object.
+def _picking(children: tuple[Selection, ...], function: str) -> Convert:
+    """Compile `function`, whose `%s` picks the selected fields of a dictionary or object `value`.
 
     It is three times as fast as a loop over the fields. Its text holds only numbers and the
     schema's own names: a client's aliases are passed to it as values.
@@ -61,12 +63,12 @@ def _of_object(children: tuple[Selection, ...]) -> Convert:
         item = f"key_{place}: convert_{place}(%s)" if convert else f"key_{place}: %s"
         of_dictionary.append(item % f"value.get({name!r})")
         of_object.append(item % f"value.{name}")
-    picking: Convert = eval(
-        f"lambda value: {{{', '.join(of_dictionary)}}} if type(value) is dict"
-        f" else None if value is None else {{{', '.join(of_object)}}}",
-        values,
+    picked = (
+        f"{{{', '.join(of_dictionary)}}} if type(value) is dict"
+        f" else None if value is None else {{{', '.join(of_object)}}}"
     )
-    return picking
+    compiled: Convert = eval(function % picked, values)
+    return compiled
 
 
 def _attribute_of(selection: Selection) -> tuple[str, Convert | None]:

@@ -97,7 +97,7 @@ def lookup(model: type[SQLModel], name: str, /, **equal: Any) -> Expression:
     return rows.scalar(rows.row[name])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Bindings:
     """The values of one request, from which a plan's parameters are taken."""
 
