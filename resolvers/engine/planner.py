@@ -5,7 +5,9 @@ inputs, between two control characters that JSON text cannot hold. `Plan.finish`
 """
 
 import itertools
+import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -35,6 +37,7 @@ from resolvers.engine.sql import (
     compile_statement,
     or_null,
 )
+from resolvers.engine.visibility import restrict_sql
 
 _MARKER = "\x01"
 _TOO_LARGE = ord(TOO_LARGE)
@@ -80,32 +83,46 @@ class Planner:
 
     def plan(self, selections: Sequence[Selection], of: Rows[Any] | None = None) -> Plan:
         """Plan a query's root fields, or the fields of one row."""
-        answer = self._json.join(self._object(selections, of.row if of else None, depth=0))
+        answer = self._json.join(self._object(selections, of.row if of else None))
         query = sa.select(self._first(of, answer) if of else answer)
         statement = compile_statement(query, self._dialect)
         if len(statement.parameters) > _MOST_PARAMETERS:
             raise Unplannable
+        if self._cabinet.db.is_sqlite:
+            self._check_sqlite_compiles(statement.sql)
         return Plan(statement, self._fillers)
 
-    def _object(self, selections: Sequence[Selection], parent: Any, depth: int) -> list[Part]:
+    def _check_sqlite_compiles(self, sql: str) -> None:
+        """How deeply SQLite lets a statement nest depends on its version and on every operand."""
+        deepest = restrict_sql(sql, 0, self._dialect)
+        with closing(self._cabinet.db.engine.raw_connection()) as connection:
+            try:
+                # A script needs no parameters, and is not kept in the connection's cache.
+                connection.executescript(f"EXPLAIN {deepest}")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_ERROR:
+                    raise Unplannable from None
+                raise
+
+    def _object(self, selections: Sequence[Selection], parent: Any) -> list[Part]:
         parts: list[Part] = ["{"]
         for place, selection in enumerate(selections):
             parts += ["," * bool(place), f'"{selection.key}":']
-            parts += self._field(selection, parent, depth)
+            parts += self._field(selection, parent)
         return [*parts, "}"]
 
-    def _field(self, selection: Selection, parent: Any, depth: int) -> list[Part]:
+    def _field(self, selection: Selection, parent: Any) -> list[Part]:
         if selection.name == "__typename":
             return [f'"{selection.parent_type}"']
         if selection.declaration is None:
             raise Unplannable
         source = selection.declaration(parent, selection.arguments, self._cabinet, lambda: _VIEWER)
-        return self._source(source, selection, depth)
+        return self._source(source, selection)
 
-    def _source(self, source: Source[Any], selection: Selection, depth: int) -> list[Part]:
+    def _source(self, source: Source[Any], selection: Selection) -> list[Part]:
         match source:
             case Nested(parent):
-                return self._object(selection.children, parent, depth)
+                return self._object(selection.children, parent)
             case Value(expression) if selection.is_leaf:
                 return self._leaf(expression, selection)
             case Value(expression):
@@ -115,8 +132,8 @@ class Planner:
                     selection, function, inputs, [input_decoder(each) for each in inputs]
                 )
                 return [self._first(over, self._json.join(marker))] if over else marker
-            case Rows() if depth < self._json.max_depth:
-                return self._rows(source, selection, depth + 1)
+            case Rows():
+                return self._rows(source, selection)
         raise Unplannable
 
     def _leaf(self, expression: Expression, selection: Selection) -> list[Part]:
@@ -125,8 +142,8 @@ class Planner:
             expression = sa.cast(expression, sa.Text)
         return self._json.value(expression, is_json=scalar == "JSON")
 
-    def _rows(self, rows: Rows[Any], selection: Selection, depth: int) -> list[Part]:
-        item = self._json.join(self._object(selection.children, rows.row, depth))
+    def _rows(self, rows: Rows[Any], selection: Selection) -> list[Part]:
+        item = self._json.join(self._object(selection.children, rows.row))
         if not selection.is_list:
             return [self._first(rows, item)]
         return ["[", SqlTemplate(self._json.items, rows.scalar(item.label("item"))), "]"]

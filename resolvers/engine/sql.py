@@ -38,7 +38,7 @@ def _compile_fragment(fragment: SqlTemplate, compiler: SQLCompiler, **_: Any) ->
 
 @dataclass(frozen=True)
 class JsonDialect:
-    """One database's SQL templates for writing values as JSON, and its limit on subqueries.
+    """One database's SQL templates for writing values as JSON.
 
     A template of None stands for a value that needs only quotes around it. What `join` gives is
     null if it is too long: `whole` and `items` raise an error then. `large` wraps the template of a
@@ -46,7 +46,6 @@ class JsonDialect:
     """
 
     placeholder: str
-    max_depth: int
     format: str
     whole: str
     large: Callable[[str], str]
@@ -107,7 +106,6 @@ def _unless_too_large(template: str) -> str:
 
 _POSTGRESQL = JsonDialect(
     placeholder="$",
-    max_depth=15,
     format="format",
     whole="{0}",
     large=_unless_too_large,
@@ -121,15 +119,20 @@ _POSTGRESQL = JsonDialect(
 # SQLite's printf gives null for a text past the connection's limit. This raises an error instead.
 _TOO_BIG = "zeroblob(1 << 40)"
 
-# SQLite's parser has a stack of 100, and its own JSON keeps only 15 digits of a float.
+# SQLite's text of a float is not exact, and a call to Python waits for the interpreter's lock. So
+# SQLite writes those that have at most 5 digits before the point and 9 after it, and no others.
+_SQLITE_REAL = (
+    "CASE WHEN abs({0}) >= 1e5 OR {0} <> round({0} * 1e9) / 1e9 THEN exact_json({0})"
+    " WHEN {0} NOTNULL THEN printf('%!.14g', {0}) END"
+)
+
 _SQLITE = JsonDialect(
     placeholder="?",
-    max_depth=4,
     format="printf",
     whole=f"ifnull({{0}}, {_TOO_BIG})",
     large=lambda template: template,
     text="json_quote({0})",
-    real="exact_json({0})",
+    real=_SQLITE_REAL,
     boolean="CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
     timestamp=None,
     items=f"(SELECT group_concat(ifnull(item, {_TOO_BIG}), ',') FROM {{0}})",

@@ -1,5 +1,10 @@
 """The planner gives the answer that Strawberry's own executor gives."""
 
+import json
+import math
+import sys
+from random import Random
+
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, given, settings
@@ -12,6 +17,7 @@ from models.reviews import drafts
 from models.reviews.submission import set_review_standing
 from models.rules.reports import Finding, ReleaseReport
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
+from resolvers.engine.sql import JSON_DIALECTS
 from resolvers.schema import schema
 from tests.support.random_documents import DocumentMaker
 from tests.support.runs import GAME_FILES
@@ -211,6 +217,40 @@ def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, local_api, de
     )
 
     assert "errors" not in local_api.compare("{" + root % inner + "}")
+
+
+@pytest.mark.parametrize("depth", range(1, 6))
+def test_nesting_that_is_both_deep_and_wide_is_answered(filled, local_api, depth):
+    inner = " ".join(f"a{n}: score" for n in range(95))
+    inner += " reviewBuild variant { referenceSheet { frames } }"
+    for level in range(depth):
+        inner = (
+            f"publication {{ run {{ {inner} }} }}" if level else f"reviews {{ run {{ {inner} }} }}"
+        )
+
+    assert "errors" not in local_api.compare(f'{{ run(id: "a") {{ {inner} }} }}')
+
+
+def test_every_float_is_written_exactly(cabinet):
+    random = Random(1)
+    short = [round(random.uniform(-2, 2) * 10**n, n) for n in range(12) for _ in range(50)]
+    short += [round(random.uniform(-2, 2) * 1e5, 9) for _ in range(500)]
+    beside = [math.nextafter(each, toward) for each in short for toward in (-math.inf, math.inf)]
+    floats = [None, 0.0, 1e-9, 1e5, 0.1 + 0.2, 5e-324, sys.float_info.max, *short, *beside]
+    table = sa.Table(
+        "floats", sa.MetaData(), sa.Column("place", sa.Integer), sa.Column("x", sa.Double)
+    )
+    json_sql = JSON_DIALECTS[cabinet.db.engine.dialect.name]
+    [written] = json_sql.value(table.c.x)
+
+    with cabinet.db.engine.connect() as connection:
+        table.create(connection)
+        connection.execute(table.insert(), [{"place": n, "x": x} for n, x in enumerate(floats)])
+        texts = connection.scalars(
+            sa.select(written).select_from(table).order_by(table.c.place)
+        ).all()
+
+    assert list(map(json.loads, texts)) == floats
 
 
 def test_the_executors_statements_do_not_grow_with_the_page(factory, local_api):
