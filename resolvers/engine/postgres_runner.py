@@ -65,7 +65,6 @@ class PostgresRunner:
         return await asyncio.shield(self._next_state)
 
     def close(self) -> None:
-        self._unsent.clear()
         self._pool.close()
 
     async def _read_state(self) -> bytes:
@@ -80,15 +79,15 @@ class PostgresRunner:
         if batch := self._unsent.get(sql):
             batch.append(read)
             if len(batch) == _BATCH_READS:
-                self._send_unsent(sql)
+                self._flush(sql)
         elif sql in self._unbatched:
             self._send(sql, [read])
         else:
             self._unsent[sql] = [read]
-            self._loop.call_soon(self._send_unsent, sql)
+            self._loop.call_soon(self._flush, sql)
         return read.result
 
-    def _send_unsent(self, sql: str) -> None:
+    def _flush(self, sql: str) -> None:
         if batch := self._unsent.pop(sql, None):
             self._send(sql, batch)
 
@@ -98,7 +97,7 @@ class PostgresRunner:
 
         def on_end(outcome: Outcome) -> None:
             if isinstance(outcome, BaseException):
-                # After the failure of a batch, `_split` finds out whose it was.
+                # A failed batch leaves its timer running, so that `_split` finds out whose it was.
                 if is_alone and not batch[0].result.done():
                     batch[0].result.set_exception(outcome)
                 return
