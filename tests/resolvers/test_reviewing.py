@@ -3,9 +3,10 @@ from functools import partial
 
 import pytest
 
+from models.catalog.ingest import ingest_catalog
 from models.common.enums import Rating
 from models.tables.reviews import Review, ReviewRevision
-from tests.support.catalog import VERDICT_IDS
+from tests.support.catalog import GAME, VERDICT_IDS, write_version
 from tests.support.operations import BOARD, REVIEW, review_input, run_field
 from tests.support.together import together
 
@@ -231,3 +232,14 @@ def test_disagreements_and_agreement_show_where_reviewers_differ(api, factory):
     serve, *others = run["variant"]["agreement"]
     assert serve == {"id": "serve", "runCount": 2, "disputedRunCount": 1, "agreement": 2 / 3}
     assert {item["agreement"] for item in others} == {1}
+
+
+def test_the_agreement_of_a_whole_catalog_fits_the_cost_limit(api, factory, checkout):
+    for minor in range(1, 12):
+        write_version(checkout, "rally", GAME, f"v1.{minor}.0")
+    ingest_catalog(factory.cabinet)
+
+    cases = api.one("""{ testCases { slug versions { version variants { slug
+        agreement { verdictId title runCount disputedRunCount agreement } } } } }""")
+
+    assert [len(each["versions"]) for each in cases if each["slug"] == "rally"] == [12]
