@@ -1,7 +1,7 @@
 """Answers costly requests in child processes, where they cannot hold up the server.
 
-A child has its own interpreter lock and memory, and is killed if nobody waits for its answer any
-more. Children are started when they are needed, and end when they stay idle or lose their server.
+A child has its own interpreter lock and memory, and can be killed if nobody waits for its answer
+any more. Children start when they are needed, and end when they stay idle or lose their server.
 """
 
 import asyncio
@@ -43,26 +43,30 @@ class Children:
 
     def __init__(self, cabinet: Cabinet) -> None:
         self.for_heavy_reads = ChildPool(cabinet, 4, in_background=True)
-        self.for_new_queries = ChildPool(cabinet, 2, in_background=True)
+        # To finish a light read costs less than to start another child.
+        self.for_light_reads = ChildPool(cabinet, 2, in_background=True, always_finishes=True)
         # A writer with a low priority would hold its locks while it waits for the processor.
         self.for_large_bodies = ChildPool(cabinet, 2, in_background=False)
 
     async def read(self, request: Request, budget: Budget | None) -> bytes:
-        pool = self.for_new_queries if budget else self.for_heavy_reads
+        pool = self.for_light_reads if budget else self.for_heavy_reads
         return await pool.run(Api.read, request, budget)
 
     def close(self) -> None:
-        for pool in (self.for_heavy_reads, self.for_new_queries, self.for_large_bodies):
+        for pool in (self.for_heavy_reads, self.for_light_reads, self.for_large_bodies):
             pool.close()
 
 
 class ChildPool:
-    """Use it from one event loop."""
+    """Use it from one event loop. Unless it `always_finishes`, cancelled work kills its child."""
 
-    def __init__(self, cabinet: Cabinet, size: int, *, in_background: bool) -> None:
+    def __init__(
+        self, cabinet: Cabinet, size: int, *, in_background: bool, always_finishes: bool = False
+    ) -> None:
         self._db = cabinet.db
         self._settings = cabinet.settings
         self._in_background = in_background
+        self._always_finishes = always_finishes
         self._turns = asyncio.Semaphore(size)
         self._cores = ShortTurns(_SPARE_CORES, _CORE_SECONDS)
         self._threads = ThreadPoolExecutor(size, "child")
@@ -79,13 +83,18 @@ class ChildPool:
             self._db.check_intact()  # A new child would not know that the files were replaced.
             child = self._take_idle() or _Child(self._settings, self._in_background)
             self._living.add(child)
+            asking = loop.run_in_executor(self._threads, child.ask, (work, arguments))
             try:
-                answer = await loop.run_in_executor(self._threads, child.ask, (work, arguments))
-            except BaseException:
-                self._end(child)
-                raise
-            self._idle[child] = loop.call_later(IDLE_SECONDS, self._end, child)
-        if isinstance(answer, Exception):
+                await asyncio.wait([asking])
+            finally:
+                if self._always_finishes and not asking.done():
+                    await asyncio.wait([asking])
+                if asking.done() and not asking.exception():
+                    self._idle[child] = loop.call_later(IDLE_SECONDS, self._end, child)
+                else:
+                    asking.cancel()
+                    self._end(child)
+        if isinstance(answer := asking.result(), Exception):
             raise answer
         return cast(T, answer)
 

@@ -1,8 +1,9 @@
 """Answers GraphQL requests, with one planned statement where it can and otherwise by Strawberry.
 
 A query is first tried within the budget of a light read. If that is too small, the query starts
-again as a heavy read, with the API's full limits, where it cannot hold up other requests. A query
-that has no plan yet is also sent elsewhere, while this process has no time left for planning.
+again as a heavy read, with the API's full limits, where it cannot hold up other requests. Many
+light reads would hold them up too, so this process has only so much time for planning queries and
+for executing those that have no plan. While that is spent, they are also sent elsewhere.
 """
 
 import asyncio
@@ -89,6 +90,7 @@ class Api:
             each: TimeAllowance(limits.PLANNING_RESERVE_SECONDS, limits.PLANNING_SHARE)
             for each in Miss
         }
+        self._executor_time = TimeAllowance(limits.EXECUTOR_RESERVE_SECONDS, limits.EXECUTOR_SHARE)
         self._heavy: TTLCache[Hashable, bool] = TTLCache(1_000, _HEAVY_FOR_SECONDS)
         self._introspections: LRUCache[Hashable, bytes] = LRUCache(8)
         self._runner: SqlRunner = SqliteRunner(db) if db.is_sqlite else PostgresRunner(db.engine)
@@ -104,8 +106,12 @@ class Api:
     ) -> bytes:
         """Return the response as JSON. Every failure is in its `errors`.
 
-        `hung_up` waits until the client has left, at which a heavy read is given up.
+        `hung_up` waits until the client has left, at which a read elsewhere is given up.
         """
+
+        async def read_elsewhere(budget: Budget | None) -> bytes:
+            return await unless(hung_up(), self._read_elsewhere(request, budget))
+
         try:
             found = self._plan_cache.find_shared(*request[:3])
             prepared = (
@@ -113,17 +119,19 @@ class Api:
             )
             if prepared is None:
                 with suppress(*OVER_BUDGET):
-                    return await self._read_elsewhere(request, LIGHT)
+                    return await read_elsewhere(LIGHT)
             elif _check_kind(request, prepared) is not OperationType.QUERY:
                 return await retry_while_locked(partial(self._write_in_thread, request))
             elif prepared.operation.is_introspection:
                 return await self._introspect(request)
             elif not (prepared.operation.has_been_heavy and request.fingerprint in self._heavy):
                 try:
-                    return await self._read_lightly(request, prepared)
+                    return await self._read_lightly(request, prepared) or await read_elsewhere(
+                        LIGHT
+                    )
                 except OVER_BUDGET:
                     prepared.operation.has_been_heavy = self._heavy[request.fingerprint] = True
-            return await unless(hung_up(), self._read_elsewhere(request, None))
+            return await read_elsewhere(None)
         except Exception as exception:
             return answer_exception(exception)
 
@@ -213,13 +221,9 @@ class Api:
             "mutation" in request.query and await self._tokens.find(request.token)
         ):
             return await self._prepare(request)
-        allowance = self._planning_time[miss]
+        prepare = partial(self._plan_cache.prepare_shared, *request[:3])
         async with self._planning_turn:
-            if not allowance.has_time():
-                return None
-            return await anyio.to_thread.run_sync(
-                allowance.spend, partial(self._plan_cache.prepare_shared, *request[:3])
-            )
+            return await anyio.to_thread.run_sync(self._planning_time[miss].spend, prepare)
 
     async def _read_in_thread(self, request: Request, budget: Budget | None) -> bytes:
         return await asyncio.to_thread(self.read, request, budget)
@@ -238,7 +242,8 @@ class Api:
                 self._introspections[key] = answer
         return answer
 
-    async def _read_lightly(self, request: Request, prepared: PreparedRequest) -> bytes:
+    async def _read_lightly(self, request: Request, prepared: PreparedRequest) -> bytes | None:
+        """Return None if it needs the executor, and there is no time left for that here."""
         if plan := prepared.operation.plan:
             policy = self._cabinet.read_policy
             needs_viewer = policy.needs_account or plan.statement.needs_viewer
@@ -251,7 +256,9 @@ class Api:
                 pass  # The executor meets it again, and reports it at the right path.
         async with self._reading_turns.take():
             return await anyio.to_thread.run_sync(
-                self.execute, request, LIGHT, limiter=self._readers
+                self._executor_time.spend,
+                partial(self.execute, request, LIGHT),
+                limiter=self._readers,
             )
 
 

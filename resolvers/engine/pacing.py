@@ -1,6 +1,7 @@
 """Paces costly work, so that it leaves the processor to the requests beside it."""
 
 import asyncio
+import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -39,16 +40,19 @@ class TimeAllowance:
         self._left = self._reserve = reserve_seconds
         self._share = share
         self._refilled_at = time.monotonic()
+        self._lock = threading.Lock()
 
-    def has_time(self) -> bool:
-        passed = time.monotonic() - self._refilled_at
-        self._refilled_at += passed
-        self._left = min(self._left + passed * self._share, self._reserve)
-        return self._left > 0
-
-    def spend(self, work: Callable[[], T]) -> T:
+    def spend(self, work: Callable[[], T]) -> T | None:
+        """Do the work in this thread, or return None if no time is left."""
+        with self._lock:
+            passed = time.monotonic() - self._refilled_at
+            self._refilled_at += passed
+            self._left = min(self._left + passed * self._share, self._reserve)
+            if self._left <= 0:
+                return None
         began = time.thread_time()
         try:
             return work()
         finally:
-            self._left -= time.thread_time() - began
+            with self._lock:
+                self._left -= time.thread_time() - began

@@ -13,11 +13,13 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 from graphql import get_introspection_query
 
+from app.exports import STANDINGS_QUERY, switch_variables
 from models.cabinet import Cabinet
 from models.common import limits
 from models.config.settings import Settings
 from models.database.connection import Database
 from models.database.locks import lock_run
+from models.rules.statistics.cells import DEFAULT_SWITCHES
 from scripts.benchmarks.api import Seeded, seeded
 from scripts.benchmarks.seeding import CASES
 from scripts.benchmarks.workloads import Request
@@ -77,6 +79,9 @@ class Neighbours:
         with begin_post(self._url, len(body), body):
             time.sleep(0.5)
 
+    def standings(self, number: int) -> None:
+        self._send(STANDINGS_QUERY, measure="SCORE", **switch_variables(DEFAULT_SWITCHES))
+
     def stalled_bodies(self, number: int) -> None:
         start = bytes(limits.ANONYMOUS_REQUEST_BYTES + 1)
         with begin_post(self._url, limits.MIB, start, token=self._token * (number % 2)):
@@ -130,6 +135,7 @@ CLIENTS = {
     "large_answers": 2,
     "oversized_answers": 2,
     "abandoned_event_pages": 12,
+    "standings": 2,
     "stalled_bodies": 8,
     "a_locked_run": 1,
     "a_slow_bucket": 1,

@@ -40,7 +40,7 @@ def test_an_allowance_is_overdrawn_by_failed_work_too_and_refills_up_to_its_rese
 
     def has_time_after(seconds):
         clocks["monotonic"] += seconds
-        return allowance.has_time()
+        return allowance.spend(lambda: "done") == "done"
 
     assert has_time_after(10_000)
     with pytest.raises(ValueError, match="It failed"):

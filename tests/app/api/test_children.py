@@ -1,9 +1,9 @@
-"""Heavy reads, large bodies and floods of new queries are answered in child processes."""
+"""Heavy reads, large bodies and floods of light reads are answered in child processes."""
 
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 import pytest
@@ -48,6 +48,13 @@ def no_time_to_plan(monkeypatch):
     """Leave the server the time for one new query, and for one that comes again."""
     monkeypatch.setattr(limits, "PLANNING_RESERVE_SECONDS", 1e-9)
     monkeypatch.setattr(limits, "PLANNING_SHARE", 0)
+
+
+@pytest.fixture
+def no_time_to_execute(monkeypatch):
+    """Leave the server the time for one query that has no plan."""
+    monkeypatch.setattr(limits, "EXECUTOR_RESERVE_SECONDS", 1e-9)
+    monkeypatch.setattr(limits, "EXECUTOR_SHARE", 0)
 
 
 def test_one_process_answers_heavy_reads_of_every_kind(api, factory, started):
@@ -190,6 +197,49 @@ def test_a_flood_of_new_queries_sends_no_review_or_console_page_or_repeat_to_a_c
     for _ in range(3):
         assert reviewer.one("{ runs { totalCount } }") == {"totalCount": 1}
     assert started == []
+
+
+def test_a_flood_of_executed_queries_is_answered_by_a_child_and_in_the_same_way(
+    no_time_to_execute, api_as, factory, started
+):
+    reviewer, run_id = api_as("reviewer"), factory.report()
+    assert reviewer.one(REVIEW, id=run_id, review=review_input())
+    query = "query ($id: ID!) { run(id: $id) { reviews { score } disagreements { title } } }"
+
+    by_the_server = reviewer.one(query, id=run_id)
+    assert reviewer.one("{ runs { totalCount } }") == {"totalCount": 1}
+    assert reviewer.one(REVIEW, id=run_id, review=review_input())
+    assert started == []
+
+    assert reviewer.one(query, id=run_id) == by_the_server
+    assert reviewer.refusal("{ accounts { username } }")["code"] == "FORBIDDEN"
+    assert reviewer.http.get(f"/runs/{run_id}").status_code == 200
+    assert len(started) == 1
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_abandoned_light_reads_are_dropped_unless_begun_and_cost_no_child(
+    cabinet, started, monkeypatch
+):
+    asked, ask = [], children._Child.ask
+    monkeypatch.setattr(children._Child, "ask", lambda *given: asked.append(given) or ask(*given))
+
+    async def abandon_and_ask_again():
+        with closing(children.Children(cabinet)) as pools:
+            read = partial(pools.read, Request(RECORD, None, {}, None), LIGHT)
+            reads = [asyncio.create_task(read()) for _ in range(5)]
+            await asyncio.sleep(0)
+            begun = len(started)
+            for each in reads:
+                each.cancel()
+            await asyncio.wait(reads)
+            assert await read() == b'{"data":{"run":null}}'
+            return begun, [each.poll() for each in started]
+
+    begun, exits = asyncio.run(abandon_and_ask_again())
+
+    assert begun in (1, 2)
+    assert (len(asked), exits) == (begun + 1, [None] * begun)
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
