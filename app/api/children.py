@@ -163,7 +163,8 @@ def _exit_after(parent: int) -> None:
 def _serve_parent() -> None:
     """Do the work that comes on standard input, until the server closes it or dies."""
     # A service manager signals every process, and the server gives its children time to finish.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     configure_logging(Scrubber.from_environment())
     with suppress(EOFError, BrokenPipeError):
         parent = pickle.load(sys.stdin.buffer)

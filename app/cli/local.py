@@ -47,7 +47,10 @@ def local_cabinet(settings: Settings | None = None, *, create: bool = False) -> 
 
 @contextmanager
 def stop_signal() -> Iterator[threading.Event]:
-    """An event that Ctrl-C or SIGTERM sets. After the block they act as usual again."""
+    """An event that Ctrl-C or SIGTERM sets. After the block, a second one kills the process.
+
+    A KeyboardInterrupt would instead end the main thread alone, and leave the others half alive.
+    """
     stop = threading.Event()
     stopping = (signal.SIGINT, signal.SIGTERM)
     before = [signal.signal(number, lambda *_: stop.set()) for number in stopping]
@@ -55,7 +58,7 @@ def stop_signal() -> Iterator[threading.Event]:
         yield stop
     finally:
         for number, handler in zip(stopping, before, strict=True):
-            signal.signal(number, handler)
+            signal.signal(number, signal.SIG_DFL if stop.is_set() else handler)
 
 
 def start_process() -> Settings:

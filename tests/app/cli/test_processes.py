@@ -1,8 +1,13 @@
 """What only a real process shows."""
 
+import signal
+
+import httpx
 import pytest
 
+from tests.support.capped_server import begin_post
 from tests.support.processes import Tcab
+from tests.support.workers import wait_until
 from tests.support.writeups import WRITEUP
 
 pytestmark = pytest.mark.slow
@@ -13,6 +18,14 @@ SERVER_LIBRARIES = {"sqlalchemy", "strawberry", "starlette", "boto3", "structlog
 def imported_by(tcab, *arguments, **variables):
     lines = tcab.run(*arguments, PYTHONPROFILEIMPORTTIME=1, **variables).stderr.splitlines()
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+
+
+def refuses_connections(url):
+    try:
+        httpx.get(f"{url}/healthz")
+    except httpx.TransportError:
+        return True
+    return False
 
 
 def test_help_and_review_import_no_heavy_library(tmp_path, served, factory):
@@ -27,6 +40,19 @@ def test_help_and_review_import_no_heavy_library(tmp_path, served, factory):
     # Typer itself converts arguments with pydantic.
     assert not by_help & {*SERVER_LIBRARIES, "pydantic"}
     assert not by_review & SERVER_LIBRARIES
+
+
+def test_a_second_ctrl_c_ends_a_stopping_server_at_once(tmp_path, checkout):
+    with (
+        Tcab(tmp_path, TCAB_BACKEND_CHECKOUT=checkout).serve() as server,
+        begin_post(f"{server.url}/graphql", 100),
+    ):
+        assert httpx.get(f"{server.url}/healthz").is_success  # So the stalled request was taken.
+        server.popen.send_signal(signal.SIGINT)
+        wait_until(lambda: refuses_connections(server.url))
+
+        assert server.stop(signal.SIGINT) == -signal.SIGINT
+        assert "Traceback" not in server.stderr
 
 
 def test_worker_with_no_redis_stops_with_the_missing_names(tmp_path):
