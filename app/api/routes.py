@@ -8,7 +8,8 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
-from app.api.guard import find_token, refusal_response
+from app.api.guard import refusal_response
+from app.api.own_queries import query_for
 from app.api.sockets import SocketEndpoint
 from app.vendor import CDN_ORIGIN, STATIC_DIR, vendor_file
 from models.cabinet import Cabinet
@@ -49,14 +50,14 @@ _POLICY = (
 def api_routes(cabinet: Cabinet, api: Api) -> list[BaseRoute]:
     async def list_cases(request: Request) -> Response:
         try:
-            return JSONResponse(await api.data(_CASES, {}, token=find_token(request)))
+            return JSONResponse(await query_for(request, api, _CASES))
         except Refusal as refusal:
             return refusal_response(refusal)
 
     async def show_version(request: Request) -> Response:
         slug, wanted = request.path_params["slug"], request.path_params["version"]
         try:
-            data = await api.data(_VERSIONS, {"slug": slug}, token=find_token(request))
+            data = await query_for(request, api, _VERSIONS, slug=slug)
         except Refusal as refusal:
             return refusal_response(refusal)
         for version in data["testCase"]["versions"] if data["testCase"] else ():

@@ -8,15 +8,16 @@ from urllib.parse import quote, urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from app.api.guard import find_token
+from app.api.own_queries import query_for, wait_for_hang_up
 from app.pages.rendering import render
 from app.pages.views import View, selection
 from models.cabinet import Cabinet
 from models.common.enums import Role
-from models.common.refusals import Forbidden, NotFound, Refusal, Unauthenticated
+from models.common.refusals import Forbidden, NotFound, Refusal, Unauthenticated, Unavailable
 from models.rules.access import may_act
 from models.rules.statistics.cells import DEFAULT_SWITCHES, Switches
 from resolvers.engine.api import Api
+from resolvers.engine.waiting import unless
 
 Data = dict[str, Any]
 V = TypeVar("V", bound=View)
@@ -132,7 +133,7 @@ class PageRequest:
             raise Forbidden(f"This page is for {role}s. Ask an operator if you need it.")
 
     async def query(self, query: str, /, **variables: object) -> Data:
-        return await self.api.data(query, variables, token=find_token(self.http))
+        return await query_for(self.http, self.api, query, **variables)
 
     async def require_run(self, view: type[V], more: str = "", run_id: str | None = None) -> V:
         """Read the run with this id, or else the one in the path, with `more` fields of the API."""
@@ -144,7 +145,7 @@ class PageRequest:
 
     async def render(self, template: str, status: int = 200, /, **context: object) -> Response:
         # In a thread, since a long writeup or a large record would hold up the API.
-        html = await asyncio.to_thread(
+        rendering = asyncio.to_thread(
             render,
             template,
             urls=URLS,
@@ -156,4 +157,7 @@ class PageRequest:
             gallery=self.cabinet.links.gallery,
             **context,
         )
-        return HTMLResponse(html, status)
+        try:
+            return HTMLResponse(await unless(wait_for_hang_up(self.http), rendering), status)
+        except Unavailable as client_left:
+            return Response(status_code=client_left.status)

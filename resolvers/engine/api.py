@@ -38,7 +38,7 @@ from resolvers.engine.responses import answer_exception, write_response
 from resolvers.engine.sources import Bindings
 from resolvers.engine.sqlite_runner import SqliteRunner
 from resolvers.engine.tokens import TokenLookup
-from resolvers.engine.waiting import retry_while_locked, unless
+from resolvers.engine.waiting import HungUp, retry_while_locked, unless
 
 # Each holds a pooled connection and may ask for a second, so the pool must be over twice their sum.
 _READING_THREADS = 4
@@ -101,12 +101,10 @@ class Api:
     def context(self, token: str | None, budget: Budget | None = None) -> Context:
         return Context(self._cabinet, self._plan_cache, token, budget)
 
-    async def answer(
-        self, request: Request, hung_up: Callable[[], Awaitable[object]] = asyncio.Future
-    ) -> bytes:
+    async def answer(self, request: Request, hung_up: HungUp = asyncio.Future) -> bytes:
         """Return the response as JSON. Every failure is in its `errors`.
 
-        `hung_up` waits until the client has left, at which a read elsewhere is given up.
+        A read elsewhere is given up when the client has `hung_up`.
         """
 
         async def read_elsewhere(budget: Budget | None) -> bytes:
@@ -193,14 +191,19 @@ class Api:
         return await self._tokens.find(token)
 
     async def data(
-        self, query: str, variables: dict[str, Any] | None = None, *, token: str | None = None
+        self,
+        query: str,
+        variables: dict[str, Any] | None = None,
+        *,
+        token: str | None = None,
+        hung_up: HungUp = asyncio.Future,
     ) -> dict[str, Any]:
         """Return the data for a caller in this process, or raise the first error as a Refusal."""
         request = Request(query, None, variables or {}, token)
         # Our own queries are few, so they are always planned here. `answer` reports a failure.
         with suppress(Exception):
             await self._prepare(request)
-        answer = json.loads(await self.answer(request))
+        answer = json.loads(await self.answer(request, hung_up))
         for error in answer.get("errors", ()):
             raise ApiRefusal(error["message"], error["extensions"])
         data: dict[str, Any] = answer["data"]

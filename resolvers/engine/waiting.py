@@ -10,6 +10,8 @@ from models.common.refusals import Unavailable
 from resolvers.engine.errors import Locked
 
 T = TypeVar("T")
+HungUp = Callable[[], Awaitable[object]]
+"""It waits until the client has left."""
 
 _LOCK_PAUSE_SECONDS = 0.5
 
@@ -26,7 +28,7 @@ async def retry_while_locked(attempt: Callable[[], Awaitable[T]]) -> T:
         await asyncio.sleep(_LOCK_PAUSE_SECONDS)
 
 
-async def unless(hung_up: Awaitable[object], reading: Awaitable[bytes]) -> bytes:
+async def unless(hung_up: Awaitable[object], reading: Awaitable[T]) -> T:
     """Return what is read, or stop reading if the client hangs up first."""
     left, read = asyncio.ensure_future(hung_up), asyncio.ensure_future(reading)
     try:

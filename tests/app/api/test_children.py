@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
 
+import httpx
 import pytest
 import sqlalchemy as sa
 
@@ -109,6 +110,18 @@ def test_a_read_ends_when_its_client_leaves_and_the_next_gets_a_new_process(api,
     wait_until(lambda: started[0].returncode == -9)
     assert api.one(RECORD)["record"]["id"] == "large"
     assert len(started) == 2
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_console_page_is_given_up_when_its_client_leaves(api, factory, started, caplog):
+    factory.report("large", detail=DETAIL)
+
+    with pytest.raises(httpx.ReadTimeout):
+        api.http.get("/runs/large/record", timeout=httpx.Timeout(10, read=0.01))
+
+    wait_until(lambda: started and started[0].returncode == -9)
+    assert api.http.get("/runs/large/record").status_code == 200
+    assert not [each for each in caplog.records if each.exc_info]
 
 
 @pytest.mark.parametrize("database", ["sqlite"])
