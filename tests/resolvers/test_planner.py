@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from contextlib import closing
 from random import Random
 
 import pytest
@@ -19,6 +20,7 @@ from models.rules.reports import Finding, ReleaseReport
 from models.tables.catalog import ReferenceBuild, ReferenceSheet
 from resolvers.engine.sql import JSON_DIALECTS
 from resolvers.schema import schema
+from tests.support.local_api import LocalApi
 from tests.support.random_documents import DocumentMaker
 from tests.support.runs import GAME_FILES
 
@@ -46,9 +48,10 @@ SAMPLES = {
 }
 
 
-@pytest.fixture
-def filled(factory):
-    """A few runs that between them have every kind of value."""
+@pytest.fixture(scope="module")
+def filled(serve_shared):
+    """A few runs that between them have every kind of value. No test changes them."""
+    factory = serve_shared().factory
     proof = {"proofs": [{"id": "title", "dest": "proof/title.png", "present": True}]}
     scripts = {"debugScripts": [{"itemId": "serve", "ran": True, "verdicts": [{"pass": False}]}]}
     files = {**GAME_FILES, "implementation/proof/title.png": b"png"}
@@ -81,9 +84,15 @@ def filled(factory):
     return factory
 
 
-def test_any_document_gets_the_executors_answer(filled, local_api):
+@pytest.fixture
+def filled_api(filled):
+    with closing(LocalApi(filled.cabinet)) as api:
+        yield api
+
+
+def test_any_document_gets_the_executors_answer(filled, filled_api):
     cursors = [
-        local_api.answer(f"{{ runs(first: 2, orderBy: {order}) {{ pageInfo {{ endCursor }} }} }}")
+        filled_api.answer(f"{{ runs(first: 2, orderBy: {order}) {{ pageInfo {{ endCursor }} }} }}")
         for order in ("NEWEST", "NEWEST", "BEST_SCORE", "LOWEST_COST")
     ]
     after = [each["data"]["runs"]["pageInfo"]["endCursor"] for each in cursors]
@@ -98,10 +107,10 @@ def test_any_document_gets_the_executors_answer(filled, local_api):
         maker = DocumentMaker(schema._schema, random, {**SAMPLES, "after": [*after, "junk"]})
         query = maker.query()
         for _ in range(2):
-            asked.append(local_api.compare(query, maker.values(), random.choice(tokens)))
+            asked.append(filled_api.compare(query, maker.values(), random.choice(tokens)))
 
     check()
-    assert min(local_api.planned, sum("errors" not in each for each in asked)) > len(asked) / 2
+    assert min(filled_api.planned, sum("errors" not in each for each in asked)) > len(asked) / 2
     assert any("errors" in answer for answer in asked)
 
 
@@ -132,41 +141,42 @@ def _every_field(kind, depth):
         ("auditLog %s", "AuditConnection"),
     ],
 )
-def test_every_declared_field_is_planned(filled, local_api, root, kind):
+def test_every_declared_field_is_planned(filled, filled_api, root, kind):
     query = "{" + root % _every_field(schema._schema.type_map[kind], 2) + "}"
 
-    answer = local_api.compare(query, token=filled.token())
+    answer = filled_api.compare(query, token=filled.token())
 
     assert "errors" not in answer
-    assert local_api.planned == 1
+    assert filled_api.planned == 1
 
 
-def test_a_cached_plan_follows_its_directives(filled, local_api):
+def test_a_cached_plan_follows_its_directives(filled_api):
     query = 'query ($on: Boolean!) { run(id: "a") { id state @include(if: $on) } }'
 
-    answers = [local_api.answer(query, {"on": on})["data"]["run"] for on in (True, False, True)]
+    answers = [filled_api.answer(query, {"on": on})["data"]["run"] for on in (True, False, True)]
 
     assert [list(each) for each in answers] == [["id", "state"], ["id"], ["id", "state"]]
 
 
-def test_queries_that_differ_in_their_strings_share_one_plan(filled, local_api):
+def test_queries_that_differ_in_their_strings_share_one_plan(filled_api):
     query = """query ($id: ID = "%s") { # run(id: "%s"
       one: run(id: $id) { id } two: run(id: "%s") { id }
       runs(filter: {ids: ["%s"]}) { nodes { id } } }"""
-    plans = local_api.api._plan_cache._plans
+    plans = filled_api.api._plan_cache._plans
 
-    answers = [local_api.answer(query % (a, "", b, c))["data"] for a, b, c in ("abc", "gfe", "#0'")]
+    answers = [
+        filled_api.answer(query % (a, "", b, c))["data"] for a, b, c in ("abc", "gfe", "#0'")
+    ]
 
     assert answers == [
         {"one": {"id": "a"}, "two": {"id": "b"}, "runs": {"nodes": [{"id": "c"}]}},
         {"one": {"id": "g"}, "two": {"id": "f"}, "runs": {"nodes": [{"id": "e"}]}},
         {"one": None, "two": None, "runs": {"nodes": []}},
     ]
-    assert (len(plans), local_api.planned) == (1, 3)
+    assert (len(plans), filled_api.planned) == (1, 3)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
-def test_a_shared_plan_hides_no_error_and_misreads_no_string(filled, local_api):
+def test_a_shared_plan_hides_no_error_and_misreads_no_string(filled_api):
     twice = "{ run(id: %s) { id } run(id: %s) { state } }"
     queries = [
         twice % pair for pair in [('"a"', '"a"'), ('"a"', '"b"'), ('"a"', '"a'), ('""', '""')]
@@ -174,13 +184,13 @@ def test_a_shared_plan_hides_no_error_and_misreads_no_string(filled, local_api):
     queries += [twice % (each, each) for each in (r'"\u0061"', '"""a"""', '"0"')]
     queries += ['{ runs(after: "junk") { nodes { id } } }', '{ runs(first: "text") { a } }']
 
-    answers = [local_api.compare(query) for query in queries]
+    answers = [filled_api.compare(query) for query in queries]
 
     assert ["errors" in each for each in answers] == [0, 1, 1, 0, 0, 0, 0, 1, 1]
     assert [each["data"] for each in answers[4:6]] == [answers[0]["data"]] * 2
 
 
-def test_variables_of_a_known_shape_are_still_checked(filled, local_api):
+def test_variables_of_a_known_shape_are_still_checked(filled_api):
     query = """query ($filter: RunFilter = {harness: "pi"}, $first: Int! = 9, $id: ID = "a") {
       runs(filter: $filter, first: $first) { nodes { id } } run(id: $id) { id } }"""
     filters = [{"harness": "pi"}, {"harness": "HUNG"}, {"harness": 1}, {"states": "HUNG"}]
@@ -189,22 +199,22 @@ def test_variables_of_a_known_shape_are_still_checked(filled, local_api):
     others += [{"id": each} for each in ("b", 1, None, {"a": "b"})]
 
     answers = [
-        local_api.compare(query, each) for each in [{}, *({"filter": f} for f in filters), *others]
+        filled_api.compare(query, each) for each in [{}, *({"filter": f} for f in filters), *others]
     ]
 
     assert sum("errors" in answer for answer in answers) == 10
 
 
-def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled, local_api):
+def test_an_object_may_have_more_fields_than_a_sql_call_has_arguments(filled_api):
     fields = " ".join(f"a{n}: metrics {{ cost outputTokens }} id state" for n in range(100))
 
-    answer = local_api.compare(f'{{ run(id: "a") {{ {fields} }} }}')
+    answer = filled_api.compare(f'{{ run(id: "a") {{ {fields} }} }}')
 
-    assert (len(answer["data"]["run"]), local_api.planned) == (102, 1)
+    assert (len(answer["data"]["run"]), filled_api.planned) == (102, 1)
 
 
 @pytest.mark.parametrize("depth", range(1, 8))
-def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, local_api, depth):
+def test_deep_nesting_is_answered_by_one_path_or_the_other(filled_api, depth):
     inner = (
         "reviewBuild finishedAt artifacts { media { url } } variant { referenceSheet { frames } }"
     )
@@ -216,11 +226,11 @@ def test_deep_nesting_is_answered_by_one_path_or_the_other(filled, local_api, de
         else 'run(id: "a") { %s }'
     )
 
-    assert "errors" not in local_api.compare("{" + root % inner + "}")
+    assert "errors" not in filled_api.compare("{" + root % inner + "}")
 
 
 @pytest.mark.parametrize("depth", range(1, 6))
-def test_nesting_that_is_both_deep_and_wide_is_answered(filled, local_api, depth):
+def test_nesting_that_is_both_deep_and_wide_is_answered(filled_api, depth):
     inner = " ".join(f"a{n}: score" for n in range(95))
     inner += " reviewBuild variant { referenceSheet { frames } }"
     for level in range(depth):
@@ -228,7 +238,7 @@ def test_nesting_that_is_both_deep_and_wide_is_answered(filled, local_api, depth
             f"publication {{ run {{ {inner} }} }}" if level else f"reviews {{ run {{ {inner} }} }}"
         )
 
-    assert "errors" not in local_api.compare(f'{{ run(id: "a") {{ {inner} }} }}')
+    assert "errors" not in filled_api.compare(f'{{ run(id: "a") {{ {inner} }} }}')
 
 
 def test_every_float_is_written_exactly(cabinet):
@@ -278,11 +288,12 @@ def test_the_caches_are_bounded(local_api):
     assert len(cache._plans) < 600
 
 
-def test_reads_go_on_after_postgresql_drops_its_connections(filled, local_api, database):
+def test_reads_go_on_after_postgresql_drops_its_connections(factory, local_api, database):
+    factory.report()
     query = "{ runs { totalCount } }"
     before = local_api.answer(query)
     if database == "postgresql":
-        with filled.db.write() as session:
+        with factory.db.write() as session:
             others = "datname = current_database() AND pid <> pg_backend_pid()"
             session.exec(
                 sa.text(
@@ -290,4 +301,4 @@ def test_reads_go_on_after_postgresql_drops_its_connections(filled, local_api, d
                 )
             )
 
-    assert local_api.answer(query) == before == {"data": {"runs": {"totalCount": 7}}}
+    assert local_api.answer(query) == before == {"data": {"runs": {"totalCount": 1}}}
