@@ -140,7 +140,7 @@ def race(targets: dict[str, tuple[str, str, Workloads]], name: str, rounds: int,
     }
 
 
-def measure(runs: int = 100_000, rounds: int = 3, seconds: int = 3) -> dict:
+def measure(runs: int = 100_000, rounds: int = 3, seconds: int = 3, only: str = "") -> dict:
     """`ours` has no response cache, but for `browse`. The other figures stand beside it."""
     with ExitStack() as stack:
         on_postgres = stack.enter_context(seeded(runs))
@@ -158,7 +158,7 @@ def measure(runs: int = 100_000, rounds: int = 3, seconds: int = 3) -> dict:
             "sqlite_uncached": (sqlite, "ours", on_sqlite.workloads),
         }
         figures = {}
-        for name in (*READS, "browse", "review"):
+        for name in only.split(",") if only else (*READS, "browse", "review"):
             racing = {k: v for k, v in targets.items() if (name, k) != ("review", "cached")}
             raced = race(racing, name, rounds, seconds)
             (ours, our_p99), (other, peer_p99) = (
@@ -173,7 +173,8 @@ def measure(runs: int = 100_000, rounds: int = 3, seconds: int = 3) -> dict:
                 "peer_p99_ms": peer_p99,
                 **{label: rate for label, (rate, _) in raced.items()},
             }
-        alone = {label: targets[label] for label in ("uncached", "sqlite_uncached")}
-        raced = race(alone, "review_of_published", rounds, seconds)
-        figures["review"]["of_published"] = {label: rate for label, (rate, _) in raced.items()}
+        if "review" in figures:
+            alone = {label: targets[label] for label in ("uncached", "sqlite_uncached")}
+            raced = race(alone, "review_of_published", rounds, seconds)
+            figures["review"]["of_published"] = {label: rate for label, (rate, _) in raced.items()}
         return figures
