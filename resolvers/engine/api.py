@@ -124,9 +124,8 @@ class Api:
                 return await self._introspect(request)
             elif not (prepared.operation.has_been_heavy and request.fingerprint in self._heavy):
                 try:
-                    return await self._read_lightly(request, prepared) or await read_elsewhere(
-                        LIGHT
-                    )
+                    answer = await self._read_lightly(request, prepared)
+                    return answer or await read_elsewhere(LIGHT)
                 except OVER_BUDGET:
                     prepared.operation.has_been_heavy = self._heavy[request.fingerprint] = True
             return await read_elsewhere(None)

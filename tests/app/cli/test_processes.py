@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.capped_server import begin_post
 from tests.support.processes import Tcab
+from tests.support.services.server import is_listening
 from tests.support.workers import wait_until
 from tests.support.writeups import WRITEUP
 
@@ -18,14 +19,6 @@ SERVER_LIBRARIES = {"sqlalchemy", "strawberry", "starlette", "boto3", "structlog
 def imported_by(tcab, *arguments, **variables):
     lines = tcab.run(*arguments, PYTHONPROFILEIMPORTTIME=1, **variables).stderr.splitlines()
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
-
-
-def refuses_connections(url):
-    try:
-        httpx.get(f"{url}/healthz")
-    except httpx.TransportError:
-        return True
-    return False
 
 
 def test_help_and_review_import_no_heavy_library(tmp_path, served, factory):
@@ -49,7 +42,7 @@ def test_a_second_ctrl_c_ends_a_stopping_server_at_once(tmp_path, checkout):
     ):
         assert httpx.get(f"{server.url}/healthz").is_success  # So the stalled request was taken.
         server.popen.send_signal(signal.SIGINT)
-        wait_until(lambda: refuses_connections(server.url))
+        wait_until(lambda: not is_listening(httpx.URL(server.url).port))
 
         assert server.stop(signal.SIGINT) == -signal.SIGINT
         assert "Traceback" not in server.stderr

@@ -4,13 +4,12 @@
 """
 
 import json
-import socket
 from functools import partial
 from types import SimpleNamespace
 
 from websockets.sync.client import connect
 
-from tests.support.services.server import HOST, Server
+from tests.support.services.server import HOST, Server, is_listening
 
 # WebDriver's code points for the keys that are no characters.
 KEYS = {
@@ -49,9 +48,7 @@ class Firefox(Server):
         return [self._program, "--headless", *profile, f"--remote-debugging-port={self.port}"]
 
     def is_ready(self):
-        with socket.socket() as probe:
-            is_listening = probe.connect_ex((HOST, self.port)) == 0
-        return is_listening and (self.folder / "WebDriverBiDiServer.json").exists()
+        return is_listening(self.port) and (self.folder / "WebDriverBiDiServer.json").exists()
 
     def connect(self):
         return connect(f"ws://{HOST}:{self.port}/session", proxy=None)

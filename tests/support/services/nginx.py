@@ -1,11 +1,10 @@
 """nginx with deploy/one-server/nginx.conf, in which only names, ports and paths are replaced."""
 
-import socket
 import subprocess
 
 from tests.support.deploy_files import DEPLOY
 from tests.support.services.programs import NGINX
-from tests.support.services.server import HOST, Server
+from tests.support.services.server import HOST, Server, is_listening
 
 # The first two resolve everywhere. A build is asked for by its Host header.
 NAMES = {
@@ -44,5 +43,4 @@ class Proxy(Server):
         return [NGINX.require(), "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
 
     def is_ready(self):
-        with socket.socket() as probe:
-            return probe.connect_ex((HOST, self.port)) == 0
+        return is_listening(self.port)

@@ -23,6 +23,11 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
 class Server(ABC):
     """Runs for the length of a `with` block. Its port and data survive `stop` and `start`."""
 
